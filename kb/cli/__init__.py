@@ -1,0 +1,50 @@
+"""The command. Well-formed lookups take a shortcut; all else goes to click."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+
+def main(arguments: list[str]) -> int:
+    """Run one command and return its exit code."""
+    from kb.cli import output
+    from kb.cli.lookup import parse_shortcut, run_lookup
+    from kb.errors import KbError
+
+    try:
+        if call := parse_shortcut(arguments):
+            run_lookup(*call)
+            return 0
+        gc.enable()
+        from kb.cli.app import run_click
+
+        return run_click(arguments)
+    except BrokenPipeError:
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except KbError as error:
+        failure = error
+    except OSError as error:
+        failure = KbError(f"{error.filename or 'input or output'}: {error.strerror or error}")
+    except Exception as error:
+        if os.environ.get("KB_DEBUG"):
+            raise
+        failure = KbError(f"unexpected fault: {error!r}. Try `kb doctor`; KB_DEBUG=1 shows the traceback")
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    output.report(failure, as_json="--json" in options)
+    return failure.exit_code
+
+
+def run() -> NoReturn:
+    gc.disable()  # a lookup ends before a collection would pay
+    code = main(sys.argv[1:])
+    if "click" in sys.modules:
+        sys.exit(code)
+    os._exit(code)  # output is unbuffered, and tearing the interpreter down takes milliseconds

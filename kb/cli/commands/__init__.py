@@ -1,0 +1,1 @@
+"""The click commands. kb.cli.options says which module defines which."""

@@ -1,0 +1,71 @@
+"""`kb search` and `kb get`, without click, whose import takes longer than the lookup."""
+
+from __future__ import annotations
+
+import os
+
+from kb.cli import output
+from kb.cli.options import COMMANDS, COMMON, LOOKUP_OPTIONS, looks_like_option
+from kb.wiki import Wiki
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
+    """The command and its values for an exactly spelled lookup. None hands the call to click."""
+    if "_KB_COMPLETE" in os.environ:
+        return None
+    position = command_position(arguments)
+    first = arguments[position] if position < len(arguments) else ""
+    command = first if first in COMMANDS else "search"
+    if command not in LOOKUP_OPTIONS or first == "help":
+        return None
+    rest = iter(arguments[:position] + arguments[position + (first == command) :])
+    options = {option.flag: option for option in COMMON + LOOKUP_OPTIONS[command]}
+    values: dict[str, Any] = {option.name: option.default for option in options.values()}
+    words: list[str] = []
+    for argument in rest:
+        option = options.get(argument)
+        if argument == "--":
+            words += rest
+        elif not option:
+            if looks_like_option(argument):
+                return None
+            words.append(argument)
+        elif option.kind is bool:
+            values[option.name] = True
+        elif (value := next(rest, "-")).startswith("-"):
+            return None
+        elif option.kind is int:
+            if not (value.isascii() and value.isdigit() and len(value) < 10):
+                return None
+            values[option.name] = int(value)
+        else:
+            values[option.name] = (*values[option.name], value) if option.kind is list else value
+    return (command, {**values, "words": tuple(words)}) if words else None
+
+
+def command_position(arguments: list[str]) -> int:
+    """Where a command would stand: after the options that every command takes."""
+    position = 0
+    while position < len(arguments):
+        argument = arguments[position]
+        if argument not in ("--wiki", "--json") and not argument.startswith("--wiki="):
+            break
+        position += 2 if argument == "--wiki" else 1
+    return position
+
+
+def run_lookup(command: str, values: dict[str, Any]) -> None:
+    from kb.cli.render import render_excerpt, render_hits
+
+    wiki = Wiki(values.pop("wiki"), progress=output.ProgressLine())
+    text, as_json = " ".join(values.pop("words")), values.pop("as_json")
+    if command == "search":
+        result = wiki.search(text, **values)
+        output.say_json(result) if as_json else output.say(render_hits(result))
+    else:
+        excerpt = wiki.get(text, **values)
+        output.say_json(excerpt) if as_json else output.say(render_excerpt(excerpt))

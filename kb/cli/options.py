@@ -1,0 +1,78 @@
+"""The command names and the lookup options, declared once as data for the shortcut and for click."""
+
+from __future__ import annotations
+
+# Each command with the module under kb.cli.commands that defines it, in the order of `kb --help`.
+COMMAND_GROUPS = {
+    "Every day": {
+        "search": "lookup",
+        "get": "lookup",
+        "context": "context",
+        "note": "notes",
+        "card": "card",
+    },
+    "Upkeep": {
+        "inbox": "notes",
+        "stale": "stale",
+        "harvest": "harvest",
+        "page": "page",
+        "raw": "raw",
+        "lint": "lint",
+        "log": "log",
+    },
+    "Set-up and checks": {
+        "init": "init",
+        "setup": "setup",
+        "intake": "intake",
+        "status": "intake",
+        "index": "index",
+        "watch": "index",
+        "doctor": "doctor",
+        "eval": "eval",
+        "mcp": "mcp",
+    },
+}
+COMMANDS = {name: module for group in COMMAND_GROUPS.values() for name, module in group.items()}
+
+
+class Option:
+    """`kind` is bool for a flag, int, str, or list for text that may be given more than once."""
+
+    def __init__(self, flag: str, name: str, kind: type, default: object, metavar: str, help: str) -> None:
+        self.flag = flag
+        self.name = name
+        self.kind = kind
+        self.default = default
+        self.metavar = metavar
+        self.help = help
+
+
+COMMON = [
+    Option(
+        "--wiki", "wiki", str, None, "DIR", "The wiki. Else KB_WIKI, the nearest kb.toml, or the default."
+    ),
+    Option("--json", "as_json", bool, False, "", "Print one JSON object."),
+]
+LOOKUP_OPTIONS = {
+    "search": [
+        Option("-n", "n", int, 5, "N", "How many hits, up to 1000. Default: 5."),
+        Option("--type", "type", list, (), "TYPE", "Only pages of this type. Repeat for any of several."),
+        Option("--tag", "tag", list, (), "TAG", "Only pages with this tag. Repeat for all of several."),
+        Option("--in", "folder", list, (), "DIR", "Only pages in this folder. Repeat for any of several."),
+        Option("--public", "public", bool, False, "", "Leave out private pages."),
+        Option("--explain", "explain", bool, False, "", "Say why each hit ranks where it does."),
+        Option("--deep", "deep", bool, False, "", "Also match by meaning, with a local model."),
+    ],
+    "get": [
+        Option("--lines", "lines", int, None, "N", "How many lines. Default: 50, or 150 of a section."),
+        Option("--section", "section", str, None, "HEADING", "Only this section. NAME#Heading is the same."),
+        Option("--from", "start", int, None, "LINE", "Start at this line."),
+        Option("--full", "full", bool, False, "", "No limit on lines or bytes."),
+    ],
+}
+
+
+def looks_like_option(argument: str) -> bool:
+    """`--force` does. `-`, `-5`, `->` and `--force is needed` are text."""
+    name = argument.partition("=")[0]
+    return name.startswith("-") and name.lstrip("-")[:1].isalpha() and name.replace("-", "").isalnum()

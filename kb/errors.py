@@ -1,0 +1,49 @@
+"""Failures that a caller can act on. Each message names the cause and the next step."""
+
+
+class KbError(Exception):
+    """Misuse or a fault."""
+
+    exit_code = 2
+
+    def details(self) -> dict[str, object]:
+        """Fields for `--json`, beside the message."""
+        return {}
+
+
+class NoAnswer(KbError):
+    """The request was sound, but what it names is not there."""
+
+    exit_code = 1
+
+
+class PageNotFound(NoAnswer):
+    def __init__(self, name: str, suggestions: list[str]) -> None:
+        self.name = name
+        self.suggestions = suggestions
+        listing = "".join(f"\n  {path}" for path in suggestions)
+        advice = f"Did you mean:{listing}" if suggestions else "Search instead: kb WORDS"
+        super().__init__(f"no page is named {name!r}. {advice}")
+
+    def details(self) -> dict[str, object]:
+        return {"suggestions": self.suggestions}
+
+
+class AmbiguousName(NoAnswer):
+    def __init__(self, name: str, candidates: list[str]) -> None:
+        self.name = name
+        self.candidates = candidates
+        listing = "".join(f"\n  {path}" for path in candidates[:20])
+        more = f"\n  and {len(candidates) - 20} more" if len(candidates) > 20 else ""
+        super().__init__(f"several pages are named {name!r}. Give one of these paths:{listing}{more}")
+
+    def details(self) -> dict[str, object]:
+        return {"candidates": self.candidates}
+
+
+class IndexDamaged(KbError):
+    """The cache cannot be read. `Wiki` rebuilds it and tries again."""
+
+    def __init__(self, cause: object) -> None:
+        self.cause = str(cause)
+        super().__init__(f"the index is damaged ({cause}). Run: kb index --rebuild")

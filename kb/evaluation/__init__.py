@@ -1,0 +1,1 @@
+"""How well lookups find their pages."""

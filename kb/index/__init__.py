@@ -1,0 +1,1 @@
+"""The cached Tantivy index: keeping it current and reading it."""

@@ -1,0 +1,169 @@
+"""One file to the plain values of its index document."""
+
+import os
+import re
+import time
+from typing import NamedTuple
+
+from kb.config import Config
+from kb.index import schema
+from kb.pages.files import MAX_PAGE_BYTES, read_file
+from kb.pages.parse import ParsedPage, parse_page
+from kb.pages.redirects import parse_redirects
+from kb.pages.scan import REDIRECTS_FILE, stamp_of
+from kb.records import Page
+from kb.storage import pack
+from kb.text.encoding import decode, well_formed
+from kb.text.names import caseless, without_suffix
+from kb.text.tokens import tokenizer_for
+
+UNSETTLED = 0  # a stamp that no file has, so that the next lookup reads the file again
+
+_DESTINATION = re.compile(r"\]\(([^()\s]{1,1000})\)|\]: {1,4}((?:https?:)?/\S{1,1000})")
+_WIKILINK_FOLDER = re.compile(r"\[\[[^\[\]|#\n]{0,200}/")
+_EMBEDDED_DATA = re.compile(r";base64,[A-Za-z0-9+/=]+")
+_KEY = re.compile(r"^[ \t]{0,40}[\w-]{1,64}[ \t]{0,8}[:=]", re.MULTILINE)
+_LIST_MARK = re.compile(r"[\s|*+#>_\d.)-]*!?\[")
+
+
+class Fields(NamedTuple):
+    path: str
+    stamp: int
+    keys: list[str]
+    text: str = ""
+    words: str = ""
+    length: int = 0
+    page: bytes = b""
+    tokens: bytes = b""
+
+
+def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
+    """None if the file has vanished. `stamp` is the walk's, used if the file cannot be read."""
+    data, failure, oversize = b"", None, False
+    try:
+        data, status, stamp = _read_settled(config.file(path))
+        oversize = status.st_size > MAX_PAGE_BYTES
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        failure = f"cannot be read: {error.strerror}"
+        if not isinstance(error, PermissionError) and os.path.isfile(config.file(path)):
+            stamp = UNSETTLED  # a passing fault: try again next time
+    if path == REDIRECTS_FILE:
+        pairs, problems = ([], [failure]) if failure else parse_redirects(data)
+        keys = [schema.IS_REDIRECTS, *(schema.name_key("retired", without_suffix(old)) for old, _ in pairs)]
+        return Fields(path, stamp, keys, page=pack((pairs, problems)))
+    parsed = parse_page(config, path, decode(data)[0], oversize=oversize)
+    if failure:
+        parsed.page.problems.append(("unreadable", failure))
+        parsed.page.private = True  # it may say so
+    return _page_fields(config, parsed, stamp)
+
+
+def _read_settled(file: str) -> tuple[bytes, os.stat_result, int]:
+    """A second write within one tick of the file system's clock would keep the same stamp."""
+    for _ in range(2):
+        now = time.time_ns()
+        data, status = read_file(file)
+        whole_seconds = status.st_ctime_ns % 10**9 == 0
+        if abs(now - status.st_ctime_ns) > (2 * 10**9 if whole_seconds else 12 * 10**6):
+            return data, status, stamp_of(status)
+        if whole_seconds:
+            break
+        time.sleep(0.015)
+    return data, status, UNSETTLED
+
+
+def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
+    page, matter = parsed.page, parsed.matter
+    tokenizer = tokenizer_for(config.settings["language"])
+
+    def tokens(text: str) -> str:
+        return f" {tokenizer.stems(well_formed(text))} "
+
+    sections, destinations = _searchable_sections(parsed)
+    names = [page.title, page.slug, *page.aliases, *matter.values("linktitle")]
+    folder = page.path.rpartition("/")[0].replace("/", " ")
+    summary = " ".join(dict.fromkeys([page.summary, *matter.values("summary", "description")[:1]]))
+    if summary.startswith(page.summary + " " + page.summary[:20]):
+        summary = page.summary
+    tags = " ".join([*page.tags, page.type or "", *matter.values("keywords", "categories")])
+    extra = " ".join([_KEY.sub("", parsed.text[matter.start : matter.stop][:8192]), *destinations])
+
+    name_tokens = list(dict.fromkeys(map(tokens, names)))
+    heading_tokens = [tokens(heading) for _, heading, _ in page.outline]
+    body, starts = [], []
+    position = 0
+    for section in sections:
+        body.append(tokens(section))
+        position += len(body[-1])
+        starts.append(position)
+    body_tokens = "".join(body)
+    length = body_tokens.count(" ")
+    fields = [tokens(text) for text in (folder, summary, tags, extra)]
+    stored = (
+        page.path,
+        name_tokens,
+        *fields,
+        heading_tokens,
+        body_tokens,
+        starts[:-1],
+        length,
+        _listing(parsed),
+    )
+    # Tantivy has no BM25F; repeating tokens in one field weighs them in the same way.
+    distinct_name_tokens = " ".join(dict.fromkeys("".join(name_tokens).split())) + " "
+    text = "".join([distinct_name_tokens * 5, *name_tokens, fields[1], *fields, *heading_tokens, body_tokens])
+    words = tokenizer.vocabulary(well_formed(" ".join([*names, folder, summary, tags, *sections])))
+    return Fields(page.path, stamp, _keys(page), text, words, length, pack(page.__dict__), pack(stored))
+
+
+def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:
+    """The text before the first heading and under each, and the link destinations taken out of it."""
+    body, destinations = parsed.body, []
+
+    def take(match: re.Match[str]) -> str:
+        destinations.append(match[1] or match[2])
+        return "] "
+
+    body = _EMBEDDED_DATA.sub("", body)
+    body = _WIKILINK_FOLDER.sub("[[", _DESTINATION.sub(take, body))
+    cuts = [line - parsed.page.body_line for _, _, line in parsed.page.outline]
+    if not cuts:
+        return [body], destinations
+    lines = body.split("\n", cuts[-1])
+    return ["\n".join(lines[a:b]) for a, b in zip([0, *cuts], [*cuts, None], strict=True)], destinations
+
+
+def _listing(parsed: ParsedPage) -> float:
+    if parsed.page.generated:
+        return 1.0
+    linking = {link.line for link in parsed.links if link.style != "reference" and not link.embed}
+    if len(linking) < 5:
+        return 0.0
+    lines = parsed.body.split("\n")
+    entries = sum(len(lines[number]) for number in linking if _LIST_MARK.match(lines[number][:40]))
+    return entries / len(parsed.body)
+
+
+def _keys(page: Page) -> list[str]:
+    keys = {schema.IS_PAGE, "id:" + schema.exact_term(page.path)}
+    keys.update(schema.name_key(kind, name) for kind, name in schema.page_names(page) if name)
+    keys.update(schema.link_key(target) for _, target, _, _ in page.links if target and not page.generated)
+    keys.update(schema.name_key("tag", tag) for nested in page.tags for tag in (nested, *_folders(nested)))
+    if page.type:
+        keys.add(schema.name_key("type", page.type))
+    for kind, holds in (("private", page.private), ("problem", page.problems)):
+        if holds:
+            keys.add("is:" + kind)
+    for path in (page.path, page.real):
+        keys.update("in:" + well_formed(caseless(folder)) for folder in _folders(path))
+    keys.update("real:" + schema.exact_term(folder) for folder in _folders(page.real))
+    if not page.real.startswith("/"):
+        keys.add("real:.")
+    return list(keys)
+
+
+def _folders(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(1, min(len(parts), 64))]

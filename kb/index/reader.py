@@ -1,0 +1,139 @@
+"""Reading one state of the index. The only place on the lookup path that talks to Tantivy's searcher."""
+
+from __future__ import annotations
+
+import os
+
+import tantivy
+from tantivy import Occur, Query
+
+from kb.errors import IndexDamaged
+from kb.index import schema
+from kb.records import Page
+from kb.storage import unpack
+from kb.text.tokens import tokenizer_for
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any, TypeVar
+
+    from kb.config import Config
+    from kb.index.state import State
+
+    T = TypeVar("T")
+    Clause = tuple[Occur, Query]
+
+# Counting live pages costs time in step with their number, and changes a common word's weight little.
+_EXACT_COUNT_BELOW = 2000
+
+
+def guarded(call: Callable[..., T], *arguments: Any) -> T:
+    """Damage shows as ValueError, or as a Rust panic, which is no Exception."""
+    try:
+        return call(*arguments)
+    except BaseException as error:
+        if isinstance(error, (ValueError, EOFError)) or type(error).__name__ == "PanicException":
+            raise IndexDamaged(error) from None
+        raise
+
+
+class Reader:
+    """An unchanging view of the wiki. `restricted` gives one from which some pages are absent."""
+
+    def __init__(self, config: Config, folder: str, state: State) -> None:
+        self.config = config
+        self.folder = folder
+        self.state = state
+        self.tokenizer = tokenizer_for(config.settings["language"])
+        index = guarded(tantivy.Index.open, os.path.join(folder, state.generation))
+        self._schema = index.schema
+        self._searcher = guarded(index.searcher)
+        self._visible: list[Clause] = []
+        self._redirects: tuple[list[tuple[str, str]], list[str]] | None = None
+
+    def restricted(self, clauses: list[Clause]) -> Reader:
+        if not clauses:
+            return self
+        view = object.__new__(Reader)
+        view.__dict__ = {**self.__dict__, "_visible": self._visible + clauses}
+        return view
+
+    @property
+    def is_restricted(self) -> bool:
+        return bool(self._visible)
+
+    def term(self, token: str, weight: float = 1.0) -> Query:
+        return Query.boost_query(Query.term_query(self._schema, schema.TEXT, token, "freq"), weight)
+
+    def phrase(self, tokens: list[str]) -> Query:
+        if len(tokens) == 1:
+            return self.term(tokens[0])
+        return Query.phrase_query(self._schema, schema.TEXT, list(tokens))
+
+    def any_key(self, keys: Iterable[str]) -> Query:
+        """Matches pages with one of these keys, and adds nothing to their score."""
+        terms = [(Occur.Should, Query.term_query(self._schema, schema.KEYS, key, "basic")) for key in keys]
+        return Query.const_score_query(Query.boolean_query(terms), 0.0)
+
+    def top(self, query: Query, limit: int) -> list[tuple[float, tantivy.DocAddress]]:
+        limit = max(1, min(limit, self._searcher.num_docs))  # 0 panics, and a huge limit aborts
+        return guarded(self._searcher.search, self._within_view(query), limit, False).hits
+
+    def count(self, query: Query) -> int:
+        result: Any = guarded(self._searcher.search, self._within_view(query), 1, True)
+        return int(result.count)
+
+    def _within_view(self, query: Query) -> Query:
+        return Query.boolean_query([(Occur.Must, query), *self._visible]) if self._visible else query
+
+    def frequency(self, token: str, field: str = schema.TEXT) -> int:
+        """How many pages have the token. Deleted and hidden pages never make it known."""
+        pages = guarded(self._searcher.doc_freq, field, token)
+        if pages and (self._visible or (self.state.replaced and pages < _EXACT_COUNT_BELOW)):
+            return self.count(Query.term_query(self._schema, field, token, "basic"))
+        return min(pages, self.state.pages)
+
+    def has_key(self, key: str) -> bool:
+        """A quick first check: it also counts deleted and hidden pages."""
+        return guarded(self._searcher.doc_freq, schema.KEYS, key) > 0
+
+    def terms_with_prefix(self, field: str, prefix: str) -> list[tuple[str, int]]:
+        """Includes the terms of deleted and hidden pages: check the chosen one with `frequency`."""
+        return guarded(self._searcher.terms_with_prefix, field, prefix)
+
+    def _stored(self, address: tantivy.DocAddress, field: str) -> Any:
+        return guarded(unpack, guarded(self._searcher.doc, address).get_first(field) or b"")
+
+    def page(self, address: tantivy.DocAddress) -> Page:
+        return Page(**self._stored(address, schema.PAGE))
+
+    def tokens(self, address: tantivy.DocAddress) -> schema.PageTokens:
+        return schema.PageTokens(*self._stored(address, schema.TOKENS))
+
+    def addresses(self, keys: Iterable[str], limit: int | None = None) -> list[tantivy.DocAddress]:
+        known = [key for key in keys if self.has_key(key)]
+        if not known:
+            return []
+        query = self.any_key(known)
+        found = [address for _, address in self.top(query, limit or self.count(query))]
+        return sorted(found, key=lambda address: (address.segment_ord, address.doc))  # the store's order
+
+    def address_of(self, path: str) -> tantivy.DocAddress | None:
+        return next(iter(self.addresses(["id:" + schema.exact_term(path)], 1)), None)
+
+    def page_at(self, path: str) -> Page | None:
+        """The page with exactly this path."""
+        address = self.address_of(path)
+        return self.page(address) if address else None
+
+    def pages(self, key: str = schema.IS_PAGE) -> list[Page]:
+        """Every page, or those with a key, by path."""
+        return sorted(map(self.page, self.addresses([key])), key=lambda page: page.path)
+
+    def redirects(self) -> tuple[list[tuple[str, str]], list[str]]:
+        """The redirects file's (old, new) pairs, and what is wrong with it."""
+        if self._redirects is None:
+            hits = guarded(self._searcher.search, self.any_key([schema.IS_REDIRECTS]), 1, False).hits
+            self._redirects = self._stored(hits[0][1], schema.PAGE) if hits else ([], [])
+        return self._redirects

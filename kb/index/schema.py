@@ -1,0 +1,116 @@
+"""What an index document holds. Change any of it, or the tokenizer, and raise FORMAT."""
+
+from __future__ import annotations
+
+import os
+
+import tantivy
+
+from kb.text.encoding import well_formed
+from kb.text.names import file_stem, fold, is_folder_page, site_domain, without_suffix
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from kb.records import Page
+
+FORMAT = 1
+
+VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
+TEXT = "text"  # every token, those of names and summaries repeated to weigh more
+WORDS = "words"  # unstemmed words, for spelling repair
+KEYS = "keys"  # "kind:value": names, filters and link targets
+LENGTH = "length"
+PAGE = "page"  # a packed Page
+TOKENS = "tokens"  # a packed PageTokens tuple
+
+IS_PAGE = "is:page"
+IS_PRIVATE = "is:private"
+IS_REDIRECTS = "is:redirects"
+
+
+class PageTokens:
+    """A page as the ranker reads it. Each text is space-joined tokens with a space at both ends."""
+
+    __slots__ = (
+        "body", "extra", "folder", "headings", "length", "listing", "names", "path", "starts",
+        "summary", "tags",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        path: str,
+        names: list[str],  # the title first, then the slug and aliases
+        folder: str,
+        summary: str,
+        tags: str,
+        extra: str,  # other front matter, and link destinations
+        headings: list[str],  # one for each entry of the outline
+        body: str,
+        starts: list[int],  # where in `body` each heading's section starts
+        length: int,
+        listing: float,  # from 0 to 1: how much of the page is a list of links
+    ) -> None:
+        self.path = path
+        self.names = names
+        self.folder = folder
+        self.summary = summary
+        self.tags = tags
+        self.extra = extra
+        self.headings = headings
+        self.body = body
+        self.starts = starts
+        self.length = length
+        self.listing = listing
+
+
+def build_schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field(VERSION, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field(TEXT, tokenizer_name="whitespace", index_option="position")
+    builder.add_text_field(WORDS, tokenizer_name="whitespace", index_option="basic")
+    builder.add_text_field(KEYS, tokenizer_name="raw", index_option="basic")
+    builder.add_unsigned_field(LENGTH, fast=True)
+    builder.add_bytes_field(PAGE, stored=True)
+    builder.add_bytes_field(TOKENS, stored=True)
+    return builder.build()
+
+
+def exact_term(path: str) -> str:
+    """A path as a term that is distinct for each file name, UTF-8 or not."""
+    return path if path.isascii() else path.encode("utf-8", "surrogateescape").decode("latin-1")
+
+
+def version_term(path: str, stamp: int) -> str:
+    return f"{stamp} {exact_term(path)}"
+
+
+def name_key(kind: str, name: str) -> str:
+    return f"{kind}:{well_formed(fold(name))}"
+
+
+def link_key(target: str) -> str:
+    """A link is filed under its target's last name. Whether it leads to a page is decided on reading."""
+    parts = [part for part in target.split("/") if part]
+    name = parts[-2] if is_folder_page("/".join(parts)) else without_suffix("".join(parts[-1:]))
+    return name_key("link", name)
+
+
+def page_names(page: Page) -> Iterator[tuple[str, str]]:
+    """Every (kind, name) that the page answers to."""
+    yield "path", without_suffix(page.path)
+    if is_folder_page(page.path):
+        yield "path", page.path.rpartition("/")[0] + "/"
+    else:
+        yield "slug", file_stem(page.path)
+    yield "slug", page.slug
+    yield "title", page.title
+    for alias in page.aliases:
+        yield "alias", alias
+    for name in page.retired:
+        yield "redirect", name
+    for repo in page.repos:
+        yield "repo", os.path.basename(repo.rstrip("/")).removesuffix(".git")
+    for url in page.urls:
+        yield "site", site_domain(url)

@@ -1,0 +1,187 @@
+"""Bringing a cache up to date: who does it, where, and whether by a change or a rebuild."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from typing import TYPE_CHECKING
+
+import tantivy
+
+from kb.config import Config
+from kb.errors import IndexDamaged, KbError
+from kb.index import schema, write
+from kb.index.cache import LOCK_FILE, stand_in_folder, writable_folder
+from kb.index.integrity import deleted_documents, find_damage
+from kb.index.lock import HolderHung, writer_lock
+from kb.index.reader import Reader, guarded
+from kb.index.state import State, is_sealed, load_state, save_state, seal_of, signature_of
+from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint
+from kb.records import IndexReport
+
+if TYPE_CHECKING:
+    from kb.index.cache import Progress
+
+# Deleted documents skew Tantivy's scores, so past these shares a rebuild is better than a change.
+_REPLACED_SHARE = 0.5
+_REPLACED_SHARE_THOROUGH = 0.05
+
+
+def update_index(
+    config: Config, stamps: dict[str, int] | None, rebuild: bool, thorough: bool, progress: Progress | None
+) -> tuple[Reader, IndexReport]:
+    """`stamps` is a walk made just now, if the caller has one."""
+    folder = writable_folder(config)
+    try:
+        try:
+            return _Update(config, folder, progress).run(stamps, rebuild, thorough)
+        except HolderHung:
+            return _Update(config, stand_in_folder(config), progress).run(None, rebuild, thorough)
+    except HolderHung:
+        raise KbError(f"a stopped kb process holds the lock in {folder}. Resume or end it") from None
+    except (OSError, IndexDamaged) as error:
+        cause = error.strerror if isinstance(error, OSError) else error.cause
+        if shutil.disk_usage(folder).free < 1_000_000:
+            cause = "the disk is full"
+        raise KbError(
+            f"cannot write the index in {folder}: {cause}. Free some space, or set XDG_CACHE_HOME"
+        ) from None
+
+
+class _Update:
+    def __init__(self, config: Config, folder: str, progress: Progress | None) -> None:
+        self.config = config
+        self.folder = folder
+        self.progress = progress
+        self.indexed = self.removed = 0
+        self.rebuilt = False
+
+    def run(self, stamps: dict[str, int] | None, rebuild: bool, thorough: bool) -> tuple[Reader, IndexReport]:
+        seen = load_state(self.folder, self.config)
+        with writer_lock(os.path.join(self.folder, LOCK_FILE)):
+            state = load_state(self.folder, self.config)
+            # If another process wrote while this one waited, the walk may be older than the index.
+            if stamps is None or (state and state != seen and state.fingerprint != fingerprint(stamps)):
+                stamps = Scan(self.config).stamps
+            reader = None
+            if not rebuild:
+                try:
+                    state = self._seeded(state)
+                    state = self._change(state, stamps, thorough) if state else None
+                    reader = Reader(self.config, self.folder, state) if state else None
+                except IndexDamaged:
+                    pass
+            reader = reader or Reader(self.config, self.folder, self._rebuild(stamps))
+            self._remove_all_but(reader.state.generation)
+        counts = {"indexed": self.indexed, "removed": self.removed}
+        return reader, IndexReport(
+            pages=reader.state.pages, rebuilt=self.rebuilt, cache=self.folder, **counts
+        )
+
+    def _change(self, state: State, stamps: dict[str, int], thorough: bool) -> State | None:
+        """None where a rebuild is called for."""
+        index_dir = os.path.join(self.folder, state.generation)
+        sealed = is_sealed(self.folder, state)
+        if (thorough or not sealed) and find_damage(index_dir):
+            return None
+        tolerated = max(20.0, state.pages * (_REPLACED_SHARE_THOROUGH if thorough else _REPLACED_SHARE))
+        if sealed and state.fingerprint == fingerprint(stamps):
+            return state if state.replaced <= tolerated else None
+        index = guarded(tantivy.Index.open, index_dir)
+        if not sealed and index.schema != schema.build_schema():
+            return None
+        present = guarded(write.indexed_versions, index)
+        wanted = {schema.version_term(path, stamp): path for path, stamp in stamps.items()}
+        gone = present.difference(wanted)
+        if state.replaced + len(gone) > tolerated:
+            return None
+        jobs = [(path, stamps[path]) for version, path in wanted.items() if version not in present]
+        replaced = {schema.exact_term(path) for path, _ in jobs}
+        self.removed = sum(version.partition(" ")[2] not in replaced for version in gone)
+        return self._commit(index, state, stamps, jobs, gone)
+
+    def _rebuild(self, stamps: dict[str, int]) -> State:
+        previous = load_state(self.folder, self.config)
+        self._remove_all_but(previous.generation if previous else "")
+        self.rebuilt = True
+        state = State(
+            signature=signature_of(self.config),
+            generation=_new_generation(),
+            fingerprint=0,
+            seal=[],
+            seeded_from=self._source_seal(),
+            pages=0,
+            replaced=0,
+            average_length=1.0,
+        )
+        index_dir = os.path.join(self.folder, state.generation)
+        try:
+            return self._commit(
+                guarded(write.create_index, index_dir), state, stamps, sorted(stamps.items()), set()
+            )
+        except (OSError, IndexDamaged) as error:
+            full = shutil.disk_usage(self.folder).free < 1_000_000
+            shutil.rmtree(index_dir, ignore_errors=True)
+            raise IndexDamaged("the disk is full") if full else error from None
+
+    def _commit(
+        self,
+        index: tantivy.Index,
+        state: State,
+        stamps: dict[str, int],
+        jobs: list[tuple[str, int]],
+        gone: set[str],
+    ) -> State:
+        index_dir = os.path.join(self.folder, state.generation)
+        stamps = dict(stamps)
+        for path, stamp in guarded(
+            write.apply_changes, self.config, index, jobs, gone, self.progress
+        ).items():
+            if stamp is None:
+                del stamps[path]
+            else:
+                stamps[path] = stamp
+                self.indexed += path != REDIRECTS_FILE
+        for entry in os.scandir(index_dir):
+            if not entry.is_symlink():
+                os.chmod(entry.path, 0o600)
+        state.fingerprint = fingerprint(stamps)
+        state.seal = seal_of(index_dir)
+        state.pages = len(stamps) - (REDIRECTS_FILE in stamps)
+        state.replaced = deleted_documents(index_dir)
+        state.average_length = guarded(write.average_length, index)
+        save_state(self.folder, state)
+        return state
+
+    def _source_seal(self) -> list[tuple[str, int, int]] | None:
+        source = load_state(self.config.cache_dir, self.config)
+        return source.seal if source and self.folder != self.config.cache_dir else None
+
+    def _seeded(self, state: State | None) -> State | None:
+        """A stand-in starts from links to the read-only cache's segments, and indexes only what differs."""
+        if self.folder == self.config.cache_dir:
+            return state
+        source = load_state(self.config.cache_dir, self.config)
+        if not source or (state and state.seeded_from == source.seal):
+            return state
+        source_dir = os.path.join(self.config.cache_dir, source.generation)
+        source.generation, source.seeded_from = _new_generation(), source.seal
+        index_dir = os.path.join(self.folder, source.generation)
+        try:
+            os.mkdir(index_dir, 0o700)
+            for name, _, _ in source.seal:
+                link = shutil.copy2 if name == "meta.json" else os.symlink
+                link(os.path.join(source_dir, name), os.path.join(index_dir, name))
+        except OSError:
+            return state
+        save_state(self.folder, source)
+        return source
+
+    def _remove_all_but(self, generation: str) -> None:
+        for entry in os.scandir(self.folder):
+            if entry.name.startswith("index-") and entry.name != generation:
+                shutil.rmtree(entry.path, ignore_errors=True)
+
+
+def _new_generation() -> str:
+    return f"index-{os.urandom(4).hex()}"

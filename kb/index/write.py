@@ -1,0 +1,81 @@
+"""Writing one Tantivy index: make its documents match the files, in a single commit."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+import tantivy
+
+from kb.config import Config
+from kb.index import schema
+
+if TYPE_CHECKING:
+    from kb.index.cache import Progress
+    from kb.index.document import Fields
+
+_WRITER_MEMORY = 100_000_000
+
+
+def create_index(index_dir: str) -> tantivy.Index:
+    os.mkdir(index_dir, 0o700)
+    return tantivy.Index(schema.build_schema(), path=index_dir)
+
+
+def indexed_versions(index: tantivy.Index) -> set[str]:
+    live = index.searcher().terms_with_prefix(schema.VERSION, "", tantivy.Query.all_query())
+    return {term for term, _ in live}
+
+
+def apply_changes(
+    config: Config,
+    index: tantivy.Index,
+    jobs: list[tuple[str, int]],
+    gone: set[str],
+    progress: Progress | None,
+) -> dict[str, int | None]:
+    """Delete the versions in `gone` and index each job's file.
+
+    Returns the stamp that each file had when it was read, or None if it had vanished.
+    """
+    read: dict[str, int | None] = {path: None for path, _ in jobs}
+    # Not `with`: that commits when its body raises, and swallows the commit's errors.
+    writer = index.writer(_WRITER_MEMORY, 1)
+    try:
+        writer.garbage_collect_files()  # what a killed writer left would block every later commit
+        for version in gone:
+            writer.delete_documents_by_term(schema.VERSION, version)
+        if jobs:
+            from kb.index.workers import read_all
+
+            for done, fields in enumerate(read_all(config, jobs), 1):
+                if fields:
+                    writer.add_document(_document(fields))
+                    read[fields.path] = fields.stamp
+                if progress:
+                    progress("indexing", done, len(jobs))
+        writer.commit()
+        writer.wait_merging_threads()
+    finally:
+        del writer  # frees Tantivy's own lock, even while a traceback holds this frame
+    index.reload()
+    return read
+
+
+def _document(fields: Fields) -> tantivy.Document:
+    document = tantivy.Document()
+    document.add_text(schema.VERSION, schema.version_term(fields.path, fields.stamp))
+    for key in fields.keys:
+        document.add_text(schema.KEYS, key)
+    document.add_bytes(schema.PAGE, fields.page)
+    if fields.tokens:
+        document.add_text(schema.TEXT, fields.text)
+        document.add_text(schema.WORDS, fields.words)
+        document.add_unsigned(schema.LENGTH, fields.length)
+        document.add_bytes(schema.TOKENS, fields.tokens)
+    return document
+
+
+def average_length(index: tantivy.Index) -> float:
+    request = {"length": {"avg": {"field": schema.LENGTH}}}
+    return index.searcher().aggregate(tantivy.Query.all_query(), request)["length"]["value"] or 1.0

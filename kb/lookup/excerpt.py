@@ -1,0 +1,85 @@
+"""`kb get`: the part of a page that was asked for, within limits."""
+
+from __future__ import annotations
+
+from kb.errors import KbError, NoAnswer
+from kb.lookup.links import backlinks, heading_line
+from kb.pages.files import MAX_PAGE_BYTES, content_hash, read_page_file
+from kb.records import Excerpt, Heading, page_info
+from kb.text.encoding import clip, decode, split_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb.index.reader import Reader
+    from kb.lookup.resolve import Match
+    from kb.records import Page
+
+DEFAULT_LINES = 50
+_BYTES_PER_LINE = 160  # so the default is capped at 8,000 bytes
+_SECTION_LINES = 150
+_BACKLINKS_NAMED = 3
+
+
+def section_span(page: Page, heading: str, total_lines: int) -> tuple[int, int]:
+    """The first and last line of a heading's section, subsections included."""
+    start = heading_line(page, heading)
+    if start is None:
+        known = "".join(f"\n  {clip(text, 80)}" for _, text, _ in page.outline[:30])
+        advice = f"Its headings are:{known}" if known else "It has no headings."
+        raise NoAnswer(f"{page.path} has no heading {heading!r}. {advice}")
+    level = next(level for level, _, line in page.outline if line == start)
+    ends = (line - 1 for other, _, line in page.outline if line > start and other <= level)
+    return start, next(ends, total_lines)
+
+
+def make_excerpt(
+    reader: Reader,
+    match: Match,
+    name: str,
+    section: str | None,
+    lines: int | None,
+    start: int | None,
+    full: bool,
+) -> Excerpt:
+    if (lines is not None and lines < 0) or (start is not None and start < 1):
+        raise KbError("--lines must be 0 or more, and --from 1 or more")
+    page, config = match.page, reader.config
+    data, status = read_page_file(config.file(page.path))
+    all_lines = split_lines(decode(data)[0])
+    first, last = section_span(page, section, len(all_lines)) if section else (1, len(all_lines))
+    first = start or first
+    if first > max(last, 1):
+        raise KbError(f"--from {first} is past the end: the last line is {last}")
+    wanted = all_lines[first - 1 : last]
+    if lines is None:
+        lines = _SECTION_LINES if section else DEFAULT_LINES
+    shown = wanted if full else _within_limits(wanted, lines)
+    return Excerpt(
+        **page_info(config, page),
+        via=match.via,
+        name=name,
+        repos=page.repos,
+        repo_paths=[config.repo_path(repo) for repo in page.repos],
+        urls=page.urls,
+        text="".join(line + "\n" for line in shown),
+        lines=(first, first + len(shown) - 1),
+        total_lines=len(all_lines),
+        truncated=shown != wanted or status.st_size > MAX_PAGE_BYTES,
+        outline=[Heading(level=level, heading=text, line=line) for level, text, line in page.outline],
+        hash=content_hash(data),
+        backlinks=[source.path for source, _ in backlinks(reader, page, limit=_BACKLINKS_NAMED)],
+        notes=[],
+        stale=None,
+    )
+
+
+def _within_limits(lines: list[str], count: int) -> list[str]:
+    room = max(count, DEFAULT_LINES) * _BYTES_PER_LINE
+    shown: list[str] = []
+    for line in lines[:count]:
+        size = len(line.encode("utf-8", "replace")) + 1
+        if size > room:
+            return [*shown, clip(line, room - 1)] if room > 200 else shown
+        shown.append(line)
+        room -= size
+    return shown

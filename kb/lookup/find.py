@@ -1,0 +1,32 @@
+"""A name to exactly one page, or to an error that says what to type instead."""
+
+from __future__ import annotations
+
+from kb.errors import AmbiguousName, PageNotFound
+from kb.lookup.query import check_query
+from kb.lookup.resolve import bare_name, locate
+from kb.text.names import without_suffix
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb.index.reader import Reader
+    from kb.lookup.resolve import Match
+
+
+def find_page(reader: Reader, name: str) -> tuple[Match, str | None]:
+    """The page, and the heading if the name was `NAME#Heading`."""
+    check_query(name)
+    matches, heading = locate(reader, name)
+    if len(matches) > 1:
+        raise AmbiguousName(name, [match.page.path for match in matches])
+    if not matches:
+        raise PageNotFound(name, suggest(reader, name))
+    return matches[0], heading
+
+
+def suggest(reader: Reader, name: str, limit: int = 3) -> list[str]:
+    """The paths of the pages that an unknown name most likely meant."""
+    from kb.lookup.search import Ranking
+
+    ranking = Ranking(reader, without_suffix(bare_name(name)), limit)
+    return [candidate.tokens.path for candidate in ranking.candidates()[:limit]]

@@ -1,0 +1,133 @@
+"""Where a link leads, and which pages link to a page."""
+
+from __future__ import annotations
+
+import posixpath
+
+from kb.index import schema
+from kb.lookup.resolve import best_matches
+from kb.text.names import PAGE_SUFFIXES, caseless, fold
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb.index.reader import Reader
+    from kb.lookup.resolve import Match
+    from kb.records import Page
+
+
+class LinkResolver:
+    """Remembers its answers, so keep one for as long as its reader."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._matches: dict[str, list[Match]] = {}
+
+    def resolve(self, source: str, style: str, target: str) -> Page | None:
+        """The page that a link in the page at `source` leads to."""
+        if not target:
+            return self._reader.page_at(source)
+        folder = posixpath.dirname(source)
+        beside = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
+        from_root = posixpath.normpath(target).lstrip("/")
+        is_relative = target.startswith(("./", "../"))
+        if is_relative or target.startswith("/"):
+            paths = [beside]
+        else:
+            paths = [from_root, beside] if style == "wiki" else [beside, from_root]
+        for path in paths:
+            if page := self._at_path(path):
+                return page
+        if is_relative:
+            return self._retired(beside)
+        if target.startswith("/") or (style != "wiki" and "/" in target.rstrip("/")):
+            return next(filter(None, map(self._retired, paths)), None)
+        named = [match.page for match in self._named(target) if match.via not in ("repo", "site")]
+        # Of namesakes, the one nearest the linking page, as wiki editors choose.
+        return min(named, key=lambda page: _distance(folder, page.path), default=None)
+
+    def _named(self, name: str) -> list[Match]:
+        if name not in self._matches:
+            self._matches[name] = best_matches(self._reader, name)
+        return self._matches[name]
+
+    def _at_path(self, path: str) -> Page | None:
+        if path.split("/")[0] == "..":
+            return None
+        for form in (
+            ("index", "_index", "README") if path in ("", ".") else (path, path.removesuffix(".html"))
+        ):
+            for match in self._named("./" + form):
+                if match.via == "path" and match.page.path.count("/") >= form.count("/"):
+                    return match.page
+        return None
+
+    def _retired(self, path: str) -> Page | None:
+        return next((match.page for match in self._named(path) if match.via == "redirect"), None)
+
+
+def _distance(folder: str, path: str) -> tuple[int, int, str]:
+    shared = posixpath.commonpath([folder, posixpath.dirname(path)])
+    return -len(shared), path.count("/"), path
+
+
+def is_attachment(target: str) -> bool:
+    """Whether a target that leads to no page names some other kind of file, such as an image."""
+    stem, _, suffix = target.rpartition("/")[2].rpartition(".")
+    is_suffix = bool(stem) and 0 < len(suffix) <= 10 and suffix.isalnum() and not suffix.isdigit()
+    return is_suffix and "." + suffix.lower() not in PAGE_SUFFIXES
+
+
+def heading_line(page: Page, heading: str) -> int | None:
+    """The line of a heading, given as written, as a URL fragment, or as `Parent#Child`."""
+    for same in (str.strip, caseless, fold):
+        wanted = same(heading.lstrip("# "))
+        for _, written, line in page.outline:
+            if same(written) == wanted:
+                return line
+    parent, _, child = heading.lstrip("# ").partition("#")
+    if child and (start := heading_line(page, parent)):
+        below = [line for _, written, line in page.outline if line > start and fold(written) == fold(child)]
+        return below[0] if below else None
+    stem, _, number = heading.rpartition("-")  # the second "Usage" is #usage-1
+    if stem and number.isdecimal() and len(number) < 5:
+        lines = [line for _, written, line in page.outline if fold(written) == fold(stem)]
+        return lines[int(number)] if 0 < int(number) < len(lines) else None
+    return None
+
+
+def backlinks(
+    reader: Reader, page: Page, resolver: LinkResolver | None = None, limit: int | None = None
+) -> list[tuple[Page, int]]:
+    """The pages that link to `page`, each with the line of its first such link.
+
+    With `limit`, only a few times that many are looked at, so a popular page costs no more.
+    """
+    resolver = resolver or LinkResolver(reader)
+    names = [name for kind, name in schema.page_names(page) if kind not in ("repo", "site")]
+    keys = {schema.link_key(name) for name in names + _retired_names(reader, names)}
+    sources = map(reader.page, reader.addresses(keys, limit and limit * 4))
+    found = []
+    for source in sorted(sources, key=lambda source: (len(source.links), source.path)):
+        for style, target, _, line in source.links if source.path != page.path else ():
+            if target and schema.link_key(target) in keys:
+                linked = resolver.resolve(source.path, style, target)
+                if linked and linked.path == page.path:
+                    found.append((source, line))
+                    break
+        if limit and len(found) == limit:
+            break
+    return found
+
+
+def _retired_names(reader: Reader, names: list[str]) -> list[str]:
+    """Old names in the redirects file that may lead to one of `names`."""
+    pairs = reader.redirects()[0]
+    if not pairs:
+        return []
+    wanted, found = {schema.link_key(name) for name in names}, []
+    waiting = [(old, schema.link_key(new)) for old, new in pairs]
+    while reached := [old for old, key in waiting if key in wanted]:
+        waiting = [(old, key) for old, key in waiting if key not in wanted]
+        found += reached
+        wanted = {schema.link_key(old) for old in reached}
+    return found

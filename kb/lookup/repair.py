@@ -1,0 +1,95 @@
+"""Words that no page has: misspelt, unfinished or run together. The wiki is the dictionary."""
+
+from __future__ import annotations
+
+from kb.index.schema import WORDS
+from kb.text.tokens import is_unspaced
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb.index.reader import Reader
+
+_LATIN = "abcdefghijklmnopqrstuvwxyz"
+_MAX_CHOICES = 3
+
+
+def repair_word(reader: Reader, word: str) -> tuple[str, list[str]]:
+    """The kind of repair and its words: alternatives, likeliest first, or for a split, both halves."""
+    if len(word) < 3 or is_unspaced(word[0]):
+        return "", []
+    if not word.isalpha():
+        # A ticket or version one digit off is another one, so ids are only ever completed.
+        if word.isdigit() and len(word) < 7:
+            return "", []
+        prefix = word + "." if "." in word else word
+        return "completion", _known(reader, dict.fromkeys(_starting_with(reader, prefix), 1.0))
+    neighbours = _starting_with(reader, word[: 2 if len(word) < 7 and reader.state.pages < 20_000 else 3])
+    likelihood = {other: 0.6 for other in neighbours if other.startswith(word)}
+    if len(word) > 3:
+        near = [other for other in neighbours if abs(len(other) - len(word)) < 2]
+        for other in (*near, *_early_edits(word, 3 if reader.state.pages >= 20_000 or len(word) >= 7 else 2)):
+            if other not in likelihood and (odds := _one_edit(word, other)):
+                likelihood[other] = odds
+    choices = _known(reader, likelihood)
+    if halves := _split(reader, word, 4 if choices else 3):
+        return "split", halves
+    if not choices and len(word) > 7:
+        choices = _known(reader, {other: 1.0 for other in neighbours if _within_two_edits(word, other)})
+    return "completion" if choices and choices[0].startswith(word) else "spelling", choices
+
+
+def _starting_with(reader: Reader, prefix: str) -> list[str]:
+    return [word for word, _ in reader.terms_with_prefix(WORDS, prefix)]
+
+
+def _known(reader: Reader, likelihood: dict[str, float]) -> list[str]:
+    scored = [(-odds * reader.frequency(word, WORDS) ** 0.5, word) for word, odds in likelihood.items()]
+    scored.sort()
+    return [word for score, word in scored[:_MAX_CHOICES] if score < scored[0][0] / 3]
+
+
+def _early_edits(word: str, reach: int) -> set[str]:
+    """One edit within the first letters, which a listing by prefix cannot find."""
+    letters = _LATIN if word.isascii() else {*word, *(chr(ord(word[0]) + step) for step in range(-32, 33))}
+    edits: set[str] = set()
+    for index in range(reach):
+        head, tail = word[:index], word[index:]
+        edits.update((head + tail[1:], head + tail[1:2] + tail[0] + tail[2:]))
+        edits.update(head + letter + rest for letter in letters for rest in (tail, tail[1:]))
+    return edits - {word}
+
+
+def _one_edit(word: str, other: str) -> float:
+    """How likely `word` is as a slip for `other`, if one edit turns one into the other; else 0."""
+    index = 0
+    while index < len(word) and word[index] == other[index : index + 1]:
+        index += 1
+    typed, meant = word[index:], other[index:]
+    if typed[1:2] + typed[:1] + typed[2:] == meant:
+        return 2.0
+    if len(word) == 4 and index == 0:
+        return 0.0
+    odds = 1.0 if typed == meant[1:] else 0.6 if meant in (typed[1:], meant[:1] + typed[1:]) else 0.0
+    return odds if index else odds / 3
+
+
+def _within_two_edits(word: str, other: str, edits: int = 2) -> bool:
+    if abs(len(word) - len(other)) > edits:
+        return False
+    while word and other and word[0] == other[0]:
+        word, other = word[1:], other[1:]
+    if not word or not other or not edits:
+        return max(len(word), len(other)) <= edits
+    rests = [(word[1:], other), (word, other[1:]), (word[1:], other[1:])]
+    if word[1::-1] == other[:2]:
+        rests.append((word[2:], other[2:]))
+    return any(_within_two_edits(a, b, edits - 1) for a, b in rests)
+
+
+def _split(reader: Reader, word: str, shortest: int) -> list[str]:
+    """Two words that some page has side by side."""
+    for cut in range(shortest, len(word) - shortest + 1):
+        stems = [reader.tokenizer.stem(word[:cut]), reader.tokenizer.stem(word[cut:])]
+        if all(map(reader.frequency, stems)) and reader.top(reader.phrase(stems), 1):
+            return [word[:cut], word[cut:]]
+    return []

@@ -1,0 +1,160 @@
+"""A name to the pages that have it. Never a suffix, never a guess."""
+
+from __future__ import annotations
+
+import os
+
+from kb.index import schema
+from kb.text.encoding import well_formed
+from kb.text.names import caseless, fold, site_domain, without_suffix
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tantivy import DocAddress
+
+    from kb.index.reader import Reader
+    from kb.records import Page
+
+KINDS = ("path", "slug", "title", "alias", "redirect", "repo", "site")
+_OWN_KINDS = KINDS[:4]
+_MAX_SHARING_A_NAME = 1000
+_MAX_REDIRECT_HOPS = 100
+
+
+class Match:
+    """A page that has a name. A lower `rank` is a better claim to it, and an equal one a tie."""
+
+    __slots__ = ("address", "page", "rank", "via")
+
+    def __init__(self, page: Page, address: DocAddress, via: str, rank: tuple[int, ...]) -> None:
+        self.page = page
+        self.address = address
+        self.via = via
+        self.rank = rank
+
+
+def bare_name(name: str) -> str:
+    """Without a wikilink's brackets and label."""
+    name = name.strip()
+    if name.endswith("]]") and name.startswith(("[[", "![[")):
+        return name[name.index("[[") + 2 : -2].partition("|")[0].rstrip("\\").strip()
+    return name
+
+
+def best_matches(reader: Reader, name: str) -> list[Match]:
+    """None, the one page with the best claim to the name, or all that tie for it."""
+    matches = find_matches(reader, name)
+    return [match for match in matches if match.rank == matches[0].rank]
+
+
+def locate(reader: Reader, name: str) -> tuple[list[Match], str | None]:
+    """`best_matches` for `NAME`, `NAME#Heading` or a wikilink, with the heading if one was given."""
+    name = bare_name(name)
+    whole = best_matches(reader, name)
+    if "#" not in name or (whole and not whole[0].rank[1]):
+        return whole, None
+    cuts = [index for index, char in enumerate(name) if char == "#" and name[index + 1 :].strip("# ")]
+    for cut in reversed(cuts[:8]):
+        matches = best_matches(reader, name[:cut])
+        if matches and not (name[:cut].strip("#").count("#") and matches[0].rank[1]):
+            return matches, name[cut + 1 :].strip()
+    return whole, None
+
+
+def find_matches(reader: Reader, name: str) -> list[Match]:
+    """Every page with this name, the best claim first."""
+    matches = _named_pages(reader, name)
+    if not (matches and matches[0].via in _OWN_KINDS):
+        for target in follow_redirects(reader, name)[0]:
+            rank = (1, 0, KINDS.index("redirect"), -1)
+            matches = [match for match in matches if match.page.path != target.page.path]
+            matches.append(Match(target.page, target.address, "redirect", rank))
+    return sorted(matches, key=lambda match: (match.rank, match.page.path))
+
+
+def follow_redirects(reader: Reader, name: str) -> tuple[list[Match], str | None]:
+    """The pages at the end of the redirects file's chain from `name`, or else why there are none."""
+    seen = {fold(name)}
+    target = redirect_target(reader, name)
+    while target is not None and len(seen) < _MAX_REDIRECT_HOPS:
+        matches = _named_pages(reader, target)
+        following = None if matches and matches[0].via in _OWN_KINDS else redirect_target(reader, target)
+        if following is None:
+            found = [match for match in matches if match.rank == matches[0].rank]
+            return found, None if found else f"leads to {target!r}, which is no page"
+        if fold(target) in seen:
+            break
+        seen.add(fold(target))
+        target = following
+    return [], None if target is None else "is part of a loop"
+
+
+def redirect_target(reader: Reader, name: str) -> str | None:
+    name = without_suffix(name)
+    key = schema.name_key("retired", name)
+    if not reader.has_key(key):
+        return None
+    pairs = reader.redirects()[0]
+    exact = [new for old, new in pairs if old.startswith(name) and without_suffix(old) == name]
+    found = exact or [new for old, new in pairs if schema.name_key("retired", without_suffix(old)) == key]
+    return bare_name(found[-1]) if found else None
+
+
+def _named_pages(reader: Reader, name: str) -> list[Match]:
+    name = name.strip()
+    if not name:
+        return []
+    path = _as_page_path(reader, name)
+    asked = {kind: [name] for kind in KINDS}
+    asked["path"] = [without_suffix(path), path]
+    asked["slug"] = asked["redirect"] = [without_suffix(name), name]
+    if "/" in name and name != without_suffix(name):  # a/b.md is a path, not the slug a-b
+        asked["slug"] = []
+    asked["site"] = [site_domain(name)] if "://" in name or "/" not in name.rstrip("/") else []
+    folded = {form: well_formed(fold(form)) for form in {form for forms in asked.values() for form in forms}}
+    addresses = {}
+    for kind, forms in asked.items():
+        for address in reader.addresses({f"{kind}:{folded[form]}" for form in forms}, _MAX_SHARING_A_NAME):
+            addresses[address.segment_ord, address.doc] = address
+    matches = []
+    for address in addresses.values():
+        page = reader.page(address)
+        claims = [
+            (_rank(page, kind, own, form, path), kind)
+            for kind, own in schema.page_names(page)
+            for form in asked[kind]
+            if well_formed(fold(own)) == folded[form]
+        ]
+        if claims:
+            rank, via = min(claims)
+            matches.append(Match(page, address, via, rank))
+    return sorted(matches, key=lambda match: match.rank)
+
+
+def _rank(page: Page, kind: str, own: str, asked: str, path: str) -> tuple[int, ...]:
+    """Own names before borrowed ones; then the same separators; then the kind; then the exact spelling."""
+    if kind == "path" and page.path == path:
+        return 0, 0, 0, -1
+    is_folder = kind == "path" and own.endswith("/")
+    if kind in ("path", "redirect"):
+        own, asked = own.strip("/"), asked.strip("/")
+    inexact = 0 if own == asked else 1 if caseless(own) == caseless(asked) else 2
+    if kind not in _OWN_KINDS or page.generated:
+        return 1, 0, KINDS.index(kind) + page.generated * len(KINDS), inexact
+    return 0, inexact == 2, KINDS.index(kind), inexact, is_folder
+
+
+def _as_page_path(reader: Reader, name: str) -> str:
+    """A path from the pages' folder, given one from there, from the wiki's root or from `/`."""
+    if "/" not in name or "\0" in name:
+        return name
+    config = reader.config
+    path = os.path.normpath(os.path.expanduser(name) if name.startswith("~/") else name)
+    if path.startswith("/") and not path.startswith(config.pages + "/") and os.path.isfile(path):
+        path = os.path.realpath(path)
+    path = path.removeprefix(config.pages + "/").lstrip("/")
+    if not os.path.lexists(config.file(path)):
+        return path.removeprefix(config.settings["pages"] + "/")
+    if not reader.has_key("id:" + schema.exact_term(path)):  # a second way to a page, through a symlink
+        return os.path.realpath(config.file(path)).removeprefix(config.pages + "/")
+    return path

@@ -1,0 +1,74 @@
+"""Which pages a caller may see, and which a search asks for."""
+
+from __future__ import annotations
+
+import os
+
+from tantivy import Occur
+
+from kb.errors import KbError
+from kb.index import schema
+from kb.text.encoding import well_formed
+from kb.text.names import caseless
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from kb.config import Config
+    from kb.index.reader import Clause, Reader
+
+    Texts = str | Iterable[str] | None
+
+
+def as_list(values: Texts) -> list[str]:
+    return [values] if isinstance(values, str) else list(values or ())
+
+
+def _real_folder(config: Config, given: str, flag: str) -> str:
+    """A folder as `Page.real` spells it. A mistyped one is an error, so that it cannot fail open."""
+    for base in (config.pages, config.root):
+        real = os.path.realpath(os.path.join(base, os.path.expanduser(given.replace("\0", "?"))))
+        if given and os.path.isdir(real):
+            return (
+                "."
+                if (config.pages + "/").startswith(real.rstrip("/") + "/")
+                else real.removeprefix(config.pages + "/")
+            )
+    raise KbError(f"{flag} {given!r}: no such folder in {config.pages}")
+
+
+def _inside_key(folder: str) -> str:
+    return schema.IS_PAGE if folder == "." else "in:" + well_formed(caseless(folder))
+
+
+def visible(reader: Reader, allow: Texts = None, deny: Texts = None, public: bool = False) -> Reader:
+    """A view without the pages outside `allow`, inside `deny` or, with `public`, private.
+
+    Folders are compared by their real paths. `allow` is matched exactly and `deny` in any letter
+    case, so that each errs towards hiding.
+    """
+    clauses: list[Clause] = []
+    if allowed := [_real_folder(reader.config, folder, "--allow") for folder in as_list(allow)]:
+        clauses.append(
+            (Occur.Must, reader.any_key("real:" + schema.exact_term(folder) for folder in allowed))
+        )
+    hidden = [_inside_key(_real_folder(reader.config, folder, "--deny")) for folder in as_list(deny)]
+    if public:
+        hidden.append(schema.IS_PRIVATE)
+    if hidden:
+        clauses.append((Occur.MustNot, reader.any_key(hidden)))
+    return reader.restricted(clauses)
+
+
+def filtered(reader: Reader, types: Texts, tags: Texts, folders: Texts) -> Reader:
+    """A view of the pages with one of the types, all of the tags, and in one of the folders."""
+    groups = [[schema.name_key("tag", tag)] for tag in as_list(tags)]
+    groups.append([schema.name_key("type", name) for name in as_list(types)])
+    groups.append([_filter_key(reader, folder) for folder in as_list(folders)])
+    return reader.restricted([(Occur.Must, reader.any_key(keys)) for keys in groups if keys])
+
+
+def _filter_key(reader: Reader, folder: str) -> str:
+    as_typed = _inside_key(os.path.normpath(folder).strip("/") or ".")
+    return as_typed if reader.has_key(as_typed) else _inside_key(_real_folder(reader.config, folder, "--in"))

@@ -1,0 +1,157 @@
+"""A query to its hits: exact names by rule, then Tantivy's candidates in the ranker's order."""
+
+from __future__ import annotations
+
+from tantivy import Occur, Query
+
+from kb.errors import KbError
+from kb.lookup.query import ParsedQuery, check_query
+from kb.lookup.rank import signals, where_found
+from kb.lookup.resolve import bare_name, find_matches
+from kb.lookup.sections import section_scores
+from kb.lookup.weights import WEIGHTS
+from kb.records import Explanation, Hit, SearchResult, Section, page_info
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tantivy import DocAddress
+
+    from kb.index.reader import Reader
+    from kb.lookup.weights import Weights
+    from kb.records import Page
+
+MAX_HITS = 1000
+_CANDIDATES = 30
+_MAX_TIED = 300
+
+
+class Candidate:
+    __slots__ = ("address", "match", "name_rank", "score", "signals", "tokens")
+
+    def __init__(self, ranking: Ranking, address: DocAddress) -> None:
+        self.address = address
+        self.tokens = ranking.reader.tokens(address)
+        self.signals = signals(
+            self.tokens, ranking.query, ranking.weights, ranking.reader.state.average_length
+        )
+        self.score = sum(self.signals.values())
+        self.match = "text"
+        self.name_rank: tuple[int, ...] = (2,)  # after every rank of an exact name
+
+    def order(self) -> tuple[object, ...]:
+        # Rounded, then by path, so that ties fall the same way in every build.
+        return self.name_rank, -round(self.score, 4), self.tokens.path
+
+
+class Ranking:
+    """The best pages for a query. `reader` sees the whole wiki, and `within` what the filters leave."""
+
+    def __init__(
+        self, reader: Reader, text: str, limit: int, within: Reader | None = None, weights: Weights = WEIGHTS
+    ) -> None:
+        check_query(text)
+        if not 1 <= limit <= MAX_HITS:
+            raise KbError(f"-n must be from 1 to {MAX_HITS}")
+        self.reader = reader
+        self.within = within or reader
+        self.text = text
+        self.limit = limit
+        self.weights = weights
+        self.query = ParsedQuery(reader, text, weights)
+        self._found: dict[tuple[int, int], Candidate] = {}
+        self._add_exact_names()
+        self._add_text_matches()
+
+    def candidate(self, address: DocAddress) -> Candidate:
+        """The page's place in this ranking, made if it has none yet."""
+        key = address.segment_ord, address.doc
+        if key not in self._found:
+            self._found[key] = Candidate(self, address)
+        return self._found[key]
+
+    def candidates(self) -> list[Candidate]:
+        return sorted(self._found.values(), key=Candidate.order)
+
+    def _add_exact_names(self) -> None:
+        name = bare_name(self.text)
+        matches = find_matches(self.within, name)
+        if not matches and name != self.text.strip():
+            matches = find_matches(self.within, name.partition("#")[0])
+        for match in matches:
+            candidate = self.candidate(match.address)
+            candidate.match, candidate.name_rank = match.via, match.rank
+
+    def _add_text_matches(self) -> None:
+        reader, query = self.within, self.query
+        shares: dict[str, float] = {}
+        for term in query.terms:
+            for token, share in term.forms:
+                shares[token] = shares.get(token, 0.0) + share * term.share
+        # Nothing but term queries: then Tantivy can skip whole blocks of pages that cannot win.
+        words = Query.boolean_query(
+            [(Occur.Should, reader.term(t.strip(), share)) for t, share in shares.items()]
+        )
+        depth = max(_CANDIDATES, self.limit + 10)
+        hits = reader.top(words, depth) if shares else []
+        if len(hits) == depth and hits[-1][0] == hits[self.limit - 1][0]:  # which ties were cut is chance
+            hits = [hit for hit in reader.top(words, depth + _MAX_TIED) if hit[0] >= hits[-1][0]]
+        for phrase in query.phrases:
+            both = [(Occur.Must, reader.phrase(phrase.split())), (Occur.Should, words)]
+            hits += reader.top(Query.boolean_query(both), depth)
+        for _, address in hits:
+            self.candidate(address)
+
+    def result(self, explain: bool = False) -> SearchResult:
+        best = self.candidates()[: self.limit]
+        hits = [self._hit(candidate, explain) for candidate in best]
+        # An exact name is first by rule, and its score says so too.
+        for position in reversed(range(len(hits))):
+            if best[position].match not in ("text", "meaning"):
+                below = hits[position + 1].score if position + 1 < len(hits) else 0.0
+                hit = hits[position]
+                raised = round(max(hit.score, below) + 1, 4)
+                if hit.explain:
+                    hit.explain.signals["exact_name"] = round(raised - hit.score, 4)
+                hit.score = raised
+        named = bool(best) and best[0].match not in ("text", "meaning")
+        return SearchResult(
+            query=self.text,
+            hits=hits,
+            repairs=[] if named and len(hits) == 1 else self.query.repairs,
+            unmatched=[] if named else self.query.unmatched,
+            hint=None if named else self._hint(best),
+        )
+
+    def _hit(self, candidate: Candidate, explain: bool) -> Hit:
+        page = self.reader.page(candidate.address)
+        explanation = None
+        if explain:
+            shown = {name: round(value, 4) for name, value in candidate.signals.items() if value}
+            explanation = Explanation(signals=shown, words=where_found(candidate.tokens, self.query))
+        return Hit(
+            **page_info(self.reader.config, page),
+            score=round(candidate.score, 4),
+            match=candidate.match,
+            section=self._best_section(page, candidate) if candidate.match in ("text", "meaning") else None,
+            explain=explanation,
+        )
+
+    def _best_section(self, page: Page, candidate: Candidate) -> Section | None:
+        if not page.outline:
+            return None
+        scores = section_scores(candidate.tokens, self.query, self.weights)
+        best = scores.index(max(scores))
+        return Section(heading=page.outline[best - 1][1], line=page.outline[best - 1][2]) if best else None
+
+    def _hint(self, best: list[Candidate]) -> str | None:
+        if not self.reader.state.pages:
+            return f"There are no pages in {self.reader.config.pages}. Check --wiki, or add a .md file."
+        if not best:
+            fewer = "dropping a filter, " if self.within is not self.reader else ""
+            return f"Try {fewer}other words, or a search by meaning: kb --deep WORDS"
+        found = where_found(best[0].tokens, self.query)
+        words = [term for term in self.query.terms if term.share > self.weights.compound]
+        missing = sum(not found[term.word] for term in words) + len(self.query.unmatched)
+        if best[0].match == "text" and missing * 2 >= len(words) + len(self.query.unmatched):
+            return "A weak match. Try other words, or a search by meaning: kb --deep WORDS"
+        return None

@@ -1,0 +1,155 @@
+"""Front matter, YAML or TOML, as flat text values. Broken blocks are read line by line."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+from frontmatter.default_handlers import YAMLHandler
+
+MAX_BYTES = 256 * 1024
+_MAX_VALUES = 500
+_MAX_VALUE_LENGTH = 4096
+_MAX_NESTING = 2000  # libyaml's time grows with the square of the depth
+
+_OPENING = re.compile(r"\s*?^[ \t]*(-{3,}|\+{3,})[ \t]*(?:ya?ml|toml)?[ \t]*\n", re.MULTILINE)
+_CLOSING = {
+    "-": re.compile(r"^(?:-{3,}|\.\.\.)[^\S\n]*$\n?", re.MULTILINE),
+    "+": re.compile(r"^\+{3,}[^\S\n]*$\n?", re.MULTILINE),
+}
+_KEY_LINE = re.compile(r"""["']?(\w[\w -]{0,63}?)["']?\s{0,8}[:=]\s*(.*)""")
+_LIST_ITEM = re.compile(r"""\s*("[^"]*"|'[^']*'|[^,]+)""")
+_SAYS_PRIVATE = re.compile(
+    r"""(?:^|[{,])[^\w\n]{0,40}(?:private["']?[^\S\n]*[:=](?![^\w\n]*(?:false|no|off|0)\b)"""
+    r"""|visibility["']?[^\S\n]*[:=]\W{0,40}private)""",
+    re.IGNORECASE | re.MULTILINE,
+)
+_BASE_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # keeps `no` and `1.10` as typed
+
+
+@dataclass
+class FrontMatter:
+    fields: dict[str, list[str]] = field(default_factory=dict)  # lower-case keys; one value is a list of one
+    syntax: str | None = None  # "yaml" or "toml"; None where the page has no block
+    start: int = 0  # offset of the first key line
+    stop: int = 0  # offset of the closing line
+    end: int = 0  # offset of the body
+    problem: str | None = None
+    may_be_private: bool = False
+
+    def values(self, *keys: str) -> list[str]:
+        return [value for key in keys for value in self.fields.get(key, ())]
+
+    def first(self, *keys: str) -> str | None:
+        return next(iter(self.values(*keys)), None)
+
+
+def read_front_matter(text: str) -> FrontMatter:
+    """`text` has LF line ends. Never fails: trouble is named in `problem`."""
+    opening = _OPENING.match(text[:1024])
+    if not opening:
+        return FrontMatter()
+    fence = opening[1][0]
+    matter = FrontMatter(syntax="yaml" if fence == "-" else "toml", start=opening.end())
+    closing = _CLOSING[fence].search(text, matter.start)
+    if closing:
+        matter.stop, matter.end = closing.span()
+        block = suspect = text[matter.start : matter.stop]
+    else:
+        suspect = text[matter.start : matter.start + MAX_BYTES]
+        block = _leading_key_lines(suspect)
+        matter.stop = matter.end = matter.start + len(block)
+    try:
+        if not closing:
+            raise ValueError(f"it has no closing {fence * 3}")
+        if len(block.encode("utf-8", "replace")) > MAX_BYTES:
+            raise ValueError("it is over 256 KiB, and was partly read")
+        matter.fields = _flat(_load(block, matter.syntax))
+        # YAML lets a repeated key win silently, and a nested `private:` is not the page's.
+        suspect = "\n".join(line for line in block.split("\n") if line[:7].lower() == "private")
+        matter.may_be_private = suspect.count("\n") > 0 and bool(_SAYS_PRIVATE.search(suspect))
+    except (ValueError, yaml.YAMLError, RecursionError) as error:
+        matter.fields = read_key_lines(block[:MAX_BYTES])
+        matter.may_be_private = bool(_SAYS_PRIVATE.search(suspect))
+        matter.problem = f"broken front matter: {_cause(error, text.count(chr(10), 0, matter.start))}"
+        if not matter.fields and not matter.may_be_private and len(block) <= MAX_BYTES:
+            return FrontMatter()  # a horizontal rule, then prose
+    return matter
+
+
+def _load(block: str, syntax: str | None) -> dict[Any, Any]:
+    if syntax == "toml":
+        if any(line.partition("=")[0].count(".") > 100 for line in block.split("\n")):
+            raise ValueError("it is nested too deeply")
+        return tomllib.loads(block, parse_float=str)
+    if block.count("[") + block.count("{") > _MAX_NESTING:
+        raise ValueError("it is nested too deeply")
+    loaded = YAMLHandler().load(block, Loader=_BASE_LOADER)
+    if loaded and not isinstance(loaded, dict):
+        raise ValueError("it is not `key: value` lines")
+    return loaded or {}
+
+
+def _cause(error: Exception, lines_before: int) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"{error.problem} on line {error.problem_mark.line + lines_before + 1}"
+    return str(error).partition("\n")[0]
+
+
+def _normal_key(key: str) -> str:
+    return key.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def _flat(loaded: dict[Any, Any]) -> dict[str, list[str]]:
+    """Only scalars and lists of them, so that an alias bomb is never expanded."""
+    fields: dict[str, list[str]] = {}
+    for key, value in list(loaded.items())[:_MAX_VALUES]:
+        texts = []
+        for item in value[:_MAX_VALUES] if isinstance(value, list) else [value]:
+            if isinstance(item, list) and len(item) == 1:  # an unquoted [[wikilink]]
+                item = item[0]
+            if isinstance(item, bool):
+                texts.append(str(item).lower())
+            elif not isinstance(item, (list, dict)) and (text := str(item)[:_MAX_VALUE_LENGTH].strip()):
+                texts.append(text)
+        fields.setdefault(_normal_key(str(key)), []).extend(texts)
+    return fields
+
+
+def _leading_key_lines(text: str) -> str:
+    end = 0
+    for line in text.split("\n"):
+        if not (_KEY_LINE.match(line) or (end and line.startswith((" ", "\t", "- ")) and line.strip())):
+            break
+        end += len(line) + 1
+    return text[:end]
+
+
+def read_key_lines(block: str) -> dict[str, list[str]]:
+    """The fallback: `key: value`, `key = value`, `[a, b]` and `- item`, a line at a time."""
+    fields: dict[str, list[str]] = {}
+    values: list[str] = []
+    folded = False
+    for line in block.split("\n"):
+        line = line[:_MAX_VALUE_LENGTH].rstrip()
+        if match := _KEY_LINE.match(line):
+            values = fields.setdefault(_normal_key(match[1]), [])
+            value = match[2]
+            folded = value in (">", "|", ">-", "|-")
+            if value.startswith("[") and (value.endswith("]") or "]" not in value):
+                values += [_unquote(item) for item in _LIST_ITEM.findall(value.strip("[]"))]
+            elif not folded:
+                values.append(_unquote(value))
+        elif folded and line.startswith((" ", "\t")):
+            values[:] = [" ".join([*values, line.strip()])[:_MAX_VALUE_LENGTH]]
+        elif line.lstrip().startswith("- "):
+            values.append(_unquote(line.lstrip()[2:]))
+    return {key: [value for value in found if value][:_MAX_VALUES] for key, found in fields.items()}
+
+
+def _unquote(value: str) -> str:
+    value = value.strip()
+    if len(value) > 1 and value[0] + value[-1] in ('""', "''", "“”", "‘’"):
+        return value[1:-1]
+    return value.partition(" #")[0].rstrip()

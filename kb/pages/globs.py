@@ -1,0 +1,70 @@
+"""Globs as in .gitignore, without `re`: the `exclude` ones run in every lookup."""
+
+
+class Globs:
+    """`*`, `?` and `[a-z]` stay within a name, and `**` spans folders. Letter case is ignored.
+
+    A pattern with no inner slash matches at any depth. One that matches a folder covers all below it.
+    """
+
+    def __init__(self, patterns: list[str]) -> None:
+        self._patterns = []
+        for written in patterns:
+            pattern = _comparable(written.strip().replace("\\", "/")).rstrip("/")
+            parts = [part for part in pattern.split("/") if part not in ("", ".")]
+            if parts:
+                literal = max(_literals(parts), key=len)
+                self._patterns.append((literal, parts if "/" in pattern else ["**", *parts]))
+
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
+    def match(self, path: str) -> bool:
+        path = _comparable(path)
+        return any(
+            literal in path and _match_parts(parts, path.split("/")) for literal, parts in self._patterns
+        )
+
+
+def _comparable(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    from unicodedata import normalize
+
+    return normalize("NFC", text).lower()
+
+
+def _literals(parts: list[str]) -> list[str]:
+    """Stretches that any match must contain: a quick way to rule most paths out."""
+    return [piece for part in parts for piece in part.partition("[")[0].replace("?", "*").split("*")]
+
+
+def _match_parts(parts: list[str], names: list[str]) -> bool:
+    reached = {0}
+    for part in parts:
+        if part == "**":
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(names) and _match_name(part, names[at])}
+        if not reached:
+            return False
+    return True
+
+
+def _match_name(pattern: str, name: str) -> bool:
+    if "?" in pattern or "[" in pattern:
+        from fnmatch import fnmatchcase
+
+        return name == pattern or fnmatchcase(name, pattern)
+    first, *rest = pattern.split("*")
+    if not rest:
+        return name == pattern
+    if not name.startswith(first):
+        return False
+    position = len(first)
+    for piece in rest[:-1]:
+        position = name.find(piece, position)
+        if position < 0:
+            return False
+        position += len(piece)
+    return name.endswith(rest[-1], position)

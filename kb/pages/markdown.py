@@ -1,0 +1,174 @@
+"""A page's block structure (headings, prose, code), and inline Markdown as plain text."""
+
+import html
+import re
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+
+# Past these, markdown-it takes seconds and hundreds of megabytes, and a line scanner stands in.
+_MAX_PARSED_CHARS = 1_000_000
+_MAX_PARSED_LINES = 20_000
+_STEPS_PER_LINE = 8
+
+
+class Block(NamedTuple):
+    kind: str  # heading, paragraph, item (a paragraph in a list), quote (in a blockquote), code or other
+    start: int  # lines from 0, in the text that was parsed
+    end: int
+    text: str = ""  # the inline source, without block markers
+    level: int = 0  # of a heading; for a quote, the line on which its blockquote opens
+
+
+class _TooMuchWork(Exception):
+    pass
+
+
+def _count_step(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Runs wherever the parser looks at a line, so it bounds the quadratic cases."""
+    state.env["steps"] -= 1
+    if state.env["steps"] < 0:
+        raise _TooMuchWork
+    return False
+
+
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "text_join"])
+_PARSER.block.ruler.before(
+    "code", "count_step", _count_step, {"alt": ["paragraph", "reference", "blockquote", "list"]}
+)
+
+
+def parse_blocks(body: str) -> list[Block]:
+    """`body` has LF line ends and no front matter."""
+    line_count = body.count("\n") + 1
+    if len(body) <= _MAX_PARSED_CHARS and line_count <= _MAX_PARSED_LINES:
+        try:
+            return _parse(body, line_count)
+        except (_TooMuchWork, RecursionError, IndexError):
+            pass
+    return _scan_lines(body)
+
+
+def _parse(body: str, line_count: int) -> list[Block]:
+    blocks = []
+    containers: list[tuple[str, int]] = []
+    tokens = _PARSER.parse(body, {"steps": 2000 + _STEPS_PER_LINE * line_count})
+    for index, token in enumerate(tokens):
+        kind = token.type
+        if kind in ("blockquote_close", "list_item_close"):
+            containers.pop()
+        if token.map is None:
+            continue
+        start, end = token.map
+        if kind in ("blockquote_open", "list_item_open"):
+            containers.append(("quote" if kind == "blockquote_open" else "item", start))
+        elif kind == "heading_open" and not containers and not _is_math(tokens[index + 1].content):
+            blocks.append(Block("heading", start, end, tokens[index + 1].content, int(token.tag[1])))
+        elif kind in ("paragraph_open", "heading_open"):
+            outer, opened = containers[0] if containers else ("paragraph", 0)
+            blocks.append(Block(outer, start, end, tokens[index + 1].content, opened))
+        elif kind in ("fence", "code_block"):
+            blocks.append(Block("code", start, end))
+        elif kind == "html_block":
+            blocks.append(Block("other", start, end, token.content))
+    return blocks
+
+
+def _is_math(text: str) -> bool:
+    """An `=` alone on a line of a $$ formula underlines nothing."""
+    return text.startswith("$$") and text.count("$$") == 1
+
+
+_HEADING_OR_FENCE = re.compile(r"^ {0,3}(?:(#{1,6})[ \t]+(.*)|(`{3,}|~{3,}).*)", re.MULTILINE)
+_MAX_SCANNED_BLOCKS = 50_000
+
+
+def _scan_lines(body: str) -> list[Block]:
+    """Linear: `#` headings, fences and the first paragraph only."""
+    blocks = []
+    line = position = fence_line = 0
+    fence = ""
+    for match in _HEADING_OR_FENCE.finditer(body):
+        line += body.count("\n", position, match.start())
+        position = match.start()
+        if fence:
+            if match[3] and match[3].startswith(fence):
+                blocks.append(Block("code", fence_line, line + 1))
+                fence = ""
+        elif match[3]:
+            fence, fence_line = match[3], line
+        else:
+            blocks.append(Block("heading", line, line + 1, match[2].rstrip("# \t"), len(match[1])))
+        if len(blocks) >= _MAX_SCANNED_BLOCKS:
+            break
+    for number, text in enumerate(body[:4096].split("\n")):
+        if text.strip() and not text.startswith("#"):
+            if not text.startswith(("```", "~~~")):
+                kind = "quote" if text.startswith(">") else "paragraph"
+                blocks.append(Block(kind, number, number + 1, text.lstrip("> "), number))
+            break
+    return sorted(blocks, key=lambda block: block.start)
+
+
+_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.{1,1000}?)(?<!`)\1(?!`)", re.DOTALL)
+_INLINE_RULES = [
+    (re.compile(pattern, re.DOTALL), replacement)
+    for pattern, replacement in (
+        (r"<!--.*?-->|%%.*?%%|\{\{[<%].*?[>%]\}\}|\[\^[^\]]*\]|\s*\{#[\w-]+\}$", ""),
+        (r"!\[\[[^\]]*\]\]|!\[[^\]]*\]\((?:[^()]|\([^()]*\))*\)", ""),
+        (r"\[\[[^\[\]|]*\|([^\[\]]*)\]\]", r"\1"),
+        (r"\[\[(?:[^\[\]#]*/)?([^\[\]]*)\]\]", r"\1"),
+        (r"\[([^\[\]]*)\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])", r"\1"),
+        (r"<(https?://[^<>]*)>", r"\1"),
+        (r"</?(?:a|b|i|u|p|br|em|div|img|kbd|sub|sup|span|code|mark|small|strong)\b[^<>]*>", ""),
+        (r"(?<![\\*])(\*{1,3}|~~|==)(?=[^\s*])(.+?)(?<=[^\s\\])\1", r"\2"),
+        (r"(?<![\w\\])(_{1,3})(?=[^\s_])(.+?)(?<=\S)\1(?!\w)", r"\2"),
+        (r"\\([!-/:-@\[-`{-~])", r"\1"),
+    )
+]
+_HAS_MARKUP = re.compile(r"[`<%{\[*~=_\\&]")
+_HELD_CODE = re.compile("\0(\\d+)\0")
+
+
+def plain_text(inline: str, limit: int = 1000) -> str:
+    """The first `limit` characters of inline Markdown, as one line of what a reader sees."""
+    text = inline[:limit].replace("\0", "")
+    if _HAS_MARKUP.search(text):
+        spans: list[str] = []
+
+        def hold(match: re.Match[str]) -> str:
+            spans.append(match[2].strip())
+            return f"\0{len(spans) - 1}\0"
+
+        text = _CODE_SPAN.sub(hold, text)
+        for pattern, replacement in _INLINE_RULES:
+            text = pattern.sub(replacement, text)
+        text = _HELD_CODE.sub(lambda match: spans[int(match[1])], html.unescape(text))
+    return " ".join(text.split())
+
+
+def without_code(body: str, blocks: list[Block]) -> str:
+    """The body with code and comments blanked out. Offsets and lines stay the same."""
+    if any(block.kind == "code" for block in blocks):
+        lines = body.split("\n")
+        for block in blocks:
+            if block.kind == "code":
+                lines[block.start : block.end] = [" " * len(line) for line in lines[block.start : block.end]]
+        body = "\n".join(lines)
+    if "`" in body:
+        body = "\n\n".join(
+            _CODE_SPAN.sub(_blank, part) if "`" in part else part for part in body.split("\n\n")
+        )
+    pieces, position = [], 0
+    while (start := body.find("<!--", position)) >= 0 and (end := body.find("-->", start)) >= 0:
+        pieces += [body[position:start], _NOT_NEWLINE.sub(" ", body[start : end + 3])]
+        position = end + 3
+    return "".join(pieces) + body[position:]
+
+
+_NOT_NEWLINE = re.compile(r"[^\n]")
+
+
+def _blank(match: re.Match[str]) -> str:
+    return _NOT_NEWLINE.sub(" ", match[0])

@@ -1,0 +1,178 @@
+"""One page's text to its fields, as the contract defines them."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from kb.config import Config
+from kb.pages.dates import parse_day
+from kb.pages.files import MAX_PAGE_BYTES, read_page_file
+from kb.pages.front_matter import FrontMatter, read_front_matter
+from kb.pages.globs import Globs
+from kb.pages.links import Link, find_links
+from kb.pages.markdown import Block, parse_blocks, plain_text
+from kb.records import Page
+from kb.settings import period_days
+from kb.text.encoding import clip, decode, unix_text, well_formed
+from kb.text.names import file_stem, is_folder_page
+
+UPDATED_KEYS = ("updated", "last_updated", "lastupdated", "lastmod", "modified")
+MAX_HEADINGS = 5000
+_SUMMARY_BYTES = 400
+_OVERSIZE_CHARS_READ = 1024 * 1024
+_TRUE = ("true", "yes", "on", "y", "1")
+_FALSE = ("false", "no", "off", "n", "0")
+_NULL = ("null", "~")
+_NOT_PROSE = re.compile(r"\$\$|\||:::|\[!|import .* from |export (const|default) |#[^\s#]+( #\S+)*$")
+
+
+@dataclass
+class ParsedPage:
+    page: Page
+    text: str  # the whole file, with LF line ends
+    matter: FrontMatter
+    blocks: list[Block]  # lines and offsets in these two count from the start of `body`
+    links: list[Link]
+
+    @property
+    def body(self) -> str:
+        return self.text[self.matter.end :]
+
+
+def load_page(config: Config, path: str) -> ParsedPage:
+    """Read and parse a page as it is on disk now."""
+    data, status = read_page_file(config.file(path))
+    return parse_page(config, path, decode(data)[0], oversize=status.st_size > MAX_PAGE_BYTES)
+
+
+def parse_page(config: Config, path: str, text: str, *, oversize: bool = False) -> ParsedPage:
+    """Never fails: what cannot be understood is listed in the page's `problems`."""
+    text = unix_text(text)
+    matter = read_front_matter(text)
+    problems = [("front-matter", matter.problem)] if matter.problem else []
+    if oversize:
+        text = text[: matter.end + _OVERSIZE_CHARS_READ]
+        problems.append(("limit", "is over 16 MiB, so only its start is searched"))
+    body = text[matter.end :]
+    body_line = text.count("\n", 0, matter.end) + 1
+    blocks = parse_blocks(body)
+    links = find_links(body, blocks)
+    headings = [block for block in blocks if block.kind == "heading"]
+    if len(headings) > MAX_HEADINGS:
+        problems.append(("limit", f"has over {MAX_HEADINGS} headings, so its outline is cut short"))
+
+    real = _real_path(config, path)
+    file_name = well_formed(path.split("/")[-2] if is_folder_page(path) else file_stem(path))
+    aliases = [_line(alias) for alias in matter.values("aliases", "alias")]
+    urls = _given(matter, "url", "urls")
+    page = Page(
+        path=path,
+        real=real,
+        slug=_line(matter.first("slug") or file_name),
+        title=_line(matter.first("title", "name") or _leading_h1(blocks) or file_name),
+        aliases=[alias for alias in aliases if not _is_url_path(alias)],
+        retired=[name for name in aliases + urls if _is_url_path(name)],
+        summary=clip(_summary(matter, blocks), _SUMMARY_BYTES),
+        type=_one(matter, "type"),
+        status=_one(matter, "status"),
+        tags=[tag for value in _given(matter, "tags", "tag") for tag in _split_tags(value)],
+        updated=_updated(matter, problems),
+        private=_says_private(matter, problems) or _under_private_glob(config, path, real),
+        pinned=(_one(matter, "card") or "").lower() in _TRUE,
+        generated=(_one(matter, "generated") or "false").lower() in (*_TRUE, "kb"),
+        review_every=_review_every(matter, problems),
+        repos=_given(matter, "repo", "repos"),
+        urls=[url for url in urls if not _is_url_path(url)],
+        outline=[(h.level, plain_text(h.text, 300), h.start + body_line) for h in headings[:MAX_HEADINGS]],
+        links=[(link.style, link.target, link.fragment, link.line + body_line) for link in links],
+        body_line=body_line,
+        problems=problems,
+    )
+    return ParsedPage(page, text, matter, blocks, links)
+
+
+def _line(value: str) -> str:
+    return well_formed(" ".join(value[:500].replace("\0", "").split()))
+
+
+def _given(matter: FrontMatter, *keys: str) -> list[str]:
+    return [_line(value) for value in matter.values(*keys) if value.lower() not in _NULL]
+
+
+def _one(matter: FrontMatter, *keys: str) -> str | None:
+    return next(iter(_given(matter, *keys)), None)
+
+
+def _is_url_path(name: str) -> bool:
+    return (
+        " " not in name and len(name) > 1 and (name.startswith("/") or (name[-1] == "/" and ":" not in name))
+    )
+
+
+def _split_tags(value: str) -> list[str]:
+    return [tag for part in value.replace(" #", ",").split(",") if (tag := part.strip().lstrip("#"))]
+
+
+def _real_path(config: Config, path: str) -> str:
+    return os.path.realpath(config.file(path)).removeprefix(config.pages + "/")
+
+
+def _leading_h1(blocks: list[Block]) -> str:
+    for block in blocks:
+        if block.kind == "heading":
+            return plain_text(block.text) if block.level == 1 else ""
+        if block.kind == "code" or (block.kind != "other" and plain_text(block.text)):
+            break
+    return ""
+
+
+def _summary(matter: FrontMatter, blocks: list[Block]) -> str:
+    content = [block for block in blocks[:200] if block.kind != "other"]
+    if content and content[0].kind == "heading" and content[0].level == 1:
+        del content[0]
+    if content and content[0].kind == "quote" and not content[0].text.startswith("[!"):
+        opening = [b.text for b in content if b.kind == "quote" and b.level == content[0].level]
+        if quote := plain_text(" ".join(opening)):
+            return quote
+    if written := [value for value in matter.values("summary", "description") if value.lower() not in _NULL]:
+        return well_formed(plain_text(written[0]))
+    for block in content:
+        if block.kind == "paragraph" and not _NOT_PROSE.match(block.text[:300]):
+            prose = plain_text(block.text)
+            if any(char.isalnum() for char in prose):
+                return prose
+    return ""
+
+
+def _updated(matter: FrontMatter, problems: list[tuple[str, str]]) -> str | None:
+    written = _one(matter, *UPDATED_KEYS)
+    try:
+        return parse_day(written) if written else None
+    except ValueError as error:
+        problems.append(("date", f"`updated: {written}` {error}; write YYYY-MM-DD"))
+        return None
+
+
+def _review_every(matter: FrontMatter, problems: list[tuple[str, str]]) -> str | None:
+    written = _one(matter, "review_every")
+    if written and period_days(written) is None:
+        problems.append(("date", f"`review_every: {written}` is not a period; write one like 30d"))
+    return written
+
+
+def _says_private(matter: FrontMatter, problems: list[tuple[str, str]]) -> bool:
+    flags = [value.lower() for value in _given(matter, "private")]
+    if any(flag not in _TRUE + _FALSE for flag in flags):
+        problems.append(
+            ("front-matter", "`private` is neither true nor false, so the page counts as private")
+        )
+    visibility = [value.lower() for value in matter.values("visibility")]
+    return matter.may_be_private or "private" in visibility or any(flag not in _FALSE for flag in flags)
+
+
+def _under_private_glob(config: Config, path: str, real: str) -> bool:
+    if not config.settings["private"]:
+        return False
+    globs = Globs(config.settings["private"])
+    # Globs are relative to the pages' folder, but one written from the root must not fail open.
+    return any(globs.match(form) for form in (path, real, f"{config.settings['pages']}/{path}"))

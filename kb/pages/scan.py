@@ -1,0 +1,127 @@
+"""The walk that every lookup makes: which files are pages, and a stamp that changes with each."""
+
+from __future__ import annotations
+
+import os
+from stat import S_ISDIR, S_ISREG
+from zlib import crc32
+
+from kb.errors import KbError
+from kb.text.names import PAGE_SUFFIXES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb.config import Config
+
+REDIRECTS_FILE = "meta/wiki-redirects.json"
+
+
+def stamp_of(status: os.stat_result) -> int:
+    """The change time catches what size and mtime miss: a restored file, a new mode."""
+    return hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino))
+
+
+def is_page_name(name: str) -> bool:
+    # `._x.md` is macOS's metadata for x.md, and `.#x.md` is Emacs's lock on it.
+    return name.lower().endswith(PAGE_SUFFIXES) and not name.startswith(("._", ".#"))
+
+
+def is_skipped_folder(name: str) -> bool:
+    return name.startswith(".") or name == "node_modules"
+
+
+class Scan:
+    """The wiki's files at one moment."""
+
+    def __init__(self, config: Config) -> None:
+        self.stamps: dict[str, int] = {}  # by path: every page, and the redirects file
+        self.problems: list[tuple[str, str]] = []
+        self.links: list[str] = []  # symlinks met, whether or not they were followed
+        self._root = config.pages
+        self._folders: dict[tuple[int, int], str] = {}
+        self._excluded = None
+        if config.settings["exclude"]:
+            from kb.pages.globs import Globs
+
+            self._excluded = Globs(config.settings["exclude"]).match
+        self._walk("")
+        self._follow_links()
+        try:
+            self.stamps[REDIRECTS_FILE] = stamp_of(os.stat(config.file(REDIRECTS_FILE)))
+        except OSError:
+            pass
+
+    def is_excluded(self, path: str) -> bool:
+        return self._excluded is not None and self._excluded(path)
+
+    def _walk(self, top: str) -> None:
+        pending = [top]
+        while pending:
+            prefix = pending.pop()
+            try:
+                # Stats relative to an open folder skip the kernel's walk down the whole path.
+                descriptor = os.open(f"{self._root}/{prefix}", os.O_RDONLY | os.O_DIRECTORY)
+                try:
+                    status = os.fstat(descriptor)
+                    if self._folders.setdefault((status.st_dev, status.st_ino), prefix) == prefix:
+                        self._read_folder(descriptor, prefix, pending)
+                finally:
+                    os.close(descriptor)
+            except OSError as error:
+                if not prefix:
+                    raise KbError(f"cannot read {self._root}: {error.strerror}. Check --wiki") from None
+                if not isinstance(error, FileNotFoundError):
+                    self.problems.append((prefix, f"cannot be listed: {error.strerror}"))
+
+    def _read_folder(self, descriptor: int, prefix: str, pending: list[str]) -> None:
+        stamps, excluded = self.stamps, self._excluded
+        for entry in os.scandir(descriptor):
+            name = entry.name
+            if entry.is_file(follow_symlinks=False):
+                is_page = (name.endswith(".md") and name[0] != ".") or is_page_name(name)
+                if is_page and not (excluded and excluded(prefix + name)):
+                    try:
+                        stamps[prefix + name] = stamp_of(entry.stat())
+                    except FileNotFoundError:
+                        continue
+            elif is_skipped_folder(name) or self.is_excluded(prefix + name):
+                continue
+            elif entry.is_symlink():
+                self.links.append(prefix + name)
+            elif entry.is_dir():
+                pending.append(f"{prefix}{name}/")
+            elif is_page_name(name):
+                self.problems.append((prefix + name, "is not a regular file"))
+
+    def _follow_links(self) -> None:
+        """Last, so that a page reached twice is known by its real path."""
+        files = []
+        done = 0
+        while done < len(self.links):
+            batch, done = sorted(self.links[done:]), len(self.links)
+            for path in batch:
+                real = os.path.realpath(f"{self._root}/{path}")
+                try:
+                    status = os.stat(real)
+                    parent = os.stat(os.path.dirname(real))
+                except OSError as error:
+                    if is_page_name(path):
+                        self.problems.append((path, f"is a broken symlink: {error.strerror}"))
+                    continue
+                if S_ISDIR(status.st_mode):
+                    if not (self._root + "/").startswith(real.rstrip("/") + "/"):  # else a loop
+                        self._walk(path + "/")
+                elif S_ISREG(status.st_mode) and is_page_name(path):
+                    files.append((path, real, (parent.st_dev, parent.st_ino), status))
+        linked = set()
+        for path, real, folder, status in files:
+            home = self._folders.get(folder)
+            if real not in linked and (home is None or home + os.path.basename(real) not in self.stamps):
+                linked.add(real)
+                self.stamps[path] = stamp_of(status)
+
+
+def fingerprint(stamps: dict[str, int]) -> int:
+    """One number for all paths and stamps, whatever their order."""
+    paths = os.fsencode("\0".join(stamps)).split(b"\0")
+    return sum(map(hash, zip(map(crc32, paths), stamps.values(), strict=False)))

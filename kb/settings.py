@@ -1,0 +1,125 @@
+"""The keys of kb.toml and of the user's config.toml, and their checks."""
+
+from __future__ import annotations
+
+import os
+
+from kb.errors import KbError
+from kb.text.encoding import decode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+FORMAT_VERSION = 1
+
+LANGUAGES = (
+    "arabic danish dutch english finnish french german greek hungarian italian norwegian "
+    "portuguese romanian russian spanish swedish tamil turkish none"
+).split()
+_LANGUAGE_CODES = "ar da nl en fi fr de el hu it no pt ro ru es sv ta tr none".split()
+
+# Each key with its default, which also gives its type. A dict is a table with folders as keys.
+WIKI_KEYS: dict[str, Any] = {
+    "version": FORMAT_VERSION,
+    "name": "",
+    "pages": ".",
+    "exclude": [],
+    "private": [],
+    "language": "english",
+    "card.quiet_days": 21,
+    "card.max_tokens": 2000,
+    "freshness.review_every": {},
+    "intake.folder_indexes": False,
+    "intake.deep": False,
+    "eval.tuning": "evals/kb-retrieval.json",
+    "eval.heldout": "evals/kb-retrieval-heldout.json",
+    "lint.off": {},
+}
+USER_KEYS: dict[str, Any] = {"version": FORMAT_VERSION, "default_wiki": "", "model": ""}
+
+_TYPE_NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "a table"}
+_DAYS_PER_UNIT = {"": 1, "d": 1, "day": 1, "w": 7, "week": 7, "m": 30, "month": 30, "y": 365, "year": 365}
+
+
+def period_days(text: str) -> int | None:
+    """`30d`, `6 weeks`, `3m` or `1y` in days; None if it is no period."""
+    text = text.strip().lower()
+    unit = text.lstrip("0123456789")
+    count = text[: len(text) - len(unit)]
+    days = _DAYS_PER_UNIT.get(unit.strip().removesuffix("s") if len(unit) > 1 else unit)
+    return int(count) * days if days and 0 < len(count) < 7 and int(count) else None
+
+
+def parse_settings(data: bytes, file: str, kind: str) -> tuple[dict[str, Any], list[str]]:
+    """Every setting by its dotted name, and what `kb doctor` should report."""
+    keys = WIKI_KEYS if kind == "wiki" else USER_KEYS
+    settings, problems = dict(keys), []
+    if not data:
+        return settings, []
+
+    import tomllib
+
+    try:
+        given = dict(_flatten(tomllib.loads(decode(data)[0].replace("\r\n", "\n").replace("\r", "\n")), keys))
+        if isinstance(given.get("version"), int) and given["version"] > FORMAT_VERSION:
+            raise ValueError(f"version {given['version']} needs a newer kb")
+        for key, value in given.items():
+            if key in keys:
+                settings[key] = _checked(key, value, keys[key])
+            elif key.rpartition(".")[2] == "private":
+                raise ValueError(f"`{key}` hides nothing: `private` belongs above the first [table]")
+            else:
+                problems.append(f"{file}: unknown setting `{key}`")
+    except (ValueError, RecursionError) as error:
+        raise KbError(f"{file}: {error}. Correct the file") from None
+    return settings, problems
+
+
+def _flatten(table: dict[str, Any], keys: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        key = prefix + name.lower().replace("-", "_")
+        if isinstance(value, dict) and key not in keys:
+            yield from _flatten(value, keys, key + ".")
+        else:
+            yield key, value
+
+
+def _checked(key: str, value: Any, default: Any) -> Any:
+    if isinstance(default, list):
+        return _strings(key, value)
+    if key == "freshness.review_every" and isinstance(value, str):
+        value = {".": value}
+    if type(value) is not type(default):
+        raise ValueError(f"`{key}` must be {_TYPE_NAMES[type(default)]}")
+    if type(value) is int and value < 1:
+        raise ValueError(f"`{key}` must be 1 or more")
+    if key == "language":
+        return _language(value)
+    if key in ("pages", "eval.tuning", "eval.heldout"):
+        value = os.path.normpath(value.replace("\\", "/"))
+        if os.path.isabs(value) or value.split("/")[0] == ".." or "\0" in value:
+            raise ValueError(f"`{key}` must be a path inside the wiki")
+    if key == "lint.off":
+        return {folder: _strings(f"{key}.{folder}", rules) for folder, rules in value.items()}
+    if key == "freshness.review_every":
+        for folder, period in value.items():
+            if not isinstance(period, str) or period_days(period) is None:
+                raise ValueError(f'`{key}` for {folder} must be a period such as "90d"')
+    return value
+
+
+def _strings(key: str, value: Any) -> list[str]:
+    values = [value] if isinstance(value, str) else value
+    if not isinstance(values, list) or not all(isinstance(item, str) for item in values):
+        raise ValueError(f"`{key}` must be a list of quoted texts")
+    return values
+
+
+def _language(value: str) -> str:
+    name = value.strip().lower().replace("_", "-").partition("-")[0]
+    name = dict(zip(_LANGUAGE_CODES, LANGUAGES, strict=True)).get(name, name)
+    if name not in LANGUAGES:
+        raise ValueError(f"`language` must be one of {', '.join(LANGUAGES)}")
+    return name

@@ -1,0 +1,84 @@
+"""Name folding: the forms in which two spellings of a name are the same."""
+
+PAGE_SUFFIXES = (".md", ".markdown", ".mdx")
+
+# Latin accents, Hebrew points, Arabic vowel marks and invisible joiners go. Other marks are letters.
+_DROPPED = (
+    (0x300, 0x370),
+    (0x591, 0x5BE),
+    (0x5C1, 0x5C3),
+    (0x64B, 0x660),
+    (0x200C, 0x2010),
+    (0xFE00, 0xFE10),
+)
+_PLAIN_LETTERS: dict[int, str | None] = {}
+
+
+def unaccent(text: str) -> str:
+    """Compatibility forms unified and accents dropped; letter case is kept."""
+    if text.isascii():
+        return text
+    from unicodedata import normalize
+
+    if not _PLAIN_LETTERS:
+        table: dict[int, str | None] = {code: None for span in _DROPPED for code in range(*span)}
+        table.update(dict.fromkeys((0xAD, 0x640, 0x2060, 0xFEFF)))
+        plain = "o O l L d D ae AE oe OE i ' ' - -".split()
+        table.update(zip(map(ord, "øØłŁđĐæÆœŒı’ʼ‐‑"), plain, strict=True))
+        _PLAIN_LETTERS.update(table)
+    return normalize("NFC", normalize("NFKD", text).translate(_PLAIN_LETTERS))
+
+
+def is_letter(char: str) -> bool:
+    """Letters, digits and the marks that scripts such as Devanagari and Thai write words with."""
+    if char.isalnum():
+        return True
+    if char < "\u0300":
+        return False
+    from unicodedata import category
+
+    return category(char)[0] == "M"
+
+
+def caseless(name: str) -> str:
+    """Ignores case, accents and Unicode form, but keeps separators."""
+    return " ".join(unaccent(name).casefold().split())
+
+
+def fold(name: str) -> str:
+    """Also ignores separators. `C++`, `C#` and `C` stay apart, as do `1.10` and `110`."""
+    text = caseless(name[:512])
+    if text.isalnum():
+        return text
+    kept: list[str] = []
+    gap = False
+    for index, char in enumerate(text):
+        if is_letter(char):
+            if gap and char.isdigit() and kept and kept[-1].isdigit():
+                kept.append(".")
+            kept.append(char)
+            gap = False
+        elif char in "+#" and kept and not gap and not text[index + 1 : index + 2].isalnum():
+            kept.append(char)
+        else:
+            gap = True
+    return "".join(kept) or text
+
+
+def without_suffix(path: str) -> str:
+    return path.rpartition(".")[0] if path.lower().endswith(PAGE_SUFFIXES) else path
+
+
+def file_stem(path: str) -> str:
+    return without_suffix(path.rpartition("/")[2])
+
+
+def is_folder_page(path: str) -> bool:
+    return "/" in path and file_stem(path).lower() in ("index", "_index", "readme")
+
+
+def site_domain(url: str) -> str:
+    host = url.partition("://")[2] or url
+    for delimiter in "/?#":
+        host = host.partition(delimiter)[0]
+    return host.rpartition("@")[2].partition(":")[0].lower().removeprefix("www.")

@@ -1,0 +1,205 @@
+"""The one tokenizer, for pages and queries alike.
+
+Text is cut at white space into chunks, and each distinct chunk is analysed once. A compound
+(`loadThemeFonts`, `OPS-417`, `sitemap.xml`) gives its parts and then its joined form.
+"""
+
+from __future__ import annotations
+
+import tantivy
+
+from kb.text.names import is_letter, unaccent
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+MAX_WORD = 64
+_MAX_PARTS_JOINED = 6
+_JOINERS = "-_./:@"
+_PUNCTUATION = "\"'`*()[]{}<>,;:!?.|~=-_"
+_CLITICS = ("s", "re", "ll", "ve", "d", "m")
+
+# Scripts written without spaces: Thai and Lao, Myanmar, Khmer, kana, Hangul (particles attach), Han.
+_SYLLABIC = (("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17ff"), ("\u3005", "\u30ff"))
+_HANGUL = ("\uac00", "\ud7a3")
+_HAN = (("\u3400", "\u9fff"), ("\uf900", "\ufaff"), ("\U00020000", "\U000323af"))
+
+# English function words: they are indexed, but carry no weight in a query that has other words.
+_ENGLISH_STOP_WORDS = frozenset(
+    """a about am an and any are as at be been being but by can cant could did didnt do does doesnt
+    doing dont for from had has have he her here his how i if in into is isnt it its me my of on or
+    our shall she should so some such than that the their them then there these they this those to
+    us versus vs was we were what when where whether which who whom whose why will with would you
+    your""".split()
+)
+
+
+def _is_han(char: str) -> bool:
+    return any(low <= char <= high for low, high in _HAN)
+
+
+def is_unspaced(char: str) -> bool:
+    return char >= "\u0e00" and any(low <= char <= high for low, high in (*_HAN, _HANGUL, *_SYLLABIC))
+
+
+def chunk_words(chunk: str) -> tuple[list[str], list[str]]:
+    """The lower-case words of a chunk in order, and the joined forms of its compounds."""
+    bare = chunk.strip(_PUNCTUATION)
+    if bare.isascii() and bare.isalpha() and (bare.islower() or bare.istitle()):
+        return [bare.lower()[:MAX_WORD]], []
+    words: list[str] = []
+    joined: list[str] = []
+    for compound in _compounds(unaccent(chunk)):
+        if is_unspaced(compound[0][0]):
+            words += _character_grams(compound[0])
+            continue
+        parts: list[str] = []
+        for run in compound:
+            pieces = _split_run(run)
+            parts += pieces
+            if len(pieces) > 1 and len(compound) > 1:
+                joined.append("".join(pieces)[:MAX_WORD])
+        words += parts
+        if 1 < len(parts) <= _MAX_PARTS_JOINED:
+            joined.append("".join(parts)[:MAX_WORD])
+    return words, joined
+
+
+def _compounds(text: str) -> list[list[str]]:
+    """Runs of letters and digits, grouped where only joiners stand between them."""
+    compounds: list[list[str]] = []
+    joinable = False
+    position, end = 0, len(text)
+    while position < end:
+        char = text[position]
+        if not is_letter(char):
+            joinable = joinable and char in _JOINERS
+            position += 1
+            continue
+        unspaced = is_unspaced(char)
+        run, position = _read_run(text, position, unspaced)
+        if joinable and not unspaced:
+            compounds[-1].append(run)
+        else:
+            compounds.append([run])
+        joinable = not unspaced
+    return compounds
+
+
+def _read_run(text: str, start: int, unspaced: bool) -> tuple[str, int]:
+    position, end = start + 1, len(text)
+    while position < end:
+        char = text[position]
+        if is_letter(char):
+            if is_unspaced(char) != unspaced:
+                break
+        elif unspaced:
+            break
+        else:
+            before, after = text[position - 1], text[position + 1 : position + 2]
+            inside_version = char == "." and before.isdigit() and after.isdigit()
+            inside_word = char == "'" and after.isalpha() and not is_unspaced(after)
+            if not (inside_version or inside_word):
+                break
+        position += 1
+    run = text[start:position]
+    if "'" in run:
+        head, _, tail = run.rpartition("'")
+        elided = len(head) == 1 and len(tail) > 2  # l'école
+        run = tail if elided else (head if tail.lower() in _CLITICS else run).replace("'", "")
+    if not unspaced and len(run) <= 3:  # C++, C#, F#, g++
+        suffix = "++" if text.startswith("++", position) else "#" if text.startswith("#", position) else ""
+        if suffix and not text[position + len(suffix) : position + len(suffix) + 1].isalpha():
+            return run + suffix, position + len(suffix)
+    return run, position
+
+
+def _split_run(run: str) -> list[str]:
+    """Cut at camelCase humps and around numbers, but leave hashes and versions whole."""
+    lower = run.casefold()
+    if lower[0] == "v" and lower[1:2].isdigit() and "." in lower:
+        return [lower[1:MAX_WORD]]
+    if len(run) > MAX_WORD or (len(run) > 6 and not lower.strip("0123456789abcdef")):
+        return [lower[:MAX_WORD]]
+    pieces, start = [], 0
+    for index in range(1, len(run)):
+        before, char, after = run[index - 1], run[index], run[index + 1 : index + 3]
+        hump = char.isupper() and (
+            before.islower() or (before.isupper() and len(after) == 2 and after.isalpha() and after.islower())
+        )
+        number = (char.isdigit() and before.isalpha() and index - start > 2) or (
+            before.isdigit() and len(after) == 2 and (char + after).isalpha()
+        )
+        if hump or number:
+            pieces.append(run[start:index].casefold())
+            start = index
+    pieces.append(run[start:].casefold())
+    return pieces if len(pieces) <= 12 else [lower]
+
+
+def _character_grams(run: str) -> list[str]:
+    """Overlapping pairs. A Han character is often a word, so it also stands alone."""
+    grams = []
+    for index, char in enumerate(run):
+        if len(run) == 1 or _is_han(char):
+            grams.append(char)
+        if index + 1 < len(run):
+            grams.append(run[index : index + 2])
+    return grams
+
+
+class _Memo(dict[str, str]):
+    """A cache whose hits never enter Python code, and whose size is bounded."""
+
+    def __init__(self, compute: Callable[[str], str]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: str) -> str:
+        if len(self) > 300_000:
+            self.clear()
+        value = self._compute(key)
+        if len(key) < 200:
+            self[key] = value
+        return value
+
+
+class Tokenizer:
+    def __init__(self, language: str) -> None:
+        self._language = language
+        builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
+        if language != "none":
+            builder = builder.filter(tantivy.Filter.stemmer(language))
+        self._stemmer = builder.build()
+        self.stem = _Memo(self._stem).__getitem__
+        self._chunk_words = _Memo(lambda chunk: " ".join(w for part in chunk_words(chunk) for w in part))
+        self._chunk_stems = _Memo(lambda chunk: " ".join(map(self.stem, self._chunk_words[chunk].split())))
+
+    def _stem(self, word: str) -> str:
+        return (self._stemmer.analyze(word)[0] or word) if len(word) > 2 and word.isalpha() else word
+
+    def stems(self, text: str) -> str:
+        """The text's tokens, joined by spaces: the form that is indexed."""
+        return " ".join(filter(None, map(self._chunk_stems.__getitem__, text.split())))
+
+    def vocabulary(self, text: str) -> str:
+        """The text's unstemmed words, which spelling repair chooses from."""
+        return " ".join(map(self._chunk_words.__getitem__, set(text.split())))
+
+    def is_stop_word(self, word: str) -> bool:
+        if self._language == "english":
+            return word in _ENGLISH_STOP_WORDS
+        builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
+        try:
+            return not builder.filter(tantivy.Filter.stopword(self._language)).build().analyze(word)
+        except ValueError:  # Tantivy has no list for this language
+            return False
+
+
+_TOKENIZERS: dict[str, Tokenizer] = {}
+
+
+def tokenizer_for(language: str) -> Tokenizer:
+    if language not in _TOKENIZERS:
+        _TOKENIZERS[language] = Tokenizer(language)
+    return _TOKENIZERS[language]

@@ -1,0 +1,1 @@
+"""What keeps a wiki current and tidy."""

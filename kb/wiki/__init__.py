@@ -1,0 +1,9 @@
+"""The public face of the library. Methods import what they need, so a lookup loads only its own part."""
+
+from kb.wiki.daily import DailyLoop
+from kb.wiki.editing import Editing
+from kb.wiki.lookups import Lookups
+
+
+class Wiki(Lookups, DailyLoop, Editing):
+    """A folder of Markdown. Every call sees the pages as they are at that moment."""

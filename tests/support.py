@@ -1,0 +1,67 @@
+"""Real files, real git and real processes for the tests."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+EXAMPLE_WIKI = CHECKOUT / "evals" / "example-wiki"
+CORPORA = Path(os.environ.get("KB_CORPORA") or CHECKOUT.parent / "shared" / "corpora")
+KB = [sys.executable, "-m", "kb"]
+
+needs_corpora = pytest.mark.skipif(not CORPORA.is_dir(), reason="no real corpora: set KB_CORPORA")
+
+
+def write_files(root, files):
+    root.mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        file = root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return root
+
+
+def kb(*arguments, code=0, stdin="", env=None, **options):
+    """Runs the command, and checks its exit code and that it showed no traceback."""
+    done = subprocess.run(
+        [*KB, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+        timeout=120,
+        **options,
+    )
+    assert done.returncode == code, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr and "unexpected fault" not in done.stderr, done.stderr
+    return done
+
+
+def kb_json(*arguments, **options):
+    return json.loads(kb("--json", *arguments, **options).stdout)
+
+
+def git(folder, *arguments, date=None):
+    """`date` is both the author's and the committer's, such as "2026-03-01T12:00:00"."""
+    dates = {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date} if date else {}
+    command = ["git", "-C", str(folder), *map(str, arguments)]
+    return subprocess.run(
+        command, check=True, capture_output=True, text=True, env={**os.environ, **dates}
+    ).stdout
+
+
+def commit_all(folder, message="Save", date=None):
+    """Commits everything in the folder, making it a repo first if it is none."""
+    if not (folder / ".git").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        git(folder, "init", "-q", "-b", "main")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-q", "--allow-empty", "-m", message, date=date)
+
+
+def paths(result):
+    return [hit.path for hit in result.hits]
