@@ -38,6 +38,10 @@ class Candidate:
         self.match = "text"
         self.name_rank: tuple[int, ...] = (2,)  # after every rank of an exact name
 
+    @property
+    def is_named(self) -> bool:
+        return self.match not in ("text", "meaning")
+
     def order(self) -> tuple[object, ...]:
         # Rounded, then by path, so that ties fall the same way in every build.
         return self.name_rank, -round(self.score, 4), self.tokens.path
@@ -106,14 +110,14 @@ class Ranking:
         hits = [self._hit(candidate, explain) for candidate in best]
         # An exact name is first by rule, and its score says so too.
         for position in reversed(range(len(hits))):
-            if best[position].match not in ("text", "meaning"):
+            if best[position].is_named:
                 below = hits[position + 1].score if position + 1 < len(hits) else 0.0
                 hit = hits[position]
                 raised = round(max(hit.score, below) + 1, 4)
                 if hit.explain:
                     hit.explain.signals["exact_name"] = round(raised - hit.score, 4)
                 hit.score = raised
-        named = bool(best) and best[0].match not in ("text", "meaning")
+        named = bool(best) and best[0].is_named
         return SearchResult(
             query=self.text,
             hits=hits,
@@ -132,7 +136,7 @@ class Ranking:
             **page_info(self.reader.config, page),
             score=round(candidate.score, 4),
             match=candidate.match,
-            section=self._best_section(page, candidate) if candidate.match in ("text", "meaning") else None,
+            section=None if candidate.is_named else self._best_section(page, candidate),
             explain=explanation,
         )
 

@@ -54,6 +54,9 @@ class WikiBase:
         """Bring the index up to date, check it and repair it. Lookups do not need this first."""
         return self._current_cache().update(rebuild=rebuild, thorough=True)[1]
 
+    def update_vectors(self, *, only_if_used: bool = False) -> int | None:
+        return None
+
     def snapshot(self) -> Self:
         """The wiki as indexed now. Its lookups skip the freshness check, which suits batches."""
         frozen = object.__new__(type(self))

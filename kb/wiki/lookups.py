@@ -7,8 +7,11 @@ from kb.wiki.base import WikiBase
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kb.index.reader import Reader
+    from kb.lookup.context import Context
+    from kb.lookup.link_graph import PageLinks
     from kb.lookup.scope import Texts
-    from kb.records import Excerpt, SearchResult
+    from kb.lookup.search import Ranking
+    from kb.records import Excerpt, Page, SearchResult
 
 
 class Lookups(WikiBase):
@@ -25,7 +28,6 @@ class Lookups(WikiBase):
         deep: bool = False,
     ) -> SearchResult:
         """The `n` best pages with one of the types, all of the tags, and in one of the folders."""
-        from kb.lookup.search import Ranking
 
         def run(reader: Reader) -> SearchResult:
             within = None
@@ -34,7 +36,7 @@ class Lookups(WikiBase):
 
                 reader = visible(reader, public=public)
                 within = filtered(reader, type, tag, folder)
-            return Ranking(reader, query, n, within).result(explain)
+            return self._rank(reader, query, n, within, deep).result(explain)
 
         return self._read(run)
 
@@ -66,3 +68,37 @@ class Lookups(WikiBase):
             return excerpt
 
         return self._read(run)
+
+    def context(
+        self,
+        query: str,
+        *,
+        budget: int = 4000,
+        half_life: float | None = None,
+        links: bool = True,
+        deep: bool = False,
+    ) -> Context:
+        """The best sections of several pages, in at most `budget` tokens. `half_life` is in days."""
+        from kb.lookup.context import PAGES_CONSIDERED, pack_context
+        from kb.upkeep.freshness import page_staleness
+
+        def is_stale(page: Page) -> bool:
+            return page_staleness(self.config, page) is not None
+
+        def run(reader: Reader) -> Context:
+            ranking = self._rank(reader, query, PAGES_CONSIDERED, None, deep)
+            return pack_context(ranking, budget, half_life, links, is_stale)
+
+        return self._read(run)
+
+    def links(self, name: str, *, depth: int = 1) -> PageLinks:
+        """The pages within `depth` links out of a page and into it, and the links that lead nowhere."""
+        from kb.lookup.find import find_page
+        from kb.lookup.link_graph import page_links
+
+        return self._read(lambda reader: page_links(reader, find_page(reader, name)[0].page, depth))
+
+    def _rank(self, reader: Reader, query: str, n: int, within: Reader | None, deep: bool) -> Ranking:
+        from kb.lookup.search import Ranking
+
+        return Ranking(reader, query, n, within)

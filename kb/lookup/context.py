@@ -1,0 +1,233 @@
+"""`kb context`: the best sections of several pages, packed into a token budget."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+
+from kb.errors import KbError
+from kb.index.reader import Reader
+from kb.lookup.links import LinkResolver
+from kb.lookup.passages import Passage, split_passages
+from kb.lookup.search import Candidate, Ranking
+from kb.lookup.sections import section_scores
+from kb.pages.files import read_file
+from kb.records import Page, Record
+from kb.text.budget import count_tokens
+from kb.text.encoding import decode, split_lines
+
+PAGES_CONSIDERED = 20
+_PASSAGE_CHARS = 700
+_PASSAGES_PER_PAGE = 200
+_PAGE_FALLOFF = 4  # a page with 90% of the top score gets two thirds of its claim to room
+_WORTH_LOADING = 0.04  # of the best passage's value
+_LINKED_PAGES = 5
+
+
+class Loaded(Record):
+    path: str
+    lines: tuple[int, int]
+    heading: str | None
+    updated: str | None
+    stale: bool
+    private: bool
+    reason: str  # match, or link for a page that a loaded passage links to
+
+
+class Excluded(Record):
+    path: str | None  # null for pages that the caller may not see: not even their names are given
+    reason: str  # budget, duplicate, unreadable or limits
+
+
+class Context(Record):
+    query: str
+    budget: int
+    text: str
+    tokens: int
+    loaded: list[Loaded]
+    excluded: list[Excluded]
+
+
+@dataclass
+class _Source:
+    page: Page
+    lines: list[str]
+    check_stale: Callable[[Page], bool]
+    reason: str = "match"
+    spans: list[tuple[int, int]] = field(default_factory=list)
+    left_out: str = "budget"
+
+    @cached_property
+    def stale(self) -> bool:
+        return self.check_stale(self.page)
+
+    def with_span(self, first: int, last: int) -> list[tuple[int, int]]:
+        """The spans with one more, and neighbours joined so that they share a header."""
+        joined: list[tuple[int, int]] = []
+        for start, end in sorted([*self.spans, (first, last)]):
+            if joined and not any(line.strip() for line in self.lines[joined[-1][1] : start - 1]):
+                start = joined.pop()[0]
+            joined.append((start, end))
+        return joined
+
+    def heading_at(self, line: int) -> str | None:
+        return next((text for _, text, at in reversed(self.page.outline) if at <= line), None)
+
+    def render(self, spans: list[tuple[int, int]]) -> str:
+        page = self.page
+        marks = [f"checked {page.updated}" if page.updated else "undated"]
+        marks += ["stale"] * self.stale + ["private"] * page.private + ["linked"] * (self.reason == "link")
+        pieces = []
+        for first, last in spans:
+            header = f"== {page.path}:{first}-{last} ({', '.join(marks)})"
+            pieces.append("\n".join([header.replace("\n", " "), *self.lines[first - 1 : last], "\n"]))
+        return "".join(pieces)
+
+
+class _Packer:
+    def __init__(self, budget: int) -> None:
+        self.room = budget
+        self._seen: set[str] = set()
+
+    def add(self, source: _Source, passage: Passage, may_cut: bool) -> None:
+        """Load the passage if it fits. With `may_cut`, load as many of its lines as do."""
+        wording = " ".join(passage.text.lower().split())
+        if wording in self._seen:
+            source.left_out = "duplicate"
+            return
+        before = count_tokens(source.render(source.spans)) if source.spans else 0
+        for last in range(passage.last, passage.first - 1 if may_cut else passage.last - 1, -1):
+            if sum(map(len, source.lines[passage.first - 1 : last])) > 3 * self.room:
+                continue
+            spans = source.with_span(passage.first, last)
+            cost = count_tokens(source.render(spans)) - before
+            if cost <= self.room and source.lines[last - 1].strip():
+                self.room -= cost
+                source.spans = spans
+                self._seen.add(wording)
+                return
+
+
+def pack_context(
+    ranking: Ranking,
+    budget: int,
+    half_life: float | None,
+    follow_links: bool,
+    is_stale: Callable[[Page], bool],
+) -> Context:
+    if budget < 1 or (half_life is not None and not half_life > 0):
+        raise KbError("--budget and --half-life must be more than 0")
+    reader, excluded = ranking.reader, []
+    sources, valued = [], []
+    for claim, candidate, page in _claims(ranking, half_life):
+        if source := _open(reader, page, is_stale):
+            sources.append(source)
+            valued += [
+                (claim * worth, source, passage) for worth, passage in _passages(ranking, candidate, source)
+            ]
+        else:
+            excluded.append(Excluded(path=page.path, reason="unreadable"))
+    valued.sort(key=lambda item: -item[0])
+    packer = _Packer(budget)
+    for position, (value, source, passage) in enumerate(valued):
+        if value < _WORTH_LOADING * valued[0][0] or packer.room < 20:
+            break
+        packer.add(source, passage, may_cut=position < 3 and not source.spans)
+    if follow_links:
+        sources += _add_linked(reader, sources, packer, is_stale)
+    excluded += [Excluded(path=s.page.path, reason=s.left_out) for s in sources if not s.spans]
+    if reader.is_restricted:
+        excluded.append(Excluded(path=None, reason="limits"))
+    # Each page's text ends in a newline, so counting the pages apart never undercounts the whole.
+    text = "".join(source.render(source.spans) for source in sources if source.spans).removesuffix("\n")
+    loaded = [_loaded(source, span) for source in sources for span in source.spans]
+    return Context(
+        query=ranking.text,
+        budget=budget,
+        text=text,
+        tokens=count_tokens(text),
+        loaded=loaded,
+        excluded=excluded,
+    )
+
+
+def _claims(ranking: Ranking, half_life: float | None) -> list[tuple[float, Candidate, Page]]:
+    """Each page's claim to room, the greatest first."""
+    candidates = ranking.candidates()[:PAGES_CONSIDERED]
+    top = max([candidate.score for candidate in candidates] + [1e-9])
+    claims = []
+    for position, candidate in enumerate(candidates):
+        page = ranking.reader.page(candidate.address)
+        claim = 2.0 if candidate.is_named else (max(candidate.score, 0) / top) ** _PAGE_FALLOFF
+        if half_life:  # an undated page counts as two half-lives old
+            age = (date.today() - date.fromisoformat(page.updated)).days if page.updated else 2 * half_life
+            claim *= 0.5 ** min(max(age, 0) / half_life, 4)
+        claims.append((claim / (1 + position / 10), candidate, page))
+    return sorted(claims, key=lambda item: -item[0])
+
+
+def _open(reader: Reader, page: Page, is_stale: Callable[[Page], bool]) -> _Source | None:
+    try:
+        return _Source(page, split_lines(decode(read_file(reader.config.file(page.path))[0])[0]), is_stale)
+    except OSError:
+        return None
+
+
+def _passages(ranking: Ranking, candidate: Candidate, source: _Source) -> list[tuple[float, Passage]]:
+    """Each passage's worth within its page, up to 1: half for its section, half for its own words."""
+    sections = section_scores(candidate.tokens, ranking.query, ranking.weights)
+    passages = split_passages(source.page, source.lines, _PASSAGE_CHARS)
+    passages = sorted(passages, key=lambda passage: -sections[passage.section])[:_PASSAGES_PER_PAGE]
+    words = []
+    for passage in passages:
+        tokens = f" {ranking.reader.tokenizer.stems(passage.text[: 20 * _PASSAGE_CHARS])} "
+        words.append(sum(t.weight for t in ranking.query.terms if any(form in tokens for form, _ in t.forms)))
+    opening = min((passage.first for passage in passages), default=0)
+    worths = []
+    for passage, found in zip(passages, words, strict=True):
+        worth = (sections[passage.section] / (max(sections) or 1) + found / (max(words) or 1)) ** 2 / 4
+        if passage.first == opening:  # it says what the page is about
+            worth = max(worth, 1.0 if candidate.is_named or not any(words) else 0.2)
+        worths.append((max(worth, 0.3 if candidate.is_named else 0.06), passage))
+    return worths
+
+
+def _add_linked(
+    reader: Reader, sources: list[_Source], packer: _Packer, is_stale: Callable[[Page], bool]
+) -> list[_Source]:
+    """The openings of pages that the loaded lines link to."""
+    resolver = LinkResolver(reader)
+    known = {source.page.path: source for source in sources}
+    added: list[_Source] = []
+    links = [
+        (source.page.path, style, target)
+        for source in sources
+        for style, target, _, line in source.page.links
+        if any(first <= line <= last for first, last in source.spans)
+    ]
+    for link in links[:50]:
+        if packer.room < 50 or len(added) == _LINKED_PAGES:
+            break
+        page = resolver.resolve(*link)
+        source = page and (known.get(page.path) or _open(reader, page, is_stale))
+        if not source or source.spans:
+            continue
+        source.reason = "link"
+        for passage in split_passages(source.page, source.lines[:500], _PASSAGE_CHARS)[:1]:
+            packer.add(source, passage, may_cut=False)
+        if source.spans and known.setdefault(source.page.path, source) not in sources:
+            added.append(source)
+    return added
+
+
+def _loaded(source: _Source, span: tuple[int, int]) -> Loaded:
+    page = source.page
+    return Loaded(
+        path=page.path,
+        lines=span,
+        heading=source.heading_at(span[0]),
+        updated=page.updated,
+        stale=source.stale,
+        private=page.private,
+        reason=source.reason,
+    )

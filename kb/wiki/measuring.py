@@ -1,0 +1,5 @@
+from kb.wiki.base import WikiBase
+
+
+class Measuring(WikiBase):
+    pass
