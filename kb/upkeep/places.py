@@ -1,0 +1,80 @@
+"""Where a wiki's notes, card and reports are kept. On the lookup path, so git is never run."""
+
+from __future__ import annotations
+
+import os
+
+from kb.config import data_home
+from kb.storage import path_key
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb.config import Config
+
+INBOX = "inbox"
+CARD = "card.md"
+
+
+def wikis_home() -> str:
+    return os.path.join(data_home(), "wikis")
+
+
+def data_dirs(config: Config) -> list[str]:
+    """The wiki's own folder, then those that it had before it was named or became a worktree."""
+    name = config.settings["name"].strip()
+    keys = [path_key(_in_main_checkout(config.root)), path_key(config.root)]
+    if name:
+        keys.insert(0, path_key("name/" + name))  # relative, so that no folder has the same key
+    home = wikis_home()
+    return [f"{home}/{key}" for key in dict.fromkeys(keys)]
+
+
+def data_dir(config: Config) -> str:
+    return data_dirs(config)[0]
+
+
+def inbox_dir(config: Config) -> str:
+    """All that `kb note` writes to: the one folder that a sandbox has to allow."""
+    return os.path.join(data_dir(config), INBOX)
+
+
+def card_file(config: Config) -> str:
+    return os.path.join(data_dir(config), CARD)
+
+
+def harvest_file(config: Config) -> str:
+    return os.path.join(data_dir(config), "harvest.md")
+
+
+def intake_file(config: Config) -> str:
+    return os.path.join(data_dir(config), "intake.json")
+
+
+def checkout_of(folder: str) -> str | None:
+    """The top of the git checkout that `folder` is in."""
+    while not os.access(folder + "/.git", os.F_OK):
+        folder, name = os.path.split(folder)
+        if not name:
+            return None
+    return folder
+
+
+def _in_main_checkout(root: str) -> str:
+    """The same path from every worktree. In a plain clone that is `root`, as it was before `git init`."""
+    top = checkout_of(root)
+    pointer = _first_line(top + "/.git") if top else ""
+    if not top or not pointer.startswith("gitdir:"):
+        return root
+    git_dir = os.path.join(top, pointer.removeprefix("gitdir:").strip())
+    common = os.path.realpath(os.path.join(git_dir, _first_line(git_dir + "/commondir")))
+    return common.removesuffix("/.git") + root[len(top) :]
+
+
+def _first_line(file: str) -> str:
+    if not os.path.isfile(file):
+        return ""
+    try:
+        with open(file, "rb", buffering=0) as stream:
+            return os.fsdecode(stream.read(4096).partition(b"\n")[0].replace(b"\0", b"").strip())
+    except OSError:
+        return ""
