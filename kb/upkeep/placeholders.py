@@ -11,9 +11,10 @@ _PART = (
     r"list|table|timeline|details|front ?matter|code|output|rows|steps|chapters?)"
 )
 _REST = (
-    rf"(?:(?:the )?(?:rest|remainder)(?: of (?:the |this )?(?:[\w-]+ )?{_PART})?|everything (?:else|above|below)|"
-    rf"(?:all )?(?:the )?(?:remaining|other|previous|existing|original|earlier|prior|following) (?:[\w-]+ )?{_PART}"
-    r"(?: above| below)?)"
+    rf"(?:(?:the )?(?:rest|remainder)(?: of (?:the |this )?(?:[\w-]+ )?{_PART})?|"
+    r"everything (?:else|above|below)|"
+    r"(?:all )?(?:the )?(?:remaining|other|previous|existing|original|earlier|prior|following) "
+    rf"(?:[\w-]+ )?{_PART}(?: above| below)?)"
 )
 _VERB = r"(?: (?:is|are|was|were|remains?|stays?|left|kept|continues?))?"
 _KEPT = r"(?:unchanged|unmodified|untouched|(?:the )?same(?: as (?:before|above))?|as before|as[ -]is)"

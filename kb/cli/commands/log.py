@@ -22,7 +22,9 @@ def log_command(name: tuple[str, ...], n: int) -> None:
         for change in history.changes
     ]
     if history.repo is None:
-        lines = [f"{history.path or 'The wiki'} is not in git, so it has no history. Start one with `git init`."]
+        lines = [
+            f"{history.path or 'The wiki'} is not in git, so it has no history. Start one with `git init`."
+        ]
     elif not lines:
         lines = [f"No commit has changed {history.path or 'the wiki'} yet."]
     else:

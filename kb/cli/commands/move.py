@@ -10,7 +10,7 @@ from kb.cli.writing import commit_note, has_options, read_stdin, search_instead,
 from kb.errors import KbError
 
 if TYPE_CHECKING:
-    from kb.upkeep.moves.plan import Restructuring
+    from kb.upkeep.moves.results import Restructuring
 
 _SHOWN = 20
 _MAX_PLAN_BYTES = 1024 * 1024
@@ -44,8 +44,8 @@ def merge_command(names: tuple[str, ...], apply: bool, plan: str | None, force: 
 
 
 def _restructure(action: str, names: tuple[str, ...], apply: bool, plan: str | None, force: bool) -> None:
-    from kb.upkeep.moves.plan import Move
     from kb.upkeep.moves.plan_file import parse_plan
+    from kb.upkeep.moves.results import Move
 
     usage = f"`kb page {action}` takes two names, or --plan FILE"
     if not names and plan is None:

@@ -21,10 +21,14 @@ if TYPE_CHECKING:
 _DONE = {"new": "Created", "write": "Wrote", "append": "Added to", "set": "Changed", "checked": "Checked"}
 
 _words = click.argument("words", nargs=-1, required=True, metavar="NAME", shell_complete=complete_page_name)
-_if_hash = click.option("--if-hash", metavar="HASH", help="Only if the page still has this hash, from kb get.")
+_if_hash = click.option(
+    "--if-hash", metavar="HASH", help="Only if the page still has this hash, from kb get."
+)
 _section = click.option("--section", metavar="HEADING", help="Only this section. NAME#Heading is the same.")
 _text = click.option("--text", metavar="TEXT", help="The text, instead of stdin.")
-_force = click.option("--force", is_flag=True, help="Allow a large cut, or text that looks like a placeholder.")
+_force = click.option(
+    "--force", is_flag=True, help="Allow a large cut, or text that looks like a placeholder."
+)
 
 
 @click.group("page", cls=KbGroup, invoke_without_command=True)
@@ -57,7 +61,11 @@ def new_command(
         search_instead("`kb page new NAME` needs --type project, concept, person, decision or opinion")
     body = _piped_text() if text == "-" else text
     name = " ".join(words)
-    _report(open_wiki().new_page(name, kind, title=title, summary=summary, text=body, private=private, force=force))
+    _report(
+        open_wiki().new_page(
+            name, kind, title=title, summary=summary, text=body, private=private, force=force
+        )
+    )
 
 
 @page_command.command("write")
@@ -94,7 +102,9 @@ def append_command(
 
 
 @page_command.command("set")
-@click.argument("words", nargs=-1, required=True, metavar="NAME KEY VALUE...", shell_complete=complete_page_name)
+@click.argument(
+    "words", nargs=-1, required=True, metavar="NAME KEY VALUE...", shell_complete=complete_page_name
+)
 @click.option("--add", is_flag=True, help="Add the values to the key's list.")
 @click.option("--unset", is_flag=True, help="Remove the key.")
 @_if_hash

@@ -1,0 +1,78 @@
+"""The wiki as it would be after some changes, which names and links resolve against as usual."""
+
+from collections.abc import Iterable
+from copy import copy
+from typing import Any, NamedTuple
+
+from kb.index import schema
+from kb.index.reader import Reader
+from kb.records import Page
+from kb.text.names import without_suffix
+
+
+class _Address(NamedTuple):
+    """Stands in for Tantivy's. No segment has this number."""
+
+    doc: str
+    segment_ord: int = -1
+
+
+class Draft(Reader):
+    """Some pages and the redirects laid over the index. It knows names only, so it cannot be searched."""
+
+    def __init__(self, base: Reader) -> None:
+        self.__dict__ = dict(base.__dict__)
+        self._base = base
+        self._laid_over: dict[str, Page | None] = {}
+        self._paths_by_key: dict[str, frozenset[str]] = {}
+        self._pairs = base.redirects()[0]
+        self._retired: set[str] = set()
+        self._stored_pages: dict[tuple[int, int], Page] = {}  # shared by every later draft
+
+    def with_pages(self, pages: dict[str, Page | None]) -> "Draft":
+        """None removes a page. This draft stays as it is."""
+        draft = copy(self)
+        draft._laid_over = {**self._laid_over, **pages}
+        draft._paths_by_key = dict(self._paths_by_key)
+        for path, page in pages.items():
+            for key in _keys(self._laid_over.get(path)):
+                draft._paths_by_key[key] -= {path}
+            for key in _keys(page):
+                draft._paths_by_key[key] = draft._paths_by_key.get(key, frozenset()) | {path}
+        return draft
+
+    def with_redirects(self, pairs: list[tuple[str, str]]) -> "Draft":
+        draft = copy(self)
+        added = set(pairs).difference(self._pairs)
+        draft._pairs = pairs
+        draft._retired = self._retired | {schema.name_key("retired", without_suffix(old)) for old, _ in added}
+        return draft
+
+    def has_key(self, key: str) -> bool:
+        return key in self._retired or bool(self._paths_by_key.get(key)) or self._base.has_key(key)
+
+    def addresses(self, keys: Iterable[str], limit: int | None = None) -> list[Any]:
+        wanted = list(keys)
+        stored = [a for a in self._base.addresses(wanted) if self.page(a).path not in self._laid_over]
+        paths = {path for key in wanted for path in self._paths_by_key.get(key, ())}
+        return [*stored, *map(_Address, sorted(paths))]
+
+    def page(self, address: Any) -> Page:
+        if isinstance(address, _Address):
+            page = self._laid_over[address.doc]
+            assert page
+            return page
+        key = address.segment_ord, address.doc
+        if key not in self._stored_pages:
+            self._stored_pages[key] = self._base.page(address)
+        return self._stored_pages[key]
+
+    def redirects(self) -> tuple[list[tuple[str, str]], list[str]]:
+        return self._pairs, []
+
+
+def _keys(page: Page | None) -> set[str]:
+    if page is None:
+        return set()
+    names = (schema.name_key(kind, name) for kind, name in schema.page_names(page) if name)
+    return {schema.IS_PAGE, "id:" + schema.exact_term(page.path), *names}

@@ -1,0 +1,174 @@
+"""All or nothing: the steps are saved first, so that the next writer can finish or undo a killed move."""
+
+import glob
+import os
+import shutil
+from base64 import b64decode, b64encode
+from json import dumps, loads
+from typing import Any
+
+from kb.config import Config
+from kb.errors import KbError
+from kb.records import Record
+from kb.storage import remove_if_present, sync_dir, write_atomic
+from kb.upkeep.git import Commit, commit_files
+from kb.upkeep.moves.steps import Conflict, Step, is_allowed, take
+from kb.upkeep.page_file import real_file
+
+JOURNAL_FOLDER = ".kb-journal"
+FORMAT_VERSION = 1
+
+
+class Recovery(Record):
+    subject: str
+    state: str  # finished or undone
+    cause: str | None  # why it was undone
+    skipped: list[str]  # files that someone changed meanwhile, which were left as they are
+    commit: Commit | None
+
+
+def has_journal(config: Config) -> bool:
+    return os.path.lexists(config.file(JOURNAL_FOLDER))
+
+
+def carry_out(config: Config, steps: list[Step], message: str) -> Recovery:
+    """The caller holds the write lock, and has recovered."""
+    journal = _Journal(config, steps, message)
+    journal.save()
+    return journal.run()
+
+
+def recover(config: Config) -> Recovery | None:
+    """The caller holds the write lock."""
+    folder = config.file(JOURNAL_FOLDER)
+    if not has_journal(config):
+        return None
+    try:
+        if os.path.islink(folder) or not os.path.isdir(folder):
+            raise ValueError("it is not a folder")
+        if not os.path.lexists(f"{folder}/steps.json"):  # killed before the first step, or after the last
+            shutil.rmtree(folder)
+            return None
+        journal = _Journal.load(config)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OSError, KbError) as error:
+        raise KbError(
+            f"cannot use the journal of an unfinished move ({error}). "
+            f"Check the pages with `git status` and `kb lint`, then delete {folder}"
+        ) from None
+    return journal.run()
+
+
+class _Journal:
+    """`done` steps are made. Only the step at that boundary is in doubt, and it can be repeated."""
+
+    def __init__(self, config: Config, steps: list[Step], message: str) -> None:
+        self._config = config
+        self._folder = config.file(JOURNAL_FOLDER)
+        self._steps = steps
+        self._message = message
+        self._done = 0
+        self._undo_cause: str | None = None
+
+    @classmethod
+    def load(cls, config: Config) -> "_Journal":
+        saved = _read(config, "steps.json")
+        if saved["version"] != FORMAT_VERSION:
+            raise ValueError(f"version {saved['version']} needs a newer kb")
+        steps = [
+            Step(
+                row["path"],
+                *(None if row[key] is None else b64decode(row[key]) for key in ("before", "after")),
+                to=row["to"],
+                mode=row["mode"] and int(row["mode"]),
+                optional=bool(row["optional"]),
+            )
+            for row in saved["steps"]
+        ]
+        for path in (path for step in steps for path in step.paths):
+            if not is_allowed(config, path):
+                raise ValueError(f"{path!r} is not a page")
+        journal = cls(config, steps, str(saved["message"]))
+        progress = _read(config, "progress.json")
+        journal._done = max(0, min(int(progress["done"]), len(steps)))
+        journal._undo_cause = progress["undo"] and str(progress["undo"])
+        for folder in {os.path.dirname(real_file(config, step.path)) for step in steps}:
+            for scratch in glob.glob(f"{glob.escape(folder)}/.kb-{'[0-9a-f]' * 12}.tmp"):
+                remove_if_present(scratch)
+        return journal
+
+    def save(self) -> None:
+        rows = [
+            {k: b64encode(v).decode() if isinstance(v, bytes) else v for k, v in step._asdict().items()}
+            for step in self._steps
+        ]
+        saved = {"version": FORMAT_VERSION, "message": self._message, "steps": rows}
+        try:
+            os.mkdir(self._folder, 0o700)
+            write_atomic(f"{self._folder}/.gitignore", b"*\n", durable=False)
+            self._record(0)
+            write_atomic(f"{self._folder}/steps.json", dumps(saved).encode())
+            sync_dir(self._config.pages)
+        except OSError as error:
+            shutil.rmtree(self._folder, ignore_errors=True)
+            raise KbError(f"cannot write {self._folder}: {error.strerror}. Nothing was changed") from None
+
+    def run(self) -> Recovery:
+        skipped: list[str] = []
+        commit = None
+        if not self._undo_cause:
+            self._forwards(skipped)
+        if self._undo_cause:
+            self._backwards(skipped)
+        else:
+            paths = {path for step in self._steps for path in step.paths}.difference(skipped)
+            commit = commit_files(self._config, paths, self._message)
+        os.unlink(f"{self._folder}/steps.json")
+        shutil.rmtree(self._folder)
+        return Recovery(
+            subject=self._message.partition("\n")[0],
+            state="undone" if self._undo_cause else "finished",
+            cause=self._undo_cause,
+            skipped=skipped,
+            commit=commit,
+        )
+
+    def _forwards(self, skipped: list[str]) -> None:
+        for number in range(self._done, len(self._steps)):
+            step = self._steps[number]
+            try:
+                take(self._config, step)
+            except Conflict as conflict:
+                if not step.optional:
+                    self._undo_cause, self._done = f"{conflict} changed meanwhile", number
+                    return
+                skipped.append(step.path)
+            except (OSError, KbError) as error:
+                self._undo_cause, self._done = str(error), number + (not step.to)  # it may be half made
+                return
+            # The last steps each have a file of their own, so all of them can be repeated.
+            if not step.optional:
+                self._record(number + 1)
+
+    def _backwards(self, skipped: list[str]) -> None:
+        while self._done:
+            self._record(self._done)
+            step = self._steps[self._done - 1]
+            try:
+                take(self._config, step.inverse())
+            except Conflict:
+                skipped.append(step.path)
+            self._done -= 1
+
+    def _record(self, done: int) -> None:
+        self._done = done
+        write_atomic(
+            f"{self._folder}/progress.json", dumps({"done": done, "undo": self._undo_cause}).encode()
+        )
+
+
+def _read(config: Config, name: str) -> Any:
+    file = real_file(config, f"{JOURNAL_FOLDER}/{name}")
+    if not os.path.isfile(file):
+        raise ValueError(f"{name} is missing")
+    with open(file, "rb") as stream:
+        return loads(stream.read())
