@@ -1,0 +1,59 @@
+"""The scheduled jobs as lines in the user's crontab."""
+
+import os
+import shlex
+
+from kb.errors import KbError
+from kb.setup import jobs
+from kb.setup.blocks import with_block
+from kb.setup.plan import Plan, Step, changed_lines, failure, run_program
+from kb.storage import path_key
+
+_MAX_COMMAND_BYTES = 990  # Vixie cron and its heirs refuse, or cut, a command at 1,000
+
+
+def plan_cron(plan: Plan, root: str) -> None:
+    old = _read_crontab()
+    lines = None if plan.remove else "\n".join(cron_line(root, job) for job in jobs.SCHEDULED)
+    try:
+        new = with_block(old, path_key(root), lines)
+    except ValueError as error:
+        raise KbError(f"in the crontab, {error}. Correct that with `crontab -e`") from None
+    if new == old:
+        return
+
+    def install() -> None:
+        if _read_crontab() != old:
+            raise KbError("the crontab changed while kb was working. Run the same command again")
+        done = run_program(["crontab", "-"], os.fsencode(new.removesuffix("\n") + "\n" if new else ""))
+        if done.returncode:
+            raise KbError(f"{failure(['crontab', '-'], done)}. Correct that, or use `kb setup systemd`")
+
+    plan.add(Step(action="update", target="crontab", details=changed_lines(old, new)), install, "crontab")
+
+
+def cron_line(root: str, job: jobs.Job) -> str:
+    """Cron mails what a job prints: for intake, that should be failures alone."""
+    assert job.time
+    words = [f"{name}={_quote(value)}" for name, value in jobs.environment().items()]
+    words += map(_quote, jobs.command(root, job.arguments))
+    command = " ".join(words) + (" >/dev/null" if job.name == "intake" else "")
+    if len(os.fsencode(command)) > _MAX_COMMAND_BYTES:
+        raise KbError("these paths make a line too long for cron. Use `kb setup systemd` or `launchd`")
+    return f"{job.time.minute} {job.time.hour} * * {job.time.weekday or '*'} {command}"
+
+
+def _quote(word: str) -> str:
+    r"""Cron ends a command at `%`, even in quotes. Crons differ on `\\`, so a backslash ends its quote."""
+    return shlex.quote(word).replace("\\", "\\''").replace("%", "\\%")
+
+
+def _read_crontab() -> str:
+    """A crontab that cannot be read must not pass for an empty one, which would then replace it."""
+    done = run_program(["crontab", "-l"])
+    if not done.returncode:
+        return os.fsdecode(done.stdout)
+    said = (done.stderr + done.stdout).lower()
+    if done.returncode == 127 or b"no crontab" in said or b"no such file" in said:
+        return ""
+    raise KbError(f"{failure(['crontab', '-l'], done)}. Correct that, or use `kb setup systemd`")

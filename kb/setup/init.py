@@ -1,0 +1,156 @@
+"""`kb init`: adopt a folder or start a small wiki, and record the default."""
+
+import os
+import re
+import secrets
+from datetime import date
+from functools import partial
+
+from kb.config import SETTINGS_FILE, Config, find_wiki, user_settings, user_settings_file
+from kb.errors import KbError
+from kb.pages.scan import Scan
+from kb.records import Record
+from kb.settings import FORMAT_VERSION, WIKI_KEYS
+from kb.setup import jobs, toml_edit
+from kb.setup.plan import Plan, Step, write_through_links
+from kb.text.names import caseless
+
+_STARTER_PAGES = {
+    "index.md": """\
+---
+title: Home
+updated: {today}
+---
+> The front page of this wiki: where to start, and what lives where.
+
+Start with [[writing-pages]]. Link each new page from here or from a page about something near it.
+""",
+    "writing-pages.md": """\
+---
+title: Writing pages
+type: concept
+updated: {today}
+---
+> One subject a page, a one-line summary first, and `updated:` for the day it was last checked.
+
+- `kb page new NAME --type project` starts a page. Give it `repo: ~/code/NAME`, and `kb stale` tells
+  you when the code has moved on.
+- `aliases: [other name]` gives a page more names, and `card: true` pins it to every agent's card.
+- `private: true` keeps a page out of whatever is asked with `--public`.
+- Agents queue what they learn with `kb note`. You approve it with `kb harvest`.
+""",
+}
+
+
+class InitReport(Record):
+    root: str
+    state: str  # started, adopted or existing
+    pages: int
+    is_default: bool
+    previous_default: str | None  # where it was replaced
+    steps: list[Step]
+    notes: list[str]
+
+
+def init_wiki(
+    folder: str | os.PathLike[str] | None = None, *, make_default: bool = True, dry_run: bool = False
+) -> InitReport:
+    """Without `folder`: the wiki around the working directory, else that directory. No page is changed."""
+    root = jobs.require_printable(_root(folder))
+    plan = Plan()
+    config = find_wiki(root) if os.path.isdir(root) else _unconfigured(root)
+    root, paths = config.root, _page_paths(config)
+    if os.path.lexists(os.path.join(root, SETTINGS_FILE)):
+        state, count = "existing", len(paths)
+    else:
+        state, count = "adopted" if paths else "started", _plan_files(plan, config, paths)
+
+    previous = user_settings()["default_wiki"]
+    was_default = bool(previous) and os.path.realpath(os.path.expanduser(previous)) == root
+    replaces = make_default and not was_default
+    if replaces:
+        new_file = f"version = {FORMAT_VERSION}\n"
+        plan.edit(
+            user_settings_file(), lambda text: toml_edit.set_text(text or new_file, "default_wiki", root)
+        )
+        plan.notes.append("It becomes the default wiki" + (f", in place of {previous}." if previous else "."))
+    chosen = os.environ.get("KB_WIKI")
+    if make_default and chosen and os.path.realpath(os.path.expanduser(chosen)) not in (root, config.pages):
+        plan.notes.append(f"KB_WIKI is set to {chosen}, and wins over the default.")
+    if not dry_run:
+        plan.apply()
+    return InitReport(
+        root=root,
+        state=state,
+        pages=count,
+        is_default=make_default or was_default,
+        previous_default=previous if replaces and previous else None,
+        steps=plan.steps,
+        notes=plan.notes,
+    )
+
+
+def _root(folder: str | os.PathLike[str] | None) -> str:
+    if folder is not None and not os.fspath(folder):
+        raise KbError("the folder's path is empty. Give one: kb init ./notes")
+    root = above = os.path.realpath(os.path.expanduser(folder or os.getcwd()))
+    while folder is None and above != "/":
+        if os.path.isfile(os.path.join(above, SETTINGS_FILE)):
+            return above
+        above = os.path.dirname(above)
+    if os.path.exists(root) and not os.path.isdir(root):
+        raise KbError(f"{root} is a file. Give a folder: kb init ./notes")
+    if root in ("/", os.path.realpath(os.path.expanduser("~"))):
+        raise KbError(f"a kb.toml in {root} would make every folder below it one wiki. Try: kb init ~/notes")
+    return root
+
+
+def _unconfigured(root: str) -> Config:
+    return Config(root=root, pages=root, settings=dict(WIKI_KEYS), problems=[])
+
+
+def _page_paths(config: Config) -> list[str]:
+    found = Scan(config).stamps if os.path.isdir(config.pages) else {}
+    return [path for path in found if not path.endswith(".json")]
+
+
+def _plan_files(plan: Plan, config: Config, paths: list[str]) -> int:
+    """Adds kb.toml, and starter pages where there are none. Returns how many pages the wiki will have."""
+    if paths and not os.access(config.root, os.W_OK):
+        plan.notes.append("The folder is read-only, so it gets no kb.toml. It works without one.")
+        return len(paths)
+    lines = [
+        f"version = {FORMAT_VERSION}",
+        "# The name keys the inbox: it must differ from every other wiki's, and stay as it is.",
+        f'name = "{_new_name(config.root)}"',
+    ]
+    if _is_repo_with_wiki_folder(config.root, paths):
+        paths = [path for path in paths if path.startswith("wiki/")]
+        lines.append('pages = "wiki"')
+        plan.notes.append(
+            "Its pages are those in wiki/. To take the whole folder, delete `pages` in kb.toml."
+        )
+    lines += ['# exclude = ["drafts/"]', '# private = ["personal/"]']
+    files = {SETTINGS_FILE: "\n".join(lines) + "\n"}
+    if not paths:
+        files |= {path: text.format(today=date.today()) for path, text in _STARTER_PAGES.items()}
+    umask = os.umask(0o022)
+    os.umask(umask)
+    for path, text in files.items():
+        if not os.path.lexists(file := os.path.join(config.root, path)):
+            write = partial(write_through_links, file, text.encode(), 0o666 & ~umask)
+            plan.add(Step(action="create", target=file, details=[]), write)
+    return len(paths or _STARTER_PAGES)
+
+
+def _is_repo_with_wiki_folder(root: str, paths: list[str]) -> bool:
+    """Beside wiki/ there are at most a project's usual files, such as README.md and AGENTS.md."""
+    outside = [path for path in paths if not path.startswith("wiki/")]
+    is_usual = all("/" not in path and path.rpartition(".")[0].isupper() for path in outside)
+    return is_usual and len(outside) < len(paths) and os.path.exists(os.path.join(root, ".git"))
+
+
+def _new_name(root: str) -> str:
+    """Half of all wikis are called `notes` or `wiki`, so the folder's name is not enough."""
+    words = re.findall(r"[a-z0-9]+", caseless(os.path.basename(root)))
+    return f"{'-'.join(words)[:32].strip('-') or 'wiki'}-{secrets.token_hex(4)}"

@@ -1,0 +1,70 @@
+"""What is run unattended, and how to start this very kb from a bare environment."""
+
+import os
+import shutil
+import sys
+from typing import NamedTuple
+
+import kb
+from kb.config import cache_home, data_home, user_settings_file
+from kb.errors import KbError
+
+
+class Time(NamedTuple):
+    hour: int
+    minute: int
+    weekday: int | None = None  # 1 is Monday; None is every day
+
+
+class Job(NamedTuple):
+    name: str
+    arguments: list[str]
+    time: Time | None  # None runs all the time
+
+
+SCHEDULED = [Job("intake", ["intake"], Time(6, 40)), Job("harvest", ["harvest", "--save"], Time(9, 0, 1))]
+WATCH = Job("watch", ["watch"], None)
+
+
+def launcher() -> list[str]:
+    """-P keeps a `kb` folder in the working directory from standing in for the package."""
+    return [require_printable(sys.executable), "-P", "-m", "kb"]
+
+
+def command(root: str, arguments: list[str]) -> list[str]:
+    return [*launcher(), "--wiki", root, *arguments]
+
+
+def config_home() -> str:
+    return os.path.dirname(os.path.dirname(user_settings_file()))
+
+
+def folder_variables() -> dict[str, str]:
+    """What makes another process use the same code, cache, inbox and settings as this one."""
+    variables = {
+        "XDG_CACHE_HOME": os.path.dirname(cache_home()),
+        "XDG_CONFIG_HOME": config_home(),
+        "XDG_DATA_HOME": os.path.dirname(data_home()),
+    }
+    if os.environ.get("HF_HOME"):
+        variables["HF_HOME"] = os.path.abspath(os.environ["HF_HOME"])
+    searched = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]
+    if os.path.dirname(os.path.dirname(kb.__file__)) in searched:
+        variables["PYTHONPATH"] = ":".join(searched)
+    return {name: require_printable(value) for name, value in variables.items()}
+
+
+def environment() -> dict[str, str]:
+    git_folder = os.path.dirname(os.path.abspath(shutil.which("git") or "/usr/bin/git"))
+    return {
+        "HOME": require_printable(os.path.expanduser("~")),
+        "PATH": require_printable(":".join(dict.fromkeys([git_folder, "/usr/bin", "/bin"]))),
+        **folder_variables(),
+    }
+
+
+def require_printable(path: str) -> str:
+    """A line break cannot be quoted in a crontab, nor a stray byte in TOML or a plist."""
+    if any(char < " " or char == "\x7f" or "\ud800" <= char <= "\udfff" for char in path):
+        raise KbError(f"{path!r} has a control character or is not UTF-8. Rename it and try again")
+    return path

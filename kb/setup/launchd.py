@@ -1,0 +1,50 @@
+"""Jobs as launchd agents."""
+
+import os
+import plistlib
+import shlex
+from typing import Any
+
+from kb.setup import jobs
+from kb.setup.plan import Plan, read_bytes, run_program
+from kb.storage import path_key
+
+
+def plan_launchd(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:
+    domain = f"gui/{os.getuid()}"
+    logs = os.path.expanduser("~/Library/Logs")
+    if not plan.remove:
+        plan.make_folder(logs)
+    for job in wanted:
+        label = f"kb.{job.name}.{path_key(root)}"
+        file = os.path.expanduser(f"~/Library/LaunchAgents/{label}.plist")
+        old = read_bytes(file)
+        new = None if plan.remove else plistlib.dumps(_agent(root, job, label, f"{logs}/{label}.log"))
+        is_loaded = (
+            old is not None and not run_program(["launchctl", "print", f"{domain}/{label}"]).returncode
+        )
+        if is_loaded and old != new:  # launchd reads a plist only when it is loaded
+            plan.run(["launchctl", "bootout", f"{domain}/{label}"], may_fail=True)
+        plan.put(file, new, [f"+ {_describe(root, job)}"] if new else [])
+        if new and (old != new or not is_loaded):
+            plan.run(["launchctl", "bootstrap", domain, file])
+
+
+def _agent(root: str, job: jobs.Job, label: str, log: str) -> dict[str, Any]:
+    agent: dict[str, Any] = {
+        "Label": label,
+        "ProgramArguments": jobs.command(root, job.arguments),
+        "EnvironmentVariables": jobs.environment(),
+        "StandardErrorPath": log,
+    }
+    if not job.time:
+        return {**agent, "RunAtLoad": True, "KeepAlive": {"SuccessfulExit": False}, "ThrottleInterval": 30}
+    weekday = {"Weekday": job.time.weekday} if job.time.weekday else {}
+    return {**agent, "StartCalendarInterval": {"Hour": job.time.hour, "Minute": job.time.minute, **weekday}}
+
+
+def _describe(root: str, job: jobs.Job) -> str:
+    when = "from login on"
+    if job.time:
+        when = f"{'weekly' if job.time.weekday else 'daily'} at {job.time.hour:02}:{job.time.minute:02}"
+    return f"{when}: {shlex.join(jobs.command(root, job.arguments))}"

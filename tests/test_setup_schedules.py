@@ -1,0 +1,191 @@
+"""Stand-ins for crontab, systemctl and launchctl keep their state in files: the real ones never run."""
+
+import os
+import plistlib
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from kb import Wiki
+from kb.errors import KbError
+from kb.setup import set_up
+from kb.upkeep.places import card_file, harvest_file
+
+from support import commit_all, kb, kb_json, write_files
+
+AWKWARD = 'it\'s 100% "my" $HOME \\% \\\\ wiki'
+
+STAND_INS = {
+    "crontab": """
+        [ -e "$STATE/refuse" ] && { echo "you are not allowed to use this program" >&2; exit 1; }
+        [ "$1" = - ] && exec cat > "$STATE/crontab"
+        cat "$STATE/crontab" 2>/dev/null || { echo "no crontab for you" >&2; exit 1; }""",
+    "systemctl": """
+        [ -e "$STATE/refuse" ] && { echo "Failed to connect to bus" >&2; exit 1; }
+        case $2 in
+        enable) shift 3; for unit; do touch "$STATE/on/$unit"; done;;
+        disable) shift 3; for unit; do rm "$STATE/on/$unit"; done;;
+        is-*) [ -e "$STATE/on/$3" ];;
+        esac""",
+    "launchctl": """
+        case $1 in
+        bootstrap) label=$(basename "$3" .plist); [ ! -e "$STATE/on/$label" ] && cp "$3" "$STATE/on/$label";;
+        bootout) rm "$STATE/on/${2##*/}";;
+        print) [ -e "$STATE/on/${2##*/}" ];;
+        esac""",
+}
+
+
+@pytest.fixture(autouse=True)
+def state(tmp_path, monkeypatch):
+    folder = tmp_path / "state"
+    (folder / "on").mkdir(parents=True)
+    write_files(tmp_path / "bin", {name: f"#!/bin/sh\n{body}\n" for name, body in STAND_INS.items()})
+    for name in STAND_INS:
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("STATE", str(folder))
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    return folder
+
+
+@pytest.fixture
+def wiki(tmp_path):
+    return write_files(tmp_path / AWKWARD, {"boat.md": "---\ncard: true\n---\n> A small boat.\n"})
+
+
+def running(state):
+    return sorted(path.name.replace(".", "-").split("-")[1] for path in (state / "on").iterdir())
+
+
+def run_as_cron(line, cwd):
+    r"""As in crontab(5): the command ends at an unescaped %, and `\%` loses its backslash."""
+    command, escaped = "", False
+    for char in line.split(None, 5)[5]:
+        if char == "%" and not escaped:
+            break
+        command = command[:-1] + char if escaped and char == "%" else command + char
+        escaped = char == "\\" and not escaped
+    done = subprocess.run(["env", "-i", "/bin/sh", "-c", command], cwd=cwd, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_the_cron_lines_really_run(home, wiki, state, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(home / "50% data"))
+    commit_all(home / "code", "Add a rudder")
+    write_files(wiki, {"app.md": "---\nrepo: ~/code\nupdated: 2020-01-01\n---\n> An app.\n"})
+    write_files(home, {"kb/__init__.py": "raise SystemExit('the wrong kb')"})
+    set_up("cron", wiki, apply=True)
+    intake, harvest = [line for line in (state / "crontab").read_text().splitlines() if line[0] != "#"]
+    assert intake.startswith("40 6 * * * ") and harvest.startswith("0 9 * * 1 ")
+    assert run_as_cron(intake, home) == ""
+    run_as_cron(harvest, home)
+    config = Wiki(wiki).config
+    assert "A small boat" in Path(card_file(config)).read_text()
+    assert "1 commit" in Path(harvest_file(config)).read_text()
+
+
+def test_cron_keeps_the_users_lines_and_the_other_wikis(tmp_path, wiki, state):
+    mine = b"MAILTO=me\n# caf\xe9\n5 4 * * * backup\n"
+    (state / "crontab").write_bytes(mine)
+    other = write_files(tmp_path / "other" / AWKWARD, {"a.md": "a"})
+    assert "40 6 * * *" in kb("setup", "cron", "--wiki", wiki).stdout
+    assert (state / "crontab").read_bytes() == mine
+    kb("setup", "cron", "--wiki", other, "--apply")
+    only_other = (state / "crontab").read_bytes()
+    kb("--wiki", wiki, "setup", "cron", "--apply")
+    assert (state / "crontab").read_bytes().count(b" intake ") == 2
+    assert kb_json("setup", "cron", "--wiki", wiki, "--apply")["steps"] == []
+    kb("setup", "cron", "--wiki", wiki, "--remove")
+    assert (state / "crontab").read_bytes() == only_other
+    shutil.rmtree(other)
+    kb("setup", "cron", "--wiki", other, "--remove")
+    assert (state / "crontab").read_bytes() == mine
+
+
+def test_a_crontab_that_is_unreadable_or_half_edited_is_left_alone(wiki, state):
+    set_up("cron", wiki, apply=True)
+    damaged = (state / "crontab").read_text().rpartition("# kb setup: end")[0] + "5 4 * * * backup\n"
+    (state / "crontab").write_text(damaged)
+    with pytest.raises(KbError, match="do not pair up"):
+        set_up("cron", wiki, apply=True, remove=True)
+    (state / "refuse").touch()
+    with pytest.raises(KbError, match="not allowed"):
+        set_up("cron", wiki, apply=True)
+    assert (state / "crontab").read_text() == damaged
+
+
+def test_a_line_break_in_a_path_is_refused(tmp_path, state):
+    with pytest.raises(KbError, match="control character"):
+        set_up("cron", write_files(tmp_path / "a\nb", {}), apply=True)
+    assert not (state / "crontab").exists()
+
+
+def test_systemd_units(home, wiki, state):
+    units = home / ".config/systemd/user"
+    assert set_up("systemd", wiki).steps and not units.exists()
+    kb("setup", "systemd", "--wiki", wiki, "--apply")
+    kb("setup", "watch", "--with", "systemd", "--wiki", wiki, "--apply")
+    assert running(state) == ["harvest", "intake", "watch"]
+    assert "OnCalendar=*-*-* 06:40:00" in next(units.glob("kb-intake-*.timer")).read_text()
+    assert "OnCalendar=Mon *-*-* 09:00:00" in next(units.glob("kb-harvest-*.timer")).read_text()
+    service = next(units.glob("kb-watch-*.service")).read_text()
+    assert r'''/it's 100%% \"my\" $$HOME \\%% \\\\ wiki" "watch"''' in service
+    assert set_up("systemd", wiki, apply=True).steps == []
+    kb("setup", "systemd", "--wiki", wiki, "--remove")
+    assert running(state) == ["watch"]
+    set_up("watch", wiki, manager="systemd", apply=True, remove=True)
+    assert running(state) == [] and not (home / ".config").exists()
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="no systemd-analyze")
+@pytest.mark.parametrize("python", ["my 100% python", "owner's python"])
+def test_systemd_accepts_the_units(home, wiki, monkeypatch, python):
+    (home / python).symlink_to(sys.executable)
+    monkeypatch.setattr(sys, "executable", str(home / python))
+    set_up("systemd", wiki, apply=True)
+    set_up("watch", wiki, manager="systemd", apply=True)
+    files = list((home / ".config/systemd/user").iterdir())
+    done = subprocess.run(["systemd-analyze", "verify", *files], capture_output=True, text=True)
+    assert len(files) == 5 and done.returncode == 0 and "kb-" not in done.stderr, done.stderr
+
+
+def test_systemd_finishes_on_a_second_try(wiki, state):
+    (state / "refuse").touch()
+    assert "connect to bus" in kb("setup", "systemd", "--wiki", wiki, "--apply", code=2).stderr
+    (state / "refuse").unlink()
+    set_up("systemd", wiki, apply=True)
+    assert running(state) == ["harvest", "intake"]
+
+
+def test_launchd_agents(home, wiki, state, monkeypatch):
+    set_up("launchd", wiki, apply=True)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "moved"))
+    set_up("launchd", wiki, apply=True)
+    set_up("watch", wiki, manager="launchd", apply=True)
+    assert set_up("launchd", wiki, apply=True).steps == []
+    harvest, intake, watch = (plistlib.loads(file.read_bytes()) for file in sorted((state / "on").iterdir()))
+    assert harvest["StartCalendarInterval"] == {"Hour": 9, "Minute": 0, "Weekday": 1}
+    assert intake["StartCalendarInterval"] == {"Hour": 6, "Minute": 40}
+    assert intake["EnvironmentVariables"]["XDG_CACHE_HOME"] == str(home / "moved")
+    assert watch["RunAtLoad"] and watch["ProgramArguments"][-2:] == [str(wiki), "watch"]
+    subprocess.run(intake["ProgramArguments"], env=intake["EnvironmentVariables"], check=True)
+    assert "A small boat" in Path(card_file(Wiki(wiki).config)).read_text()
+    set_up("launchd", wiki, apply=True, remove=True)
+    set_up("watch", wiki, manager="launchd", apply=True, remove=True)
+    assert running(state) == [] and not (home / "Library/LaunchAgents").exists()
+
+
+def test_a_missing_scheduler_changes_nothing(home, wiki, monkeypatch):
+    monkeypatch.setenv("PATH", str(home))
+    with pytest.raises(KbError, match="`launchctl` is not on PATH"):
+        set_up("launchd", wiki, apply=True)
+    assert not (home / "Library").exists()
+
+
+@pytest.mark.parametrize("words", [["guide"], ["cron", "job"], ["completion", "guide"]])
+def test_other_words_are_a_search(wiki, words):
+    assert kb_json("--wiki", wiki, "setup", *words)["query"] == " ".join(["setup", *words])
