@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
+from kb.upkeep.places import INBOX, data_dirs
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kb.index.reader import Reader
@@ -10,3 +14,12 @@ if TYPE_CHECKING:
 
 def add_status(reader: Reader, page: Page, excerpt: Excerpt) -> None:
     """Fill in the page's pending notes, and whether it is stale."""
+    config = reader.config
+    if any(os.access(f"{folder}/{INBOX}", os.F_OK) for folder in data_dirs(config)):
+        from kb.upkeep.note_files import page_notes
+
+        excerpt.notes = page_notes(reader, page)
+    if page.repos or page.review_every or config.settings["freshness.review_every"]:
+        from kb.upkeep.freshness import page_staleness
+
+        excerpt.stale = page_staleness(config, page)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 INBOX = "inbox"
 CARD = "card.md"
+NAMED = "named-"
 
 
 def wikis_home() -> str:
@@ -22,9 +23,9 @@ def wikis_home() -> str:
 def data_dirs(config: Config) -> list[str]:
     """The wiki's own folder, then those that it had before it was named or became a worktree."""
     name = config.settings["name"].strip()
-    keys = [path_key(_in_main_checkout(config.root)), path_key(config.root)]
+    keys = [path_key(in_main_checkout(config.root)), path_key(config.root)]
     if name:
-        keys.insert(0, path_key("name/" + name))  # relative, so that no folder has the same key
+        keys.insert(0, NAMED + path_key(name))
     home = wikis_home()
     return [f"{home}/{key}" for key in dict.fromkeys(keys)]
 
@@ -59,7 +60,7 @@ def checkout_of(folder: str) -> str | None:
     return folder
 
 
-def _in_main_checkout(root: str) -> str:
+def in_main_checkout(root: str) -> str:
     """The same path from every worktree. In a plain clone that is `root`, as it was before `git init`."""
     top = checkout_of(root)
     pointer = _first_line(top + "/.git") if top else ""

@@ -1,0 +1,88 @@
+"""A note as a line of its page's Timeline."""
+
+import re
+
+from kb.config import Config
+from kb.errors import KbError
+from kb.lookup.excerpt import section_span
+from kb.pages.parse import ParsedPage, parse_page
+from kb.records import Note
+from kb.text.names import fold
+from kb.upkeep.inert import inert
+from kb.upkeep.page_file import Edit, PageFile
+
+HEADING = "## Timeline"
+_ITEM = re.compile(r" ?([-*+])[ \t]+(?![-* ]+$)(?:\W{0,4}(\d{4}-\d\d-\d\d))?")
+_OWN_BLOCK = re.compile(r"#{1,6}(\s|$)|[<>]|```|~~~|([-*_] *){3,}$")
+
+
+def entry(note: Note, page: PageFile) -> str:
+    """The line without its bullet. It depends on nothing else, which is how a second run knows it."""
+    kind = "" if note.kind == "fact" else f"{note.kind.capitalize()}: "
+    said = f"{kind}{note.text} (source: {note.source or 'note ' + note.id})"
+    line = f"{note.created[:10]}: {inert(said, mdx=page.path.lower().endswith('.mdx'))}"
+    return line.encode(page.encoding, "xmlcharrefreplace").decode(page.encoding)
+
+
+def has_entry(page: PageFile, text: str) -> bool:
+    return any(without_bullet(line) == text for line in page.text.split("\n"))
+
+
+def without_bullet(line: str) -> str:
+    return line.strip().lstrip("-*+").lstrip()
+
+
+def with_entry(config: Config, page: PageFile, text: str) -> PageFile:
+    """The page with one more line in its Timeline, which is made if there is none. Only inserts."""
+    lines = page.text.split("\n")
+    position, before, bullet, after = _place(parse_page(config, page.path, page.text), lines)
+    offset = min(sum(len(line) + 1 for line in lines[:position]), len(page.text))
+    if offset and page.text[offset - 1] != "\n":
+        before = "\n" + before
+    edited = page.edited([Edit(offset, offset, f"{before}{bullet} {text}\n{after}")])
+    if edited.text.count("\n", 0, offset + len(before)) in _verbatim_lines(
+        parse_page(config, page.path, edited.text)
+    ):
+        raise KbError(
+            f"{page.path} has a code fence or comment that is never closed. Close it, then try again"
+        )
+    return edited
+
+
+def _verbatim_lines(parsed: ParsedPage) -> set[int]:
+    """The lines, from 0, of code and HTML."""
+    blocks = [block for block in parsed.blocks if block.kind in ("code", "other")]
+    return {line + parsed.page.body_line - 1 for block in blocks for line in range(block.start, block.end)}
+
+
+def _place(parsed: ParsedPage, lines: list[str]) -> tuple[int, str, str, str]:
+    """The line to insert at, from 0, and what goes before the entry, as its bullet, and after it."""
+    heading = next((text for _, text, _ in parsed.page.outline if fold(text) == "timeline"), None)
+    if heading is None:
+        gap = "\n" if "".join(lines[-2:]).strip() else ""
+        return len(lines), f"{gap}{HEADING}\n\n", "-", ""
+    start, end = section_span(parsed.page, heading, len(lines))
+    verbatim = _verbatim_lines(parsed)
+    items = [
+        (at, item) for at in range(start, end) if at not in verbatim and (item := _ITEM.match(lines[at]))
+    ]
+    if not items:
+        while not lines[end - 1].strip():
+            end -= 1
+        return end, "\n", "-", "\n" if "".join(lines[end : end + 1]).strip() else ""
+    days = [item[2] for _, item in items if item[2]]
+    if days and days[0] > days[-1]:  # this page lists the newest first
+        return items[0][0], "", items[0][1][1], ""
+    return _end_of_item(lines, items[-1][0], end), "", items[-1][1][1], ""
+
+
+def _end_of_item(lines: list[str], start: int, section_end: int) -> int:
+    end = start + 1
+    for at in range(start + 1, section_end):
+        line = lines[at]
+        if line.strip():
+            runs_on = at == end and not _OWN_BLOCK.match(line)
+            if not (runs_on or line.startswith(("  ", "\t"))):
+                break
+            end = at + 1
+    return end
