@@ -1,0 +1,108 @@
+#!/usr/bin/env python3
+"""Score kb, rg and qmd on the same lookups, and print totals only."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from kb import KbError, Wiki
+from kb.cli.output import ProgressLine
+from kb.cli.render_eval import SCORE_COLUMNS, score_cells, table
+from kb.evaluation.baselines import UNMEASURED
+from kb.evaluation.metrics import pool, pool_rates
+from kb.evaluation.results import SetReport
+from kb.records import plain
+
+EVALS = Path(__file__).resolve().parent
+POOLED = ("tuning", "tuning-2", "heldout")  # garden's and hugo's lookups together
+EXAMPLE = {"example": "kb-retrieval.json", "example-heldout": "kb-retrieval-heldout.json"}
+
+Row = dict[str, Any]
+
+
+def sources(name: str, options: argparse.Namespace) -> list[tuple[Path, Path]]:
+    """Each wiki of a set, with its lookups."""
+    if name in EXAMPLE:
+        return [(EVALS.parent, EVALS / EXAMPLE[name])]
+    if name == "cranfield":
+        return [(options.corpora / name, options.cranfield)]
+    return [(options.corpora / corpus, EVALS / f"{corpus}-{name}.json") for corpus in ("garden", "hugo")]
+
+
+def measure(pairs: list[tuple[Path, Path]], deep: bool, baselines: bool) -> list[Row]:
+    def reports(**options: Any) -> list[SetReport]:
+        found = [Wiki(folder, progress=ProgressLine()).evaluate(file, **options) for folder, file in pairs]
+        for warning in (warning for each in found for warning in each.warnings):
+            print(f"run-baselines: {warning}", file=sys.stderr)
+        return [each.sets[0] for each in found]
+
+    by_meaning = [kb_row("kb-deep", reports(deep=True))] if deep else []  # first: it may lack its model
+    by_words = reports(baselines=baselines)
+    rows = []
+    for parts in zip(*(report.baselines or [] for report in by_words), strict=True):
+        not_run = next((part.not_run for part in parts if part.not_run), None)
+        scores = None if not_run else pool([part.scores for part in parts])
+        rows.append(
+            {"method": parts[0].name, "version": parts[0].version, "scores": scores, "not_run": not_run}
+        )
+    return [*rows, kb_row("kb", by_words), *by_meaning]
+
+
+def kb_row(method: str, reports: list[SetReport]) -> Row:
+    sections = [report.section for report in reports if report.section]
+    rates = {key: [r for each in sections if (r := getattr(each, key))] for key in ("of_all", "of_found")}
+    return {
+        "method": method,
+        "scores": pool([report.scores for report in reports]),
+        "section": {key: pool_rates(found) if found else None for key, found in rates.items()},
+        "not_run": None,
+    }
+
+
+def as_text(name: str, rows: list[Row]) -> str:
+    scored = [[row["method"], *score_cells(row["scores"])] for row in rows if row["scores"]]
+    missing = [f"{row['method']}: not run: {row['not_run']}" for row in rows if row["not_run"]]
+    return "\n".join([*table([[name, *SCORE_COLUMNS], *scored]), *missing, ""])
+
+
+def main() -> int:
+    known = [*POOLED, *EXAMPLE, "cranfield"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", metavar="SET", help=f"{', '.join(known)}; default: tuning heldout")
+    parser.add_argument(
+        "--corpora", type=Path, default=EVALS / "corpora", metavar="DIR", help="holds garden/ and hugo/"
+    )
+    parser.add_argument("--cranfield", type=Path, metavar="FILE", help="also these lookups, on DIR/cranfield")
+    parser.add_argument("--deep", action="store_true", help="also score kb --deep")
+    parser.add_argument("--kb-only", action="store_true", help="skip rg and qmd, which take minutes")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    options = parser.parse_args()
+    names = [*(options.sets or ["tuning", "heldout"]), *["cranfield"] * bool(options.cranfield)]
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"there is no set {unknown[0]!r}. Choose from {', '.join(known)}")
+    if "cranfield" in names and not options.cranfield:
+        parser.error("the cranfield set needs --cranfield FILE")
+    chosen = {name: sources(name, options) for name in names}
+    for path in (path for pairs in chosen.values() for pair in pairs for path in pair):
+        if not path.exists():
+            parser.error(f"there is no {path}. Check the paths, or run evals/fetch-corpora.py")
+    results = {}
+    try:
+        for name, pairs in chosen.items():
+            results[name] = measure(pairs, options.deep, not options.kb_only)
+            if not options.json:
+                print(as_text(name, results[name]), flush=True)
+    except KbError as error:
+        print(f"run-baselines: {error}", file=sys.stderr)
+        return 2
+    if options.json:
+        print(json.dumps({"version": 1, "sets": plain(results), "unmeasured": UNMEASURED}, indent=1))
+    else:
+        print(f"In brackets: 95% intervals. {UNMEASURED}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

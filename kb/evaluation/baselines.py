@@ -1,0 +1,164 @@
+"""The programs that kb replaces, really run on the same pages and lookups."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections import Counter
+from collections.abc import Iterable
+from time import perf_counter
+
+from kb.evaluation.answers import Answer
+from kb.evaluation.metrics import DEPTH, spread
+from kb.evaluation.results import Baseline
+from kb.evaluation.scoring import Outcome, score
+from kb.index.reader import Reader
+from kb.text.encoding import clip, well_formed
+from kb.text.names import PAGE_SUFFIXES, fold
+
+UNMEASURED = "qmd's hybrid mode (`qmd query`) needs its own language models, and is unmeasured."
+
+_TIMEOUT_SECONDS = 600
+_PAGE_GLOB = "*.{" + ",".join(suffix[1:] for suffix in PAGE_SUFFIXES) + "}"
+
+
+class _NotRun(Exception):
+    pass
+
+
+class Program:
+    """One baseline. Whatever goes wrong makes it "not run": a fault must never read as a low score."""
+
+    name: str
+    command: str
+    source: str
+
+    def __init__(self, reader: Reader, scratch: str) -> None:
+        self.folder = reader.config.pages
+        self.paths = {page.path for page in reader.pages()}
+        self.scratch = scratch
+        self.version: str | None = None
+
+    def measure(self, answers: Iterable[Answer]) -> tuple[Baseline, list[Outcome]]:
+        outcomes = []
+        try:
+            self.version = self.version or self._prepare()
+            for answer in answers:
+                query = " ".join(well_formed(answer.lookup.query).replace("\0", " ").split())
+                started = perf_counter()
+                ranked = [path for path in self._search(query) if path in self.paths][:DEPTH]
+                outcomes.append(Outcome(answer, ranked, (perf_counter() - started) * 1000))
+        except _NotRun as reason:
+            return Baseline(
+                name=self.name, version=None, scores=None, latency_ms=None, not_run=str(reason)
+            ), []
+        latency = spread(outcome.milliseconds for outcome in outcomes)
+        return Baseline(
+            name=self.name, version=self.version, scores=score(outcomes), latency_ms=latency, not_run=None
+        ), outcomes
+
+    def _prepare(self) -> str:
+        return self._run(["--version"]).partition("\n")[0] or self.command
+
+    def _search(self, query: str) -> list[str]:
+        raise NotImplementedError
+
+    def _environment(self) -> dict[str, str]:
+        return dict(os.environ)
+
+    def _failed(self, done: subprocess.CompletedProcess[bytes]) -> bool:
+        return done.returncode != 0
+
+    def _run(self, arguments: list[str]) -> str:
+        executable = shutil.which(self.command)
+        if not executable:
+            raise _NotRun(f"{self.command} is not on PATH. Install {self.source}")
+        try:
+            done = subprocess.run(
+                [os.path.abspath(executable), *arguments],
+                cwd=self.scratch,  # not the wiki, where a checked-in .qmd folder could name commands to run
+                env=self._environment(),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_TIMEOUT_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise _NotRun(f"{self.command} gave no answer in {_TIMEOUT_SECONDS} s") from None
+        except OSError as error:
+            raise _NotRun(f"{self.command} does not start: {error.strerror}") from None
+        if self._failed(done):
+            # Once searches have begun, its message could quote a held-out query.
+            said = "" if self.version else clip(" ".join(os.fsdecode(done.stderr).split()), 200)
+            detail = f" ({said})" if said else ""
+            raise _NotRun(f"{self.command} exited with {done.returncode}{detail}. It needs {self.source}")
+        return os.fsdecode(done.stdout)
+
+
+class RgPhrase(Program):
+    """The words as one string; pages with the most matching lines first."""
+
+    name, command, source = "rg-phrase", "rg", "ripgrep"
+
+    def _search(self, query: str) -> list[str]:
+        lines = self._matching_lines(query)
+        return sorted(lines, key=lambda path: (-lines[path], path))
+
+    def _failed(self, done: subprocess.CompletedProcess[bytes]) -> bool:
+        # 1 is no match. 2 with no message is a broken symlink or an unreadable file, which kb skips too.
+        return done.returncode not in (0, 1, 2) or bool(done.returncode and done.stderr)
+
+    def _matching_lines(self, text: str) -> dict[str, int]:
+        flags = ["--no-config", "--no-ignore", "--no-messages", "--follow", "--null", "--count", "-iF"]
+        printed = self._run([*flags, "--iglob", _PAGE_GLOB, "-e", text, self.folder])
+        found = re.findall(r"([^\0]*)\0(\d+)\n", printed)
+        return {file.removeprefix(self.folder + "/"): int(count) for file, count in found}
+
+
+class RgWords(RgPhrase):
+    """One rg a word; pages with the most words first, then the most lines."""
+
+    name = "rg-words"
+
+    def _search(self, query: str) -> list[str]:
+        words: Counter[str] = Counter()
+        lines: Counter[str] = Counter()
+        for word in dict.fromkeys(re.findall(r"\w+", query.lower())):
+            found = self._matching_lines(word)
+            words.update(found.keys())
+            lines.update(found)
+        return sorted(words, key=lambda path: (-words[path], -lines[path], path))
+
+
+class QmdSearch(Program):
+    """qmd's keyword search, with a home, settings and an index of its own."""
+
+    name, command, source = "qmd-search", "qmd", "npm's @tobilu/qmd, on Node 22 or later"
+
+    def _environment(self) -> dict[str, str]:
+        kept = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "QMD_"))}
+        index = os.path.join(self.scratch, "index.sqlite")
+        return {**kept, "HOME": self.scratch, "PWD": self.scratch, "INDEX_PATH": index, "NO_COLOR": "1"}
+
+    def _prepare(self) -> str:
+        version = super()._prepare()
+        self._run(["collection", "add", self.folder, "--name", "wiki", "--mask", f"**/{_PAGE_GLOB}"])
+        return version
+
+    def _search(self, query: str) -> list[str]:
+        # More than are scored, since some may be files that kb.toml excludes.
+        printed = self._run(["search", "--json", "-n", str(2 * DEPTH), "--", query])
+        try:
+            files = [hit["file"].removeprefix("qmd://wiki/") for hit in json.loads(printed)]
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise _NotRun("qmd search --json printed something other than a list of hits") from None
+        return list(dict.fromkeys(map(self._real_name, files)))
+
+    def _real_name(self, file: str) -> str:
+        """Some versions of qmd print `My Page.md` as `my-page.md`."""
+        if file in self.paths:
+            return file
+        return min((path for path in self.paths if fold(path) == fold(file)), default=file)
+
+
+PROGRAMS = (RgPhrase, RgWords, QmdSearch)

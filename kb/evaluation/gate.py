@@ -1,0 +1,51 @@
+"""The bar that held-out retrieval must clear."""
+
+import os
+from collections.abc import Callable
+
+from kb.config import Config
+from kb.errors import IndexDamaged, KbError
+from kb.evaluation.metrics import Rate
+from kb.evaluation.results import Evaluation
+from kb.evaluation.sets import own_set
+from kb.upkeep.doctor import Check
+
+MIN_TOP5 = 0.85
+MAX_DROP = 0.02
+_ROUNDING = 1e-6  # a figure exactly on a bar passes
+
+
+def shortfalls(top5: Rate, recorded: float | None = None) -> list[str]:
+    """Why the figure fails the gate. Empty if it passes."""
+    reasons = []
+    if top5.value < MIN_TOP5 - _ROUNDING:
+        reasons.append(f"top-5 is under {MIN_TOP5:.0%}")
+    if recorded is not None and top5.value < recorded - MAX_DROP - _ROUNDING:
+        reasons.append(f"top-5 is more than {MAX_DROP * 100:.0f} points under the recorded {recorded:.1%}")
+    return reasons
+
+
+def describe(top5: Rate) -> str:
+    interval = f"95% interval {top5.low:.0%} to {top5.high:.0%}"
+    return f"top-5 {top5.value:.1%} on {top5.of} held-out lookups ({interval})"
+
+
+def check_retrieval(config: Config, evaluate: Callable[[str], Evaluation], required: bool) -> Check:
+    """Without a held-out set it fails if `required`, so that a gate in CI cannot pass on nothing."""
+    file = own_set(config, "heldout")
+    if not os.path.lexists(file):
+        summary = f"there is no held-out set at {file}. `kb eval --help` shows the format"
+        return Check(
+            name="retrieval", status="failed" if required else "skipped", summary=summary, problems=[]
+        )
+    try:
+        evaluation = evaluate(file)
+    except IndexDamaged:
+        raise
+    except KbError as error:
+        summary = "the held-out set cannot be scored"
+        return Check(name="retrieval", status="failed", summary=summary, problems=[str(error)])
+    top5 = evaluation.sets[0].scores.top5
+    problems = [f"{reason}. `kb eval` lists the tuning set's misses" for reason in shortfalls(top5)]
+    summary = "; ".join([describe(top5), *evaluation.warnings])
+    return Check(name="retrieval", status="failed" if problems else "ok", summary=summary, problems=problems)

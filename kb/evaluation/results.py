@@ -1,0 +1,90 @@
+"""What `kb eval` returns. For a held-out set, every field about single lookups is null."""
+
+from kb.evaluation.metrics import Rate, Scores, Spread
+from kb.records import Record
+
+
+class Miss(Record):
+    query: str
+    kind: str
+    expect: list[str]
+    rank: int | None  # null beyond the top 10
+    got: list[str]
+
+
+class SectionScores(Record):
+    """How often a right page's best section is the right one, over the lookups that give a section."""
+
+    of_all: Rate
+    of_found: Rate | None  # of those whose page is in the top 5
+
+
+class Coverage(Record):
+    """How often the right section is inside `budget` tokens."""
+
+    budget: int
+    method: str  # context, or pages: the top pages printed whole
+    whole: Rate
+    part: Rate  # whole or in part
+
+
+class Baseline(Record):
+    name: str
+    version: str | None
+    scores: Scores | None
+    latency_ms: Spread | None  # of whole processes
+    not_run: str | None  # why there are no scores
+
+
+class Change(Record):
+    query: str
+    before: int | None
+    after: int | None
+
+
+class PairedTest(Record):
+    wins: int
+    losses: int
+    p: float
+
+
+class Comparison(Record):
+    paired: int
+    unpaired: int  # lookups that the saved run does not have
+    rank: PairedTest
+    top1: PairedTest
+    top5: PairedTest
+    won: list[Change] | None
+    lost: list[Change] | None
+
+
+class SetReport(Record):
+    name: str
+    file: str
+    held_out: bool
+    scores: Scores
+    kinds: dict[str, Scores]
+    section: SectionScores | None
+    latency_ms: Spread  # of the search alone, in a running process
+    output_bytes: Spread | None
+    misses: list[Miss] | None
+    context: list[Coverage] | None = None
+    baselines: list[Baseline] | None = None
+    comparison: Comparison | None = None
+
+
+class Evaluation(Record):
+    pages: int
+    deep: bool
+    sets: list[SetReport]
+    warnings: list[str]
+    written: list[str]
+
+
+class AddedLookup(Record):
+    file: str
+    query: str
+    expect: list[str]
+    changed: bool  # false if the set had all of it already
+    lookups: int
+    rank: int | None  # today; null beyond the top 10

@@ -1,0 +1,96 @@
+"""Streamable HTTP: on loopback only, behind a bearer token, and closed to web pages."""
+
+import hmac
+import os
+import secrets
+import socket
+from typing import Any
+
+import uvicorn
+from mcp.server import Server
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from kb.errors import KbError
+from kb.text.encoding import decode
+
+HOST = "127.0.0.1"
+TOKEN_VARIABLE = "KB_MCP_TOKEN"
+_SHORTEST_TOKEN = 16
+_LONGEST_TOKEN = 4096
+
+
+def given_token(file: str | None) -> str | None:
+    """The token in `file`, else in the environment. Never an argument, which `ps` shows to everyone."""
+    if file is not None:
+        token, source = _read_or_create(file), file
+    elif TOKEN_VARIABLE in os.environ:
+        token, source = os.environ.pop(TOKEN_VARIABLE), TOKEN_VARIABLE  # git need not inherit it
+    else:
+        return None
+    token = token.strip()
+    if not (_SHORTEST_TOKEN <= len(token) <= _LONGEST_TOKEN and all("!" <= char <= "~" for char in token)):
+        raise KbError(
+            f"the token in {source} must be {_SHORTEST_TOKEN} or more ASCII characters, with no spaces. "
+            "Correct it, or remove it and kb makes one"
+        )
+    return token
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def _read_or_create(file: str) -> str:
+    try:
+        if not os.path.lexists(file):
+            with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as created:
+                created.write(new_token() + "\n")
+        with open(file, "rb") as stream:
+            return decode(stream.read(5 * _LONGEST_TOKEN))[0]
+    except OSError as error:
+        raise KbError(f"cannot use --token-file {file}: {error.strerror}. Check the path") from None
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise KbError(f"cannot listen on {HOST}:{port}: {cause}. Choose another --port") from None
+
+
+def url_of(listener: socket.socket) -> str:
+    return f"http://{HOST}:{listener.getsockname()[1]}/mcp"
+
+
+def serve_http(server: Server[Any], listener: socket.socket, token: str) -> None:
+    port = listener.getsockname()[1]
+    # The SDK's default lets in a page from any local port, such as a development server's.
+    security = TransportSecuritySettings(
+        allowed_hosts=[f"{name}{suffix}" for name in (HOST, "localhost") for suffix in ("", ":*")],
+        allowed_origins=[f"http://{name}:{port}" for name in (HOST, "localhost")],
+    )
+    app = server.streamable_http_app(json_response=True, stateless_http=True, transport_security=security)
+    config = uvicorn.Config(
+        _behind_token(app, token), log_level="warning", ws="none", timeout_graceful_shutdown=2
+    )
+    uvicorn.Server(config).run([listener])
+
+
+def _behind_token(app: ASGIApp, token: str) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or _has_token(Headers(scope=scope), token):
+            await app(scope, receive, send)
+        else:
+            advice = "Send the header Authorization: Bearer TOKEN"
+            await PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+
+    return guarded
+
+
+def _has_token(headers: Headers, token: str) -> bool:
+    scheme, _, offered = headers.get("authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(offered.strip().encode(), token.encode())

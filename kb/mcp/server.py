@@ -1,0 +1,96 @@
+"""The tools as an MCP server, and its stdio transport."""
+
+import json
+from typing import Any
+
+import anyio
+import anyio.to_thread
+from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
+from mcp import MCPError, types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from kb.errors import KbError
+from kb.mcp.tools import TOOLS, Tool
+from kb.text.encoding import clip, well_formed
+from kb.version import __version__
+from kb.wiki import Wiki
+
+_INSTRUCTIONS = "The user's Markdown wiki. Search it before asking or guessing about their projects."
+
+
+def build_server(wiki: Wiki, *, read_only: bool = False) -> Server[Any]:
+    tools = {tool.name: tool for tool in TOOLS if not (read_only and tool.writes)}
+    # A thread keeps the protocol answering while an index builds. One, since a Wiki is not thread-safe.
+    one_at_a_time = anyio.CapacityLimiter(1)
+
+    async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(tool) for tool in tools.values()])
+
+    async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name not in tools:
+            raise MCPError(types.INVALID_PARAMS, f"no tool {params.name!r}. There are: {', '.join(tools)}")
+        call = (wiki, tools[params.name], params.arguments or {})
+        return await anyio.to_thread.run_sync(_answer, *call, limiter=one_at_a_time)
+
+    return Server(
+        "kb",
+        version=__version__,
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve_stdio(server: Server[Any]) -> None:
+    async def serve() -> None:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    anyio.run(serve)
+
+
+def _described(tool: Tool) -> types.Tool:
+    hints = types.ToolAnnotations(read_only_hint=not tool.writes, open_world_hint=False)
+    if tool.writes:
+        hints.destructive_hint = False
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
+    )
+
+
+def _answer(wiki: Wiki, tool: Tool, given: dict[str, Any]) -> types.CallToolResult:
+    """What the command prints under --json, whether it succeeds or fails."""
+    try:
+        return _result(tool.call(wiki, **_checked(tool, given)).to_dict(), is_error=False)
+    except KbError as error:
+        failure = error
+    except OSError as error:  # without the file's name, which may be a hidden page's
+        failure = KbError(f"input or output: {error.strerror}. Try `kb doctor`")
+    return _result({"error": str(failure), **failure.details()}, is_error=True)
+
+
+def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
+    """Models send null for "not given", 5.0 for 5 and one text for a list of one. All else must fit."""
+    arguments = {}
+    for name, value in given.items():
+        kind = tool.arguments.get(name, {}).get("type")
+        if kind == "array" and isinstance(value, str):
+            value = [value]
+        elif kind == "integer" and isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if value is not None:
+            arguments[name] = value
+    for error in Draft202012Validator(tool.schema).iter_errors(arguments):
+        where = f"`{error.path[0]}`: " if error.path else ""
+        raise KbError(f"{where}{clip(error.message, 200)}. {tool.name} takes: {', '.join(tool.arguments)}")
+    return arguments
+
+
+def _result(value: dict[str, Any], is_error: bool) -> types.CallToolResult:
+    # A file name that is not UTF-8 cannot go on the wire as it is. The text keeps it, as escapes.
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    content = types.TextContent(type="text", text=text.encode("utf-8", "backslashreplace").decode())
+    return types.CallToolResult(
+        content=[content], structured_content=json.loads(well_formed(text)), is_error=is_error
+    )

@@ -1,0 +1,125 @@
+"""`kb doctor`: is the index sound, and can the settings, redirects and pages be read?"""
+
+import os
+from collections.abc import Callable, Iterable
+
+from kb.config import SETTINGS_FILE, Config, user_settings_file
+from kb.errors import IndexDamaged, KbError
+from kb.index.cache import writable_folder
+from kb.index.integrity import find_damage
+from kb.index.reader import Reader
+from kb.index.state import load_state
+from kb.pages.files import read_page_file
+from kb.pages.scan import REDIRECTS_FILE, Scan
+from kb.records import Record
+from kb.settings import parse_settings
+from kb.upkeep.redirect_check import redirect_problems
+
+CHECKS = ("index", "settings", "redirects", "pages", "retrieval")
+
+
+class Check(Record):
+    name: str
+    status: str  # ok, failed or skipped
+    summary: str
+    problems: list[str]
+
+
+class Diagnosis(Record):
+    ok: bool
+    checks: list[Check]
+
+
+def chosen_checks(only: str | Iterable[str]) -> list[str]:
+    """All of them, where `only` names none."""
+    given = [only] if isinstance(only, str) else only
+    names = [name.strip().lower() for text in given for name in text.split(",")]
+    for name in names:
+        if name not in CHECKS:
+            raise KbError(f"there is no check {name!r}. --only takes: {', '.join(CHECKS)}")
+    return [name for name in CHECKS if name in names or not names]
+
+
+def diagnose(
+    config: Config, names: list[str], open_reader: Callable[[], Reader], check_retrieval: Callable[[], Check]
+) -> Diagnosis:
+    checks: dict[str, Callable[[], Check]] = {
+        "index": lambda: _check_index(config, open_reader),
+        "settings": lambda: _check_settings(config),
+        "redirects": lambda: _check_redirects(open_reader()),
+        "pages": lambda: _check_pages(open_reader()),
+        "retrieval": check_retrieval,
+    }
+    done: list[Check] = []
+    for name in names:
+        if name != "settings" and any(check.name == "index" and check.problems for check in done):
+            done.append(_skipped(name, "needs a sound index"))
+            continue
+        try:
+            done.append(checks[name]())
+        except KbError as error:
+            done.append(_verdict(name, "", [str(error)]))
+    return Diagnosis(ok=all(check.status != "failed" for check in done), checks=done)
+
+
+def diagnose_unopened(error: KbError, names: list[str]) -> Diagnosis | None:
+    """The diagnosis of a wiki whose settings keep it from opening. None if `error` is another fault."""
+    if not any(f"{file}: " in str(error) for file in (SETTINGS_FILE, user_settings_file())):
+        return None
+    skipped = [_skipped(name, "needs readable settings") for name in names if name != "settings"]
+    return Diagnosis(ok=False, checks=[_verdict("settings", "", [str(error)]), *skipped])
+
+
+def _verdict(name: str, when_fine: str, problems: list[str]) -> Check:
+    if not problems:
+        return Check(name=name, status="ok", summary=when_fine, problems=[])
+    summary = f"{len(problems)} problem{'s' * (len(problems) > 1)}"
+    return Check(name=name, status="failed", summary=summary, problems=problems)
+
+
+def _skipped(name: str, why: str) -> Check:
+    return Check(name=name, status="skipped", summary=why, problems=[])
+
+
+def _check_index(config: Config, open_reader: Callable[[], Reader]) -> Check:
+    # Before opening it too, since opening repairs whatever damage it notices.
+    damage = _stored_damage(config)
+    if not damage:
+        reader = open_reader()
+        damage = _stored_damage(config)
+    if damage:
+        raise IndexDamaged(damage)
+    return _verdict("index", f"{len(reader.pages())} pages, checksums hold", [])
+
+
+def _stored_damage(config: Config) -> str | None:
+    folder = writable_folder(config)
+    state = load_state(folder, config)
+    damage = find_damage(os.path.join(folder, state.generation)) if state else None
+    # Files also vanish when another process commits meanwhile.
+    return damage if damage and load_state(folder, config) == state else None
+
+
+def _check_settings(config: Config) -> Check:
+    problems, user_file = list(config.problems), user_settings_file()
+    if os.path.exists(user_file):
+        try:
+            problems += parse_settings(read_page_file(user_file)[0], user_file, "user")[1]
+        except KbError as error:
+            problems.append(str(error))
+    file = os.path.join(config.root, SETTINGS_FILE)
+    return _verdict("settings", file if os.path.isfile(file) else f"no {SETTINGS_FILE}: defaults", problems)
+
+
+def _check_redirects(reader: Reader) -> Check:
+    if reader.is_restricted:
+        return _skipped("redirects", "they may name pages outside the limits")
+    problems = [f"{REDIRECTS_FILE}: {message}" for _, message in redirect_problems(reader)]
+    return _verdict("redirects", f"{len(reader.redirects()[0])} in {REDIRECTS_FILE}", problems)
+
+
+def _check_pages(reader: Reader) -> Check:
+    found = [(page.path, message) for page in reader.pages("is:problem") for _, message in page.problems]
+    if not reader.is_restricted:  # these files are not in the index, so no limit has been applied to them
+        found += Scan(reader.config).problems
+    return _verdict("pages", "all readable", [f"{path}: {message}" for path, message in sorted(found)])
