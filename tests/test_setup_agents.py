@@ -155,7 +155,7 @@ def test_settings_that_do_not_parse_stop_everything(home, wiki, agent, path, tex
 
 
 COMPLETE = {
-    "bash": '. ~/.bashrc; COMP_WORDS=(kb get bo); COMP_CWORD=2; _kb_completion kb; '
+    "bash": ". ~/.bashrc; COMP_WORDS=(kb get bo); COMP_CWORD=2; _kb_completion kb; "
     'printf "%s\\n" "${COMPREPLY[@]}"',
     "zsh": '. ~/.zshrc; compadd() { print -l "${(@P)argv[-1]}" }; words=(kb get bo); CURRENT=3; $_comps[kb]',
     "fish": "complete -C 'kb get bo'",

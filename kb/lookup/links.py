@@ -10,6 +10,8 @@ from kb.text.names import PAGE_SUFFIXES, caseless, fold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from kb.index.reader import Reader
     from kb.lookup.resolve import Match
     from kb.records import Page
@@ -18,14 +20,16 @@ if TYPE_CHECKING:
 class LinkResolver:
     """Remembers its answers, so keep one for as long as its reader."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, pages: Iterable[Page] = ()) -> None:
+        """A caller that has loaded the reader's `pages` anyway saves most lookups by passing them."""
         self._reader = reader
+        self._loaded = {page.path: page for page in pages}
         self._matches: dict[str, list[Match]] = {}
 
     def resolve(self, source: str, style: str, target: str) -> Page | None:
         """The page that a link in the page at `source` leads to."""
         if not target:
-            return self._reader.page_at(source)
+            return self._loaded.get(source) or self._reader.page_at(source)
         folder = posixpath.dirname(source)
         beside = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
         from_root = posixpath.normpath(target).lstrip("/")
@@ -53,6 +57,8 @@ class LinkResolver:
     def _at_path(self, path: str) -> Page | None:
         if path.split("/")[0] == "..":
             return None
+        if (page := self._loaded.get(path) or self._loaded.get(path + ".md")) and not page.generated:
+            return page
         for form in (
             ("index", "_index", "README") if path in ("", ".") else (path, path.removesuffix(".html"))
         ):
@@ -104,7 +110,7 @@ def backlinks(
     """
     resolver = resolver or LinkResolver(reader)
     names = [name for kind, name in schema.page_names(page) if kind not in ("repo", "site")]
-    keys = {schema.link_key(name) for name in names + _retired_names(reader, names)}
+    keys = {schema.link_key(name) for name in names + retired_names(reader, names)}
     sources = map(reader.page, reader.addresses(keys, limit and limit * 4))
     found = []
     for source in sorted(sources, key=lambda source: (len(source.links), source.path)):
@@ -119,7 +125,7 @@ def backlinks(
     return found
 
 
-def _retired_names(reader: Reader, names: list[str]) -> list[str]:
+def retired_names(reader: Reader, names: list[str]) -> list[str]:
     """Old names in the redirects file that may lead to one of `names`."""
     pairs = reader.redirects()[0]
     if not pairs:
@@ -131,3 +137,6 @@ def _retired_names(reader: Reader, names: list[str]) -> list[str]:
         found += reached
         wanted = {schema.link_key(old) for old in reached}
     return found
+
+
+_retired_names = retired_names  # until kb.upkeep.note_files imports the public name

@@ -1,6 +1,7 @@
 """`kb lint`."""
 
 from collections import Counter
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
@@ -11,7 +12,7 @@ from kb.cli.common import KbCommand, emit, open_wiki
 if TYPE_CHECKING:
     from kb.upkeep.lint import LintReport
 
-_SHOWN_PER_RULE = 10
+_SHOWN_PER_RULE = 5
 
 
 @click.command("lint", cls=KbCommand)
@@ -25,8 +26,7 @@ def lint_command(ctx: click.Context, only: tuple[str, ...], show_all: bool, stri
     Exits 1 if there is an error. The groups are links, names, pages, claims and privacy;
     `--only privacy` is the gate to run before publishing.
     """
-    wiki = open_wiki()
-    report = wiki.lint(only=only)
+    report = open_wiki().lint(only=only)
     for problem in report.problems:
         output.warn(problem)
     emit(report, _render(report, None if show_all else _SHOWN_PER_RULE))
@@ -38,9 +38,10 @@ def _render(report: "LintReport", limit: int | None) -> str:
     severities = Counter(finding.severity for finding in report.findings)
     tally = ", ".join(f"{count} {name}{'s' * (count != 1)}" for name, count in severities.items())
     lines = [f"Health {report.score}/100 over {report.pages} pages: {tally or 'no findings'}."]
-    for rule, count in report.counts.items():
-        found = [finding for finding in report.findings if finding.rule == rule][:limit]
-        lines.append(f"\n{rule} ({found[0].severity}, {count})")
+    for (rule, severity), group in groupby(report.findings, lambda finding: (finding.rule, finding.severity)):
+        every = list(group)
+        found, count = every[:limit], len(every)
+        lines.append(f"\n{rule} ({severity}, {count})")
         one_fix = len({finding.fix for finding in found}) == 1
         for finding in found:
             fix = "" if one_fix else f". Fix: {finding.fix}"

@@ -1,0 +1,121 @@
+"""What the rules share: each page's text and links, worked out once and only if asked for."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from kb.index.reader import Reader
+from kb.lookup.links import LinkResolver
+from kb.pages.files import read_file
+from kb.pages.front_matter import FrontMatter, read_front_matter
+from kb.pages.markdown import parse_blocks, without_code
+from kb.records import Page
+from kb.text.encoding import decode, unix_text
+from kb.text.names import caseless
+
+_NOT_IN_FORCE = set(
+    "abandoned archived cancelled canceled closed dead decommissioned deprecated dropped inactive obsolete "
+    "rejected replaced retired reversed reverted sunset superceded superseded withdrawn "
+    "draft idea planned proposed".split()
+)
+_TEMPLATE_FIELD = re.compile(r"\{\{.*\}\}|<%.*%>")
+
+
+class Fault(NamedTuple):
+    path: str
+    line: int
+    message: str
+    fix: str
+    is_minor: bool = False  # a hint, whatever the rule's severity
+
+
+class ResolvedLink(NamedTuple):
+    source: Page
+    style: str
+    target: str
+    fragment: str
+    line: int
+    page: Page | None
+
+
+class Survey:
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self.pages = reader.pages()
+        self.resolver = LinkResolver(reader, self.pages)
+        self._texts: dict[str, str] = {}
+        self._lines: dict[str, list[str]] = {}
+        self._off: tuple[str, ...] = ()
+
+    def switch_off(self, places: list[str]) -> None:
+        """Sets where the next rule does not apply."""
+        self._off = tuple(places)
+
+    def is_checked(self, path: str) -> bool:
+        return not (self._off and caseless(f"/{path}/").startswith(self._off))
+
+    def written_pages(self) -> list[Page]:
+        """The pages that the current rule judges. Generated ones and templates are nobody's to correct."""
+        return [page for page in self._written if self.is_checked(page.path)]
+
+    @cached_property
+    def _written(self) -> list[Page]:
+        return [page for page in self.pages if not (page.generated or _TEMPLATE_FIELD.fullmatch(page.title))]
+
+    @cached_property
+    def links(self) -> list[ResolvedLink]:
+        return [
+            ResolvedLink(page, *link, self.resolver.resolve(page.path, link[0], link[1]))
+            for page in self.pages
+            for link in page.links
+        ]
+
+    def text(self, page: Page) -> str:
+        """Empty for a page that cannot be read, which the index has already noted."""
+        if page.path not in self._texts:
+            try:
+                self._texts[page.path] = unix_text(
+                    decode(read_file(self.reader.config.file(page.path))[0])[0]
+                )
+            except OSError:
+                self._texts[page.path] = ""
+        return self._texts[page.path]
+
+    def line(self, page: Page, number: int) -> str:
+        if page.path not in self._lines:
+            self._lines[page.path] = self.text(page).split("\n")
+        return "".join(self._lines[page.path][number - 1 : number])
+
+    def body(self, page: Page) -> str:
+        return self.text(page).split("\n", page.body_line - 1)[-1]
+
+    def head(self, page: Page) -> str:
+        """The front matter, as text."""
+        return "\n".join(self.text(page).split("\n", page.body_line - 1)[:-1])
+
+    def front_matter(self, page: Page) -> FrontMatter:
+        return read_front_matter(self.text(page))
+
+    def prose(self, page: Page, *, keep_spans: bool = False) -> str:
+        """The text with code blanked out. This parses the page, so rule most pages out first."""
+        text, body = self.text(page), self.body(page)
+        blocks = parse_blocks(body)
+        return text[: len(text) - len(body)] + without_code(
+            body.replace("`", "") if keep_spans else body, blocks
+        )
+
+    def key_line(self, page: Page, *keys: str) -> int:
+        """The line of a front matter key; 1 if it has none."""
+        head = self.head(page)
+        names = "|".join(keys).replace("_", "[-_ ]")
+        match = re.search(rf"""^["']?(?:{names})["']?\s*[:=]""", head, re.IGNORECASE | re.MULTILINE)
+        return head.count("\n", 0, match.start()) + 1 if match else 1
+
+
+def is_active(page: Page) -> bool:
+    """A page is in force unless its status says otherwise."""
+    return _NOT_IN_FORCE.isdisjoint(re.findall(r"[a-z]+", (page.status or "").lower())[:1])
+
+
+def listing(paths: list[str]) -> str:
+    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
