@@ -23,5 +23,5 @@ def require(extra: str) -> None:
 
         command = shlex.join([sys.executable, "-m", "pip", "install", *requirements])
         raise KbError(
-            f"this needs kb's `{extra}` extra. In kb's checkout, run pip install '.[{extra}]'; or:\n  {command}"
+            f"this needs the `{extra}` extra. Run pip install '.[{extra}]' in kb's checkout, or:\n  {command}"
         )

@@ -3,19 +3,21 @@
 import os
 import re
 import time
+from itertools import accumulate
 from typing import NamedTuple
 
 from kb.config import Config
 from kb.index import schema
 from kb.pages.files import MAX_PAGE_BYTES, read_file
-from kb.pages.parse import ParsedPage, parse_page
+from kb.pages.markdown import plain_text
+from kb.pages.parse import ParsedPage, opening_quote, parse_page
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE, stamp_of
 from kb.records import Page
 from kb.storage import pack
 from kb.text.encoding import decode, well_formed
 from kb.text.names import caseless, without_suffix
-from kb.text.tokens import tokenizer_for
+from kb.text.tokens import Tokenizer, tokenizer_for
 
 UNSETTLED = 0  # a stamp that no file has, so that the next lookup reads the file again
 
@@ -77,45 +79,52 @@ def _read_settled(file: str) -> tuple[bytes, os.stat_result, int]:
 def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
     page, matter = parsed.page, parsed.matter
     tokenizer = tokenizer_for(config.settings["language"])
-
-    def tokens(text: str) -> str:
-        return f" {tokenizer.stems(well_formed(text))} "
-
     sections, destinations = _searchable_sections(parsed)
     names = [page.title, page.slug, *page.aliases, *matter.values("linktitle")]
     folder = page.path.rpartition("/")[0].replace("/", " ")
-    summary = " ".join(dict.fromkeys([page.summary, *matter.values("summary", "description")[:1]]))
-    if summary.startswith(page.summary + " " + page.summary[:20]):
-        summary = page.summary
+    described = plain_text(matter.first("summary", "description") or "")
+    summary = page.summary if described.startswith(page.summary[:40]) else f"{page.summary} {described}"
     tags = " ".join([*page.tags, page.type or "", *matter.values("keywords", "categories")])
     extra = " ".join([_KEY.sub("", parsed.text[matter.start : matter.stop][:8192]), *destinations])
-
-    name_tokens = list(dict.fromkeys(map(tokens, names)))
-    heading_tokens = [tokens(heading) for _, heading, _ in page.outline]
-    body, starts = [], []
-    position = 0
-    for section in sections:
-        body.append(tokens(section))
-        position += len(body[-1])
-        starts.append(position)
-    body_tokens = "".join(body)
-    length = body_tokens.count(" ")
-    fields = [tokens(text) for text in (folder, summary, tags, extra)]
-    stored = (
-        page.path,
-        name_tokens,
-        *fields,
-        heading_tokens,
-        body_tokens,
-        starts[:-1],
-        length,
-        _listing(parsed),
-    )
-    # Tantivy has no BM25F; repeating tokens in one field weighs them in the same way.
-    distinct_name_tokens = " ".join(dict.fromkeys("".join(name_tokens).split())) + " "
-    text = "".join([distinct_name_tokens * 5, *name_tokens, fields[1], *fields, *heading_tokens, body_tokens])
     words = tokenizer.vocabulary(well_formed(" ".join([*names, folder, summary, tags, *sections])))
-    return Fields(page.path, stamp, _keys(page), text, words, length, pack(page.__dict__), pack(stored))
+
+    def stems(text: str) -> str:
+        return tokenizer.stems(well_formed(text))
+
+    names, sections = list(dict.fromkeys(map(stems, names))), list(map(stems, sections))
+    headings = [stems(heading) for _, heading, _ in page.outline]
+    folder, summary, extra = stems(folder), stems(summary), stems(extra)
+    tags = f"{stems(tags)} {_initials(page.title, tokenizer)}"
+    section_codes = list(map(tokenizer.codes, sections))
+    stored = schema.PageTokens(
+        path=page.path,
+        names=list(map(tokenizer.codes, names)),
+        folder=tokenizer.codes(folder),
+        summary=tokenizer.codes(summary),
+        tags=tokenizer.codes(tags),
+        extra=tokenizer.codes(extra),
+        headings="\n".join(map(tokenizer.codes, headings)),
+        body="".join(section_codes),
+        starts=list(accumulate(map(len, section_codes[:-1]))),
+        listing=_listing(parsed),
+        has_own_summary=bool(described) or bool(opening_quote(parsed.blocks)),
+    )
+    # Tantivy has no BM25F, but repeating tokens in one field weighs them in much the same way.
+    name_words = list(dict.fromkeys(" ".join(names).split()))
+    front = [schema.FRONT + token for token in name_words * 2 + summary.split()]
+    weighted = [*names, *name_words, folder, tags, summary * stored.has_own_summary, *headings, folder]
+    text = " ".join([*weighted, *front, extra, *sections])
+    packed = pack(page.__dict__), pack(stored.values())
+    return Fields(page.path, stamp, _keys(page), text, words, len(stored.body), *packed)
+
+
+def _initials(title: str, tokenizer: Tokenizer) -> str:
+    words = [word for word in caseless(title).replace("-", " ").split() if word[0].isalpha()]
+    forms = {
+        "".join(word[0] for word in words),
+        "".join(w[0] for w in words if not tokenizer.is_stop_word(w)),
+    }
+    return "".join(f"{schema.INITIALS}{form} " for form in sorted(forms) if 2 <= len(form) <= 6)
 
 
 def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:

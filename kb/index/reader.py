@@ -59,6 +59,12 @@ class Reader:
         view.__dict__ = {**self.__dict__, "_visible": self._visible + clauses}
         return view
 
+    def unrestricted(self) -> Reader:
+        """The whole wiki again, for bookkeeping that must not depend on who is asking."""
+        view = object.__new__(Reader)
+        view.__dict__ = {**self.__dict__, "_visible": []}
+        return view
+
     @property
     def is_restricted(self) -> bool:
         return bool(self._visible)
@@ -94,6 +100,11 @@ class Reader:
             return self.count(Query.term_query(self._schema, field, token, "basic"))
         return min(pages, self.state.pages)
 
+    def frequencies(self, mark: str, tokens: Iterable[str]) -> list[tuple[str, int]]:
+        """A rough `frequency` of many marked tokens, with deleted and hidden pages. Unknown ones are left out."""
+        count = self._searcher.doc_freq
+        return guarded(lambda: [(token, n) for token in tokens if (n := count(schema.TEXT, mark + token))])
+
     def has_key(self, key: str) -> bool:
         """A quick first check: it also counts deleted and hidden pages."""
         return guarded(self._searcher.doc_freq, schema.KEYS, key) > 0
@@ -101,6 +112,11 @@ class Reader:
     def terms_with_prefix(self, field: str, prefix: str) -> list[tuple[str, int]]:
         """Includes the terms of deleted and hidden pages: check the chosen one with `frequency`."""
         return guarded(self._searcher.terms_with_prefix, field, prefix)
+
+    def versions(self) -> list[str]:
+        """The "stamp path" of every page, which changes whenever the page does."""
+        pages = self._within_view(self.any_key([schema.IS_PAGE]))
+        return [term for term, _ in guarded(self._searcher.terms_with_prefix, schema.VERSION, "", pages)]
 
     def _stored(self, address: tantivy.DocAddress, field: str) -> Any:
         return guarded(unpack, guarded(self._searcher.doc, address).get_first(field) or b"")

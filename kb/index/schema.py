@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from kb.records import Page
 
-FORMAT = 1
+FORMAT = 3
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more
@@ -25,17 +25,21 @@ LENGTH = "length"
 PAGE = "page"  # a packed Page
 TOKENS = "tokens"  # a packed PageTokens tuple
 
+# Marks on tokens in TEXT. The tokenizer makes neither character.
+FRONT = "^"  # the token stands in a name or the summary
+INITIALS = "="  # the first letters of the title's words
+
 IS_PAGE = "is:page"
 IS_PRIVATE = "is:private"
 IS_REDIRECTS = "is:redirects"
 
 
 class PageTokens:
-    """A page as the ranker reads it. Each text is space-joined tokens with a space at both ends."""
+    """A page as the ranker reads it. Each text is a string of `token_code` characters."""
 
     __slots__ = (
-        "body", "extra", "folder", "headings", "length", "listing", "names", "path", "starts",
-        "summary", "tags",
+        "body", "extra", "folder", "has_own_summary", "headings", "listing", "names", "path",
+        "starts", "summary", "tags",
     )  # fmt: skip
 
     def __init__(
@@ -46,11 +50,11 @@ class PageTokens:
         summary: str,
         tags: str,
         extra: str,  # other front matter, and link destinations
-        headings: list[str],  # one for each entry of the outline
+        headings: str,  # a line for each entry of the outline
         body: str,
         starts: list[int],  # where in `body` each heading's section starts
-        length: int,
         listing: float,  # from 0 to 1: how much of the page is a list of links
+        has_own_summary: bool,  # written as one, not just the first paragraph
     ) -> None:
         self.path = path
         self.names = names
@@ -61,8 +65,13 @@ class PageTokens:
         self.headings = headings
         self.body = body
         self.starts = starts
-        self.length = length
         self.listing = listing
+        self.has_own_summary = has_own_summary
+
+    def values(self) -> tuple[object, ...]:
+        """In the order that the constructor takes them."""
+        texts = self.folder, self.summary, self.tags, self.extra, self.headings, self.body
+        return self.path, self.names, *texts, self.starts, self.listing, self.has_own_summary
 
 
 def build_schema() -> tantivy.Schema:

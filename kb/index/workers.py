@@ -15,6 +15,7 @@ from contextlib import ExitStack
 
 from kb.config import Config
 from kb.errors import KbError
+from kb.index.cores import usable_cores
 from kb.index.document import Fields, read_fields
 
 _PAGES_PER_WORKER = 1000  # starting one costs about as much as reading 100 pages
@@ -24,10 +25,6 @@ _PACKAGE_HOME = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(
 _WORKER = "import sys; sys.path.append(sys.argv[1]); from kb.index.workers import serve; serve()"
 
 Job = tuple[str, int]  # a path and its stamp
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def read_all(config: Config, jobs: list[Job]) -> Iterator[Fields | None]:

@@ -10,7 +10,6 @@ from kb.index.reader import Reader
 from kb.lookup.links import LinkResolver
 from kb.lookup.passages import Passage, split_passages
 from kb.lookup.search import Candidate, Ranking
-from kb.lookup.sections import section_scores
 from kb.pages.files import read_file
 from kb.records import Page, Record
 from kb.text.budget import count_tokens
@@ -175,13 +174,13 @@ def _open(reader: Reader, page: Page, is_stale: Callable[[Page], bool]) -> _Sour
 
 def _passages(ranking: Ranking, candidate: Candidate, source: _Source) -> list[tuple[float, Passage]]:
     """Each passage's worth within its page, up to 1: half for its section, half for its own words."""
-    sections = section_scores(candidate.tokens, ranking.query, ranking.weights)
+    sections = ranking.section_scores(candidate)
     passages = split_passages(source.page, source.lines, _PASSAGE_CHARS)
     passages = sorted(passages, key=lambda passage: -sections[passage.section])[:_PASSAGES_PER_PAGE]
-    words = []
+    tokenizer, words = ranking.reader.tokenizer, []
     for passage in passages:
-        tokens = f" {ranking.reader.tokenizer.stems(passage.text[: 20 * _PASSAGE_CHARS])} "
-        words.append(sum(t.weight for t in ranking.query.terms if any(form in tokens for form, _ in t.forms)))
+        codes = tokenizer.codes(tokenizer.stems(passage.text[: 20 * _PASSAGE_CHARS]))
+        words.append(sum(t.weight for t in ranking.query.terms if any(form in codes for form, _ in t.forms)))
     opening = min((passage.first for passage in passages), default=0)
     worths = []
     for passage, found in zip(passages, words, strict=True):

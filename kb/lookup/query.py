@@ -5,9 +5,11 @@ from __future__ import annotations
 from math import log
 
 from kb.errors import KbError
+from kb.index.schema import FRONT, INITIALS
 from kb.records import Repair
 from kb.text.encoding import well_formed
-from kb.text.tokens import chunk_words
+from kb.text.related import related_stems
+from kb.text.tokens import chunk_words, token_code
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,35 +18,58 @@ if TYPE_CHECKING:
 
 MAX_QUERY_BYTES = 4096
 _MAX_TERMS = 48
+_MAX_TERMS_WITH_STAND_INS = 12
 _MAX_REPAIRS = 6
+_SOUGHT_IN_TEXT = 4  # only the closest stand-ins: each costs a scan of every candidate
 
 
 class Term:
-    """One word of the query. A page may have it in any of its forms, each worth some share of it."""
+    """One word of the query. A page may have it in any of its forms: a token's code, and its share."""
 
-    __slots__ = ("forms", "share", "weight", "word")
+    __slots__ = ("forms", "is_identifier", "near_forms", "rarity", "share", "stem", "weight", "word")
 
-    def __init__(self, word: str, stem: str, rarity: float, share: float) -> None:
+    def __init__(self, word: str, stem: str, rarity: float, share: float, power: float) -> None:
         self.word = word
-        self.share = share  # under 1 for a repaired word or a compound's joined form
-        self.weight = rarity * share
-        self.forms = [(f" {stem} ", 1.0)]
+        self.stem = stem
+        self.rarity = rarity
+        self.share = share  # under 1 for a compound's joined form
+        self.weight: float = rarity**power * share
+        self.is_identifier = False
+        self.forms = [(token_code(stem), 1.0)]
+        self.near_forms: list[tuple[str, float]] = []  # the stand-ins that are sought in the text
 
 
 class ParsedQuery:
     def __init__(self, reader: Reader, text: str, weights: Weights) -> None:
         self.terms: list[Term] = []
         self.pairs: list[tuple[str, float]] = []  # neighbouring words, as they would stand in a page
+        self.stand_ins: dict[str, list[tuple[int, float]]] = {}  # by code: a term's number, and how close
         self.repairs: list[Repair] = []
         self.unmatched: list[str] = []
-        self.tokens: set[str] = set()  # all of them, stop words too
+        self.codes: set[str] = set()  # of all its tokens, stop words too
+        self.stems: dict[str, str] = {}  # by code: those tokens, and the stand-ins
         self._reader = reader
+        self._pages = reader.state.pages
         self._weights = weights
         self._by_stem: dict[str, Term] = {}
         text = well_formed(text)
         quoted = text.replace("“", '"').replace("”", '"').split('"')[1:-1:2]
-        self.phrases = [tokens for phrase in quoted[:4] if (tokens := reader.tokenizer.stems(phrase))]
+        phrases = filter(None, map(reader.tokenizer.stems, quoted[:4]))
+        self.phrases = {reader.tokenizer.codes(stems): stems.split() for stems in phrases}
         self._read(text)
+        self.total_weight = sum(term.weight for term in self.terms)
+        if len(self.terms) > 1:
+            for number, term in enumerate(self.terms[:_MAX_TERMS_WITH_STAND_INS]):
+                self._add_stand_ins(number, term)
+
+    def rarity(self, pages: int) -> float:
+        return log((self._pages + 1) / (min(pages, self._pages) + 0.5))
+
+    def _use(self, stem: str) -> str:
+        code = token_code(stem)
+        self.codes.add(code)
+        self.stems[code] = stem
+        return code
 
     def _read(self, text: str) -> None:
         tokenizer = self._reader.tokenizer
@@ -53,61 +78,86 @@ class ParsedQuery:
         stop_words = {word for word in words if tokenizer.is_stop_word(word)}
         if stop_words.issuperset(words):
             stop_words = set()
+        for chunk in text.split():
+            if (capitals := chunk.strip("?,.()").removesuffix("s")).isupper():
+                self._add_term(capitals.lower(), INITIALS + capitals.lower(), self._weights.initials)
         sequence: list[tuple[str, Term | None]] = []
         for word in words:
             sequence += [(tokenizer.stem(word), None)] if word in stop_words else self._add_word(word)
-        self.tokens.update(stem for stem, _ in sequence)
         for _, compounds in chunks:
             for compound in compounds:
-                self._add_term(compound, tokenizer.stem(compound), self._weights.compound)
-        self._add_pairs(sequence)
-        self.terms = sorted(self._by_stem.values(), key=lambda term: -term.weight)[:_MAX_TERMS]
+                # OPS-417, or a compound that is the whole query, means itself and not its parts.
+                exact = len(chunks) == 1 or not compound.isalpha()
+                share = 1.0 if exact else self._weights.compound
+                if term := self._add_term(compound, tokenizer.stem(compound), share):
+                    term.is_identifier = exact
+        self._add_pairs([(self._use(stem), term) for stem, term in sequence])
+        terms = sorted(self._by_stem.values(), key=lambda term: -term.weight)[:_MAX_TERMS]
+        # A word that no page has still counts through its stand-ins, but never finds a page alone.
+        for word in self.unmatched[:_MAX_REPAIRS] if terms else ():
+            terms.append(Term(word, tokenizer.stem(word), self.rarity(1), 1.0, self._weights.rarity_power))
+        self.terms = terms
 
     def _add_term(self, word: str, stem: str, share: float = 1.0) -> Term | None:
-        if stem not in self._by_stem and (pages := self._reader.frequency(stem)):
-            self._by_stem[stem] = Term(word, stem, self._rarity(pages), share)
-            self.tokens.add(stem)
+        if stem not in self._by_stem and share and (pages := self._reader.frequency(stem)):
+            self._by_stem[stem] = Term(word, stem, self.rarity(pages), share, self._weights.rarity_power)
+            self._use(stem)
         return self._by_stem.get(stem)
-
-    def _rarity(self, pages: int) -> float:
-        return log(1 + (self._reader.state.pages - pages + 0.5) / (pages + 0.5))
 
     def _add_word(self, word: str) -> list[tuple[str, Term | None]]:
         stem_of = self._reader.tokenizer.stem
-        if term := self._add_term(word, stem_of(word)):
+        term = self._add_term(word, stem_of(word))
+        if term or INITIALS + word in self._by_stem or word in self.unmatched:
             return [(stem_of(word), term)]
         choices: list[str] = []
-        if word not in self.unmatched and len(self.repairs) + len(self.unmatched) < _MAX_REPAIRS:
+        if self._weights.repair and len(self.repairs) + len(self.unmatched) < _MAX_REPAIRS:
             from kb.lookup.repair import repair_word
 
             kind, choices = repair_word(self._reader, word)
         if not choices:
-            if word not in self.unmatched:
-                self.unmatched.append(word)
+            self.unmatched.append(word)
             return [(stem_of(word), None)]
         meant = choices if kind == "split" else choices[:1]
         if (repair := Repair(word=word, to=" ".join(meant), kind=kind)) not in self.repairs:
             self.repairs.append(repair)
-        added = [
-            (stem_of(part), self._add_term(part, stem_of(part), self._weights.repaired)) for part in meant
-        ]
+        added = [(stem_of(part), self._add_term(part, stem_of(part))) for part in meant]
         if kind != "split" and (term := added[0][1]):
             others = dict.fromkeys(map(stem_of, choices))
-            term.forms += [(f" {stem} ", 0.5) for stem in list(others)[1:]]
+            term.forms += [(self._use(stem), 0.5) for stem in list(others)[1:]]
         return added
 
     def _add_pairs(self, sequence: list[tuple[str, Term | None]]) -> None:
         known = [(index, term) for index, (_, term) in enumerate(sequence[: 2 * _MAX_TERMS]) if term]
         for (start, first), (end, second) in zip(known, known[1:], strict=False):  # noqa: RUF007
-            between = " ".join(stem for stem, _ in sequence[start : end + 1])
-            self.pairs.append((f" {between} ", min(first.weight, second.weight)))
-            if end == start + 1 and (first.word + second.word).isalnum():
+            between = "".join(code for code, _ in sequence[start : end + 1])
+            self.pairs.append((between, min(first.weight, second.weight)))
+            if end == start + 1 and self._weights.joined:
                 # "front matter" also finds "frontmatter".
                 joined = self._reader.tokenizer.stem(first.word + second.word)
                 if joined not in self._by_stem and self._reader.frequency(joined):
-                    self.tokens.add(joined)
                     for term in (first, second):
-                        term.forms.append((f" {joined} ", self._weights.joined))
+                        term.forms.append((self._use(joined), self._weights.joined))
+
+    def _add_stand_ins(self, number: int, term: Term) -> None:
+        if term.share < 1 or not term.word.isalpha():
+            return
+        is_english = self._reader.config.settings["language"] == "english"
+        related = related_stems(term.stem) if is_english else []
+        closeness = {term.word[:size]: self._weights.abbreviation for size in range(3, len(term.stem))}
+        closeness.update({stem: 2 * similarity - 0.5 for stem, similarity in related})
+        in_text = [(stem, self._reader.frequency(stem)) for stem, _ in related[:_SOUGHT_IN_TEXT]]
+        # Names and summaries hold a word about half as often as pages do.
+        in_front = [(stem, 2 * pages) for stem, pages in self._reader.frequencies(FRONT, closeness)]
+        for found in (in_text, in_front):
+            for stem, pages in found:
+                if pages and (code := token_code(stem)) not in self.codes:
+                    self.stems[code] = stem
+                    # A stand-in that is commoner than the word says less than the word would.
+                    share = closeness[stem] * min(1, self.rarity(pages) / term.rarity)
+                    if found is in_text:
+                        term.near_forms.append((code, share))
+                    else:
+                        self.stand_ins.setdefault(code, []).append((number, share))
 
 
 def check_query(text: str) -> None:

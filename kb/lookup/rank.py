@@ -8,100 +8,150 @@ if TYPE_CHECKING:
     from kb.lookup.query import ParsedQuery
     from kb.lookup.weights import Weights
 
-_MAX_POSITIONS = 24
+_MAX_POSITIONS = 12
+_WINDOW = 16  # words: about a sentence
 
 
-def signals(
-    page: PageTokens, query: ParsedQuery, weights: Weights, average_length: float
-) -> dict[str, float]:
-    """What each signal adds to the page's score. The score is their sum."""
-    body, title = page.body, page.names[0]
-    aliases, headings = "".join(page.names[1:]), "".join(page.headings)
-    norm = 1 - weights.length_norm + weights.length_norm * page.length / average_length
-    words = covered = total = 0.0
-    positions: list[tuple[int, int]] = []
-    for number, term in enumerate(query.terms):
-        total += term.weight
-        frequency = 0.0
-        for token, share in term.forms:
-            found = weights.title if token in title else weights.alias if token in aliases else 0.0
-            if token in page.folder:
-                found += weights.folder
-            if token in page.summary:
-                found += weights.summary
-            if token in page.tags:
-                found += weights.tags
-            at = body.find(token)
-            if at >= 0:
-                count = 0
-                while at >= 0 and count < _MAX_POSITIONS:
-                    positions.append((at, number))
-                    count += 1
-                    at = body.find(token, at + 1)
-                found += (count + body.count(token, at) if at >= 0 else count) / norm
-                if token in headings:
-                    found += weights.heading
-            elif token in page.extra:
-                found += weights.extra
-            frequency += share * found
-        if frequency:
-            words += term.weight * frequency / (frequency + weights.saturation)
-            covered += term.weight
-    front = "".join((title, aliases, page.summary))
-    found_signals = {
-        "words": words,
-        "coverage": weights.coverage * covered * covered / total if total else 0.0,
-        "proximity": weights.proximity * _best_window(positions, query, weights.window),
-        "pairs": weights.pairs * sum(weight for pair, weight in query.pairs if pair in front or pair in body),
-        "name_fit": weights.name_fit * _name_fit(page, query),
-    }
-    if query.phrases:
-        whole = sum(f" {phrase} " in front or f" {phrase} " in body for phrase in query.phrases)
-        found_signals["phrase"] = 2 * total * whole
-    if page.listing:
-        found_signals["listing"] = -weights.listing * page.listing * sum(found_signals.values())
-    return found_signals
+class Scorer:
+    def __init__(self, query: ParsedQuery, weights: Weights, average_length: float) -> None:
+        self._query = query
+        self._weights = weights
+        self._per_word = weights.length_norm / average_length
+        self._saturation: float = weights.saturation * (len(query.terms) / 4) ** weights.long_query
 
+    def signals(self, page: PageTokens) -> dict[str, float]:
+        """What each signal adds to the page's score, which is their sum. Empty if it has no query word."""
+        query, weights, body = self._query, self._weights, page.body
+        names = "".join(page.names)
+        front = names + page.summary + page.folder + page.tags
+        near = self._stand_ins(names, page.summary)
+        norm = 1 - weights.length_norm + self._per_word * len(body)
+        ceiling = weights.text_ceiling
+        words = related = covered = identifiers = in_summary = 0.0
+        in_body = []
+        for number, term in enumerate(query.terms):
+            frequency = 0.0
+            for code, share in term.forms:
+                if code in front:
+                    frequency += share * self._front_frequency(code, page, names)
+                    in_summary += share * term.weight * (code in page.summary)
+                if code in body:
+                    count = body.count(code) / norm
+                    frequency += share * (
+                        count / (1 + count / ceiling) + weights.heading * (code in page.headings)
+                    )
+                    in_body.append((code, number))
+                elif code in page.extra:
+                    frequency += share * weights.extra
+            standing_in = near.get(number, 0.0)
+            met = 0.0
+            if frequency:
+                met = frequency / (frequency + self._saturation)
+                words += term.weight * met
+                covered += term.weight
+                identifiers += term.weight * term.is_identifier
+            else:
+                for code, closeness in term.near_forms:
+                    if code in body:
+                        standing_in += weights.related_text * closeness / max(norm, 0.5)
+                        break
+            if standing_in:
+                related += term.weight * (1 - met) * standing_in / (1 + standing_in / 1.5)
+        if not covered:
+            return {}
 
-def _best_window(positions: list[tuple[int, int]], query: ParsedQuery, width: float) -> float:
-    """The weight of the most query words that stand within `width` characters, less the rarest one."""
-    positions.sort()
-    terms = query.terms
-    latest: dict[int, int] = {}
-    best = 0.0
-    before = -width
-    for at, number in positions:
-        latest[number] = at
-        if at - before < width:
-            near = [terms[other].weight for other, seen in latest.items() if at - seen < width]
-            best = max(best, sum(near) - max(near))
-        before = at
-    return best
+        found = {
+            "words": words,
+            "related": related,
+            "coverage": weights.coverage * covered**2 / query.total_weight,
+        }
+        if identifiers:
+            found["identifier"] = weights.identifier * identifiers
+        if len(in_body) > 1:
+            found["proximity"] = weights.proximity * self._best_window(body, in_body)
+        if not query.codes.isdisjoint(names):
+            found["name_fit"] = weights.name_fit * self._name_fit(page.names)
+        if in_summary:
+            fit = len(query.codes.intersection(page.summary)) / len(page.summary)
+            found["summary_fit"] = weights.summary_fit * in_summary * fit
+        if query.phrases and (whole := sum(codes in front or codes in body for codes in query.phrases)):
+            found["phrase"] = 2 * query.total_weight * whole
+        if page.listing:
+            found["listing"] = -weights.listing * page.listing * sum(found.values())
+        return found
 
+    def _front_frequency(self, code: str, page: PageTokens, names: str) -> float:
+        weights, title = self._weights, page.names[0]
+        frequency = weights.folder * (code in page.folder) + weights.tags * (code in page.tags)
+        if code in title:
+            frequency += weights.title * (2 / len(title)) ** weights.title_length_norm
+        elif code in names:
+            frequency += weights.alias
+        if page.has_own_summary and code in page.summary:  # a first paragraph is counted as text
+            frequency += weights.summary
+        return frequency
 
-def _name_fit(page: PageTokens, query: ParsedQuery) -> float:
-    """High where the query holds the whole of one of the page's names."""
-    best = 0.0
-    for name in page.names:
-        weight = sum(term.weight for term in query.terms if term.forms[0][0] in name)
-        if weight:
-            tokens = name.split()
-            best = max(best, weight * (sum(token in query.tokens for token in tokens) / len(tokens)) ** 2)
-    return best
+    def _stand_ins(self, names: str, summary: str) -> dict[int, float]:
+        """By term: what its closest stand-ins in the names and the summary are worth."""
+        stand_ins = self._query.stand_ins
+        worth: dict[int, float] = {}
+        for codes, weight in ((names, self._weights.related_name), (summary, self._weights.related_summary)):
+            if shared := stand_ins.keys() & codes:
+                closest: dict[int, float] = {}
+                for code in shared:
+                    for number, closeness in stand_ins[code]:
+                        closest[number] = max(closeness, closest.get(number, 0.0))
+                for number, closeness in closest.items():
+                    worth[number] = worth.get(number, 0.0) + weight * closeness
+        return worth
+
+    def _best_window(self, body: str, in_body: list[tuple[str, int]]) -> float:
+        """The weight of the most query words that stand near one of the two rarest, less the rarest of them."""
+        terms = self._query.terms
+        weighted = [(code, terms[number].weight) for code, number in in_body]
+        most = sum([weight for _, weight in weighted[1:]])
+        best = 0.0
+        for first in range(min(2, len(weighted) - 1)):
+            anchor, others = weighted[first][0], weighted[first + 1 :]
+            at = body.find(anchor)
+            for _ in range(_MAX_POSITIONS):
+                if at < 0 or best >= most:
+                    break
+                window = body[max(0, at - _WINDOW) : at + _WINDOW]
+                near = 0.0
+                for code, weight in others:
+                    if code in window:
+                        near += weight
+                if near > best:
+                    best = near
+                at = body.find(anchor, at + 1)
+            most -= others[0][1]
+        return best
+
+    def _name_fit(self, names: list[str]) -> float:
+        """High where the query holds the whole of one of the page's names, stop words too."""
+        query = self._query
+        fit = max([len(query.codes.intersection(name)) / len(name) for name in names if name])
+        return fit * fit * query.total_weight / len(query.terms)
 
 
 def where_found(page: PageTokens, query: ParsedQuery) -> dict[str, list[str]]:
+    """For each query word: the fields that have it, then any stand-ins, each behind a `~`."""
     fields = {
         "title": page.names[0],
         "alias": "".join(page.names[1:]),
         "folder": page.folder,
         "summary": page.summary,
         "tags": page.tags,
-        "heading": "".join(page.headings),
+        "heading": page.headings,
         "text": page.body,
         "other": page.extra,
     }
-    return {
-        term.word: [name for name, text in fields.items() if any(token in text for token, _ in term.forms)]
-        for term in query.terms
-    }
+    found: dict[str, list[str]] = {}
+    front = query.stand_ins.keys() & "".join([*page.names, page.summary])
+    for number, term in enumerate(query.terms):
+        places = [name for name, text in fields.items() if any(code in text for code, _ in term.forms)]
+        near = {code for code in front if any(number == other for other, _ in query.stand_ins[code])}
+        near.update(code for code, _ in term.near_forms if not places and code in page.body)
+        found.setdefault(term.word, []).extend(places + sorted(f"~{query.stems[code]}" for code in near))
+    return found

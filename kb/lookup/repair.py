@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kb.index.schema import WORDS
+from kb.text.related import is_english_word
 from kb.text.tokens import is_unspaced
 
 TYPE_CHECKING = False
@@ -25,7 +26,11 @@ def repair_word(reader: Reader, word: str) -> tuple[str, list[str]]:
         return "completion", _known(reader, dict.fromkeys(_starting_with(reader, prefix), 1.0))
     neighbours = _starting_with(reader, word[: 2 if len(word) < 7 and reader.state.pages < 20_000 else 3])
     likelihood = {other: 0.6 for other in neighbours if other.startswith(word)}
-    if len(word) > 3:
+    # A real word that the wiki lacks is no slip: "sideways" did not mean "sidebars".
+    may_be_slip = not (
+        reader.config.settings["language"] == "english" and is_english_word(reader.tokenizer.stem(word))
+    )
+    if may_be_slip and len(word) > 3:
         near = [other for other in neighbours if abs(len(other) - len(word)) < 2]
         for other in (*near, *_early_edits(word, 3 if reader.state.pages >= 20_000 or len(word) >= 7 else 2)):
             if other not in likelihood and (odds := _one_edit(word, other)):
@@ -33,7 +38,7 @@ def repair_word(reader: Reader, word: str) -> tuple[str, list[str]]:
     choices = _known(reader, likelihood)
     if halves := _split(reader, word, 4 if choices else 3):
         return "split", halves
-    if not choices and len(word) > 7:
+    if may_be_slip and not choices and len(word) > 7:
         choices = _known(reader, {other: 1.0 for other in neighbours if _within_two_edits(word, other)})
     return "completion" if choices and choices[0].startswith(word) else "spelling", choices
 

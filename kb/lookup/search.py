@@ -5,8 +5,9 @@ from __future__ import annotations
 from tantivy import Occur, Query
 
 from kb.errors import KbError
+from kb.index.schema import FRONT
 from kb.lookup.query import ParsedQuery, check_query
-from kb.lookup.rank import signals, where_found
+from kb.lookup.rank import Scorer, where_found
 from kb.lookup.resolve import bare_name, find_matches
 from kb.lookup.sections import section_scores
 from kb.lookup.weights import WEIGHTS
@@ -21,20 +22,21 @@ if TYPE_CHECKING:
     from kb.records import Page
 
 MAX_HITS = 1000
-_CANDIDATES = 30
+_CANDIDATES = 20
 _MAX_TIED = 300
+_CLOSE_ENOUGH_TO_SEEK = 0.25
+_STAND_IN_SHARE = 0.8
 
 
 class Candidate:
-    __slots__ = ("address", "match", "name_rank", "score", "signals", "tokens")
+    __slots__ = ("address", "match", "name_rank", "score", "section_bonus", "signals", "tokens")
 
     def __init__(self, ranking: Ranking, address: DocAddress) -> None:
         self.address = address
         self.tokens = ranking.reader.tokens(address)
-        self.signals = signals(
-            self.tokens, ranking.query, ranking.weights, ranking.reader.state.average_length
-        )
+        self.signals = ranking.scorer.signals(self.tokens)
         self.score = sum(self.signals.values())
+        self.section_bonus: dict[int, float] = {}
         self.match = "text"
         self.name_rank: tuple[int, ...] = (2,)  # after every rank of an exact name
 
@@ -62,6 +64,8 @@ class Ranking:
         self.limit = limit
         self.weights = weights
         self.query = ParsedQuery(reader, text, weights)
+        self.scorer = Scorer(self.query, weights, reader.state.average_length)
+        self.by_meaning = False
         self._found: dict[tuple[int, int], Candidate] = {}
         self._add_exact_names()
         self._add_text_matches()
@@ -74,7 +78,8 @@ class Ranking:
         return self._found[key]
 
     def candidates(self) -> list[Candidate]:
-        return sorted(self._found.values(), key=Candidate.order)
+        matching = [found for found in self._found.values() if found.signals or found.match != "text"]
+        return sorted(matching, key=Candidate.order)
 
     def _add_exact_names(self) -> None:
         name = bare_name(self.text)
@@ -89,21 +94,32 @@ class Ranking:
         reader, query = self.within, self.query
         shares: dict[str, float] = {}
         for term in query.terms:
-            for token, share in term.forms:
-                shares[token] = shares.get(token, 0.0) + share * term.share
+            for code, share in term.forms:
+                shares[query.stems[code]] = (
+                    shares.get(query.stems[code], 0.0) + share * term.weight / term.rarity
+                )
+        for code, meanings in query.stand_ins.items():
+            closeness, number = max((closeness, number) for number, closeness in meanings)
+            if closeness > _CLOSE_ENOUGH_TO_SEEK:
+                term = query.terms[number]
+                shares[FRONT + query.stems[code]] = (
+                    _STAND_IN_SHARE * closeness * term.weight / query.rarity(1)
+                )
         # Nothing but term queries: then Tantivy can skip whole blocks of pages that cannot win.
-        words = Query.boolean_query(
-            [(Occur.Should, reader.term(t.strip(), share)) for t, share in shares.items()]
-        )
+        words = Query.boolean_query([(Occur.Should, reader.term(*entry)) for entry in shares.items()])
         depth = max(_CANDIDATES, self.limit + 10)
         hits = reader.top(words, depth) if shares else []
         if len(hits) == depth and hits[-1][0] == hits[self.limit - 1][0]:  # which ties were cut is chance
             hits = [hit for hit in reader.top(words, depth + _MAX_TIED) if hit[0] >= hits[-1][0]]
-        for phrase in query.phrases:
-            both = [(Occur.Must, reader.phrase(phrase.split())), (Occur.Should, words)]
+        for phrase in query.phrases.values():
+            both = [(Occur.Must, reader.phrase(phrase)), (Occur.Should, words)]
             hits += reader.top(Query.boolean_query(both), depth)
         for _, address in hits:
             self.candidate(address)
+
+    def section_scores(self, candidate: Candidate) -> list[float]:
+        scores = section_scores(candidate.tokens, self.query, self.weights)
+        return [score + candidate.section_bonus.get(number, 0.0) for number, score in enumerate(scores)]
 
     def result(self, explain: bool = False) -> SearchResult:
         best = self.candidates()[: self.limit]
@@ -143,19 +159,20 @@ class Ranking:
     def _best_section(self, page: Page, candidate: Candidate) -> Section | None:
         if not page.outline:
             return None
-        scores = section_scores(candidate.tokens, self.query, self.weights)
+        scores = self.section_scores(candidate)
+        opening = 2 if page.outline[0][:2] == (1, page.title) else 1  # an H1 title opens no section
+        scores[:opening] = [max(scores[:opening]) * self.weights.section_opening] + [0.0] * (opening - 1)
         best = scores.index(max(scores))
         return Section(heading=page.outline[best - 1][1], line=page.outline[best - 1][2]) if best else None
 
     def _hint(self, best: list[Candidate]) -> str | None:
         if not self.reader.state.pages:
             return f"There are no pages in {self.reader.config.pages}. Check --wiki, or add a .md file."
+        advice = "other words" if self.by_meaning else "other words, or a search by meaning: kb --deep WORDS"
         if not best:
-            fewer = "dropping a filter, " if self.within is not self.reader else ""
-            return f"Try {fewer}other words, or a search by meaning: kb --deep WORDS"
-        found = where_found(best[0].tokens, self.query)
-        words = [term for term in self.query.terms if term.share > self.weights.compound]
-        missing = sum(not found[term.word] for term in words) + len(self.query.unmatched)
-        if best[0].match == "text" and missing * 2 >= len(words) + len(self.query.unmatched):
-            return "A weak match. Try other words, or a search by meaning: kb --deep WORDS"
-        return None
+            return f"Try {'dropping a filter, or ' if self.within is not self.reader else ''}{advice}"
+        page = best[0].tokens
+        text = "".join([*page.names, page.summary, page.folder, page.tags, page.extra, page.body])
+        found = [any(code in text for code, _ in term.forms) for term in self.query.terms if term.share == 1]
+        is_weak = found and sum(found) * 2 <= len(found) and not self.by_meaning
+        return f"A weak match. Try {advice}" if is_weak else None

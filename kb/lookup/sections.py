@@ -12,28 +12,39 @@ if TYPE_CHECKING:
 def section_scores(page: PageTokens, query: ParsedQuery, weights: Weights) -> list[float]:
     """One score for the text before the first heading, then one for each heading's own text."""
     body = page.body
-    spans = list(zip([0, *page.starts], [*page.starts, len(body)], strict=True))
-    headings = ["", *page.headings]
-    average = max(len(body) / len(spans), 200)
-    scores = [0.0] * len(spans)
+    ends = [*page.starts, len(body)]
+    headings = ["", *page.headings.split("\n")]
+    average = max(len(body) / len(ends), 40)
+    scores = [0.0] * len(ends)
     for term in query.terms:
-        forms = [(token, share) for token, share in term.forms if token in body]
-        if not forms:
-            continue
-        counts = [sum(share * body.count(token, *span) for token, share in forms) for span in spans]
+        frequencies: dict[int, float] = {}
+        near = [(code, weights.section_related * closeness) for code, closeness in term.near_forms]
+        for code, share in term.forms + near:
+            for number, count in _counts(body, code, ends).items():
+                size = ends[number] - (ends[number - 1] if number else 0)
+                found = count / (1 + weights.section_length_norm * (size / average - 1))
+                found += weights.section_heading if code in headings[number] else 0
+                frequencies[number] = frequencies.get(number, 0.0) + share * found
         # A word that is all over the page, or in its title, says little about where to look.
-        spread = sum(map(bool, counts)) / len(spans)
-        weight = term.weight * (1 - 0.5 * spread) * (0.5 if forms[0][0] in page.names[0] else 1)
-        for number, count in enumerate(counts):
-            if count:
-                start, end = spans[number]
-                frequency = count / (0.6 + 0.4 * (end - start) / average)
-                if any(token in headings[number] for token, _ in forms):
-                    frequency += 2
-                scores[number] += weight * frequency / (frequency + 0.8)
-    for pair, weight in query.pairs + [(f" {phrase} ", 10.0) for phrase in query.phrases]:
-        if pair in body:
-            for number, span in enumerate(spans):
-                if body.find(pair, *span) >= 0:
-                    scores[number] += weight * 0.2
+        weight = term.weight * (1 - weights.section_spread * len(frequencies) / len(ends))
+        if term.forms[0][0] in page.names[0]:
+            weight *= weights.section_title_word
+        for number, frequency in frequencies.items():
+            scores[number] += weight * frequency / (frequency + 0.8)
+    phrases = [(codes, 5 * query.total_weight) for codes in query.phrases]
+    for pair, weight in query.pairs + phrases:
+        for number in _counts(body, pair, ends):
+            scores[number] += weight * weights.section_pairs
     return scores
+
+
+def _counts(body: str, code: str, ends: list[int]) -> dict[int, int]:
+    """How often the code stands in each section that has it."""
+    counts = {}
+    number, at = 0, body.find(code)
+    while at >= 0:
+        while ends[number] <= at:
+            number += 1
+        counts[number] = body.count(code, at, ends[number])
+        at = body.find(code, ends[number])
+    return counts

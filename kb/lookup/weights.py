@@ -4,27 +4,50 @@ from kb.records import Record
 
 
 class Weights(Record):
-    # BM25F: what one occurrence counts for in each field, before saturation.
+    # BM25F: what a word counts for in each field. In the text, each occurrence counts for 1.
     title: float = 5.0
-    alias: float = 4.0
-    folder: float = 1.5
-    summary: float = 2.0
-    tags: float = 1.5
-    heading: float = 1.5
-    extra: float = 0.3
-    saturation: float = 1.4
-    length_norm: float = 0.7
+    alias: float = 3.0
+    folder: float = 2.8
+    summary: float = 1.5
+    tags: float = 1.8
+    heading: float = 1.1
+    extra: float = 0.55
+    saturation: float = 3.4
+    length_norm: float = 0.8
+    title_length_norm: float = 0.45
+    text_ceiling: float = 6.0  # no amount of repetition counts for more
+    rarity_power: float = 0.82
+    long_query: float = 0.3  # a long query describes a topic, so repetition saturates later
     # What a query word is worth when it is not the word as typed.
-    compound: float = 0.6
-    joined: float = 0.6
-    repaired: float = 0.9
+    repair: bool = True
+    compound: float = 0.4
+    joined: float = 0.5
+    initials: float = 0.6
+    # Stand-ins for a word that a page lacks: words of like meaning, and abbreviations.
+    related_name: float = 0.7
+    related_summary: float = 0.27
+    related_text: float = 0.15
+    abbreviation: float = 0.55
     # Signals added to BM25F.
-    coverage: float = 0.1
-    proximity: float = 0.2
-    window: float = 120.0
-    pairs: float = 0.2
-    name_fit: float = 0.15
-    listing: float = 0.5
+    coverage: float = 0.04
+    identifier: float = 0.5
+    proximity: float = 0.08
+    name_fit: float = 0.04
+    summary_fit: float = 0.1
+    listing: float = 0.3
+    # With --deep.
+    meaning: float = 1.0
+    meaning_of_names: float = 0.35  # the share of the page's names and summary, against its best passage
+    meaning_length_norm: float = 0.01
+    # Choosing the section.
+    section_meaning: float = 0.5
+    section_heading: float = 2.0
+    section_length_norm: float = 0.4
+    section_spread: float = 0.5
+    section_title_word: float = 0.5
+    section_pairs: float = 0.2
+    section_related: float = 0.3
+    section_opening: float = 0.7
 
 
 WEIGHTS = Weights()

@@ -126,17 +126,24 @@ def _leading_h1(blocks: list[Block]) -> str:
     return ""
 
 
-def _summary(matter: FrontMatter, blocks: list[Block]) -> str:
-    content = [block for block in blocks[:200] if block.kind != "other"]
+def opening_quote(blocks: list[Block]) -> str:
+    """The Markdown of a blockquote that opens the page, after any H1, unless it is a callout."""
+    content = [block for block in blocks[:50] if block.kind != "other"]
     if content and content[0].kind == "heading" and content[0].level == 1:
         del content[0]
-    if content and content[0].kind == "quote" and not content[0].text.startswith("[!"):
-        opening = [b.text for b in content if b.kind == "quote" and b.level == content[0].level]
-        if quote := plain_text(" ".join(opening)):
-            return quote
+    if not content or content[0].kind != "quote" or content[0].text.startswith("[!"):
+        return ""
+    return " ".join(
+        block.text for block in content if block.kind == "quote" and block.level == content[0].level
+    )
+
+
+def _summary(matter: FrontMatter, blocks: list[Block]) -> str:
+    if quote := plain_text(opening_quote(blocks)):
+        return quote
     if written := [value for value in matter.values("summary", "description") if value.lower() not in _NULL]:
         return well_formed(plain_text(written[0]))
-    for block in content:
+    for block in blocks[:200]:
         if block.kind == "paragraph" and not _NOT_PROSE.match(block.text[:300]):
             prose = plain_text(block.text)
             if any(char.isalnum() for char in prose):

@@ -6,6 +6,8 @@ Text is cut at white space into chunks, and each distinct chunk is analysed once
 
 from __future__ import annotations
 
+from zlib import crc32
+
 import tantivy
 
 from kb.text.names import is_letter, unaccent
@@ -149,6 +151,14 @@ def _character_grams(run: str) -> list[str]:
     return grams
 
 
+def token_code(token: str) -> str:
+    """One character that stands for the token, so that the ranker searches text at the speed of memchr.
+
+    Two tokens share a character about once in a million: noise in a score, never a match.
+    """
+    return chr(0x10000 + (crc32(token.encode()) & 0xFFFFF))
+
+
 class _Memo(dict[str, str]):
     """A cache whose hits never enter Python code, and whose size is bounded."""
 
@@ -172,6 +182,7 @@ class Tokenizer:
             builder = builder.filter(tantivy.Filter.stemmer(language))
         self._stemmer = builder.build()
         self.stem = _Memo(self._stem).__getitem__
+        self._code = _Memo(token_code).__getitem__
         self._chunk_words = _Memo(lambda chunk: " ".join(w for part in chunk_words(chunk) for w in part))
         self._chunk_stems = _Memo(lambda chunk: " ".join(map(self.stem, self._chunk_words[chunk].split())))
 
@@ -181,6 +192,10 @@ class Tokenizer:
     def stems(self, text: str) -> str:
         """The text's tokens, joined by spaces: the form that is indexed."""
         return " ".join(filter(None, map(self._chunk_stems.__getitem__, text.split())))
+
+    def codes(self, stems: str) -> str:
+        """What `stems` gave, as one `token_code` for each token."""
+        return "".join(map(self._code, stems.split()))
 
     def vocabulary(self, text: str) -> str:
         """The text's unstemmed words, which spelling repair chooses from."""

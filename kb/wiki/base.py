@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from kb.config import Config
     from kb.index.cache import Progress
     from kb.index.reader import Reader
+    from kb.lookup.meaning.deep import DeepSearch
     from kb.lookup.scope import Texts
     from kb.records import IndexReport, Page
 
@@ -41,6 +42,7 @@ class WikiBase:
         self._limits = [_kept(allow), _kept(deny)]
         self._public = public
         self._frozen: Reader | None = None
+        self._deep: DeepSearch | None = None
         self._used = False
 
     @property
@@ -55,7 +57,25 @@ class WikiBase:
         return self._current_cache().update(rebuild=rebuild, thorough=True)[1]
 
     def update_vectors(self, *, only_if_used: bool = False) -> int | None:
-        return None
+        """Embed the passages that `deep` searches lack, and return how many there were.
+
+        With `only_if_used`, do nothing and return None unless meaning search is switched on: by an
+        earlier deep search, or by `intake.deep` in kb.toml.
+        """
+        is_on = self.config.settings["intake.deep"] or os.path.isdir(
+            os.path.join(self.config.cache_dir, "vectors")
+        )
+        return self._read(self._deep_search().update) if is_on or not only_if_used else None
+
+    def _deep_search(self) -> DeepSearch:
+        if not self._deep:
+            from kb.extras import require
+
+            require("deep")
+            from kb.lookup.meaning.deep import DeepSearch
+
+            self._deep = DeepSearch(self._cache.progress)
+        return self._deep
 
     def snapshot(self) -> Self:
         """The wiki as indexed now. Its lookups skip the freshness check, which suits batches."""

@@ -101,4 +101,7 @@ class Lookups(WikiBase):
     def _rank(self, reader: Reader, query: str, n: int, within: Reader | None, deep: bool) -> Ranking:
         from kb.lookup.search import Ranking
 
-        return Ranking(reader, query, n, within)
+        ranking = Ranking(reader, query, n, within)
+        if deep:
+            self._deep_search().deepen(ranking)
+        return ranking

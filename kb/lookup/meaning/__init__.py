@@ -1,0 +1,1 @@
+"""Search by meaning: passage embeddings from a local model. Needs the `deep` extra."""

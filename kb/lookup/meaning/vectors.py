@@ -1,0 +1,158 @@
+"""A wiki's passage vectors, kept in step with its index."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from kb.errors import KbError
+from kb.index import schema
+from kb.index.reader import Reader
+from kb.lookup.meaning.model import Model
+from kb.lookup.meaning.store import VectorLog, content_key
+from kb.storage import load_cached, make_private_dir, save_cached
+
+if TYPE_CHECKING:
+    from kb.index.cache import Progress
+
+_FORMAT = 1
+
+
+class Layout(NamedTuple):
+    """Which records are whose. Page i has the passages from starts[i] up to starts[i + 1]."""
+
+    versions: list[str]  # the index's "stamp path" of each page
+    paths: list[str]
+    starts: npt.NDArray[np.int32]
+    rows: npt.NDArray[np.int32]  # of each passage, in the log
+    sections: npt.NDArray[np.int32]
+
+
+class WikiVectors:
+    def __init__(self, reader: Reader, model: Model, progress: Progress | None = None) -> None:
+        """Embeds whatever the cache lacks first."""
+        self.state = reader.state
+        self.embedded = 0
+        self._reader = reader.unrestricted()
+        self._model = model
+        self._progress = progress
+        # A read-only cache still serves while it is current.
+        if not any(self._load(folder) for folder in dict.fromkeys([reader.folder, reader.config.cache_dir])):
+            self._update()
+
+    def _log(self, folder: str) -> VectorLog:
+        return VectorLog(os.path.join(folder, "vectors", f"{self._model.key}.log"), self._model.dimensions)
+
+    def _saved_layout(self, log: VectorLog) -> tuple[int, Layout] | None:
+        saved = load_cached(log.file + ".layout")
+        if not saved or saved[0] != (_FORMAT, schema.FORMAT, log.seal()):
+            return None
+        return saved[1], Layout(saved[2], saved[3], *(np.frombuffer(data, np.int32) for data in saved[4:]))
+
+    def _load(self, folder: str) -> bool:
+        log = self._log(folder)
+        seal, saved = log.seal(), self._saved_layout(log)
+        if not saved or saved[0] != self.state.fingerprint:
+            return False
+        try:
+            self.layout, self.records = saved[1], log.open()
+        except (OSError, ValueError):
+            return False
+        return log.seal() == seal  # else another process wrote meanwhile
+
+    def _update(self) -> None:
+        from kb.index.lock import HolderHung, writer_lock
+
+        folder = self._reader.folder
+        log, source = self._log(folder), self._log(self._reader.config.cache_dir)
+        try:
+            make_private_dir(os.path.dirname(log.file))
+            with writer_lock(log.file + ".lock"):
+                if self._load(folder):
+                    return
+                if log.seal() is None and source.seal():
+                    shutil.copyfile(source.file, log.file)
+                self.layout = self._embed_changes(log)
+                arrays = [array.tobytes() for array in self.layout[2:]]  # type: ignore[attr-defined]
+                stamp = _FORMAT, schema.FORMAT, log.seal()
+                save_cached(log.file + ".layout", (stamp, self.state.fingerprint, *self.layout[:2], *arrays))
+                self.records = log.open()
+        except HolderHung:
+            raise KbError("a stopped kb process is embedding this wiki. Resume or end it") from None
+        except OSError as error:
+            raise KbError(
+                f"cannot write {log.file}: {error.strerror}. Free some space and try again"
+            ) from None
+
+    def _embed_changes(self, log: VectorLog) -> Layout:
+        records = log.sound_records()
+        pages, texts = self._passages(log, list(records))
+        used = {key for _, _, keys, _ in pages for key in keys}
+        if len(records) > 2 * len(used) + 1000:
+            records = {key: record for key, record in records.items() if key in used}
+        if not log.holds_only(len(records)):
+            log.rewrite(records)
+        missing = {key: text for key, text in texts.items() if key not in records}
+        self._append(log, missing)
+        row_of = {key: row for row, key in enumerate([*records, *missing])}
+        return Layout(
+            versions=[version for version, _, _, _ in pages],
+            paths=[path for _, path, _, _ in pages],
+            starts=np.cumsum([0, *(len(keys) for _, _, keys, _ in pages)], dtype=np.int32),
+            rows=np.array([row_of[key] for _, _, keys, _ in pages for key in keys], np.int32),
+            sections=np.array([section for _, _, _, sections in pages for section in sections], np.int32),
+        )
+
+    def _passages(
+        self, log: VectorLog, keys: list[bytes]
+    ) -> tuple[list[tuple[str, str, list[bytes], list[int]]], dict[bytes, str]]:
+        """Each page's version, path, content keys and sections; and the texts of the changed pages."""
+        from kb.lookup.meaning.texts import page_texts
+
+        saved = self._saved_layout(log) if log.holds_only(len(keys)) else None
+        known = {version: number for number, version in enumerate(saved[1].versions)} if saved else {}
+        pages, texts = [], {}
+        for version in self._reader.versions():
+            if saved and version in known:
+                old, number = saved[1], known[version]
+                span = slice(old.starts[number], old.starts[number + 1])
+                pages.append(
+                    (
+                        version,
+                        old.paths[number],
+                        [keys[row] for row in old.rows[span]],
+                        old.sections[span].tolist(),
+                    )
+                )
+            elif page := next(iter(self._reader.pages("id:" + version.partition(" ")[2])), None):
+                found = [
+                    (content_key(text), section, text)
+                    for section, text in page_texts(self._reader.config, page)
+                ]
+                texts.update({key: text for key, _, text in found})
+                pages.append(
+                    (version, page.path, [key for key, _, _ in found], [section for _, section, _ in found])
+                )
+        return pages, texts
+
+    def _append(self, log: VectorLog, missing: dict[bytes, str]) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        from kb.index.cores import usable_cores
+
+        items = list(missing.items())
+        with open(log.file, "ab") as file, ThreadPoolExecutor(usable_cores()) as pool:
+            for start in range(0, len(items), 32):  # in batches, so that Ctrl-C is prompt
+                batch = items[start : start + 32]
+                for (key, _), vector in zip(
+                    batch, pool.map(self._model.embed, [text for _, text in batch]), strict=True
+                ):
+                    file.write(log.encode(key, vector))
+                file.flush()
+                self.embedded += len(batch)
+                if self._progress:
+                    self._progress("embedding", self.embedded, len(items))
