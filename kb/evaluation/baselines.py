@@ -59,7 +59,9 @@ class Program:
         ), outcomes
 
     def _prepare(self) -> str:
-        return self._run(["--version"]).partition("\n")[0] or self.command
+        if version := self._run(["--version"]).strip():
+            return version.partition("\n")[0]
+        raise _NotRun(f"{self.command} --version printed nothing. Install {self.source}")
 
     def _search(self, query: str) -> list[str]:
         raise NotImplementedError

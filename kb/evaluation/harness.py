@@ -142,7 +142,9 @@ def _section_warnings(lookup_set: LookupSet, outcomes: list[Outcome]) -> list[st
     gone = [n for n, each in enumerate(outcomes, 1) if each.answer.section and not each.answer.headings()]
     if not gone:
         return []
-    which = f"{len(gone)} lookups" if lookup_set.held_out else "lookup " + ", ".join(map(str, gone[:20]))
+    which = f"{len(gone)} of {len(outcomes)} lookups"
+    if not lookup_set.held_out:
+        which = "lookup " + ", ".join(map(str, gone[:20]))
     return [
         f"{lookup_set.name}: `section` is no heading of an expected page, and counts as wrong, in {which}"
     ]

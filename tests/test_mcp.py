@@ -1,0 +1,184 @@
+import fcntl
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import asynccontextmanager, contextmanager
+
+import pytest
+
+from kb import KbError, Wiki
+
+from support import KB, kb, kb_json, write_files
+
+pytest.importorskip("mcp")
+
+import httpx2
+from mcp import MCPError
+from mcp.client.streamable_http import streamable_http_client
+from mcp_support import connect, over_stdio
+
+from kb.mcp.http import given_token, listen
+from kb.mcp.server import build_server
+
+TOKEN = "a-token-for-this-test"
+PAGES = {
+    "deploy.md": "---\ncard: true\nupdated: 2020-01-01\nreview_every: 30d\ntags: [ops]\n---\n"
+    "# Deploy\n\nShip it. See [[backups]].\n\n## Rollback\n\nRestore the previous build.\n",
+    "backups.md": "# Backups\n\nRestore from last night.\n",
+    "a/twin.md": "One.\n",
+    "b/twin.md": "Two.\n",
+}
+
+
+@pytest.fixture
+def root(make_wiki):
+    return make_wiki(PAGES)
+
+
+def test_stdio_gives_what_the_cli_gives(root):
+    with over_stdio() as call:
+        note = call("note", name="deploy", text="Takes a minute.", source="a run")
+        assert kb_json("note", "deploy", "Takes a minute.", "--source", "a run") == {**note, "repeated": True}
+        assert call("inbox")["notes"][0]["text"] == "Takes a minute."
+        for tool, arguments, command in [
+            ("search", {"query": "restore", "tag": ["ops"]}, "search restore --tag ops"),
+            ("get", {"name": "deploy", "section": "Rollback"}, "get deploy --section Rollback"),
+            ("context", {"query": "restore", "half_life": "90d"}, "context restore --half-life 90d"),
+            ("links", {"name": "backups"}, "page links backups"),
+            ("inbox", {}, "inbox"),
+            ("stale", {}, "stale"),
+            ("card", {}, "card"),
+        ]:
+            answer = call(tool, **arguments)
+            assert answer == kb_json(*command.split()) and "deploy.md" in json.dumps(answer)
+        missing = call("get", name="bakups", fails=True)
+        assert missing == kb_json("get", "bakups", code=1) and missing["suggestions"][0] == "backups.md"
+        assert call("get", name="twin", fails=True)["candidates"] == ["a/twin.md", "b/twin.md"]
+
+
+def test_edits_show_at_once_and_no_lock_is_kept(root):
+    with connect(build_server(Wiki())) as call:
+        assert not call("search", query="wombat")["hits"]
+        write_files(root, {"zoo.md": "A wombat.\n"})
+        assert call("search", query="wombat")["hits"][0]["path"] == "zoo.md"
+        with open(os.path.join(Wiki().config.cache_dir, "lock")) as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        write_files(root, {"kb.toml": 'private = ["zoo.md"]'})
+        assert not call("search", query="wombat", public=True)["hits"]
+
+
+def test_the_tool_list_is_short_and_marks_what_writes(root):
+    with connect(build_server(Wiki())) as call:
+        tools = call.tools()
+    assert [tool.name for tool in tools] == "search get context links note inbox stale card".split()
+    assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["note"]
+    assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 6000
+
+
+def test_read_only_has_no_note_even_for_an_older_client(root):
+    with over_stdio("--read-only", mode="legacy") as call:
+        assert len(call.tools()) == 7
+        with pytest.raises(MCPError, match="no tool 'note'"):
+            call.raw("note", name="deploy", text="Hello there.")
+        assert "write" in call("card", write=True, fails=True)["error"]
+        assert call("inbox")["notes"] == []
+
+
+def test_bad_arguments_are_tool_errors_and_near_misses_are_read(root):
+    with connect(build_server(Wiki())) as call:
+        for tool, arguments, message in [
+            ("search", {}, "'query' is a required"),
+            ("search", {"query": "x", "n": "many"}, "`n`"),
+            ("search", {"query": "x", "n": 0}, "from 1 to 1000"),
+            ("search", {"query": "x" * 5000}, "over 4 KiB"),
+            ("context", {"query": "x", "half_life": "soon"}, "not a period"),
+            ("note", {"name": "deploy", "text": " "}, "empty"),
+            ("stale", {"check_urls": True}, "stale takes: unbound"),
+        ]:
+            assert message in call(tool, fails=True, **arguments)["error"]
+        assert call("search", query="restore", n=1.0, tag="ops", type=None)["hits"][0]["path"] == "deploy.md"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes")
+def test_a_file_name_that_is_not_utf8(root):
+    name = os.fsdecode(b"caf\xe9.md")
+    write_files(root, {name: "A wombat.\n"})
+    with connect(build_server(Wiki())) as call:
+        result = call.raw("search", query="wombat")
+    assert result.model_dump_json() and json.loads(result.content[0].text)["hits"][0]["path"] == name
+
+
+def test_misuse_stops_the_server_from_starting(root):
+    assert "no such folder" in kb("mcp", "--deny", "typo", code=2).stderr
+    assert "go with --http" in kb("mcp", "--port", "0", code=2).stderr
+
+
+def test_without_the_extra_it_says_how_to_get_it(root):
+    program = "import sys; sys.modules['mcp'] = None; from kb.cli import main; sys.exit(main(['mcp']))"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, input="")
+    assert done.returncode == 2 and "pip install '.[mcp]'" in done.stderr
+
+
+@contextmanager
+def http_server(*flags, **environment):
+    command = [*KB, "mcp", "--http", "--port", "0", "--json", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, **environment}) as process:
+        try:
+            yield json.loads(process.stdout.readline())
+        finally:
+            process.terminate()
+
+
+@asynccontextmanager
+async def over_http(url, token):
+    async with (
+        httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=60) as http,
+        streamable_http_client(url, http_client=http) as streams,
+    ):
+        yield streams
+
+
+def test_http_needs_the_token_and_its_own_origin(root):
+    with http_server("--deny", "a", KB_MCP_TOKEN=TOKEN) as started:
+        url = started["url"]
+        assert url.startswith("http://127.0.0.1:") and started["token"] is None
+        for mode in ("auto", "legacy"):
+            with connect(over_http(url, TOKEN), mode=mode) as call:
+                assert call("get", name="twin")["path"] == "b/twin.md"
+
+        def status(**headers):
+            body = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+            headers["accept"] = "application/json, text/event-stream"
+            return httpx2.post(url, json=body, headers=headers, trust_env=False).status_code
+
+        bearer = f"Bearer {TOKEN}"
+        assert status(authorization=bearer, origin=url.removesuffix("/mcp")) == 200
+        assert status() == 401
+        for wrong in ("Bearer", bearer[:-1], bearer + "x", f"Basic {TOKEN}", b"Bearer caf\xe9"):
+            assert status(authorization=wrong) == 401
+        for origin in ("https://site.example", "http://localhost:1", "null"):
+            assert status(authorization=bearer, origin=origin) == 403
+        assert status(authorization=bearer, host="site.example") == 421
+
+
+def test_http_makes_a_token_when_given_none(root):
+    with http_server() as started, connect(over_http(started["url"], started["token"])) as call:
+        assert len(started["token"]) > 40 and call("get", name="deploy")["title"] == "Deploy"
+
+
+def test_token_sources(home, monkeypatch):
+    monkeypatch.setenv("KB_MCP_TOKEN", "")
+    made = given_token("token")
+    assert made == given_token("token") == (home / "token").read_text().strip()
+    assert (home / "token").stat().st_mode & 0o777 == 0o600
+    (home / "token").write_text(TOKEN + "\r\n", encoding="utf-16")
+    assert given_token("token") == TOKEN
+    with pytest.raises(KbError, match="KB_MCP_TOKEN must be 16 or more"):
+        given_token(None)
+
+
+def test_a_busy_port_is_a_clear_error():
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(KbError, match="another --port"):
+        listen(taken.getsockname()[1])
