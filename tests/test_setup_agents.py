@@ -42,6 +42,10 @@ def dotfiles(home):
     return {path: path.read_bytes() for path in files if path.relative_to(home).parts[0] != ".cache"}
 
 
+def skills_in(folder):
+    return {file.parent.name: file.read_text() for file in folder.glob("*/SKILL.md")}
+
+
 def test_claude_gets_everything_and_gives_it_all_back(home, wiki):
     write_files(home, {"dot/settings": json.dumps(CLAUDE_SETTINGS, indent=4, ensure_ascii=False) + "\n"})
     state = json.dumps({"token": "s3cret", "mcpServers": {"kb": {"command": "mine"}}}, indent=2)
@@ -93,7 +97,7 @@ def test_two_wikis_in_a_custom_folder(home, tmp_path, wiki, monkeypatch, agent, 
     assert set_up(agent, other, mcp=True).steps == []
     assert not any(b"100%" in data for data in dotfiles(home).values())
     bundled = Path(playbooks.kb.__file__).parent / "playbooks"
-    assert sorted(os.listdir(folder / "skills")) == sorted(f.parent.name for f in bundled.glob("*/SKILL.md"))
+    assert skills_in(folder / "skills") == skills_in(bundled)
     shutil.rmtree(other)
     set_up(agent, other, apply=True, remove=True)
     assert dotfiles(home) == {} and not folder.exists()
@@ -107,8 +111,7 @@ def test_playbooks_follow_upgrades_but_never_replace_the_users(home, wiki, monke
     (skills / "edited/SKILL.md").write_text("mine")
     bundled = dict.fromkeys(["own", "edited", "plain"], b"two")
     set_up("claude", wiki, apply=True)
-    texts = {file.parent.name: file.read_text() for file in skills.glob("*/*")}
-    assert texts == {"own": "mine", "edited": "mine", "plain": "two"}
+    assert skills_in(skills) == {"own": "mine", "edited": "mine", "plain": "two"}
     set_up("claude", wiki, apply=True, remove=True)
     assert sorted(os.listdir(skills)) == ["edited", "own"]
 

@@ -17,8 +17,6 @@ _KEYWORD_LABELS = 20
 _MAX_SUGGESTIONS = 100  # each costs a pass over the wiki's names
 
 _TEMPLATE_CODE = re.compile(r"\{[{%]|<%|\$\{")
-_SHORTCODE_TAG = re.compile(r"\{\{<\s*(/?)\s*([\w./-]+)")
-_MATH_OR_COMMENT = re.compile(r"\$\$|%%")
 _INLINE_MATH = re.compile(r"\$[^\s$](?:[^$\n]{0,500}[^\s$])?\$(?!\d)")
 _SHORTCODE_PATH = re.compile(r"""\{\{[<%][^{}\n"]{0,80}"([^"\n#]{1,300})["#]""")
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,300})")
@@ -39,13 +37,11 @@ _ADDS_HEADINGS = re.compile(
 def broken_links(survey: Survey) -> Iterator[Fault]:
     judged = {page.path for page in survey.written_pages()}
     tags = _tags(survey)
-    by_path = {page.path: page for page in survey.pages}
-    raw_lines = cache(lambda path: _raw_lines(survey.text(by_path[path])))
     dead: dict[str, list[ResolvedLink]] = defaultdict(list)
     for link in survey.links:
         if link.page or link.source.path not in judged or _leads_elsewhere(survey, link, tags):
             continue
-        if link.line not in raw_lines(link.source.path) and not _is_in_formula(survey, link):
+        if survey.is_markdown(link.source, link.line) and not _is_in_formula(survey, link):
             dead[link.target].append(link)
     slugs = {page.slug.lower(): page.path for page in survey.pages} if dead else {}
     for number, (target, links) in enumerate(dead.items()):
@@ -80,24 +76,6 @@ def _leads_elsewhere(survey: Survey, link: ResolvedLink, tags: set[str]) -> bool
     bases += [config.pages, config.root] if not target.startswith(".") else []
     files = [os.path.normpath(f"{base}/{target}") for base in bases]
     return any(os.path.exists(file + suffix) for file in files for suffix in ("", ".md"))
-
-
-def _raw_lines(text: str) -> set[int]:
-    """Lines that are not Markdown: inside `{{< x >}}` … `{{< /x >}}`, a $$ formula or a %% comment."""
-    lines: set[int] = set()
-    opened: dict[str, int] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        for closes, name in _SHORTCODE_TAG.findall(line):
-            if not closes:
-                opened[name] = number
-            elif name in opened:
-                lines.update(range(opened.pop(name), number + 1))
-        for mark in _MATH_OR_COMMENT.findall(line) if line.lstrip()[:2] in ("$$", "%%") or opened else ():
-            if mark in opened:
-                lines.update(range(opened.pop(mark), number + 1))
-            elif line.lstrip().startswith(mark):
-                opened[mark] = number
-    return lines
 
 
 def _is_in_formula(survey: Survey, link: ResolvedLink) -> bool:

@@ -46,8 +46,12 @@ def name_collisions(survey: Survey) -> Iterator[Fault]:
 
 
 def _names_in_links(survey: Survey) -> set[str]:
-    targets = {target for page in survey.pages for style, target, _, _ in page.links if style == "wiki"}
-    return {fold(target) for target in targets if "/" not in target}
+    return {
+        fold(target)
+        for page in survey.pages
+        for style, target, _, line in page.links
+        if style == "wiki" and "/" not in target and survey.is_markdown(page, line)
+    }
 
 
 def bad_redirects(survey: Survey) -> Iterator[Fault]:

@@ -18,6 +18,8 @@ _NOT_IN_FORCE = set(
     "rejected replaced retired reversed reverted sunset superceded superseded withdrawn "
     "draft idea planned proposed".split()
 )
+_SHORTCODE_TAG = re.compile(r"\{\{<\s*(/?)\s*([\w./-]+)")
+_MATH_OR_COMMENT = re.compile(r"\$\$|%%")
 _TEMPLATE_FIELD = re.compile(r"\{\{.*\}\}|<%.*%>")
 
 
@@ -45,6 +47,7 @@ class Survey:
         self.resolver = LinkResolver(reader, self.pages)
         self._texts: dict[str, str] = {}
         self._lines: dict[str, list[str]] = {}
+        self._raw: dict[str, set[int]] = {}
         self._off: tuple[str, ...] = ()
 
     def switch_off(self, places: list[str]) -> None:
@@ -86,6 +89,12 @@ class Survey:
             self._lines[page.path] = self.text(page).split("\n")
         return "".join(self._lines[page.path][number - 1 : number])
 
+    def is_markdown(self, page: Page, number: int) -> bool:
+        """False for a line that a renderer hands to something else, where `[[x]]` is no link."""
+        if page.path not in self._raw:
+            self._raw[page.path] = _raw_lines(self.text(page))
+        return number not in self._raw[page.path]
+
     def body(self, page: Page) -> str:
         return self.text(page).split("\n", page.body_line - 1)[-1]
 
@@ -110,6 +119,24 @@ class Survey:
         names = "|".join(keys).replace("_", "[-_ ]")
         match = re.search(rf"""^["']?(?:{names})["']?\s*[:=]""", head, re.IGNORECASE | re.MULTILINE)
         return head.count("\n", 0, match.start()) + 1 if match else 1
+
+
+def _raw_lines(text: str) -> set[int]:
+    """Lines that are not Markdown: inside `{{< x >}}` … `{{< /x >}}`, a $$ formula or a %% comment."""
+    lines: set[int] = set()
+    opened: dict[str, int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        for closes, name in _SHORTCODE_TAG.findall(line):
+            if not closes:
+                opened[name] = number
+            elif name in opened:
+                lines.update(range(opened.pop(name), number + 1))
+        for mark in _MATH_OR_COMMENT.findall(line) if line.lstrip()[:2] in ("$$", "%%") or opened else ():
+            if mark in opened:
+                lines.update(range(opened.pop(mark), number + 1))
+            elif line.lstrip().startswith(mark):
+                opened[mark] = number
+    return lines
 
 
 def is_active(page: Page) -> bool:
