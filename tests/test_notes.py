@@ -211,7 +211,9 @@ def test_done_and_drop_archive(root):
     kb("inbox", "nosuchpage", code=1)
 
 
-@pytest.mark.parametrize("damage", [b"", b'{"version": 1, "id"', b"[]", b'{"version": 2}', b'{"version": 1}'])
+@pytest.mark.parametrize(
+    "damage", [b"", b'{"version": 1, "id', b'{"a" 1}', b"[]", b'{"version": 2}', b'{"version": 1}']
+)
 def test_a_damaged_note_is_reported_and_hides_no_other(root, damage):
     Wiki().note("atlas", "to be damaged")
     [file] = note_files()
@@ -219,7 +221,7 @@ def test_a_damaged_note_is_reported_and_hides_no_other(root, damage):
     file.write_bytes(damage)
     listed = kb("inbox")
     assert "still here" in listed.stdout and str(file) in listed.stderr
-    assert [note.text for note in Wiki().get("atlas").notes] == ["still here"]
+    assert [note["text"] for note in kb_json("get", "atlas")["notes"]] == ["still here"]
 
 
 def test_get_marks_notes_unreviewed_and_opens_no_others(root):

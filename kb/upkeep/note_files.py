@@ -85,14 +85,28 @@ def note_names(folder: str) -> list[str]:
         return []
 
 
-def read_note(file: str, state: str = PENDING) -> StoredNote:
-    """Raises OSError, or ValueError with what is wrong."""
-    import json
+class _JsonRules:
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_int, parse_float, parse_constant = int, float, float
+
+
+def _parse_json(text: str) -> Any:
+    """With json's own C parser: importing the json package would add a third to `kb get`."""
+    from _json import make_scanner
 
     try:
-        fields = json.loads(decode(read_file(file)[0])[0])
-    except (ValueError, RecursionError):
-        raise ValueError("it is not JSON") from None
+        value, end = make_scanner(_JsonRules)(text, 0)  # type: ignore[arg-type]
+        if end == len(text):
+            return value
+    except (ValueError, StopIteration, RecursionError, SystemError):  # the last where json is not loaded
+        pass
+    raise ValueError("it is not JSON")
+
+
+def read_note(file: str, state: str = PENDING) -> StoredNote:
+    """Raises OSError, or ValueError with what is wrong."""
+    fields = _parse_json(decode(read_file(file)[0])[0].strip())
     if not isinstance(fields, dict) or not isinstance(fields.get("version"), int):
         raise ValueError("it has no format version")
     if fields["version"] > FORMAT_VERSION:

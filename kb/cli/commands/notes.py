@@ -85,7 +85,7 @@ def _read_stdin(patience: float | None) -> str:
 def _acknowledgement(wiki: Wiki, note: QueuedNote) -> str:
     opening = f"Already pending as {note.id}" if note.repeated else f"Queued {note.id}"
     if note.path is None:
-        lines = [f"{opening}, unfiled: no one page is named {note.page!r}."]
+        lines = [f"{opening}, unfiled: {note.page!r} could not be matched to one page."]
         if note.suggestions:
             lines += ["Did you mean:", *(f"  {output.one_line(path)}" for path in note.suggestions)]
         return "\n".join([*lines, f"File it with: kb inbox assign {note.id} NAME"])
@@ -133,7 +133,7 @@ def _change(wiki: Wiki, verb: str, rest: tuple[str, ...]) -> None:
         raise ReallyASearch  # `kb inbox done right`: these are words, not ids
     if len(rest) < (2 if verb == "assign" else 1):
         raise KbError(
-            f"use: kb inbox {verb} {'ID NAME' if verb == 'assign' else 'ID...'}. `kb inbox` lists the ids"
+            f"use: kb inbox {verb} {'ID NAME' if verb == 'assign' else 'ID...'} (`kb inbox` lists the ids)"
         )
     if verb == "assign":
         note = wiki.assign_note(rest[0], " ".join(rest[1:]))
