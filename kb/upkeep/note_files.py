@@ -11,7 +11,7 @@ from zlib import crc32
 
 from kb.index import schema
 from kb.index.reader import Reader
-from kb.lookup.links import _retired_names
+from kb.lookup.links import retired_names
 from kb.lookup.resolve import bare_name, best_matches, locate
 from kb.pages.files import read_file
 from kb.records import Note
@@ -171,7 +171,7 @@ def page_notes(reader: Reader, page: Page) -> list[Note]:
     if not listed:
         return []
     names = [page.path, *(name for _, name in schema.page_names(page))]
-    keys = name_keys(names + _retired_names(reader, names))
+    keys = name_keys(names + retired_names(reader, names))
     found = {}
     for folder, name in listed:
         if not keys.isdisjoint(name.removesuffix(SUFFIX).split("-")):
