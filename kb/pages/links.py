@@ -23,6 +23,9 @@ _LINK = re.compile(
     + r"""(?=[ \t]{0,80}(?:$|["'(]))""",
     re.MULTILINE,
 )
+_CODE_TAG = re.compile(
+    r"\{(?:\{<|%-?) {0,4}(/ {0,4}|end)?(?:highlight|code)[\w-]{0,20}[^{}]{0,500}?(/?)[>%]\}"
+)
 _EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//|www\.|\{\{")
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
 
@@ -42,7 +45,7 @@ def find_links(body: str, blocks: list[Block]) -> list[Link]:
     """Every link outside code, but for those with a URL scheme. `blocks` are the body's."""
     if "]" not in body:
         return []
-    text = without_code(body, blocks)
+    text = _without_template_code(without_code(body, blocks))
     links = []
     line = position = 0
     for match in islice(_LINK.finditer(text), MAX_LINKS):
@@ -52,6 +55,18 @@ def find_links(body: str, blocks: list[Block]) -> list[Link]:
         if link and (link.target or link.fragment):
             links.append(link)
     return links
+
+
+def _without_template_code(text: str) -> str:
+    """Blanks what Hugo's and Jekyll's code tags enclose: TOML's `[[table]]` there is no link."""
+    pieces, position, opened = [], 0, None
+    for tag in _CODE_TAG.finditer(text) if "{{<" in text or "{%" in text else ():
+        if not tag[1]:
+            opened = None if tag[2] else tag.end()
+        elif opened is not None:
+            pieces += [text[position:opened], re.sub(r"[^\n]", " ", text[opened : tag.start()])]
+            position, opened = tag.start(), None
+    return "".join(pieces) + text[position:]
 
 
 def _wikilink(body: str, match: re.Match[str], line: int) -> Link:

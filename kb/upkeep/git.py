@@ -90,6 +90,15 @@ def commit_files(config: Config, files: Iterable[str], message: str) -> Commit:
     return Commit(state="refused", reason=_reason(done.stderr))
 
 
+def ignored_pages(config: Config, paths: list[str]) -> list[str]:
+    """Those of the pages that exist and that git is told to leave out."""
+    return (
+        _listed(config.pages, paths, "--others", "--ignored", "--exclude-standard")
+        if wiki_repo(config)
+        else []
+    )
+
+
 def _listed(top: str, names: list[str], *which: str) -> list[str]:
     found: set[str] = set()
     for start in range(0, len(names), 200):

@@ -18,8 +18,8 @@ def log_command(name: tuple[str, ...], n: int) -> None:
     except PageNotFound:
         raise ReallyASearch from None
     lines = [
-        f"{change.id}  {change.date}  {clip(change.subject, 120)}  ({'kb' if change.by_kb else change.author})"
-        for change in history.changes
+        f"{row.id}  {row.date}  {clip(row.subject, 120)}  ({'kb' if row.by_kb else row.author})"
+        for row in history.changes
     ]
     if history.repo is None:
         lines = [

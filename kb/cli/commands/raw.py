@@ -28,7 +28,7 @@ def add_command(file: str, origin: str | None, name: str | None) -> None:
 
     kept = open_wiki().capture(read_stdin(MAX_RAW_BYTES) if file == "-" else file, name=name, origin=origin)
     done = f"Already kept ({kept.state}) as" if kept.duplicate else "Kept as"
-    emit(kept, f"{done} {kept.id}: {kept.file}{commit_note(kept.commit)}")
+    emit(kept, f"{done} {kept.id}.{commit_note(kept.commit)}\n{kept.file}")
 
 
 @raw_command.command("list")

@@ -38,6 +38,7 @@ class PageChange:
             file = body.replace_whole(self._file, self._before, text)
         after = self._checked(file, heading)
         if not self._force:
+            guards.check_not_get_output(self._file, text)
             guards.check_keeps_most(self._before, after, whole=not heading)
         if dropped := [key for key in self._before.matter.fields if key not in after.matter.fields]:
             self._warnings.append(f"the front matter no longer has: {', '.join(dropped)}")

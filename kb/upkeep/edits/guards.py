@@ -1,5 +1,6 @@
 """The ways in which a well-meant write destroys a page."""
 
+import re
 from collections import Counter
 
 from kb.lookup.excerpt import DEFAULT_LINES
@@ -9,6 +10,7 @@ from kb.upkeep.edits.results import Refused
 from kb.upkeep.page_file import PageFile
 from kb.upkeep.placeholders import find_placeholders
 
+_GET_FOOTER = re.compile(r"^Lines \d+-\d+ of \d+\. More: kb get ", re.MULTILINE)
 _SMALL_LOSS = 80  # characters: rewording a stub is no accident
 
 
@@ -38,6 +40,15 @@ def check_no_placeholder(before: str, after: str) -> None:
             "placeholder",
             f"{next(iter(added))!r} looks like a placeholder for text that was left out. Send the full text, "
             "or change one part with --section or `kb page append`. If it is meant, put it in backticks",
+        )
+
+
+def check_not_get_output(file: PageFile, text: str) -> None:
+    if f"hash {file.hash}" in text.lstrip().partition("\n")[0] or _GET_FOOTER.search(text):
+        raise Refused(
+            "placeholder",
+            "the text has lines that `kb get` prints around a page. Send only the page's own text: "
+            "`text` in `kb get NAME --full --json`",
         )
 
 

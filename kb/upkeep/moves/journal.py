@@ -12,7 +12,7 @@ from kb.errors import KbError
 from kb.records import Record
 from kb.storage import remove_if_present, sync_dir, write_atomic
 from kb.upkeep.git import Commit, commit_files
-from kb.upkeep.moves.steps import Conflict, Step, is_allowed, take
+from kb.upkeep.moves.steps import Conflict, Step, check_still_made, is_allowed, take
 from kb.upkeep.page_file import real_file
 
 JOURNAL_FOLDER = ".kb-journal"
@@ -77,7 +77,8 @@ class _Journal:
         steps = [
             Step(
                 row["path"],
-                *(None if row[key] is None else b64decode(row[key]) for key in ("before", "after")),
+                before=None if row["before"] is None else b64decode(row["before"]),
+                after=None if row["after"] is None else b64decode(row["after"]),
                 to=row["to"],
                 mode=row["mode"] and int(row["mode"]),
                 optional=bool(row["optional"]),
@@ -136,6 +137,8 @@ class _Journal:
         for number in range(self._done, len(self._steps)):
             step = self._steps[number]
             try:
+                if step.deletes and os.path.lexists(self._config.file(step.path)):
+                    check_still_made(self._config, self._steps[number - 1])  # its text must be safe
                 take(self._config, step)
             except Conflict as conflict:
                 if not step.optional:

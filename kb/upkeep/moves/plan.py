@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from kb.errors import KbError
 from kb.index.reader import Reader
@@ -19,11 +19,13 @@ from kb.upkeep.edits.destination import page_path
 from kb.upkeep.edits.fields import add_to_field, set_field
 from kb.upkeep.edits.guards import check_not_generated
 from kb.upkeep.edits.results import Refused
+from kb.upkeep.git import ignored_pages
 from kb.upkeep.moves import names
 from kb.upkeep.moves.draft import Draft
 from kb.upkeep.moves.fold_in import FoldIn
 from kb.upkeep.moves.journal import carry_out
 from kb.upkeep.moves.link_style import own_name
+from kb.upkeep.moves.link_table import LinkTable
 from kb.upkeep.moves.relink import Relinker
 from kb.upkeep.moves.results import FieldChange, LinkChange, Move, Redirect, Restructuring
 from kb.upkeep.moves.steps import is_same_file_in_other_case
@@ -39,7 +41,7 @@ class Plan:
     def __init__(self, reader: Reader, moves: list[Move], force: bool) -> None:
         self._reader, self._config, self._force = reader, reader.config, force
         self._draft = Draft(reader)
-        self._pages = {page.path: page for page in reader.pages()}
+        self._link_table = LinkTable(reader)
         self._work = Workspace(self._config)
         self._moves: list[Move] = []
         self._fields: list[FieldChange] = []
@@ -55,15 +57,25 @@ class Plan:
                     error.args = (f"nothing was changed, as move {number} cannot be made: {error}",)
                 raise
         self._steps = self._work.steps()
+        for path in ignored_pages(self._config, [move.old for move in self._moves]):
+            self._warnings.append(
+                f"git ignores {path}: its text is committed unless git ignores its new place"
+            )
 
     def result(self) -> Restructuring:
         known = set(self._reader.redirects()[0])
         added = [
             Redirect(old=old, new=new) for old, new in self._draft.redirects()[0] if (old, new) not in known
         ]
-        files = sorted({path for step in self._steps for path in step.paths})
-        changes = {"redirects": added, "fields": self._fields, "links": self._links, "files": files}
-        return Restructuring(applied=False, moves=self._moves, warnings=list(self._warnings), **changes)
+        return Restructuring(
+            applied=False,
+            moves=self._moves,
+            redirects=added,
+            fields=self._fields,
+            links=self._links,
+            files=sorted({path for step in self._steps for path in step.paths}),
+            warnings=list(self._warnings),
+        )
 
     def apply(self) -> Restructuring:
         result = self.result()
@@ -147,15 +159,11 @@ class Plan:
         self._warnings += lost
         self._draft = after
         relinker = Relinker(before, after, old.path, new.path, fragment)
-        # Resolving every link would take minutes in a large wiki. One can change only if it ends like these.
-        endings = {
-            key[n:] for key in {_ending(name, whole=True) for name in at_stake} for n in range(len(key) + 1)
-        }
-        for page in list(self._pages.values()):
-            suspects = [link[:2] for link in page.links if link[1] and _ending(link[1]) in endings]
-            if page.path == old.path or any(relinker.concerns(page.path, *link) for link in suspects):
-                holds = page.path != old.path and all(relinker.holds(page.path, *link) for link in suspects)
-                self._relink(page.path, relinker, may_be_left=holds)
+        suspects = self._link_table.ending_like(at_stake)
+        self._relink(old.path, relinker, may_be_left=False)
+        for path, links in suspects.items():
+            if path != old.path and any(relinker.concerns(path, *link) for link in links):
+                self._relink(path, relinker, may_be_left=all(relinker.holds(path, *link) for link in links))
 
     def _relink(self, path: str, relinker: Relinker, *, may_be_left: bool) -> None:
         try:
@@ -168,21 +176,21 @@ class Plan:
             return
         if changes:
             self._work.put(file)
-            self._pages[path] = self._parse(file).page
+            self._link_table.put(self._parse(file))
             self._links += changes
 
     def _finish(self, action: str, old: str, new: str) -> None:
-        del self._pages[old]
-        self._pages[new] = self._parse(self._work.read(new)).page
+        self._link_table.remove(old)
+        self._link_table.put(self._parse(self._work.read(new)))
         self._moves.append(Move(action=action, old=old, new=new))
 
     def _find(self, name: str) -> Page:
         # The draft cannot be searched for suggestions, so an unknown name goes to the index.
         reader = self._draft if locate(self._draft, name)[0] else self._reader
         match, heading = find_page(reader, name)
-        if heading or match.page.path not in self._pages:
+        if heading or reader is not self._draft:
             raise KbError(f"{name!r} does not name a whole page here. Give the page's path")
-        return self._pages[match.page.path]
+        return match.page
 
     def _destination(self, old: Page, given: str) -> str:
         folder, name = posixpath.split(old.path)
@@ -219,9 +227,3 @@ class Plan:
 
     def _parse(self, file: PageFile, path: str | None = None) -> ParsedPage:
         return parse_page(self._config, path or file.path, file.text)
-
-
-@lru_cache(maxsize=200_000)
-def _ending(target: str, whole: bool = False) -> str:
-    name = without_suffix(target.rstrip("/")).removesuffix(".html")
-    return "".join(filter(str.isalnum, fold(name if whole else name.rpartition("/")[2])))

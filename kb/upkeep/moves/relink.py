@@ -8,15 +8,32 @@ from urllib.parse import quote, unquote
 
 from kb.index.reader import Reader
 from kb.lookup.links import LinkResolver
+from kb.pages.front_matter import FrontMatter
 from kb.pages.links import Link, find_links
-from kb.pages.markdown import parse_blocks, without_code
-from kb.pages.parse import ParsedPage
+from kb.pages.markdown import without_code
+from kb.pages.parse import ParsedPage, parse_page
 from kb.upkeep.edits.results import Refused
 from kb.upkeep.moves.link_style import as_written, own_name, relative, targets, way_of_naming
 from kb.upkeep.moves.results import LinkChange
 from kb.upkeep.page_file import Edit, PageFile
 
 _HTML_SOURCE = re.compile(r"""<\w[^<>]{0,500}?\s(?:src|href|poster)=["']([^"'#?:<>/][^"'#?:<>]*)["'#?]""")
+
+
+def links_in(text: str, matter: FrontMatter, body_links: list[Link]) -> list[Link]:
+    """Wikilinks in the front matter, then the body's links, with offsets in the whole text."""
+    head = text[: matter.stop]
+    found = find_links(head, []) if matter.syntax == "yaml" and "[[" in head else []
+    # [[a, b]] without quotes is a nested list.
+    above = [
+        link for link in found if link.style == "wiki" and ("," not in link.target or _is_quoted(link, head))
+    ]
+    shift = matter.end
+    return above + [link._replace(start=link.start + shift, end=link.end + shift) for link in body_links]
+
+
+def _is_quoted(link: Link, text: str) -> bool:
+    return text[: link.start].rstrip("[ ").endswith(("'", '"'))
 
 
 class Relinker:
@@ -41,29 +58,28 @@ class Relinker:
         return page is None or self._leads(self._moved(source), style, target) == self._moved(page.path)
 
     def rewrite(self, file: PageFile, parsed: ParsedPage) -> tuple[PageFile, list[LinkChange]]:
-        source, body, shift = parsed.page.path, parsed.body, parsed.matter.end
+        source, text = parsed.page.path, file.text
         edits, expected = [], []
-        for link in parsed.links:
+        for link in links_in(text, parsed.matter, parsed.links):
             target, fragment = self._retarget(link, source)
             expected.append(target)
             if target != link.target:
-                edits.append(Edit(link.start, link.end, as_written(target, link, body)))
+                edits.append(Edit(link.start, link.end, as_written(target, link, text)))
             if fragment != link.fragment:
-                edits.append(_fragment_edit(link, body, fragment))
+                edits.append(_fragment_edit(link, text, fragment))
         if source == self._old:
             edits += self._html_edits(parsed)
         if not edits:
             return file, []
-        rewritten = file.edited(Edit(start + shift, end + shift, text) for start, end, text in edits)
-        new_body = rewritten.text[shift:]
-        if [link.target for link in find_links(new_body, parse_blocks(new_body))] != expected:
+        rewritten = file.edited(edits)
+        new = parse_page(self._config, source, rewritten.text)
+        found = [link.target for link in links_in(new.text, new.matter, new.links)]
+        if found != expected or (new.matter.problem and not parsed.matter.problem):
             raise Refused("link", f"a link in {source} cannot spell the new path. Choose a plainer name")
-        where, first_line = self._moved(source), parsed.page.body_line
+        where = self._moved(source)
         return rewritten, [
-            LinkChange(
-                path=where, line=first_line + body.count("\n", 0, start), old=body[start:end], new=text
-            )
-            for start, end, text in sorted(edits)
+            LinkChange(path=where, line=text.count("\n", 0, start) + 1, old=text[start:end], new=written)
+            for start, end, written in sorted(edits)
         ]
 
     def _moved(self, path: str) -> str:
@@ -107,11 +123,11 @@ class Relinker:
         return self._rebased(target, dotted=target.startswith("./") or link.style == "wiki")
 
     def _html_edits(self, parsed: ParsedPage) -> list[Edit]:
-        edits = []
+        edits, shift = [], parsed.matter.end
         for match in _HTML_SOURCE.finditer(without_code(parsed.body, parsed.blocks)):
             target = unquote(match[1])
             if self._is_beside(target) and (new := self._rebased(target, dotted=False)) != target:
-                edits.append(Edit(*match.span(1), quote(new)))
+                edits.append(Edit(match.start(1) + shift, match.end(1) + shift, quote(new)))
         return edits
 
     def _is_beside(self, target: str) -> bool:

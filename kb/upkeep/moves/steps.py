@@ -28,6 +28,10 @@ class Step(NamedTuple):
         return Step(self.to, to=self.path) if self.to else self._replace(before=self.after, after=self.before)
 
     @property
+    def deletes(self) -> bool:
+        return self.after is None and not self.to
+
+    @property
     def paths(self) -> list[str]:
         return [self.path, self.to] if self.to else [self.path]
 
@@ -56,6 +60,12 @@ def take(config: Config, step: Step) -> None:
         _tidy(config, os.path.dirname(file))
     else:
         write_file(config, step.path, step.after, mode=step.mode and step.mode & 0o666)
+
+
+def check_still_made(config: Config, step: Step) -> None:
+    file = real_file(config, step.path)
+    if not os.path.isfile(file) or read_file(file)[0] != step.after:
+        raise Conflict(step.path)
 
 
 def _rename(config: Config, old: str, new: str) -> None:
