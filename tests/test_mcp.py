@@ -1,6 +1,7 @@
 import fcntl
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -108,6 +109,14 @@ def test_a_file_name_that_is_not_utf8(root):
     with connect(build_server(Wiki())) as call:
         result = call.raw("search", query="wombat")
     assert result.model_dump_json() and json.loads(result.content[0].text)["hits"][0]["path"] == name
+
+
+def test_ctrl_c_ends_a_stdio_server_whose_input_is_open(root):
+    with subprocess.Popen([*KB, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(process.stdout.readline())["id"] == 1
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == -signal.SIGINT
 
 
 def test_misuse_stops_the_server_from_starting(root):

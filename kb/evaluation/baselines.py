@@ -37,6 +37,7 @@ class Program:
     def __init__(self, reader: Reader, scratch: str) -> None:
         self.folder = reader.config.pages
         self.paths = {page.path for page in reader.pages()}
+        self.is_stop_word = reader.tokenizer.is_stop_word
         self.scratch = scratch
         self.version: str | None = None
 
@@ -118,14 +119,15 @@ class RgPhrase(Program):
 
 
 class RgWords(RgPhrase):
-    """One rg a word; pages with the most words first, then the most lines."""
+    """One rg a word, stop words left out; pages with the most words first, then the most lines."""
 
     name = "rg-words"
 
     def _search(self, query: str) -> list[str]:
         words: Counter[str] = Counter()
         lines: Counter[str] = Counter()
-        for word in dict.fromkeys(re.findall(r"\w+", query.lower())):
+        typed = [word.strip("?,.!\"'") or word for word in query.lower().split()]
+        for word in dict.fromkeys([word for word in typed if not self.is_stop_word(word)] or typed):
             found = self._matching_lines(word)
             words.update(found.keys())
             lines.update(found)

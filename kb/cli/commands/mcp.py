@@ -1,5 +1,6 @@
 """`kb mcp`."""
 
+import signal
 from typing import Any
 
 import click
@@ -39,6 +40,7 @@ def mcp_command(read_only: bool, http: bool, port: int | None, token_file: str |
 
     server = build_server(wiki, read_only=read_only)
     if not http:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # else Ctrl-C waits for the SDK's read of stdin
         serve_stdio(server)
         return
 
