@@ -207,11 +207,12 @@ def test_new_pages(make_wiki):
         ("page set up your blog", 1),
         ("page write layout", 2),
         ("page append layout", 2),
+        ("page append layout 'some text'", 2),
     ],
 )
 def test_a_careless_lookup_changes_nothing(make_wiki, line, code):
     root = make_wiki({"layout.md": "Words.\n"})
-    assert kb_json(*line.split(), code=code).get("query") == (None if code else line)
+    assert kb_json(*shlex.split(line), code=code).get("query") == (None if code else line)
     assert [(file.name, file.read_text()) for file in root.iterdir()] == [("layout.md", "Words.\n")]
 
 

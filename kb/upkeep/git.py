@@ -85,7 +85,7 @@ def commit_files(config: Config, files: Iterable[str], message: str) -> Commit:
         return Commit(state="committed", id=run_git(top, "rev-parse", "--short", "HEAD").stdout.strip())
     if new:
         _patiently(top, new, "rm", "--cached", "--force", "--quiet", "--ignore-unmatch")
-    if done.returncode == 1 and not done.stderr.strip():
+    if done.returncode == 1 and ("nothing " in done.stdout or "no changes " in done.stdout):
         return Commit(state="unchanged")
     return Commit(state="refused", reason=_reason(done.stderr))
 

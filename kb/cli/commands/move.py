@@ -39,7 +39,7 @@ def mv_command(names: tuple[str, ...], apply: bool, plan: str | None, force: boo
 @_plan
 @_force
 def merge_command(names: tuple[str, ...], apply: bool, plan: str | None, force: bool) -> None:
-    """Fold a page into another as a section, and keep its links and names."""
+    """Fold a page into another, and keep its links and names."""
     _restructure("merge", names, apply, plan, force)
 
 

@@ -141,6 +141,8 @@ def _editing(words: tuple[str, ...]) -> Iterator[Wiki]:
     """Finds the page before stdin is read, so that a careless lookup never waits for input."""
     if len(words) > 1:
         takes_text = "text" in click.get_current_context().params
+        if takes_text and any(" " in word for word in words[1:]):  # quoted, so no lookup
+            raise KbError("nothing was changed: pass the text with --text, or on stdin")
         search_instead("give one NAME, in quotes if it has spaces" + ", and text on stdin" * takes_text)
     wiki = open_wiki()
     with unknown_page_advice(explain=not has_options()):
