@@ -15,8 +15,8 @@ import time
 from pathlib import Path
 
 
-def measure(source: Path, copies: int, runs: int, private: list[str]) -> tuple[int, int, float]:
-    """Pages, findings and the median seconds of the whole command, with the index already built."""
+def measure(source: Path, copies: int, runs: int, private: list[str]) -> tuple[int, int, float, float]:
+    """Pages, findings and the median wall and CPU seconds of the whole command, with the index built."""
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "wiki")
         shutil.copytree(source, root)
@@ -25,15 +25,21 @@ def measure(source: Path, copies: int, runs: int, private: list[str]) -> tuple[i
         (root / "kb.toml").write_text(f"private = {json.dumps(private)}\n")
         command = [sys.executable, "-m", "kb", "--wiki", str(root), "lint", "--json"]
         environment = {**os.environ, "XDG_CACHE_HOME": f"{scratch}/cache"}
-        seconds = []
+        wall, cpu = [], []
         for _ in range(runs + 1):
-            start = time.perf_counter()
+            start, used = time.perf_counter(), sum(os.times()[2:4])
             done = subprocess.run(command, env=environment, capture_output=True)
-            seconds.append(time.perf_counter() - start)
+            wall.append(time.perf_counter() - start)
+            cpu.append(sum(os.times()[2:4]) - used)
             if done.returncode > 1:
                 sys.exit(done.stderr.decode())
         report = json.loads(done.stdout)
-        return report["pages"], len(report["findings"]), statistics.median(seconds[1:])
+        return (
+            report["pages"],
+            len(report["findings"]),
+            statistics.median(wall[1:]),
+            statistics.median(cpu[1:]),
+        )
 
 
 def main() -> None:
@@ -43,10 +49,10 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--private", action="append", default=[], help="so that the privacy rules have work")
     options = parser.parse_args()
-    print("| pages | findings | seconds | ms a page |\n|---:|---:|---:|---:|")
+    print("| pages | findings | wall s | CPU s |\n|---:|---:|---:|---:|")
     for copies in options.copies:
-        pages, findings, seconds = measure(options.wiki, copies, options.runs, options.private)
-        print(f"| {pages:,} | {findings:,} | {seconds:.2f} | {seconds * 1000 / pages:.2f} |", flush=True)
+        pages, findings, wall, cpu = measure(options.wiki, copies, options.runs, options.private)
+        print(f"| {pages:,} | {findings:,} | {wall:.2f} | {cpu:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

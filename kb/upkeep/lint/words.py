@@ -10,16 +10,20 @@ from kb.text.names import unaccent
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 _IS_SLIGHT = re.compile(rf"[{_UNSPACED}]|\d\d?|20\d\d")
-_ASCII_GAPS = {code: " " for code in range(128) if not chr(code).isalnum()}
+_TYPOGRAPHY = "‘’“”–—…\xa0"
+_ASCII_LETTERS = bytes(code if bytes([code]).isalnum() else 32 for code in range(256)).lower()
 _NOT_SHOWN = re.compile(r"\]\([^\s()]{0,1000}\)|\[\[[^\[\]|\n]{0,300}\||://[^\s<>()\]]+|</?[a-z]{1,10}>")
 
 
 def words(text: str) -> list[str]:
     """Link destinations are left out, so a passage is the same with or without its links."""
     found: list[str] = []
-    for line in _NOT_SHOWN.sub(" ", text).split("\n"):
+    text = _NOT_SHOWN.sub(" ", text)
+    for mark in _TYPOGRAPHY:  # so that most text takes the quick way
+        text = text.replace(mark, " ")
+    for line in [text] if text.isascii() else text.split("\n"):
         if line.isascii():
-            found += line.lower().translate(_ASCII_GAPS).split()
+            found += line.encode().translate(_ASCII_LETTERS).decode().split()
         else:
             found += _WORD.findall(unaccent(line).casefold())
     return found
