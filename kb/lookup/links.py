@@ -137,6 +137,3 @@ def retired_names(reader: Reader, names: list[str]) -> list[str]:
         found += reached
         wanted = {schema.link_key(old) for old in reached}
     return found
-
-
-_retired_names = retired_names  # until kb.upkeep.note_files imports the public name
