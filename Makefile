@@ -11,6 +11,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q kb
 	@$(BIN)/python -m kb.cli.mend_launcher $(BIN)/kb
 	@touch $@
 

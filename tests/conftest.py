@@ -5,6 +5,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from kb import KbError
+
 from support import write_files
 
 settings.register_profile(
@@ -51,3 +53,16 @@ def make_wiki(tmp_path, monkeypatch):
         return root
 
     return make
+
+
+@pytest.fixture
+def model():
+    """The real embedding model's folder. Only outside CI may a machine be too offline to get it."""
+    from kb.lookup.meaning.model import DEFAULT_MODEL, find_model
+
+    try:
+        return find_model(DEFAULT_MODEL)
+    except KbError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))

@@ -1,5 +1,6 @@
 """Real files, real git and real processes for the tests."""
 
+import ctypes
 import json
 import os
 import subprocess
@@ -39,6 +40,15 @@ def kb(*arguments, code=0, stdin="", env=None, **options):
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr and "unexpected fault" not in done.stderr, done.stderr
     return done
+
+
+def obey_file_modes():
+    """A `preexec_fn` that binds root by file modes, as any other user is."""
+    if os.geteuid() == 0:
+        drop_capability, dac_override, dac_read_search = 24, 1, 2
+        for capability in (dac_override, dac_read_search):
+            if ctypes.CDLL(None).prctl(drop_capability, capability, 0, 0, 0):
+                raise OSError("cannot drop root's capabilities")
 
 
 def kb_json(*arguments, **options):

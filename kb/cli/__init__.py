@@ -25,8 +25,6 @@ def main(arguments: list[str]) -> int:
         from kb.cli.app import run_click
 
         return run_click(arguments)
-    except BrokenPipeError:
-        return 0
     except KeyboardInterrupt:
         return 130
     except KbError as error:

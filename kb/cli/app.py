@@ -53,7 +53,12 @@ def app(ctx: click.Context) -> None:
 
 
 def _invoke(arguments: list[str]) -> int:
-    code: Any = app.main(arguments, prog_name="kb", complete_var="_KB_COMPLETE", standalone_mode=False)
+    try:
+        code: Any = app.main(arguments, prog_name="kb", complete_var="_KB_COMPLETE", standalone_mode=False)
+    except SystemExit as exit:
+        if not isinstance(exit.__context__, BrokenPipeError):  # click's own help, into a closed pipe
+            raise
+        return 0
     return code if isinstance(code, int) else 0
 
 

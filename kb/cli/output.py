@@ -49,6 +49,8 @@ def _write(descriptor: int, data: bytes) -> None:
             view = view[os.write(descriptor, view) :]
         except BlockingIOError:  # some harnesses hand over non-blocking pipes
             time.sleep(0.001)
+        except BrokenPipeError:  # the reader has seen enough; a failed check still exits 1
+            return
 
 
 def say(text: str) -> None:

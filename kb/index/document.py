@@ -21,6 +21,7 @@ from kb.text.tokens import Tokenizer, tokenizer_for
 
 UNSETTLED = 0  # a stamp that no file has, so that the next lookup reads the file again
 
+_MAX_DISTINCT_BYTES = 3_000_000
 _DESTINATION = re.compile(r"\]\(([^()\s]{1,1000})\)|\]: {1,4}((?:https?:)?/\S{1,1000})")
 _WIKILINK_FOLDER = re.compile(r"\[\[[^\[\]|#\n]{0,200}/")
 _EMBEDDED_DATA = re.compile(r";base64,[A-Za-z0-9+/=]+")
@@ -136,12 +137,32 @@ def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:
         return "] "
 
     body = _EMBEDDED_DATA.sub("", body)
+    if (cut := _affordable_length(body)) < len(body):
+        body = body[:cut]
+        parsed.page.problems.append(("limit", "has over 3 MB of distinct words, so only its start is searched"))
     body = _WIKILINK_FOLDER.sub("[[", _DESTINATION.sub(take, body))
     cuts = [line - parsed.page.body_line for _, _, line in parsed.page.outline]
     if not cuts:
         return [body], destinations
     lines = body.split("\n", cuts[-1])
     return ["\n".join(lines[a:b]) for a, b in zip([0, *cuts], [*cuts, None], strict=True)], destinations
+
+
+def _affordable_length(text: str) -> int:
+    """Tokenizing costs time and memory for each new chunk, and next to nothing for a repeated one."""
+    if len(text) * 4 <= _MAX_DISTINCT_BYTES:
+        return len(text)
+    seen: set[str] = set()
+    size = 0
+    for start in range(0, len(text), 50_000):
+        chunks = text[start : start + 50_000].split()
+        new = set(chunks) - seen
+        seen |= new
+        # A piece with no space in it is part of one long chunk, which is new however it repeats.
+        size += len("".join(new).encode("utf-8", "replace")) if len(chunks) != 1 else 100_000
+        if size > _MAX_DISTINCT_BYTES:
+            return start
+    return len(text)
 
 
 def _listing(parsed: ParsedPage) -> float:

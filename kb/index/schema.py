@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from kb.records import Page
 
-FORMAT = 3
+FORMAT = 4
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more

@@ -24,15 +24,18 @@ def repair_word(reader: Reader, word: str) -> tuple[str, list[str]]:
             return "", []
         prefix = word + "." if "." in word else word
         return "completion", _known(reader, dict.fromkeys(_starting_with(reader, prefix), 1.0))
-    neighbours = _starting_with(reader, word[: 2 if len(word) < 7 and reader.state.pages < 20_000 else 3])
+    # A real word that the wiki lacks is no slip: "sideways" did not mean "sidebars", nor "war" "warning".
+    is_english = reader.config.settings["language"] == "english"
+    may_be_slip = not (is_english and is_english_word(reader.tokenizer.stem(word)))
+    if len(word) == 3 and not may_be_slip:
+        return "", []
+    # Edits past the first letters are found among the words that share those; the rest are tried one by one.
+    reach = 2 if len(word) < 7 and reader.state.pages < 20_000 else 3
+    neighbours = _starting_with(reader, word[:reach])
     likelihood = {other: 0.6 for other in neighbours if other.startswith(word)}
-    # A real word that the wiki lacks is no slip: "sideways" did not mean "sidebars".
-    may_be_slip = not (
-        reader.config.settings["language"] == "english" and is_english_word(reader.tokenizer.stem(word))
-    )
     if may_be_slip and len(word) > 3:
         near = [other for other in neighbours if abs(len(other) - len(word)) < 2]
-        for other in (*near, *_early_edits(word, 3 if reader.state.pages >= 20_000 or len(word) >= 7 else 2)):
+        for other in (*near, *_early_edits(word, reach)):
             if other not in likelihood and (odds := _one_edit(word, other)):
                 likelihood[other] = odds
     choices = _known(reader, likelihood)

@@ -11,6 +11,7 @@ from kb.index.cache import IndexCache
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from threading import Event
     from typing import Self, TypeVar
 
     from kb.config import Config
@@ -55,6 +56,12 @@ class WikiBase:
     def index(self, *, rebuild: bool = False) -> IndexReport:
         """Bring the index up to date, check it and repair it. Lookups do not need this first."""
         return self._current_cache().update(rebuild=rebuild, thorough=True)[1]
+
+    def watch(self, stop: Event, report: Callable[[str], None] = lambda message: None) -> None:
+        """Keep the index current until `stop` is set, so that lookups in any process skip their walk."""
+        from kb.index.watch import watch
+
+        watch(self.config, stop, report)
 
     def update_vectors(self, *, only_if_used: bool = False) -> int | None:
         """Embed the passages that `deep` searches lack, and return how many there were.

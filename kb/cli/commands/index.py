@@ -1,7 +1,11 @@
 """`kb index` and `kb watch`."""
 
+import signal
+import threading
+
 import click
 
+from kb.cli import output
 from kb.cli.common import KbCommand, emit, open_wiki
 
 
@@ -16,3 +20,16 @@ def index_command(rebuild: bool, deep: bool) -> None:
     embedded = wiki.update_vectors() if deep else None
     work += f", {embedded} passages embedded" if deep else ""
     emit({**report.to_dict(), "embedded": embedded}, f"{report.pages} pages ({work}). Cache: {report.cache}")
+
+
+@click.command("watch", cls=KbCommand)
+def watch_command() -> None:
+    """Keep the index current, so that lookups skip checking the files.
+
+    Never required: if it stops, lookups check the files themselves. Runs until interrupted.
+    """
+    wiki, stop = open_wiki(), threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    wiki.watch(stop, output.warn)
+    emit({"wiki": wiki.config.root, "stopped": True}, "")

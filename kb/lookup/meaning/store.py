@@ -57,7 +57,7 @@ class VectorLog:
     @staticmethod
     def encode(key: bytes, vector: Vectors) -> bytes:
         scale = np.float32(np.abs(vector).max() / 127 or 1)
-        rest = key + scale.astype("<f4").tobytes() + np.rint(vector / scale).astype("i1").tobytes()
+        rest: bytes = key + scale.astype("<f4").tobytes() + np.rint(vector / scale).astype("i1").tobytes()
         return crc32(rest).to_bytes(4, "little") + rest
 
     def open(self) -> npt.NDArray[np.void]:

@@ -77,7 +77,7 @@ class WikiVectors:
                 if log.seal() is None and source.seal():
                     shutil.copyfile(source.file, log.file)
                 self.layout = self._embed_changes(log)
-                arrays = [array.tobytes() for array in self.layout[2:]]  # type: ignore[attr-defined]
+                arrays = [array.tobytes() for array in self.layout[2:]]
                 stamp = _FORMAT, schema.FORMAT, log.seal()
                 save_cached(log.file + ".layout", (stamp, self.state.fingerprint, *self.layout[:2], *arrays))
                 self.records = log.open()

@@ -1,0 +1,157 @@
+#!/usr/bin/env python3
+"""Fit the ranking weights, or measure what each signal is worth. Reads tuning sets only.
+
+evals/tune.py ablate --corpora DIR [--cranfield FILE] [--deep]
+evals/tune.py fit --corpora DIR [--cranfield FILE] [--deep] [WEIGHT...]
+"""
+
+import argparse
+import math
+from functools import cache
+from pathlib import Path
+from statistics import mean
+
+from kb import Wiki
+from kb.evaluation.sets import load_set
+from kb.lookup.search import Ranking
+from kb.lookup.weights import WEIGHTS, Weights
+from kb.pages.markdown import plain_text
+from kb.text.names import fold
+
+EVALS = Path(__file__).resolve().parent
+BOUNDED = ("length_norm", "section_length_norm", "section_spread", "meaning_of_names")  # stay under 1
+SWITCHES = {
+    "names: title, slug and aliases": {"title": 0, "alias": 0, "name_fit": 0},
+    "summary": {"summary": 0, "summary_fit": 0},
+    "folder and tags": {"folder": 0, "tags": 0},
+    "headings": {"heading": 0},
+    "length normalisation": {"length_norm": 0, "title_length_norm": 0},
+    "ceiling on repetition": {"text_ceiling": 1e9},
+    "related words": {"related_name": 0, "related_summary": 0, "related_text": 0},
+    "abbreviations and initials": {"abbreviation": 0, "initials": 0},
+    "compounds and joined words": {"compound": 0, "joined": 0, "identifier": 0},
+    "spelling repair": {"repair": False},
+    "coverage": {"coverage": 0},
+    "proximity": {"proximity": 0},
+    "demoting lists of links": {"listing": 0},
+}
+
+
+class Corpus:
+    def __init__(self, folder: Path, files: list[Path], deep: bool) -> None:
+        wiki = Wiki(folder)
+        self.reader = wiki.reader()
+        sets = [load_set(wiki.config, str(file)) for file in files]
+        if any(each.held_out for each in sets):
+            raise SystemExit("held-out sets are never tuned on")
+        self.lookups = [lookup for each in sets for lookup in each.lookups]
+        self.deep = deep
+        if deep:
+            from kb.lookup.meaning.model import Model, find_model, model_name
+            from kb.lookup.meaning.vectors import WikiVectors
+
+            model = Model(find_model(model_name()))
+            self.vectors, self.embed = WikiVectors(self.reader, model), cache(model.embed)
+
+    def rank(self, query: str, weights: Weights) -> Ranking:
+        ranking = Ranking(self.reader, query, 10, weights=weights)
+        if self.deep:
+            from kb.lookup.meaning.fuse import add_meaning, meant_text
+
+            add_meaning(ranking, self.vectors, self.embed(meant_text(ranking)))
+        return ranking
+
+    def measure(self, weights: Weights) -> dict[str, float]:
+        rows = []
+        sections = []
+        for lookup in self.lookups:
+            ranking = self.rank(lookup.query, weights)
+            found = ranking.candidates()
+            right = [place for place, each in enumerate(found) if each.tokens.path in lookup.expect]
+            ideal = sum(map(discount, range(min(10, len(lookup.expect)))))
+            first = min(right, default=math.inf)
+            ndcg = sum(discount(place) for place in right if place < 10) / ideal
+            smooth = sum(discount(smooth_place(found, place)) for place in right) / ideal
+            rows.append((first < 1, first < 5, ndcg, smooth))
+            if lookup.section and first < 5:
+                section = ranking.result().hits[first].section
+                sections.append(bool(section) and fold(section.heading) == fold(plain_text(lookup.section)))
+        figures = dict(zip(("top1", "top5", "ndcg", "smooth"), map(mean, zip(*rows, strict=True)), strict=True))
+        return {**figures, "section": mean(sections or [0])}
+
+
+def discount(place: float) -> float:
+    return 1 / math.log2(place + 2)
+
+
+def smooth_place(found: list, place: int) -> float:
+    """A near tie counts as half a place, so that the fit does not chase single lookups."""
+    width = 0.04 * max(each.score for each in found) or 1.0
+    gaps = [(each.score - found[place].score) / width for each in found if each is not found[place]]
+    return place if found[place].is_named else sum(1 / (1 + math.exp(-gap)) for gap in gaps)
+
+
+def changed(weights: Weights, **values: float) -> Weights:
+    return Weights(**{**weights.to_dict(), **values})
+
+
+def show(label: str, corpora: dict[str, Corpus], weights: Weights) -> None:
+    cells = []
+    for name, corpus in corpora.items():
+        got = corpus.measure(weights)
+        pair = f"{100 * got['top5']:.1f} / {100 * got['top1']:.1f}"
+        cells.append(f"{got['ndcg']:.3f}" if name == "cranfield" else pair)
+    print(f"| {label} | {' | '.join(cells)} |", flush=True)
+
+
+def fit(corpora: dict[str, Corpus], names: list[str]) -> Weights:
+    """Coordinate ascent. A step is kept only if it helps on the whole and harms no corpus much."""
+
+    def scores(weights: Weights, figure: str) -> list[float]:
+        return [corpus.measure(weights)[figure] for corpus in corpora.values()]
+
+    best = WEIGHTS
+    for name in names:
+        figure = "section" if name.startswith("section") else "smooth"
+        current = scores(best, figure)
+        for factor in (1.4, 1 / 1.4):
+            start = getattr(best, name)
+            while True:
+                value = round(getattr(best, name) ** (1 / factor) if name in BOUNDED else getattr(best, name) * factor, 3)
+                trial = scores(changed(best, **{name: value}), figure)
+                gains = [after - before for before, after in zip(current, trial, strict=True)]
+                if mean(gains) < 0.0004 or min(gains) < -0.003:
+                    break
+                best, current = changed(best, **{name: value}), trial
+            if getattr(best, name) != start:
+                print(f"{name}: {start} -> {getattr(best, name)}", flush=True)
+                break
+    return best
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("task", choices=["ablate", "fit"])
+    parser.add_argument("weights", nargs="*", help="which to fit; default: all")
+    parser.add_argument("--corpora", type=Path, default=EVALS / "corpora")
+    parser.add_argument("--cranfield", type=Path, help="the Cranfield lookups")
+    parser.add_argument("--deep", action="store_true")
+    options = parser.parse_intermixed_args()
+    sources = {name: (options.corpora / name, sorted(EVALS.glob(f"{name}-tuning*.json"))) for name in ("garden", "hugo")}
+    sources["example"] = EVALS.parent, [EVALS / "kb-retrieval.json"]
+    if options.cranfield:
+        sources["cranfield"] = options.corpora / "cranfield", [options.cranfield]
+    corpora = {name: Corpus(*source, options.deep) for name, source in sources.items()}
+    print(f"| switched off | {' | '.join(corpora)} |\n|{'---|' * (len(corpora) + 1)}")
+    show("nothing", corpora, WEIGHTS)
+    if options.task == "ablate":
+        for label, values in SWITCHES.items():
+            show(label, corpora, changed(WEIGHTS, **values))
+    else:
+        numbers = [name for name, value in WEIGHTS.to_dict().items() if isinstance(value, float)]
+        names = options.weights or [name for name in numbers if options.deep or "meaning" not in name]
+        show("nothing, after the fit", corpora, fit(corpora, names))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""Search by meaning, with the real model."""
+
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from kb import Wiki
+from kb.extras import EXTRAS
+
+from support import CHECKOUT, kb, kb_json, obey_file_modes, paths, write_files
+
+PAGES = {
+    "pets/vet.md": "# Vet\n\n## Hours\n\nOpen on weekdays.\n\n## Illness\n\nThe puppy vomited and needed medicine.\n",
+    "money.md": "# Taxes\n\nThe quarterly payment is due in the middle of the month.\n",
+    "bike.md": "# Bicycle\n\nThe chain skips when the cassette is worn.\n",
+}
+
+
+def test_a_page_with_none_of_the_words_is_found_with_its_section(make_wiki, model):
+    make_wiki(PAGES)
+    assert "--deep" in kb("sick", "dog").stdout
+    hit = kb_json("--deep", "sick", "dog", env={"KB_MODEL": str(model)})["hits"][0]
+    assert (hit["path"], hit["match"], hit["section"]["heading"]) == ("pets/vet.md", "meaning", "Illness")
+
+
+def test_exact_names_filters_and_limits_still_hold(make_wiki, model):
+    root = make_wiki({**PAGES, "x.md": "---\naliases: sick dog\n---\nA code name for the spreadsheet."})
+    assert paths(Wiki().search("sick dog", deep=True))[:2] == ["x.md", "pets/vet.md"]
+    assert paths(Wiki().search("sick dog", deep=True, folder="pets")) == ["pets/vet.md"]
+    assert "pets/vet.md" not in paths(Wiki(root, deny="pets").search("sick dog", deep=True))
+
+
+def test_only_changed_passages_are_embedded_and_intake_keeps_up(make_wiki, model):
+    root = make_wiki(PAGES)
+    assert Wiki().update_vectors(only_if_used=True) is None
+    assert Wiki().update_vectors() == 7
+    write_files(root, {"pets/vet.md": PAGES["pets/vet.md"].replace("Illness", "Sickness")})
+    (root / "bike.md").rename(root / "cycle.md")
+    assert Wiki().update_vectors() == 1
+    write_files(root, {"new.md": "Kittens sleep a lot."})
+    kb("intake")
+    assert Wiki().update_vectors() == 0
+    assert Wiki().search("drowsy cat", deep=True)[0].path == "new.md"
+
+
+def test_embedding_resumes_after_a_kill_and_after_damage(make_wiki, model):
+    make_wiki({f"p{n}.md": f"Fact number {n}." for n in range(40)})
+    Wiki().index()
+    script = "import os, kb; kb.Wiki(progress=lambda *_: os.kill(os.getpid(), 9)).update_vectors()"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -9
+    (log,) = Path(Wiki().config.cache_dir).glob("vectors/*.log")
+    log.write_bytes(log.read_bytes() + b"half a record")
+    assert Wiki().update_vectors() == 40 - 32
+    log.write_bytes(b"x" * 10 + log.read_bytes()[10:])
+    assert Wiki().update_vectors() == 1
+    assert log.stat().st_mode & 0o077 == 0
+
+
+def test_a_read_only_cache_lends_its_vectors(make_wiki, home, model):
+    root = make_wiki(PAGES)
+    Wiki().update_vectors()
+    subprocess.run(["chmod", "-R", "a-w", home / ".cache"], check=True)
+    write_files(root, {"new.md": "Kittens sleep a lot."})
+    assert kb_json("index", "--deep", preexec_fn=obey_file_modes)["embedded"] == 1
+
+
+def test_without_the_model_it_says_how_to_get_it(make_wiki, tmp_path):
+    make_wiki(PAGES)
+    offline = {"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
+    assert "kb index --deep" in kb("--deep", "dog", code=2, env=offline).stderr
+    assert "needs tokenizer.json" in kb("--deep", "dog", code=2, env={"KB_MODEL": str(tmp_path)}).stderr
+
+
+def test_without_the_extra_it_says_how_to_get_it(make_wiki):
+    make_wiki(PAGES)
+    script = "import sys; sys.modules['onnxruntime'] = None; from kb.cli import run; run()"
+    done = subprocess.run([sys.executable, "-c", script, "--deep", "dog"], capture_output=True, text=True)
+    assert done.returncode == 2 and "pip install '.[deep]'" in done.stderr
+    declared = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    assert {name: packages for name, (_, packages) in EXTRAS.items()} == {name: declared[name] for name in EXTRAS}
