@@ -13,7 +13,7 @@ def check_tokens(text):
     assert stems == " ".join(stems.split())
     assert all(len(stem) <= MAX_WORD + 2 for stem in stems.split())
     assert not {"^", "="} & set(stems)
-    assert len(stems.split()) == len(" ".join(map(tokenizer.vocabulary, text.split())).split())
+    assert len(stems.split()) == len(tokenizer.analyse(text)[2].split()) == len(tokenizer.codes(text))
     assert "\n" not in fold(text)
 
 
@@ -33,7 +33,9 @@ def check_page(text):
     from kb.pages.parse import parse_page
     from kb.settings import WIKI_KEYS
 
-    parsed = parse_page(Config(root="/", pages="/", settings=WIKI_KEYS, problems=[]), "page.md", text)
+    config = Config(root="/", pages="/", settings=WIKI_KEYS, problems=[])
+    parsed = parse_page(config, "page.md", text)
+    assert parse_page(config, "page.md", text, skim=True).page == parsed.page
     lines = [line for _, _, line in parsed.page.outline]
     assert lines == sorted(set(lines)) and all(line <= parsed.text.count("\n") + 1 for line in lines)
     assert all(0 <= link.start <= link.end <= len(parsed.body) for link in parsed.links)

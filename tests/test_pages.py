@@ -1,7 +1,7 @@
 """What is read from a page, clean or as people really save it."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kb import KbError, Wiki
@@ -10,7 +10,8 @@ from kb.pages.dates import parse_day
 from kb.pages.globs import Globs
 from kb.pages.parse import parse_page
 
-from support import write_files
+from fuzz import check_page
+from support import CORPORA, needs_corpora, write_files
 
 
 @pytest.fixture
@@ -109,6 +110,23 @@ def test_no_bytes_crash_the_index(make_wiki, data):
     wiki = Wiki(root)
     assert "good.md" in [hit.path for hit in wiki.search("walrus")]
     assert (wiki.get("odd.md").path, wiki.get("fenced.md").path) == ("odd.md", "fenced.md")
+
+
+LINES = ["", "", "Prose [[a]].", "# One", "## Two ##", " ## In", "#", "#tag", "```", "~~~", "  ```", "````", "- item [[b]]",
+         "  - inner", "    four [[c]]", "\tTab", "> quote", "> # q", "===", "---", "<div>", "<!--", "-->", "1.     five", "![](i)"]  # fmt: skip
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(LINES), max_size=14).map("\n".join))
+def test_skimming_reads_a_page_as_the_full_parse_does(text):
+    check_page(text)
+
+
+@needs_corpora
+@pytest.mark.parametrize("corpus", ["garden", "hugo"])
+def test_skimming_reads_real_pages_as_the_full_parse_does(corpus):
+    for file in (CORPORA / corpus).rglob("*.md"):
+        check_page(file.read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def test_tokens(text, tokens):
 def test_every_token_has_one_code_and_no_index_mark(text):
     tokenizer = tokenizer_for("english")
     stems = tokenizer.stems(text)
-    assert len(tokenizer.codes(stems)) == len(stems.split())
+    assert len(tokenizer.codes(text)) == len(stems.split())
     assert not {"^", "="} & set(stems)
 
 

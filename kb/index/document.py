@@ -17,7 +17,7 @@ from kb.records import Page
 from kb.storage import pack
 from kb.text.encoding import decode, well_formed
 from kb.text.names import caseless, without_suffix
-from kb.text.tokens import Tokenizer, tokenizer_for
+from kb.text.tokens import Tokenizer, token_code, tokenizer_for
 
 UNSETTLED = 0  # a stamp that no file has, so that the next lookup reads the file again
 
@@ -56,7 +56,7 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
         pairs, problems = ([], [failure]) if failure else parse_redirects(data)
         keys = [schema.IS_REDIRECTS, *(schema.name_key("retired", without_suffix(old)) for old, _ in pairs)]
         return Fields(path, stamp, keys, page=pack((pairs, problems)))
-    parsed = parse_page(config, path, decode(data)[0], oversize=oversize)
+    parsed = parse_page(config, path, decode(data)[0], oversize=oversize, skim=True)
     if failure:
         parsed.page.problems.append(("unreadable", failure))
         parsed.page.private = True  # it may say so
@@ -81,51 +81,53 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
     page, matter = parsed.page, parsed.matter
     tokenizer = tokenizer_for(config.settings["language"])
     sections, destinations = _searchable_sections(parsed)
-    names = [page.title, page.slug, *page.aliases, *matter.values("linktitle")]
+    names = list(dict.fromkeys([page.title, page.slug, *page.aliases, *matter.values("linktitle")]))
     folder = page.path.rpartition("/")[0].replace("/", " ")
     described = plain_text(matter.first("summary", "description") or "")
     summary = page.summary if described.startswith(page.summary[:40]) else f"{page.summary} {described}"
     tags = " ".join([*page.tags, page.type or "", *matter.values("keywords", "categories")])
     extra = " ".join([_KEY.sub("", parsed.text[matter.start : matter.stop][:8192]), *destinations])
-    words = tokenizer.vocabulary(well_formed(" ".join([*names, folder, summary, tags, *sections])))
+    stems: list[str] = []
+    words: list[str] = []
 
-    def stems(text: str) -> str:
-        return tokenizer.stems(well_formed(text))
+    def codes(text: str, repeats: int = 1, is_vocabulary: bool = True) -> str:
+        """Tantivy has no BM25F, but repeating tokens in its one field weighs them in much the same way."""
+        analysed = tokenizer.analyse(text)
+        stems.append(analysed[0] * repeats)
+        words.append(analysed[2] * is_vocabulary)
+        return analysed[1]
 
-    names, sections = list(dict.fromkeys(map(stems, names))), list(map(stems, sections))
-    headings = [stems(heading) for _, heading, _ in page.outline]
-    folder, summary, extra = stems(folder), stems(summary), stems(extra)
-    tags = f"{stems(tags)} {_initials(page.title, tokenizer)}"
-    section_codes = list(map(tokenizer.codes, sections))
+    name_codes = list(dict.fromkeys(map(codes, names)))
+    name_stems = list(dict.fromkeys("".join(stems).split()))
+    has_own_summary = bool(described) or bool(opening_quote(parsed.blocks))
+    initials = _initials(page.title, tokenizer)
+    section_codes = list(map(codes, sections))
     stored = schema.PageTokens(
         path=page.path,
-        names=list(map(tokenizer.codes, names)),
-        folder=tokenizer.codes(folder),
-        summary=tokenizer.codes(summary),
-        tags=tokenizer.codes(tags),
-        extra=tokenizer.codes(extra),
-        headings="\n".join(map(tokenizer.codes, headings)),
+        names=name_codes,
+        folder=codes(folder, 2),
+        summary=codes(summary, has_own_summary),
+        tags=codes(tags) + "".join(map(token_code, initials)),
+        extra=codes(extra, is_vocabulary=False),
+        headings="\n".join(codes(heading) for _, heading, _ in page.outline),
         body="".join(section_codes),
         starts=list(accumulate(map(len, section_codes[:-1]))),
         listing=_listing(parsed),
-        has_own_summary=bool(described) or bool(opening_quote(parsed.blocks)),
+        has_own_summary=has_own_summary,
     )
-    # Tantivy has no BM25F, but repeating tokens in one field weighs them in much the same way.
-    name_words = list(dict.fromkeys(" ".join(names).split()))
-    front = [schema.FRONT + token for token in name_words * 2 + summary.split()]
-    weighted = [*names, *name_words, folder, tags, summary * stored.has_own_summary, *headings, folder]
-    text = " ".join([*weighted, *front, extra, *sections])
+    front = [schema.FRONT + stem for stem in name_stems * 2 + tokenizer.stems(summary).split()]
+    text = "".join(stems) + " ".join(name_stems + initials + front)
     packed = pack(page.__dict__), pack(stored.values())
-    return Fields(page.path, stamp, _keys(page), text, words, len(stored.body), *packed)
+    return Fields(page.path, stamp, _keys(page), text, "".join(words), len(stored.body), *packed)
 
 
-def _initials(title: str, tokenizer: Tokenizer) -> str:
+def _initials(title: str, tokenizer: Tokenizer) -> list[str]:
     words = [word for word in caseless(title).replace("-", " ").split() if word[0].isalpha()]
     forms = {
         "".join(word[0] for word in words),
         "".join(w[0] for w in words if not tokenizer.is_stop_word(w)),
     }
-    return "".join(f"{schema.INITIALS}{form} " for form in sorted(forms) if 2 <= len(form) <= 6)
+    return [schema.INITIALS + form for form in sorted(forms) if 2 <= len(form) <= 6]
 
 
 def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:

@@ -18,7 +18,7 @@ from kb.errors import KbError
 from kb.index.cores import usable_cores
 from kb.index.document import Fields, read_fields
 
-_PAGES_PER_WORKER = 1000  # starting one costs about as much as reading 100 pages
+_PAGES_PER_WORKER = 300  # starting one costs about as much as reading 100 pages
 _MAX_WORKERS = 6
 _BATCH = 8
 _PACKAGE_HOME = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
@@ -78,7 +78,7 @@ def serve() -> None:
     try:
         fields, jobs = marshal.loads(sys.stdin.buffer.read())
         config = Config(**fields)
-        gc.freeze()
+        gc.disable()  # the tokenizer's cache would be walked over and over, and pages leave no cycles
         for start in range(0, len(jobs), _BATCH):
             batch = [tuple(read_fields(config, *job) or ()) for job in jobs[start : start + _BATCH]]
             data = marshal.dumps(batch)

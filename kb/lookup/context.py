@@ -179,7 +179,7 @@ def _passages(ranking: Ranking, candidate: Candidate, source: _Source) -> list[t
     passages = sorted(passages, key=lambda passage: -sections[passage.section])[:_PASSAGES_PER_PAGE]
     tokenizer, words = ranking.reader.tokenizer, []
     for passage in passages:
-        codes = tokenizer.codes(tokenizer.stems(passage.text[: 20 * _PASSAGE_CHARS]))
+        codes = tokenizer.codes(passage.text[: 20 * _PASSAGE_CHARS])
         words.append(sum(t.weight for t in ranking.query.terms if any(form in codes for form, _ in t.forms)))
     opening = min((passage.first for passage in passages), default=0)
     worths = []

@@ -54,8 +54,8 @@ class ParsedQuery:
         self._by_stem: dict[str, Term] = {}
         text = well_formed(text)
         quoted = text.replace("“", '"').replace("”", '"').split('"')[1:-1:2]
-        phrases = filter(None, map(reader.tokenizer.stems, quoted[:4]))
-        self.phrases = {reader.tokenizer.codes(stems): stems.split() for stems in phrases}
+        phrases = map(reader.tokenizer.analyse, quoted[:4])
+        self.phrases = {codes: stems.split() for stems, codes, _ in phrases if codes}
         self._read(text)
         self.total_weight = sum(term.weight for term in self.terms)
         if len(self.terms) > 1:

@@ -39,21 +39,24 @@ _PARSER.block.ruler.before(
 )
 
 
+def is_parseable(body: str) -> bool:
+    return len(body) <= _MAX_PARSED_CHARS and body.count("\n") < _MAX_PARSED_LINES
+
+
 def parse_blocks(body: str) -> list[Block]:
     """`body` has LF line ends and no front matter."""
-    line_count = body.count("\n") + 1
-    if len(body) <= _MAX_PARSED_CHARS and line_count <= _MAX_PARSED_LINES:
+    if is_parseable(body):
         try:
-            return _parse(body, line_count)
+            return _parse(body)
         except (_TooMuchWork, RecursionError, IndexError):
             pass
     return _scan_lines(body)
 
 
-def _parse(body: str, line_count: int) -> list[Block]:
+def _parse(body: str) -> list[Block]:
     blocks = []
     containers: list[tuple[str, int]] = []
-    tokens = _PARSER.parse(body, {"steps": 2000 + _STEPS_PER_LINE * line_count})
+    tokens = _PARSER.parse(body, {"steps": 2000 + _STEPS_PER_LINE * body.count("\n")})
     for index, token in enumerate(tokens):
         kind = token.type
         if kind in ("blockquote_close", "list_item_close"):

@@ -11,6 +11,7 @@ from kb.pages.front_matter import FrontMatter, read_front_matter
 from kb.pages.globs import Globs
 from kb.pages.links import Link, find_links
 from kb.pages.markdown import Block, parse_blocks, plain_text
+from kb.pages.skim import skim_blocks
 from kb.records import Page
 from kb.settings import period_days
 from kb.text.encoding import clip, decode, unix_text, well_formed
@@ -45,8 +46,11 @@ def load_page(config: Config, path: str) -> ParsedPage:
     return parse_page(config, path, decode(data)[0], oversize=status.st_size > MAX_PAGE_BYTES)
 
 
-def parse_page(config: Config, path: str, text: str, *, oversize: bool = False) -> ParsedPage:
-    """Never fails: what cannot be understood is listed in the page's `problems`."""
+def parse_page(config: Config, path: str, text: str, *, oversize: bool = False, skim: bool = False) -> ParsedPage:
+    """Never fails: what cannot be understood is listed in the page's `problems`.
+
+    With `skim`, the page and its links are the same, but `blocks` lacks most prose.
+    """
     text = unix_text(text)
     matter = read_front_matter(text)
     problems = [("front-matter", matter.problem)] if matter.problem else []
@@ -55,7 +59,7 @@ def parse_page(config: Config, path: str, text: str, *, oversize: bool = False) 
         problems.append(("limit", "is over 16 MiB, so only its start is searched"))
     body = text[matter.end :]
     body_line = text.count("\n", 0, matter.end) + 1
-    blocks = parse_blocks(body)
+    blocks = skim_blocks(body, lambda found: _holds_summary(matter, found)) if skim else parse_blocks(body)
     links = find_links(body, blocks)
     headings = [block for block in blocks if block.kind == "heading"]
     if len(headings) > MAX_HEADINGS:
@@ -114,7 +118,12 @@ def _split_tags(value: str) -> list[str]:
 
 
 def _real_path(config: Config, path: str) -> str:
-    return os.path.realpath(config.file(path)).removeprefix(config.pages + "/")
+    file = config.pages
+    for name in path.split("/"):
+        file += "/" + name
+        if os.path.islink(file):
+            return os.path.realpath(config.file(path)).removeprefix(config.pages + "/")
+    return path
 
 
 def _leading_h1(blocks: list[Block]) -> str:
@@ -136,6 +145,12 @@ def opening_quote(blocks: list[Block]) -> str:
     return " ".join(
         block.text for block in content if block.kind == "quote" and block.level == content[0].level
     )
+
+
+def _holds_summary(matter: FrontMatter, blocks: list[Block]) -> bool:
+    """Whether later blocks can change neither the title nor the summary."""
+    has_prose = any(block.kind not in ("heading", "other") and plain_text(block.text) for block in blocks)
+    return has_prose and bool(_summary(matter, blocks))
 
 
 def _summary(matter: FrontMatter, blocks: list[Block]) -> str:

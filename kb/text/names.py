@@ -11,6 +11,7 @@ _DROPPED = (
     (0x200C, 0x2010),
     (0xFE00, 0xFE10),
 )
+_SEPARATORS_AS_SPACES = b" " * 48 + b"0123456789" + b" " * 39 + bytes(range(97, 123)) + b" " * 133
 _PLAIN_LETTERS: dict[int, str | None] = {}
 
 
@@ -50,6 +51,11 @@ def fold(name: str) -> str:
     text = caseless(name[:512])
     if text.isalnum():
         return text
+    if text.isascii() and "+" not in text and "#" not in text:  # the same as below, but ten times as fast
+        folded, *words = text.encode().translate(_SEPARATORS_AS_SPACES).decode().split() or [text]
+        for word in words:
+            folded += "." + word if word[0].isdigit() and folded[-1].isdigit() else word
+        return folded
     kept: list[str] = []
     gap = False
     for index, char in enumerate(text):

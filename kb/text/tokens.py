@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_WORD = 64
 _MAX_PARTS_JOINED = 6
+_MAX_CHUNKS_KEPT = 250_000
 _JOINERS = "-_./:@"
 _PUNCTUATION = "\"'`*()[]{}<>,;:!?.|~=-_"
 _CLITICS = ("s", "re", "ll", "ve", "d", "m")
@@ -93,7 +94,9 @@ def _read_run(text: str, start: int, unspaced: bool) -> tuple[str, int]:
     position, end = start + 1, len(text)
     while position < end:
         char = text[position]
-        if is_letter(char):
+        if "a" <= char <= "z" and not unspaced:
+            pass
+        elif is_letter(char):
             if is_unspaced(char) != unspaced:
                 break
         elif unspaced:
@@ -120,6 +123,8 @@ def _read_run(text: str, start: int, unspaced: bool) -> tuple[str, int]:
 def _split_run(run: str) -> list[str]:
     """Cut at camelCase humps and around numbers, but leave hashes and versions whole."""
     lower = run.casefold()
+    if run.isalpha() and (lower == run or run.istitle()):
+        return [lower[:MAX_WORD]]
     if lower[0] == "v" and lower[1:2].isdigit() and "." in lower:
         return [lower[1:MAX_WORD]]
     if len(run) > MAX_WORD or (len(run) > 6 and not lower.strip("0123456789abcdef")):
@@ -159,19 +164,27 @@ def token_code(token: str) -> str:
     return chr(0x10000 + (crc32(token.encode()) & 0xFFFFF))
 
 
-class _Memo(dict[str, str]):
-    """A cache whose hits never enter Python code, and whose size is bounded."""
+class _Chunks(dict[str, tuple[str, str, str]]):
+    """Each chunk's stems, codes and words. Hits never enter Python code, and the size is bounded."""
 
-    def __init__(self, compute: Callable[[str], str]) -> None:
-        self._compute = compute
+    def __init__(self, stem: Callable[[str], str]) -> None:
+        self._stem = stem
 
-    def __missing__(self, key: str) -> str:
-        if len(self) > 300_000:
-            self.clear()
-        value = self._compute(key)
-        if len(key) < 200:
-            self[key] = value
-        return value
+    def __missing__(self, chunk: str) -> tuple[str, str, str]:
+        bare = chunk.strip(_PUNCTUATION)
+        if bare != chunk and bare.isalnum():
+            entry = self[bare]
+        else:
+            parts, joined = chunk_words(chunk)
+            words = parts + joined
+            stems = list(map(self._stem, words))
+            spaced = " ".join([*words, ""])
+            entry = spaced if stems == words else " ".join([*stems, ""]), "".join(map(token_code, stems)), spaced
+        if len(chunk) < 200:
+            if len(self) > _MAX_CHUNKS_KEPT:
+                self.clear()
+            self[chunk] = entry
+        return entry
 
 
 class Tokenizer:
@@ -181,25 +194,22 @@ class Tokenizer:
         if language != "none":
             builder = builder.filter(tantivy.Filter.stemmer(language))
         self._stemmer = builder.build()
-        self.stem = _Memo(self._stem).__getitem__
-        self._code = _Memo(token_code).__getitem__
-        self._chunk_words = _Memo(lambda chunk: " ".join(w for part in chunk_words(chunk) for w in part))
-        self._chunk_stems = _Memo(lambda chunk: " ".join(map(self.stem, self._chunk_words[chunk].split())))
+        self._chunk = _Chunks(self.stem).__getitem__
 
-    def _stem(self, word: str) -> str:
+    def stem(self, word: str) -> str:
         return (self._stemmer.analyze(word)[0] or word) if len(word) > 2 and word.isalpha() else word
 
+    def analyse(self, text: str) -> tuple[str, str, str]:
+        """The text's tokens three ways: stemmed and spaced, as `token_code`s, and unstemmed and spaced."""
+        entries = list(map(self._chunk, text.split()))
+        stems, codes, words = map("".join, zip(*entries, strict=True)) if entries else ("", "", "")
+        return stems, codes, words
+
     def stems(self, text: str) -> str:
-        """The text's tokens, joined by spaces: the form that is indexed."""
-        return " ".join(filter(None, map(self._chunk_stems.__getitem__, text.split())))
+        return self.analyse(text)[0].rstrip()
 
-    def codes(self, stems: str) -> str:
-        """What `stems` gave, as one `token_code` for each token."""
-        return "".join(map(self._code, stems.split()))
-
-    def vocabulary(self, text: str) -> str:
-        """The text's unstemmed words, which spelling repair chooses from."""
-        return " ".join(map(self._chunk_words.__getitem__, set(text.split())))
+    def codes(self, text: str) -> str:
+        return self.analyse(text)[1]
 
     def is_stop_word(self, word: str) -> bool:
         if self._language == "english":

@@ -1,0 +1,72 @@
+"""The blocks that indexing needs, without parsing the text that can hold none of them.
+
+markdown-it is most of the cost of indexing. A heading or fence at the margin, or a letter there
+after a blank line, closes every open block, so the pieces between them can be parsed apart, or skipped.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from kb.pages.markdown import Block, is_parseable, parse_blocks
+
+_AT_THE_MARGIN = re.compile(r"^(?:(#{1,6})(?:[ \t]+(.*))?|(`{3,})[^`\n]*|(~{3,}).*)$", re.MULTILINE)
+_PARAGRAPH_START = re.compile(r"(?<=\n\n)(?=[A-Za-z])")
+# HTML and an indented fence can run on through a line at the margin.
+_RUNS_ON = re.compile(r"^ {0,3}(?:<|```|~~~)", re.MULTILINE)
+_MAY_HOLD_HEADING_OR_CODE = re.compile(r"^[ >*+\-0-9.)]*(?:[#\t]|```|~~~|    )|^ *[=-]+[ \t]*$", re.MULTILINE)
+_MAX_PIECES_PARSED = 300
+
+
+def skim_blocks(body: str, is_enough: Callable[[list[Block]], bool]) -> list[Block]:
+    """Of `parse_blocks(body)`: every heading and code block, and all others until `is_enough` of them."""
+    pieces = list(_pieces(body)) if is_parseable(body) and "\0" not in body else None
+    if pieces is None or any(isinstance(piece, str) and _RUNS_ON.search(piece) for _, piece in pieces):
+        return parse_blocks(body)
+    blocks: list[Block] = []
+    enough, parsed = False, 0
+    for line, piece in pieces:
+        if isinstance(piece, Block):
+            blocks.append(piece)
+            continue
+        if piece.isspace() or (enough and not _MAY_HOLD_HEADING_OR_CODE.search(piece)):
+            continue
+        for part in _PARAGRAPH_START.split(piece):
+            if not enough or _MAY_HOLD_HEADING_OR_CODE.search(part):
+                parsed += 1
+                if parsed > _MAX_PIECES_PARSED:
+                    return parse_blocks(body)
+                blocks += [_moved(block, line) for block in parse_blocks(part)]
+                enough = enough or is_enough(blocks)
+            line += part.count("\n")
+    return blocks
+
+
+def _moved(block: Block, lines: int) -> Block:
+    opened = block.level + lines if block.kind in ("quote", "item") else block.level
+    return Block(block.kind, block.start + lines, block.end + lines, block.text, opened)
+
+
+def _pieces(body: str) -> Iterator[tuple[int, Block | str]]:
+    """The headings and fences at the margin, and the text between them, each with its first line."""
+    position = line = 0
+    while match := _AT_THE_MARGIN.search(body, position):
+        yield line, body[position : match.start()]
+        line += body.count("\n", position, match.start())
+        position = match.end() + 1
+        if match[1]:
+            text = (match[2] or "").rstrip(" \t")
+            bare = text.rstrip("#")
+            text = bare if not bare or bare[-1] in " \t" else text
+            is_math = text.strip().startswith("$$")
+            yield line, match[0] + "\n" if is_math else Block("heading", line, line + 1, text.strip(), len(match[1]))
+            line += 1
+            continue
+        fence = match[3] or match[4]
+        closing = re.compile(rf"^ {{0,3}}{fence}{fence[0]}*[ \t]*$", re.MULTILINE).search(body, position)
+        if not closing:
+            position = match.start()
+            break
+        end = line + body.count("\n", match.start(), closing.end()) + 1
+        yield line, Block("code", line, end)
+        position, line = closing.end() + 1, end
+    yield line, body[position:]
