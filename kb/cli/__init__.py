@@ -40,8 +40,19 @@ def main(arguments: list[str]) -> int:
     return failure.exit_code
 
 
+def _import_tantivy() -> None:
+    """Tantivy imports datetime, which on Python 3.11 runs 2,600 lines only to swap in its C module."""
+    if sys.version_info < (3, 12) and "datetime" not in sys.modules:
+        sys.modules["datetime"] = __import__("_datetime")
+        try:
+            __import__("tantivy")
+        finally:
+            del sys.modules["datetime"]
+
+
 def run() -> NoReturn:
     gc.disable()  # a lookup ends before a collection would pay
+    _import_tantivy()
     code = main(sys.argv[1:])
     if "click" in sys.modules:
         sys.exit(code)

@@ -8,7 +8,7 @@ import click
 from kb.cli import output
 from kb.cli.options import COMMON, Option, looks_like_option
 from kb.errors import KbError
-from kb.wiki import Wiki
+from kb.wiki.whole import Wiki
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

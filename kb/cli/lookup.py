@@ -6,7 +6,7 @@ import os
 
 from kb.cli import output
 from kb.cli.options import COMMANDS, COMMON, LOOKUP_OPTIONS, looks_like_option
-from kb.wiki import Wiki
+from kb.wiki.lookups import Lookups
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def command_position(arguments: list[str]) -> int:
 def run_lookup(command: str, values: dict[str, Any]) -> None:
     from kb.cli.render import render_excerpt, render_hits
 
-    wiki = Wiki(values.pop("wiki"), progress=output.ProgressLine())
+    wiki = Lookups(values.pop("wiki"), progress=output.ProgressLine())
     text, as_json = " ".join(values.pop("words")), values.pop("as_json")
     if command == "search":
         result = wiki.search(text, **values)

@@ -22,9 +22,12 @@ if TYPE_CHECKING:
     from kb.records import Page
 
 MAX_HITS = 1000
-_CANDIDATES = 20
+_CANDIDATES = 24
+_ALWAYS_SCORED = 10
+_WORTH_SCORING = 0.5  # of Tantivy's top score; below it, a page all but never reaches the top five
 _MAX_TIED = 300
 _CLOSE_ENOUGH_TO_SEEK = 0.25
+_FRONT_SHARE = 0.6
 _STAND_IN_SHARE = 0.8
 
 
@@ -98,6 +101,7 @@ class Ranking:
                 shares[query.stems[code]] = (
                     shares.get(query.stems[code], 0.0) + share * term.weight / term.rarity
                 )
+            shares[FRONT + term.stem] = _FRONT_SHARE * term.weight / query.rarity(1)
         for code, meanings in query.stand_ins.items():
             closeness, number = max((closeness, number) for number, closeness in meanings)
             if closeness > _CLOSE_ENOUGH_TO_SEEK:
@@ -111,6 +115,8 @@ class Ranking:
         hits = reader.top(words, depth) if shares else []
         if len(hits) == depth and hits[-1][0] == hits[self.limit - 1][0]:  # which ties were cut is chance
             hits = [hit for hit in reader.top(words, depth + _MAX_TIED) if hit[0] >= hits[-1][0]]
+        elif len(hits) > (always := max(_ALWAYS_SCORED, self.limit)):
+            hits[always:] = [hit for hit in hits[always:] if hit[0] >= _WORTH_SCORING * hits[0][0]]
         for phrase in query.phrases.values():
             both = [(Occur.Must, reader.phrase(phrase)), (Occur.Should, words)]
             hits += reader.top(Query.boolean_query(both), depth)

@@ -21,17 +21,17 @@ class Weights(Record):
     # What a query word is worth when it is not the word as typed.
     repair: bool = True
     compound: float = 0.4
-    joined: float = 0.5
+    joined: float = 0.36
     initials: float = 0.6
     # Stand-ins for a word that a page lacks: words of like meaning, and abbreviations.
-    related_name: float = 0.7
+    related_name: float = 0.6
     related_summary: float = 0.27
     related_text: float = 0.15
     abbreviation: float = 0.55
     # Signals added to BM25F.
     coverage: float = 0.04
     identifier: float = 0.5
-    proximity: float = 0.08
+    proximity: float = 0.11
     name_fit: float = 0.04
     summary_fit: float = 0.1
     listing: float = 0.3
@@ -42,7 +42,7 @@ class Weights(Record):
     # Choosing the section.
     section_meaning: float = 0.5
     section_heading: float = 2.0
-    section_length_norm: float = 0.4
+    section_length_norm: float = 0.28
     section_spread: float = 0.5
     section_title_word: float = 0.5
     section_pairs: float = 0.2

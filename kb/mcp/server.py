@@ -14,7 +14,7 @@ from kb.errors import KbError
 from kb.mcp.tools import TOOLS, Tool
 from kb.text.encoding import clip, well_formed
 from kb.version import __version__
-from kb.wiki import Wiki
+from kb.wiki.whole import Wiki
 
 _INSTRUCTIONS = "The user's Markdown wiki. Search it before asking or guessing about their projects."
 

@@ -8,7 +8,7 @@ from kb.errors import KbError
 from kb.records import Record
 from kb.settings import period_days
 from kb.upkeep.note_files import KINDS
-from kb.wiki import Wiki
+from kb.wiki.whole import Wiki
 
 Schema = dict[str, Any]
 

@@ -8,7 +8,7 @@ import os
 
 TABLE_FILE = os.path.join(os.path.dirname(__file__), "related-words.bin")
 STEM_BYTES = 12
-NEIGHBOURS = 32
+NEIGHBOURS = 20
 _ROW_BYTES = 3 * NEIGHBOURS
 
 

@@ -8,7 +8,7 @@ import click
 from kb import extras
 from kb.cli.common import KbCommand, emit, limit_options, wiki_option
 from kb.errors import KbError
-from kb.wiki import Wiki
+from kb.wiki.whole import Wiki
 
 _DEFAULT_PORT = 8765
 

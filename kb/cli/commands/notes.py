@@ -15,7 +15,7 @@ from kb.text.encoding import clip, decode
 from kb.upkeep.inbox import Inbox
 from kb.upkeep.note_files import KINDS, PENDING
 from kb.upkeep.notes import MAX_NOTE_BYTES, NoteNotSaved, QueuedNote, editable_file
-from kb.wiki import Wiki
+from kb.wiki.whole import Wiki
 
 _LONGEST_WORD_BYTES = 24
 _STDIN_SECONDS = 2.0

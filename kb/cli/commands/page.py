@@ -12,7 +12,7 @@ from kb.cli.writing import commit_note, has_options, read_stdin, search_instead,
 from kb.errors import KbError
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.text.encoding import decode
-from kb.wiki import Wiki
+from kb.wiki.whole import Wiki
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
