@@ -45,13 +45,16 @@ def generate(root: Path, pages: int, source: Path) -> None:
 
         slugs.append(f"{topic[0]}-{topic[1]}-{number}")
         text = (
-            f"---\ntitle: {' '.join(topic[:3]).title()}\ntype: {chance.choice(['project', 'concept', 'tool'])}\n"
-            f"updated: 2026-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}\ntags: [{topic[3]}, {topic[4]}]\n"
+            f"---\ntitle: {' '.join(topic[:3]).title()}\n"
+            f"type: {chance.choice(['project', 'concept', 'tool'])}\n"
+            f"updated: 2026-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}\n"
+            f"tags: [{topic[3]}, {topic[4]}]\n"
             f"---\n\n> {sentence(14)}.\n"
         )
         size = PAGE_BYTES * chance.uniform(0.3, 1.5)
         while len(text) < size:
-            text += f"\n## {sentence(3)}\n\n{sentence(22)}, {sentence(14).lower()}. See [[{chance.choice(slugs)}]].\n"
+            text += f"\n## {sentence(3)}\n\n{sentence(22)}, {sentence(14).lower()}. "
+            text += f"See [[{chance.choice(slugs)}]].\n"
             text += (
                 f"\n{sentence(18)}. {sentence(20)}.\n\n- {sentence(9)}\n- `{next(stream)}`: {sentence(8)}\n"
             )

@@ -180,9 +180,7 @@ def main() -> None:
     os.environ.setdefault("HF_HOME", str(options.scratch / "models"))
     lookups = json.loads((CHECKOUT / "evals" / "garden-tuning.json").read_text())["lookups"]
     queries = [lookups[n * 37 % len(lookups)]["query"] for n in range(len(lookups))]  # the kinds, mixed
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    )
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {sys.version[:6]}")
     for size in options.sizes:
         wiki = options.scratch / size
         if size == "garden":

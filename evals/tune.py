@@ -76,7 +76,9 @@ class Corpus:
             if lookup.section and first < 5:
                 section = ranking.result().hits[first].section
                 sections.append(bool(section) and fold(section.heading) == fold(plain_text(lookup.section)))
-        figures = dict(zip(("top1", "top5", "ndcg", "smooth"), map(mean, zip(*rows, strict=True)), strict=True))
+        figures = dict(
+            zip(("top1", "top5", "ndcg", "smooth"), map(mean, zip(*rows, strict=True)), strict=True)
+        )
         return {**figures, "section": mean(sections or [0])}
 
 
@@ -117,7 +119,10 @@ def fit(corpora: dict[str, Corpus], names: list[str]) -> Weights:
         for factor in (1.4, 1 / 1.4):
             start = getattr(best, name)
             while True:
-                value = round(getattr(best, name) ** (1 / factor) if name in BOUNDED else getattr(best, name) * factor, 3)
+                value = round(
+                    getattr(best, name) ** (1 / factor) if name in BOUNDED else getattr(best, name) * factor,
+                    3,
+                )
                 trial = scores(changed(best, **{name: value}), figure)
                 gains = [after - before for before, after in zip(current, trial, strict=True)]
                 if mean(gains) < 0.0004 or min(gains) < -0.003:
@@ -137,7 +142,10 @@ def main() -> None:
     parser.add_argument("--cranfield", type=Path, help="the Cranfield lookups")
     parser.add_argument("--deep", action="store_true")
     options = parser.parse_intermixed_args()
-    sources = {name: (options.corpora / name, sorted(EVALS.glob(f"{name}-tuning*.json"))) for name in ("garden", "hugo")}
+    sources = {
+        name: (options.corpora / name, sorted(EVALS.glob(f"{name}-tuning*.json")))
+        for name in ("garden", "hugo")
+    }
     sources["example"] = EVALS.parent, [EVALS / "kb-retrieval.json"]
     if options.cranfield:
         sources["cranfield"] = options.corpora / "cranfield", [options.cranfield]

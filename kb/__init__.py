@@ -18,4 +18,13 @@ else:
         return Wiki
 
 
-__all__ = ["AmbiguousName", "Excerpt", "Hit", "KbError", "PageNotFound", "SearchResult", "Wiki", "__version__"]
+__all__ = [
+    "AmbiguousName",
+    "Excerpt",
+    "Hit",
+    "KbError",
+    "PageNotFound",
+    "SearchResult",
+    "Wiki",
+    "__version__",
+]

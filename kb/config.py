@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from kb.errors import KbError
+from kb.errors import KbError, SettingsError
 from kb.records import Record
 from kb.storage import load_cached, path_key, save_cached
 from kb.version import __version__
@@ -98,7 +98,9 @@ def _load(root: str) -> Config:
     settings, problems = _read_settings(file, "wiki")
     pages = os.path.realpath(os.path.join(root, settings["pages"]))
     if not os.path.isdir(pages):
-        raise KbError(f"{file}: the pages' folder {pages} does not exist. Create it, or correct `pages`")
+        raise SettingsError(
+            f"{file}: the pages' folder {pages} does not exist. Create it, or correct `pages`"
+        )
     return Config(root=root, pages=pages, settings=settings, problems=problems)
 
 
@@ -110,7 +112,7 @@ def _read_settings(file: str, kind: str) -> tuple[dict[str, Any], list[str]]:
             with open(file, "rb", buffering=0) as stream:
                 data = stream.read()
         except OSError as error:
-            raise KbError(f"cannot read {file}: {error.strerror}. Check its permissions") from None
+            raise SettingsError(f"cannot read {file}: {error.strerror}. Check its permissions") from None
     cache_file = os.path.join(cache_home(), path_key(os.path.dirname(file)), f"{kind}-settings")
     cached = load_cached(cache_file) if data else None
     if cached and cached[0] == (__version__, data):

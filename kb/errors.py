@@ -11,6 +11,10 @@ class KbError(Exception):
         return {}
 
 
+class SettingsError(KbError):
+    """kb.toml or the user's config.toml cannot be used."""
+
+
 class NoAnswer(KbError):
     """The request was sound, but what it names is not there."""
 

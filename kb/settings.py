@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from kb.errors import KbError
+from kb.errors import SettingsError
 from kb.text.encoding import decode
 
 TYPE_CHECKING = False
@@ -73,7 +73,7 @@ def parse_settings(data: bytes, file: str, kind: str) -> tuple[dict[str, Any], l
             else:
                 problems.append(f"{file}: unknown setting `{key}`")
     except (ValueError, RecursionError) as error:
-        raise KbError(f"{file}: {error}. Correct the file") from None
+        raise SettingsError(f"{file}: {error}. Correct the file") from None
     return settings, problems
 
 

@@ -56,7 +56,12 @@ def check_shortcut(text):
         assert run_lookup.call_args.args == shortcut
 
 
-TARGETS = {"tokens": check_tokens, "front-matter": check_front_matter, "page": check_page, "shortcut": check_shortcut}
+TARGETS = {
+    "tokens": check_tokens,
+    "front-matter": check_front_matter,
+    "page": check_page,
+    "shortcut": check_shortcut,
+}
 
 if __name__ == "__main__":
     import atheris

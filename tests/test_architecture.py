@@ -10,7 +10,12 @@ PACKAGE = CHECKOUT / "kb"
 
 def documented_layers():
     """Each part of the package with its row in the page's table."""
-    table = (CHECKOUT / "docs" / "architecture.md").read_text(encoding="utf-8").split("## Layers")[1].split("\n## ")[0]
+    table = (
+        (CHECKOUT / "docs" / "architecture.md")
+        .read_text(encoding="utf-8")
+        .split("## Layers")[1]
+        .split("\n## ")[0]
+    )
     rows = [line.split("|")[1] for line in table.splitlines() if line.startswith("| `")]
     return {name: level for level, row in enumerate(rows) for name in re.findall(r"`(\w+)", row)}
 

@@ -18,8 +18,10 @@ from kb.cli.lookup import parse_shortcut
 
 from support import CHECKOUT, KB, commit_all, kb, kb_json, write_files
 
-HEAVY = {"re", "json", "typing", "pathlib", "dataclasses", "tomllib", "enum", "functools", "collections", "subprocess",
-         "contextlib", "hashlib", "orjson", "click", "yaml", "frontmatter", "markdown_it", "watchdog", "numpy"}  # fmt: skip
+HEAVY = set(
+    """re json typing pathlib dataclasses tomllib enum functools collections subprocess contextlib hashlib
+    orjson click yaml frontmatter markdown_it watchdog numpy""".split()
+)
 
 
 def on_terminal(*arguments, env=None):
@@ -67,16 +69,24 @@ def test_exit_codes(make_wiki):
     assert kb_json("get", "x", code=1)["candidates"] == ["a/x.md", "b/x.md"]
     assert kb("get", "x", code=1).stdout == ""
     assert "put -- before" in kb("walrus", "--force", code=2).stderr
-    for misuse in (["-n", "many", "walrus"], ["get"], ["search"], ["--wiki", "/no/such", "walrus"], ["index", "--x"]):
+    for misuse in (
+        ["-n", "many", "walrus"],
+        ["get"],
+        ["search"],
+        ["--wiki", "/no/such", "walrus"],
+        ["index", "--x"],
+    ):
         assert kb(*misuse, code=2).stderr.startswith("kb: ")
 
 
 @pytest.mark.parametrize(
     "words",
-    ["card sorting", "index funds", "stale cache bug", "page rank algorithm", "raw milk", "log rotation", "status codes",
-     "init scripts", "setup guide", "watch faces", "doctor who", "inbox zero tips", "harvest moon", "lint rollers",
-     "intake form", "eval metrics overview", "mcp servers", "note taking apps", "page new layout", "help desk"],
-)  # fmt: skip
+    """card sorting, index funds, stale cache bug, page rank algorithm, raw milk, log rotation, status codes,
+    init scripts, setup guide, watch faces, doctor who, inbox zero tips, harvest moon, lint rollers,
+    intake form, eval metrics overview, mcp servers, note taking apps, page new layout, help desk""".replace(
+        "\n   ", ""
+    ).split(", "),
+)
 def test_words_that_do_not_fit_their_command_are_a_search_and_change_nothing(make_wiki, home, words):
     root = make_wiki({"a.md": "Text."})
     assert kb_json(*words.split(), "-n", 2)["query"] == kb_json(*words.split())["query"] == words
@@ -84,17 +94,23 @@ def test_words_that_do_not_fit_their_command_are_a_search_and_change_nothing(mak
     assert sorted(os.listdir(home)) == [".cache", "tmp"]
 
 
-@pytest.mark.parametrize("words", [["--", "--force", "-x"], ["--force is needed"], ["-5", "->", "a:b", "(c", "*"]])
+@pytest.mark.parametrize(
+    "words", [["--", "--force", "-x"], ["--force is needed"], ["-5", "->", "a:b", "(c", "*"]]
+)
 def test_dashes_and_symbols_are_words(make_wiki, words):
     make_wiki({"a.md": "Text."})
     expected = " ".join(word for word in words if word != "--")
     assert kb_json(*words)["query"] == kb_json("-n3", *words)["query"] == expected
 
 
-ARGUMENTS = st.sampled_from(
-    "search get index a b -5 - -- -n 3 07 ٣ --json --wiki --wiki=w --type --tag --in --public --explain --deep "
-    "--lines --section --from --full --js -n3".split()
-    + ["", "-x y", "--tag x"]
+ARGUMENTS = (
+    st.sampled_from(
+        ["search", "get", "index", "a", "b", "3", "07", "٣", "", "-5", "-", "--", "-x y", "--tag x"]
+    )
+    | st.sampled_from(
+        "--json --wiki --wiki=w --js -n -n3 --type --tag --in --public --explain --deep".split()
+    )
+    | st.sampled_from("--lines --section --from --full a b".split())
 )
 
 
@@ -112,9 +128,15 @@ def test_the_shortcut_and_click_bind_the_same(arguments):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["walrus", "tusk"], ["walrsu", "é", "--json"], ["walrus", "--public", "--tag", "x", "--explain"], ["get", "a"],
-     ["get", "old#Tusk", "--json"], ["get", "bound"]],
-)  # fmt: skip
+    [
+        "walrus tusk",
+        "walrsu é --json",
+        "walrus --public --tag x --explain",
+        "get a",
+        "get old#Tusk --json",
+        "get bound",
+    ],
+)
 def test_a_warm_lookup_imports_nothing_heavy(make_wiki, tmp_path, arguments):
     commit_all(tmp_path / "repo")
     make_wiki(
@@ -131,7 +153,9 @@ def test_a_warm_lookup_imports_nothing_heavy(make_wiki, tmp_path, arguments):
         f"import sys; sys.path[:] = {[str(CHECKOUT), *sys.path]!r}; from kb.cli import main; "
         "code = main(sys.argv[1:]); print(*sys.modules, file=sys.stderr); sys.exit(code)"
     )
-    done = subprocess.run([sys.executable, "-S", "-c", script, *arguments], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", script, *arguments.split()], capture_output=True, text=True, check=True
+    )
     modules = set(done.stderr.split())
     assert "tantivy" in modules
     assert not modules & HEAVY
@@ -150,7 +174,9 @@ def test_colour_and_progress_only_on_a_terminal(make_wiki):
 @pytest.mark.parametrize("arguments", [["walrus"], ["get", "walrus"], ["context", "walrus"], ["get", "tusk"]])
 def test_control_characters_never_reach_a_terminal(make_wiki, arguments):
     evil = "\x1b]0;x\x07\x9b2J\u202e"
-    make_wiki({f"w{evil}.md": f'---\ntitle: "Walrus"\ntype: "\\e[31m"\n---\n> Tusk {evil}\n\n## Walrus {evil}\n'})
+    make_wiki(
+        {f"w{evil}.md": f'---\ntitle: "Walrus"\ntype: "\\e[31m"\n---\n> Tusk {evil}\n\n## Walrus {evil}\n'}
+    )
     for extra in ([], ["--json"]):
         shown = on_terminal(*arguments, *extra, env={"NO_COLOR": "1"})
         assert "]0;x" in shown and not set("\x1b\x07\x9b\u202e") & set(shown)

@@ -19,12 +19,16 @@ def loaded_paths(context):
 def test_never_over_budget_never_repeated_and_true_to_the_files():
     wiki = Wiki(CHECKOUT).snapshot()
 
-    @given(st.sampled_from(["postgres", "restore a backup", "pptx fonts", "why sqlite"]), st.integers(1, 6000))
+    @given(
+        st.sampled_from(["postgres", "restore a backup", "pptx fonts", "why sqlite"]), st.integers(1, 6000)
+    )
     def check(query, budget):
         context = wiki.context(query, budget=budget)
         assert context.tokens == count_tokens(context.text) <= budget
         assert context.loaded or budget < 150
-        seen = [(piece.path, n) for piece in context.loaded for n in range(piece.lines[0], piece.lines[1] + 1)]
+        seen = [
+            (piece.path, n) for piece in context.loaded for n in range(piece.lines[0], piece.lines[1] + 1)
+        ]
         assert len(seen) == len(set(seen))
         for piece in context.loaded:
             lines = Path(wiki.config.file(piece.path)).read_text(encoding="utf-8").split("\n")
@@ -35,7 +39,9 @@ def test_never_over_budget_never_repeated_and_true_to_the_files():
 
 def test_a_small_budget_goes_to_the_right_section():
     context = Wiki(CHECKOUT).context("why is the pptx export so huge", budget=400)
-    assert ("projects/lanternfish.md", "PPTX export") in [(piece.path, piece.heading) for piece in context.loaded]
+    assert ("projects/lanternfish.md", "PPTX export") in [
+        (piece.path, piece.heading) for piece in context.loaded
+    ]
 
 
 def test_marks_links_and_duplicates(make_wiki):
@@ -47,20 +53,33 @@ def test_marks_links_and_duplicates(make_wiki):
     }
     context = Wiki(make_wiki(files)).context("walrus tusks")
     assert context.text.splitlines()[0] == "== a.md:6-6 (checked 2020-01-01, stale, private)"
-    assert [(piece.path, piece.reason) for piece in context.loaded] == [("a.md", "match"), ("ivory.md", "link")]
+    assert [(piece.path, piece.reason) for piece in context.loaded] == [
+        ("a.md", "match"),
+        ("ivory.md", "link"),
+    ]
     assert [(item.path, item.reason) for item in context.excluded] == [("b.md", "duplicate")]
 
 
 def test_half_life_favours_the_recently_checked(make_wiki):
     old, new = date.today() - timedelta(days=200), date.today()
-    files = {"a.md": f"---\nupdated: {old}\n---\nWalrus, walrus.", "b.md": f"---\nupdated: {new}\n---\nOne walrus."}
+    files = {
+        "a.md": f"---\nupdated: {old}\n---\nWalrus, walrus.",
+        "b.md": f"---\nupdated: {new}\n---\nOne walrus.",
+    }
     wiki = Wiki(make_wiki(files))
     assert loaded_paths(wiki.context("walrus"))[0] == "a.md"
     assert loaded_paths(wiki.context("walrus", half_life=60))[0] == "b.md"
 
 
 @pytest.mark.parametrize(
-    "limits", [{"deny": "vault"}, {"deny": "open/../vault/"}, {"deny": "open/door"}, {"allow": "open"}, {"public": True}]
+    "limits",
+    [
+        {"deny": "vault"},
+        {"deny": "open/../vault/"},
+        {"deny": "open/door"},
+        {"allow": "open"},
+        {"public": True},
+    ],
 )
 def test_nothing_gets_round_a_limit(make_wiki, limits):
     root = make_wiki(
@@ -74,7 +93,15 @@ def test_nothing_gets_round_a_limit(make_wiki, limits):
     (root / "open/alias.md").symlink_to("../vault/key.md")
     (root / "open/door").symlink_to("../vault")
     assert "SECRET" in Wiki(root).context("walrus").text
-    for query in ("walrus", "key", "old", "open/alias.md", "open/door/key.md", "open/../vault/key.md", "secret"):
+    for query in (
+        "walrus",
+        "key",
+        "old",
+        "open/alias.md",
+        "open/door/key.md",
+        "open/../vault/key.md",
+        "secret",
+    ):
         context = Wiki(root, **limits).context(query)
         assert "SECRET" not in context.text
         assert set(loaded_paths(context)) | {item.path for item in context.excluded} <= {"open/a.md", None}

@@ -11,7 +11,7 @@ from kb.extras import EXTRAS
 from support import CHECKOUT, kb, kb_json, obey_file_modes, paths, write_files
 
 PAGES = {
-    "pets/vet.md": "# Vet\n\n## Hours\n\nOpen on weekdays.\n\n## Illness\n\nThe puppy vomited and needed medicine.\n",
+    "pets/vet.md": "# Vet\n\n## Hours\n\nOpen on weekdays.\n\n## Illness\n\nThe puppy needed medicine.\n",
     "money.md": "# Taxes\n\nThe quarterly payment is due in the middle of the month.\n",
     "bike.md": "# Bicycle\n\nThe chain skips when the cassette is worn.\n",
 }
@@ -78,4 +78,6 @@ def test_without_the_extra_it_says_how_to_get_it(make_wiki):
     done = subprocess.run([sys.executable, "-c", script, "--deep", "dog"], capture_output=True, text=True)
     assert done.returncode == 2 and "pip install '.[deep]'" in done.stderr
     declared = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    assert {name: packages for name, (_, packages) in EXTRAS.items()} == {name: declared[name] for name in EXTRAS}
+    assert {name: packages for name, (_, packages) in EXTRAS.items()} == {
+        name: declared[name] for name in EXTRAS
+    }

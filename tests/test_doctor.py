@@ -3,11 +3,11 @@ import os
 from pathlib import Path
 
 import pytest
-from eval_support import FIRST, HELD_OUT, MISS, PAGES, lookups
 
 from kb import Wiki
 from kb.lookup.search import Ranking
 
+from eval_support import FIRST, HELD_OUT, MISS, PAGES, lookups
 from support import kb, kb_json, write_files
 
 

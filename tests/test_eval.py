@@ -2,10 +2,10 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from eval_support import FIRST, HELD_OUT, MISS, PAGES, SECOND, TUNING, lookups
 
 from kb import KbError, Wiki
 
+from eval_support import FIRST, HELD_OUT, MISS, PAGES, SECOND, TUNING, lookups
 from support import kb, kb_json, write_files
 
 

@@ -2,10 +2,10 @@ import json
 import shutil
 
 import pytest
-from eval_support import HELD_OUT, PAGES, TUNING, lookups
 
 from kb import Wiki
 
+from eval_support import HELD_OUT, PAGES, TUNING, lookups
 from support import kb, write_files
 
 ENTRIES = [

@@ -7,12 +7,12 @@ import subprocess
 import sys
 
 import pytest
-from eval_support import lookups
 
 from kb.evaluation.gate import shortfalls
 from kb.evaluation.metrics import rate
 from kb.lookup.search import Ranking
 
+from eval_support import lookups
 from support import CHECKOUT, commit_all, git, write_files
 
 WORDS = "apple birch cedar daisy elder fern gorse hazel iris juniper".split()

@@ -17,7 +17,9 @@ from kb import Wiki
 
 from support import KB, kb, kb_json, obey_file_modes, paths, write_files
 
-PAGES = {f"f{n % 5}/p{n}.md": f"# Page {n}\n\n{'Filler about many things. ' * 20}ticket{n}x\n" for n in range(120)}
+PAGES = {
+    f"f{n % 5}/p{n}.md": f"# Page {n}\n\n{'Filler about many things. ' * 20}ticket{n}x\n" for n in range(120)
+}
 
 
 def first_hit(*words, **options):
@@ -25,7 +27,9 @@ def first_hit(*words, **options):
 
 
 def start(*arguments):
-    return subprocess.Popen([*KB, "--json", *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        [*KB, "--json", *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
 
 
 def finish(process):
@@ -41,7 +45,8 @@ def cache_files():
 def test_forty_lookups_on_a_cold_cache_answer_and_one_builds(make_wiki):
     make_wiki(PAGES)
     script = (
-        "import sys, json; from kb import Wiki; built = []; wiki = Wiki(progress=lambda *step: built.append(step)); "
+        "import sys, json; from kb import Wiki; built = []; "
+        "wiki = Wiki(progress=lambda *step: built.append(step)); "
         "print(json.dumps([wiki.search(sys.argv[1])[0].path, len(built)]))"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -59,7 +64,9 @@ def test_forty_lookups_during_edits_each_see_the_edit_before_them(make_wiki):
         write_files(root, {f"f{n % 5}/p{n}.md": f"Now about edit{n}x."})
         (root / f"f{n % 5}/p{n + 60}.md").unlink()
         processes.append(start(f"edit{n}x"))
-    assert [finish(process)["hits"][0]["path"] for process in processes] == [f"f{n % 5}/p{n}.md" for n in range(40)]
+    assert [finish(process)["hits"][0]["path"] for process in processes] == [
+        f"f{n % 5}/p{n}.md" for n in range(40)
+    ]
 
 
 # Imports first, then waits, so that a kill lands in the work and not in Python's start.
@@ -168,7 +175,9 @@ def test_a_read_only_cache_still_gives_a_current_answer(make_wiki, home, cache):
 
 def test_a_stopped_writer_does_not_hold_lookups_up_for_good(make_wiki):
     make_wiki({"a.md": "Walrus."})
-    script = "import os, signal, kb; kb.Wiki(progress=lambda *_: os.kill(os.getpid(), signal.SIGSTOP)).index()"
+    script = (
+        "import os, signal, kb; kb.Wiki(progress=lambda *_: os.kill(os.getpid(), signal.SIGSTOP)).index()"
+    )
     with subprocess.Popen([sys.executable, "-c", script]) as writer:
         try:
             os.waitpid(writer.pid, os.WUNTRACED)
@@ -193,7 +202,9 @@ def test_a_full_disk_is_a_clear_error_and_the_next_lookup_is_right(make_wiki, wa
 
 
 def test_odd_files_hide_no_other_page_and_are_reported(make_wiki):
-    root = make_wiki({"a.md": "Walrus.", "locked.md": "Puffin.", "shut/b.md": "Otter.", "folder.md/c.md": "Seal."})
+    root = make_wiki(
+        {"a.md": "Walrus.", "locked.md": "Puffin.", "shut/b.md": "Otter.", "folder.md/c.md": "Seal."}
+    )
     os.mkfifo(root / "pipe.md")
     (root / "to-pipe.md").symlink_to("pipe.md")
     (root / "loop.md").symlink_to("loop.md")
@@ -245,7 +256,9 @@ HOSTILE = {
     "over 16 MiB": lambda: "word " * 3_500_000,
     "front matter over 256 KiB": lambda: "---\n" + "key: value\n" * 100_000 + "---\n",
     "alias bomb": lambda: f"---\n{ALIAS_BOMB}aliases: *a29\ntitle: *a29\n---\n",
-    "wide aliases": lambda: f"---\na: &a {'x ' * 20_000}\nb: &b [{'*a,' * 999}]\n" + "tags: *b\naliases: *b\n---\n",
+    "wide aliases": lambda: (
+        f"---\na: &a {'x ' * 20_000}\nb: &b [{'*a,' * 999}]\n" + "tags: *b\naliases: *b\n---\n"
+    ),
     "deep YAML": lambda: "---\na: " + "[" * 100_000 + "\n---\n",
     "deep YAML lists": lambda: "---\na:\n" + "- " * 100_000 + "x\n---\n",
     "deep TOML": lambda: "+++\n[" + "a." * 100_000 + "b]\nc = " + "[" * 10_000 + "\n+++\n",

@@ -68,7 +68,9 @@ def test_sections_lines_and_full(make_wiki):
     wiki = Wiki(make_wiki({"t.md": text}))
     top = wiki.get("t")
     assert (top.lines, top.total_lines, top.truncated) == ((1, 50), 111, True)
-    assert wiki.get("t#one").text == wiki.get("t", section="## One").text == "## One\n\na\n\n### Inner\n\nb\n\n"
+    assert (
+        wiki.get("t#one").text == wiki.get("t", section="## One").text == "## One\n\na\n\n### Inner\n\nb\n\n"
+    )
     assert wiki.get("t", start=5, lines=1).text == "a\n"
     assert (wiki.get("t", full=True).text, wiki.get("t", full=True).truncated) == (text, False)
     assert wiki.get("t#Gone").missing_heading == "Gone"

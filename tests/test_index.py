@@ -26,7 +26,9 @@ EDITS = st.one_of(
 
 
 def answers(wiki):
-    found = {word: sorted(paths(wiki.search(word, 50))) for word in [*WORDS, "walrsu", "puff", "narwhal otter"]}
+    found = {
+        word: sorted(paths(wiki.search(word, 50))) for word in [*WORDS, "walrsu", "puff", "narwhal otter"]
+    }
     for name in [*WORDS, "a", "x", "old"]:
         try:
             found[f"get {name}"] = wiki.get(name).to_dict()

@@ -20,12 +20,21 @@ def test_every_form_of_link_is_read_and_none_in_code(make_wiki):
     files = {f"from/{name}.md": text for name, text in FORMS.items()}
     files |= {"from/code.md": IN_CODE, "notes/Target page.md": "## Part\n"}
     wiki = Wiki(make_wiki({**files, "meta/wiki-redirects.json": '{"old name": "Target page"}'}))
-    assert {page.path for page in wiki.links("target page").backlinks} == {f"from/{name}.md" for name in FORMS}
+    assert {page.path for page in wiki.links("target page").backlinks} == {
+        f"from/{name}.md" for name in FORMS
+    }
     assert wiki.links("code").links == []
 
 
 def test_depth_and_unresolved(make_wiki):
-    make_wiki({"a.md": "[[b]] ![](x.png) [w](https://w.example)", "b.md": "[[c]]\n[[lost]] [[a]]", "c.md": "[[d]]", "d.md": ""})
+    make_wiki(
+        {
+            "a.md": "[[b]] ![](x.png) [w](https://w.example)",
+            "b.md": "[[c]]\n[[lost]] [[a]]",
+            "c.md": "[[d]]",
+            "d.md": "",
+        }
+    )
     found = kb_json("page", "links", "a", "--depth", 2)
     assert [(page["path"], page["depth"]) for page in found["links"]] == [("b.md", 1), ("c.md", 2)]
     assert found["unresolved"] == [{"path": "b.md", "target": "lost", "line": 2}]

@@ -18,10 +18,11 @@ pytest.importorskip("mcp")
 import httpx2
 from mcp import MCPError
 from mcp.client.streamable_http import streamable_http_client
-from mcp_support import connect, over_stdio
 
 from kb.mcp.http import given_token, listen
 from kb.mcp.server import build_server
+
+from mcp_support import connect, over_stdio
 
 TOKEN = "a-token-for-this-test"
 PAGES = {

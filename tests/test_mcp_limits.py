@@ -8,9 +8,9 @@ from kb import Wiki
 
 pytest.importorskip("mcp")
 
-from mcp_support import connect, over_stdio
-
 from kb.mcp.server import build_server
+
+from mcp_support import connect, over_stdio
 
 STALE_AND_PINNED = "card: true\nupdated: 2020-01-01\nreview_every: 30d\n"
 PAGES = {

@@ -70,7 +70,7 @@ def test_killed_at_every_step(tmp_path):
             assert word in wiki.get(name).text
         assert wiki.page("a").private
         assert LinkResolver(wiki.reader()).resolve("d.md", *wiki.page("d").links[0][:2]) == wiki.page("a")
-        wiki.recover()
+        wiki.recover() if count % 2 else wiki.intake()
         assert contents(root) in (PAGES, contents(whole))
         outcomes.append(contents(root) == PAGES)
         assert git(root, "status", "--porcelain") == ""

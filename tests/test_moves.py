@@ -5,6 +5,7 @@ import posixpath
 import random
 import re
 import shutil
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -13,7 +14,7 @@ from kb import Wiki
 from kb.errors import KbError
 from kb.lookup.links import LinkResolver, heading_line
 from kb.lookup.resolve import best_matches
-from kb.pages.parse import load_page
+from kb.pages.parse import parse_page
 from kb.upkeep.edits.results import Refused
 from kb.upkeep.moves.plan_file import parse_plan
 from kb.upkeep.moves.results import Move
@@ -220,7 +221,10 @@ def random_wiki(chance):
 def bodies_by_name_and_link(wiki, names):
     """What each unambiguous name, and each labelled link, leads to."""
     reader = wiki.reader()
-    parsed = {page.path: load_page(wiki.config, page.path) for page in reader.pages()}
+    parsed = {
+        page.path: parse_page(wiki.config, page.path, Path(wiki.config.file(page.path)).read_text())
+        for page in reader.pages()
+    }
     bodies = {path: set(re.findall(r"body\d", page.text)) for path, page in parsed.items()}
     found, resolver = {}, LinkResolver(reader)
     for path, page in parsed.items():

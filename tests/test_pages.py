@@ -80,7 +80,8 @@ def test_private(parse, matter, private):
 @pytest.mark.parametrize(
     "written",
     ["2026-03-14", "2026/3/14", "20260314", "2026-03-14T23:30:00-08:00", "2026-03-14 9:05", "14.03.2026",
-     "3/14/2026", "March 14th, 2026", "Sat, 14 Mar 2026 10:00:00 GMT", "14-Mar-2026", "2026年3月14日", "[[2026-03-14]]"],
+     "3/14/2026", "March 14th, 2026", "Sat, 14 Mar 2026 10:00:00 GMT",
+     "14-Mar-2026", "2026年3月14日", "[[2026-03-14]]"],
 )  # fmt: skip
 def test_usual_dates(written):
     assert parse_day(written) == "2026-03-14"
@@ -112,8 +113,10 @@ def test_no_bytes_crash_the_index(make_wiki, data):
     assert (wiki.get("odd.md").path, wiki.get("fenced.md").path) == ("odd.md", "fenced.md")
 
 
-LINES = ["", "", "Prose [[a]].", "# One", "## Two ##", " ## In", "#", "#tag", "```", "~~~", "  ```", "````", "- item [[b]]",
-         "  - inner", "    four [[c]]", "\tTab", "> quote", "> # q", "===", "---", "<div>", "<!--", "-->", "1.     five", "![](i)"]  # fmt: skip
+LINES = (
+    "||Prose [[a]].|# One|## Two ##| ## In|#|#tag|```|~~~|  ```|````|- item [[b]]|  - inner|    four [[c]]|"
+    "\tTab|> quote|> # q|===|---|<div>|<!--|-->|1.     five|![](i)"
+).split("|")
 
 
 @settings(max_examples=1500)
@@ -146,7 +149,17 @@ def test_globs(pattern, matching, other):
 
 
 def test_which_files_are_pages(make_wiki):
-    names = ["a.md", "b.MARKDOWN", "c.Mdx", ".d.md", "e.txt", ".git/f.md", "x/node_modules/g.md", "._a.md", "old/h.md"]
+    names = [
+        "a.md",
+        "b.MARKDOWN",
+        "c.Mdx",
+        ".d.md",
+        "e.txt",
+        ".git/f.md",
+        "x/node_modules/g.md",
+        "._a.md",
+        "old/h.md",
+    ]
     root = make_wiki({**dict.fromkeys(names, "Text."), "kb.toml": 'exclude = ["old"]'})
     assert [page.path for page in Wiki(root).pages()] == [".d.md", "a.md", "b.MARKDOWN", "c.Mdx"]
 
@@ -154,7 +167,13 @@ def test_which_files_are_pages(make_wiki):
 def test_symlinks_are_followed_and_a_page_counts_once(make_wiki, tmp_path):
     root = make_wiki({"z/real.md": "Text."})
     outside = write_files(tmp_path / "outside", {"far.md": "Text."})
-    for link, target in {"a": "z", "b.md": "z/real.md", "out": outside, "out2": outside, "z/up": "../.."}.items():
+    for link, target in {
+        "a": "z",
+        "b.md": "z/real.md",
+        "out": outside,
+        "out2": outside,
+        "z/up": "../..",
+    }.items():
         (root / link).symlink_to(target)
     wiki = Wiki(root)
     assert [page.path for page in wiki.pages()] == ["out/far.md", "z/real.md"]

@@ -16,7 +16,12 @@ def page(title, body="", **fields):
 
 def test_a_hit_carries_what_an_agent_needs():
     hit = Wiki(CHECKOUT).search("why is the pptx export so huge")[0]
-    assert (hit.path, hit.type, hit.private, hit.match) == ("projects/lanternfish.md", "project", False, "text")
+    assert (hit.path, hit.type, hit.private, hit.match) == (
+        "projects/lanternfish.md",
+        "project",
+        False,
+        "text",
+    )
     with open(hit.file, encoding="utf-8") as file:
         assert file.readlines()[hit.section.line - 1] == "## PPTX export\n"
 
@@ -32,7 +37,10 @@ def test_title_outranks_summary_outranks_text(make_wiki):
 
 
 def test_a_quoted_phrase_is_preferred_but_not_required(make_wiki):
-    files = {"a.md": "Held the lock. Lock, lock. It was held, held.", "b.md": "Other text. " * 40 + "A lock held."}
+    files = {
+        "a.md": "Held the lock. Lock, lock. It was held, held.",
+        "b.md": "Other text. " * 40 + "A lock held.",
+    }
     wiki = Wiki(make_wiki(files))
     assert paths(wiki.search("lock held")) == ["a.md", "b.md"]
     assert paths(wiki.search('"lock held"')) == ["b.md", "a.md"]
@@ -52,7 +60,9 @@ def test_a_quoted_phrase_is_preferred_but_not_required(make_wiki):
     ],
 )
 def test_repairs_are_made_and_reported(make_wiki, query, meant, kind):
-    result = Wiki(make_wiki({"a.md": "Kubernetes 3.14.2 at 9fceb02d0ae598e9: drain nodes. Москва."})).search(query)
+    result = Wiki(make_wiki({"a.md": "Kubernetes 3.14.2 at 9fceb02d0ae598e9: drain nodes. Москва."})).search(
+        query
+    )
     assert paths(result) == ["a.md"]
     assert [(repair.word, repair.to, repair.kind) for repair in result.repairs] == [(query, meant, kind)]
 

@@ -57,7 +57,9 @@ def test_names_that_stay_apart(names):
     assert len(set(map(fold, names))) == len(names)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
 def test_encodings_are_recognised_and_can_be_written_back(encoding):
     data = "# Café “menu”\n".encode(encoding)
     text, found, mark = decode(data)

@@ -115,11 +115,22 @@ def test_lookups_walk_while_it_hangs(watched):
 
 
 # In a user namespace of its own, the limit binds this watcher and nothing else on the machine.
-FEW_WATCHES = ["unshare", "--map-root-user", "sh", "-c", 'echo 5 > /proc/sys/user/max_inotify_watches && exec "$@"', "-"]
+FEW_WATCHES = [
+    "unshare",
+    "--map-root-user",
+    "sh",
+    "-c",
+    'echo 5 > /proc/sys/user/max_inotify_watches && exec "$@"',
+    "-",
+]
 
 
 def test_lookups_walk_when_it_runs_out_of_watches(make_wiki):
-    if sys.platform != "linux" or not shutil.which("unshare") or subprocess.run([*FEW_WATCHES, "true"]).returncode:
+    if (
+        sys.platform != "linux"
+        or not shutil.which("unshare")
+        or subprocess.run([*FEW_WATCHES, "true"]).returncode
+    ):
         pytest.skip("needs Linux user namespaces")
     root = make_wiki({"a.md": "Walrus."})
     with subprocess.Popen([*FEW_WATCHES, *KB, "watch"], stderr=subprocess.PIPE, text=True) as watcher:

@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
-from kb.cli.common import KbGroup, ReallyASearch
+from kb.cli.common import KbGroup, ReallyASearch, complete_page_name
 from kb.cli.lookup import command_position
 from kb.cli.options import COMMAND_GROUPS, COMMANDS, looks_like_option
 from kb.errors import KbError
@@ -25,6 +26,11 @@ class _App(KbGroup):
             import_module(f"kb.cli.commands.{COMMANDS[cmd_name]}"), f"{cmd_name}_command"
         )
         return command
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """`kb WORDS` is a search, so the first word may be a page's name as well as a command."""
+        names = complete_page_name(ctx, None, incomplete) if incomplete else []
+        return [*super().shell_complete(ctx, incomplete), *map(CompletionItem, names)]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in COMMAND_GROUPS.items():

@@ -107,7 +107,7 @@ def limit_options(function: Function) -> Function:
     return function
 
 
-def complete_page_name(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+def complete_page_name(ctx: click.Context, param: click.Parameter | None, incomplete: str) -> list[str]:
     """For `shell_complete=`: slugs that start with what was typed, or paths once it has a slash."""
     try:
         pages = Wiki(ctx.meta.get("kb.wiki")).pages()

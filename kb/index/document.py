@@ -141,7 +141,9 @@ def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:
     body = _EMBEDDED_DATA.sub("", body)
     if (cut := _affordable_length(body)) < len(body):
         body = body[:cut]
-        parsed.page.problems.append(("limit", "has over 3 MB of distinct words, so only its start is searched"))
+        parsed.page.problems.append(
+            ("limit", "has over 3 MB of distinct words, so only its start is searched")
+        )
     body = _WIKILINK_FOLDER.sub("[[", _DESTINATION.sub(take, body))
     cuts = [line - parsed.page.body_line for _, _, line in parsed.page.outline]
     if not cuts:

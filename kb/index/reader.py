@@ -53,16 +53,15 @@ class Reader:
         self._redirects: tuple[list[tuple[str, str]], list[str]] | None = None
 
     def restricted(self, clauses: list[Clause]) -> Reader:
-        if not clauses:
-            return self
-        view = object.__new__(Reader)
-        view.__dict__ = {**self.__dict__, "_visible": self._visible + clauses}
-        return view
+        return self._view(self._visible + clauses) if clauses else self
 
     def unrestricted(self) -> Reader:
         """The whole wiki again, for bookkeeping that must not depend on who is asking."""
+        return self._view([]) if self._visible else self
+
+    def _view(self, clauses: list[Clause]) -> Reader:
         view = object.__new__(Reader)
-        view.__dict__ = {**self.__dict__, "_visible": []}
+        view.__dict__ = {**self.__dict__, "_visible": clauses}
         return view
 
     @property
@@ -101,7 +100,7 @@ class Reader:
         return min(pages, self.state.pages)
 
     def frequencies(self, mark: str, tokens: Iterable[str]) -> list[tuple[str, int]]:
-        """A rough `frequency` of many marked tokens, with deleted and hidden pages. Unknown ones are left out."""
+        """A rough `frequency` of each marked token that is known. It counts deleted and hidden pages."""
         count = self._searcher.doc_freq
         return guarded(lambda: [(token, n) for token in tokens if (n := count(schema.TEXT, mark + token))])
 

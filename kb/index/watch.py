@@ -191,7 +191,9 @@ class _Session:
         if paths and scan.links:
             return False
         for path in paths:
-            is_page = path == REDIRECTS_FILE or (is_page_name(os.path.basename(path)) and not scan.is_excluded(path))
+            is_page = path == REDIRECTS_FILE or (
+                is_page_name(os.path.basename(path)) and not scan.is_excluded(path)
+            )
             try:
                 status = os.lstat(self._config.file(path))
             except OSError:

@@ -106,7 +106,7 @@ class Scorer:
         return worth
 
     def _best_window(self, body: str, in_body: list[tuple[str, int]]) -> float:
-        """The weight of the most query words that stand near one of the two rarest, less the rarest of them."""
+        """The greatest weight of other query words that stand near one of the two rarest."""
         terms = self._query.terms
         weighted = [(code, terms[number].weight) for code, number in in_body]
         most = sum([weight for _, weight in weighted[1:]])

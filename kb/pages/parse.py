@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from kb.config import Config
 from kb.pages.dates import parse_day
-from kb.pages.files import MAX_PAGE_BYTES, read_page_file
 from kb.pages.front_matter import FrontMatter, read_front_matter
 from kb.pages.globs import Globs
 from kb.pages.links import Link, find_links
@@ -14,7 +13,7 @@ from kb.pages.markdown import Block, parse_blocks, plain_text
 from kb.pages.skim import skim_blocks
 from kb.records import Page
 from kb.settings import period_days
-from kb.text.encoding import clip, decode, unix_text, well_formed
+from kb.text.encoding import clip, unix_text, well_formed
 from kb.text.names import file_stem, is_folder_page
 
 UPDATED_KEYS = ("updated", "last_updated", "lastupdated", "lastmod", "modified")
@@ -40,13 +39,9 @@ class ParsedPage:
         return self.text[self.matter.end :]
 
 
-def load_page(config: Config, path: str) -> ParsedPage:
-    """Read and parse a page as it is on disk now."""
-    data, status = read_page_file(config.file(path))
-    return parse_page(config, path, decode(data)[0], oversize=status.st_size > MAX_PAGE_BYTES)
-
-
-def parse_page(config: Config, path: str, text: str, *, oversize: bool = False, skim: bool = False) -> ParsedPage:
+def parse_page(
+    config: Config, path: str, text: str, *, oversize: bool = False, skim: bool = False
+) -> ParsedPage:
     """Never fails: what cannot be understood is listed in the page's `problems`.
 
     With `skim`, the page and its links are the same, but `blocks` lacks most prose.

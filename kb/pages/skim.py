@@ -58,7 +58,10 @@ def _pieces(body: str) -> Iterator[tuple[int, Block | str]]:
             bare = text.rstrip("#")
             text = bare if not bare or bare[-1] in " \t" else text
             is_math = text.strip().startswith("$$")
-            yield line, match[0] + "\n" if is_math else Block("heading", line, line + 1, text.strip(), len(match[1]))
+            yield (
+                line,
+                match[0] + "\n" if is_math else Block("heading", line, line + 1, text.strip(), len(match[1])),
+            )
             line += 1
             continue
         fence = match[3] or match[4]

@@ -179,7 +179,11 @@ class _Chunks(dict[str, tuple[str, str, str]]):
             words = parts + joined
             stems = list(map(self._stem, words))
             spaced = " ".join([*words, ""])
-            entry = spaced if stems == words else " ".join([*stems, ""]), "".join(map(token_code, stems)), spaced
+            entry = (
+                spaced if stems == words else " ".join([*stems, ""]),
+                "".join(map(token_code, stems)),
+                spaced,
+            )
         if len(chunk) < 200:
             if len(self) > _MAX_CHUNKS_KEPT:
                 self.clear()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 
 from kb.config import SETTINGS_FILE, Config, user_settings_file
-from kb.errors import IndexDamaged, KbError
+from kb.errors import IndexDamaged, KbError, SettingsError
 from kb.index.cache import writable_folder
 from kb.index.integrity import find_damage
 from kb.index.reader import Reader
@@ -13,6 +13,7 @@ from kb.pages.files import read_page_file
 from kb.pages.scan import REDIRECTS_FILE, Scan
 from kb.records import Record
 from kb.settings import parse_settings
+from kb.upkeep.moves.journal import has_journal
 from kb.upkeep.redirect_check import redirect_problems
 
 CHECKS = ("index", "settings", "redirects", "pages", "retrieval")
@@ -64,7 +65,7 @@ def diagnose(
 
 def diagnose_unopened(error: KbError, names: list[str]) -> Diagnosis | None:
     """The diagnosis of a wiki whose settings keep it from opening. None if `error` is another fault."""
-    if not any(f"{file}: " in str(error) for file in (SETTINGS_FILE, user_settings_file())):
+    if not isinstance(error, SettingsError):
         return None
     skipped = [_skipped(name, "needs readable settings") for name in names if name != "settings"]
     return Diagnosis(ok=False, checks=[_verdict("settings", "", [str(error)]), *skipped])
@@ -122,4 +123,6 @@ def _check_pages(reader: Reader) -> Check:
     found = [(page.path, message) for page in reader.pages("is:problem") for _, message in page.problems]
     if not reader.is_restricted:  # these files are not in the index, so no limit has been applied to them
         found += Scan(reader.config).problems
+        if has_journal(reader.config):
+            found.append((".kb-journal", "a move was interrupted. Run `kb intake` to finish it"))
     return _verdict("pages", "all readable", [f"{path}: {message}" for path, message in sorted(found)])

@@ -40,6 +40,7 @@ class LastIntake(Record):
 
 def run_intake(
     config: Config,
+    recover: Callable[[], object],
     index: Callable[[], IndexReport],
     reader: Callable[[], Reader],
     embed: Callable[[], int | None],
@@ -59,6 +60,9 @@ def run_intake(
         adopt_earlier_notes(config)
         sweep_scratch(inbox_dir(config), older_than=3600)
         with step():
+            if recover():
+                result.warnings.append("a move was interrupted and has now been settled; see `kb log`")
+        with step():
             result.index = index()
         if config.settings["intake.folder_indexes"]:
             with step(), write_lock(config):
@@ -68,7 +72,8 @@ def run_intake(
             public = written_card_is_public(config)
             card = make_card(visible(reader(), public=public), public=public)
             write_card(config, card)
-            result.card, result.warnings = card.file, card.warnings
+            result.card = card.file
+            result.warnings += card.warnings
         with step():
             result.embedded = embed()
         with step():

@@ -136,7 +136,7 @@ class Filing:
     """Which page a note is about today. Hidden pages count, or their notes could land on a namesake."""
 
     def __init__(self, reader: Reader) -> None:
-        self._reader = Reader(reader.config, reader.folder, reader.state) if reader.is_restricted else reader
+        self._reader = reader.unrestricted()
         self._known: dict[tuple[str | None, ...], str | None] = {}
 
     def path_of(self, note: StoredNote) -> str | None:

@@ -76,7 +76,7 @@ def find_target(reader: Reader, name: str) -> Target:
 
 def own_names(reader: Reader, page: Page) -> list[str]:
     """The names by which the page can be found again once its file has moved."""
-    whole = Reader(reader.config, reader.folder, reader.state) if reader.is_restricted else reader
+    whole = reader.unrestricted()
     names = list(dict.fromkeys([page.slug, file_stem(page.path), page.title, *page.aliases]))[:_NAMES_KEPT]
     return [name for name in names if [m.page.path for m in best_matches(whole, name)] == [page.path]]
 

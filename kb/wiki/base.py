@@ -42,6 +42,7 @@ class WikiBase:
         self._cache = IndexCache(find_wiki(path), progress)
         self._limits = [_kept(allow), _kept(deny)]
         self._public = public
+        self._is_limited = public or any(self._limits)
         self._frozen: Reader | None = None
         self._deep: DeepSearch | None = None
         self._used = False
@@ -115,7 +116,7 @@ class WikiBase:
         return self._frozen or self._current_cache().open(trust_watcher=not walk)
 
     def _limited(self, reader: Reader) -> Reader:
-        if not (self._public or any(self._limits)):
+        if not self._is_limited:
             return reader
         from kb.lookup.scope import visible
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kb.errors import KbError
-from kb.wiki.base import WikiBase
+from kb.wiki.writing import Writing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from kb.upkeep.status import Status
 
 
-class DailyLoop(WikiBase):
+class DailyLoop(Writing):
     def note(self, name: str, text: str, *, source: str | None = None, kind: str = "fact") -> QueuedNote:
         """Queue a note about a page, outside the wiki. An unknown or ambiguous name leaves it unfiled."""
         from kb.upkeep.notes import Target, checked_fields, find_target, queue_note
@@ -31,7 +31,7 @@ class DailyLoop(WikiBase):
         try:
             reader, target = self._read(lambda reader: (reader, find_target(reader, name)))
         except (KbError, OSError):  # no index, as on a full disk: the note files itself later
-            if self._public or any(self._limits):
+            if self._is_limited:
                 raise
             reader, target = None, Target(path=None, names=[], suggestions=[])
         return queue_note(self.config, reader, given, target)
@@ -70,17 +70,15 @@ class DailyLoop(WikiBase):
 
         table = self._read(make_table)
         if save:
-            self._require_whole("save the harvest table")
+            self._need_whole_wiki("save the harvest table")
             table.file = save_report(harvest_file(self.config), table.text)
         return table
 
     def apply_notes(self, ids: str | Iterable[str]) -> Harvested:
         """Write these notes into their pages' Timelines, commit and mark them done. Check `.failures`."""
         from kb.upkeep.harvest import apply_notes
-        from kb.upkeep.write_lock import write_lock
 
-        with write_lock(self.config):
-            return apply_notes(self.reader(walk=True), ids)
+        return self._write(lambda reader: apply_notes(reader, ids))
 
     def stale(self, *, check_urls: bool = False) -> StaleReport:
         """The stale pages, worst first, and those that cannot be judged. `check_urls` uses the network."""
@@ -102,7 +100,7 @@ class DailyLoop(WikiBase):
         public = public or self._public
         card = self._read(lambda reader: make_card(visible(reader, public=public), public=public))
         if write:
-            self._require_whole("write the card file")
+            self._need_whole_wiki("write the card file")
             write_card(self.config, card)
         return card
 
@@ -110,9 +108,10 @@ class DailyLoop(WikiBase):
         """Refresh the index, the card file and any folder indexes and vectors. Check `.failures`."""
         from kb.upkeep.intake import run_intake
 
-        self._require_whole("run the intake")
+        self._need_whole_wiki("run the intake")
         return run_intake(
             self._current_cache().config,
+            recover=self.recover,
             index=self.index,
             reader=lambda: self.reader(walk=True),
             embed=lambda: self.update_vectors(only_if_used=True),
@@ -123,9 +122,3 @@ class DailyLoop(WikiBase):
         from kb.upkeep.status import wiki_status
 
         return self._read(wiki_status)
-
-    def _require_whole(self, action: str) -> None:
-        if self._public or any(self._limits):
-            raise KbError(
-                f"a limited Wiki cannot {action}, which all share. Open it without allow, deny or public"
-            )

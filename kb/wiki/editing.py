@@ -4,25 +4,20 @@ from __future__ import annotations
 
 import os
 
-from kb.errors import IndexDamaged, KbError
-from kb.wiki.base import WikiBase
+from kb.errors import KbError
+from kb.wiki.writing import Writing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import TypeVar
+    from collections.abc import Iterable
 
-    from kb.index.reader import Reader
     from kb.upkeep.edits.history import History
     from kb.upkeep.edits.results import EditResult
-    from kb.upkeep.moves.journal import Recovery
     from kb.upkeep.moves.results import Move, Restructuring
     from kb.upkeep.raw import Captured, Captures
 
-    T = TypeVar("T")
 
-
-class Editing(WikiBase):
+class Editing(Writing):
     def new_page(
         self,
         name: str,
@@ -117,18 +112,6 @@ class Editing(WikiBase):
             return self._write(lambda reader: Plan(reader, wanted, force).apply())
         return self._read(lambda reader: Plan(reader, wanted, force).result())
 
-    def recover(self) -> Recovery | None:
-        """Finish or undo a move that was killed. Every writer does this first. None if there was none."""
-        from kb.upkeep.moves.journal import has_journal, recover
-        from kb.upkeep.write_lock import write_lock
-
-        if not has_journal(self.config):
-            return None
-        with write_lock(self.config):
-            recovery = recover(self.config)
-            self._walked()
-        return recovery
-
     def history(self, name: str | None = None, *, n: int = 10) -> History:
         """The last `n` commits that changed a page, or any page."""
         from kb.upkeep.edits.history import read_history
@@ -168,27 +151,3 @@ class Editing(WikiBase):
 
         self._need_whole_wiki("archive captures")
         return self._write(lambda reader: archive_captures(reader.config, list(ids)))
-
-    def _write(self, work: Callable[[Reader], T]) -> T:
-        """`work` must be done with the index before it writes: it runs again if that turns out damaged."""
-        from kb.upkeep.write_lock import write_lock
-
-        with write_lock(self.config):
-            self.recover()
-            try:
-                result = work(self._walked())
-            except IndexDamaged:
-                result = work(self._limited(self._cache.update(rebuild=True)[0]))
-            try:
-                self._walked()  # `kb watch` would vouch for the old index a moment longer
-            except KbError:
-                pass  # the change is made; the next lookup reports the cache's trouble
-        return result
-
-    def _walked(self) -> Reader:
-        """`reader(walk=True)`, even on a snapshot."""
-        return self._limited(self._current_cache().open(trust_watcher=False))
-
-    def _need_whole_wiki(self, task: str) -> None:
-        if self._public or any(self._limits):
-            raise KbError(f"a limited view cannot {task}. Open the wiki without allow, deny or public")

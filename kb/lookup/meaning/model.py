@@ -69,9 +69,9 @@ def _download(name: str) -> Path:
     except Exception as error:  # the client's errors share no base class
         cause = str(error).partition("\n")[0][:160]
     raise KbError(
-        f"cannot get the model {name}: {cause}\nRun this once where huggingface.co can be reached and the home "
-        "folder is writable: kb index --deep\nOr put a model's tokenizer.json and model.onnx in a folder, and "
-        "set KB_MODEL to that folder"
+        f"cannot get the model {name}: {cause}\n"
+        "Run this once where huggingface.co can be reached and the home folder is writable: kb index --deep\n"
+        "Or put a model's tokenizer.json and model.onnx in a folder, and set KB_MODEL to that folder"
     )
 
 
