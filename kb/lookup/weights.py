@@ -36,11 +36,11 @@ class Weights(Record):
     summary_fit: float = 0.1
     listing: float = 0.3
     # With --deep.
-    meaning: float = 1.0
-    meaning_of_names: float = 0.35  # the share of the page's names and summary, against its best passage
+    meaning: float = 0.71
+    meaning_of_names: float = 0.13  # the share of the page's names and summary, against its best passage
     meaning_length_norm: float = 0.01
     # Choosing the section.
-    section_meaning: float = 0.5
+    section_meaning: float = 1.0
     section_heading: float = 2.0
     section_length_norm: float = 0.28
     section_spread: float = 0.5
