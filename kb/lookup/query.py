@@ -42,7 +42,6 @@ class Term:
 class ParsedQuery:
     def __init__(self, reader: Reader, text: str, weights: Weights) -> None:
         self.terms: list[Term] = []
-        self.pairs: list[tuple[str, float]] = []  # neighbouring words, as they would stand in a page
         self.stand_ins: dict[str, list[tuple[int, float]]] = {}  # by code: a term's number, and how close
         self.repairs: list[Repair] = []
         self.unmatched: list[str] = []
@@ -91,7 +90,12 @@ class ParsedQuery:
                 share = 1.0 if exact else self._weights.compound
                 if term := self._add_term(compound, tokenizer.stem(compound), share):
                     term.is_identifier = exact
-        self._add_pairs([(self._use(stem), term) for stem, term in sequence])
+        previous = None
+        for stem, term in sequence:
+            self._use(stem)
+            if previous and term:
+                self._add_joined(previous, term)
+            previous = term
         terms = sorted(self._by_stem.values(), key=lambda term: -term.weight)[:_MAX_TERMS]
         # A word that no page has still counts through its stand-ins, but never finds a page alone.
         for word in self.unmatched[:_MAX_REPAIRS] if terms else ():
@@ -126,17 +130,12 @@ class ParsedQuery:
             term.forms += [(self._use(stem), 0.5) for stem in list(others)[1:]]
         return added
 
-    def _add_pairs(self, sequence: list[tuple[str, Term | None]]) -> None:
-        known = [(index, term) for index, (_, term) in enumerate(sequence[: 2 * _MAX_TERMS]) if term]
-        for (start, first), (end, second) in zip(known, known[1:], strict=False):  # noqa: RUF007
-            between = "".join(code for code, _ in sequence[start : end + 1])
-            self.pairs.append((between, min(first.weight, second.weight)))
-            if end == start + 1 and self._weights.joined:
-                # "front matter" also finds "frontmatter".
-                joined = self._reader.tokenizer.stem(first.word + second.word)
-                if joined not in self._by_stem and self._reader.frequency(joined):
-                    for term in (first, second):
-                        term.forms.append((self._use(joined), self._weights.joined))
+    def _add_joined(self, first: Term, second: Term) -> None:
+        """So that "front matter" also finds "frontmatter"."""
+        joined = self._reader.tokenizer.stem(first.word + second.word)
+        if joined not in self._by_stem and self._weights.joined and self._reader.frequency(joined):
+            for term in (first, second):
+                term.forms.append((self._use(joined), self._weights.joined))
 
     def _add_stand_ins(self, number: int, term: Term) -> None:
         if term.share < 1 or not term.word.isalpha():

@@ -31,15 +31,14 @@ def section_scores(page: PageTokens, query: ParsedQuery, weights: Weights) -> li
             weight *= weights.section_title_word
         for number, frequency in frequencies.items():
             scores[number] += weight * frequency / (frequency + 0.8)
-    phrases = [(codes, 5 * query.total_weight) for codes in query.phrases]
-    for pair, weight in query.pairs + phrases:
-        for number in _counts(body, pair, ends):
-            scores[number] += weight * weights.section_pairs
+    for codes in query.phrases:
+        for number in _counts(body, codes, ends):
+            scores[number] += query.total_weight
     return scores
 
 
 def _counts(body: str, code: str, ends: list[int]) -> dict[int, int]:
-    """How often the code stands in each section that has it."""
+    """How often the word or phrase stands in each section that has it."""
     counts = {}
     number, at = 0, body.find(code)
     while at >= 0:

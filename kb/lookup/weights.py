@@ -45,7 +45,6 @@ class Weights(Record):
     section_length_norm: float = 0.28
     section_spread: float = 0.5
     section_title_word: float = 0.5
-    section_pairs: float = 0.2
     section_related: float = 0.3
     section_opening: float = 0.7
 
