@@ -23,6 +23,8 @@ class Config(Record):
     pages: str
     settings: dict[str, Any]
     problems: list[str]
+    # Where `private` globs apply: a real folder, what the globs call it, and the globs.
+    private_scopes: tuple[tuple[str, str, list[str]], ...] = ()
 
     @property
     def cache_dir(self) -> str:
@@ -66,16 +68,16 @@ def find_wiki(given: str | os.PathLike[str] | None = None) -> Config:
     root = os.path.realpath(os.path.expanduser(folder))
     if not os.path.isdir(root):
         raise KbError(f"the wiki {root} is not a folder. Pass --wiki DIR, or run `kb init DIR`")
-    # Pointing at a wiki's pages' folder means that wiki, private globs and inbox included.
-    outer = _nearest_root(root)
-    if outer and outer != root:
-        try:
-            config = _load(outer)
-            if config.pages == root:
-                return config
-        except KbError:
-            pass
-    return _load(root)
+    outer_root = _nearest_root(root)
+    if outer_root is None or outer_root == root:
+        return _load(root)
+    # A wiki's pages' folder means that wiki. Any other folder in it keeps at least its private globs.
+    outer = _load(outer_root)
+    if outer.pages == root:
+        return outer
+    config = _load(root)
+    config.private_scopes = outer.private_scopes
+    return config
 
 
 def _wiki_around_cwd() -> str | None:
@@ -101,7 +103,21 @@ def _load(root: str) -> Config:
         raise SettingsError(
             f"{file}: the pages' folder {pages} does not exist. Create it, or correct `pages`"
         )
-    return Config(root=root, pages=pages, settings=settings, problems=problems)
+    scopes = _private_scopes(pages, settings) if settings["private"] else ()
+    return Config(root=root, pages=pages, settings=settings, problems=problems, private_scopes=scopes)
+
+
+def _private_scopes(pages: str, settings: dict[str, Any]) -> tuple[tuple[str, str, list[str]], ...]:
+    """Globs start at the pages' folder, but must hold too if written from the root or through a symlink."""
+    globs = settings["private"]
+    names = [(pages, ""), (pages, settings["pages"])]
+    for glob in globs:
+        literal = glob.partition("*")[0].strip("/")
+        if (real := os.path.realpath(os.path.join(pages, literal.replace("\0", "")))) != os.path.join(
+            pages, literal
+        ):
+            names.append((real, literal))
+    return tuple((real, name, globs) for real, name in dict.fromkeys(names))
 
 
 def _read_settings(file: str, kind: str) -> tuple[dict[str, Any], list[str]]:

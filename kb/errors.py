@@ -22,12 +22,12 @@ class NoAnswer(KbError):
 
 
 class PageNotFound(NoAnswer):
-    def __init__(self, name: str, suggestions: list[str]) -> None:
+    def __init__(self, name: str, suggestions: list[str], remark: str = "") -> None:
         self.name = name
         self.suggestions = suggestions
         listing = "".join(f"\n  {path}" for path in suggestions)
         advice = f"Did you mean:{listing}" if suggestions else "Search instead: kb WORDS"
-        super().__init__(f"no page is named {name!r}. {advice}")
+        super().__init__(f"no page is named {name!r}. {remark}{advice}")
 
     def details(self) -> dict[str, object]:
         return {"suggestions": self.suggestions}
@@ -43,6 +43,10 @@ class AmbiguousName(NoAnswer):
 
     def details(self) -> dict[str, object]:
         return {"candidates": self.candidates}
+
+
+class IndexBehind(KbError):
+    """A page changed after it was indexed. `Wiki` checks the files and tries again."""
 
 
 class IndexDamaged(KbError):

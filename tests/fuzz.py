@@ -13,7 +13,7 @@ def check_tokens(text):
     assert stems == " ".join(stems.split())
     assert all(len(stem) <= MAX_WORD + 2 for stem in stems.split())
     assert not {"^", "="} & set(stems)
-    assert len(stems.split()) == len(tokenizer.analyse(text)[2].split()) == len(tokenizer.codes(text))
+    assert len(stems.split()) == len(tokenizer.codes(text))
     assert "\n" not in fold(text)
 
 

@@ -32,7 +32,8 @@ def test_never_over_budget_never_repeated_and_true_to_the_files():
         assert len(seen) == len(set(seen))
         for piece in context.loaded:
             lines = Path(wiki.config.file(piece.path)).read_text(encoding="utf-8").split("\n")
-            assert "\n".join(lines[piece.lines[0] - 1 : piece.lines[1]]) in context.text
+            whole = "\n".join(lines[piece.lines[0] - 1 : piece.lines[1]])
+            assert whole in context.text or "clipped)" in context.text
 
     check()
 
@@ -122,3 +123,11 @@ def test_the_manifest_records_what_was_printed(tmp_path):
     assert text == printed["text"]
     assert (manifest["version"], manifest["loaded"]) == (1, printed["loaded"])
     assert {"budget", "limits"} <= {item["reason"] for item in manifest["excluded"]}
+
+
+def test_a_paragraph_on_one_long_line_is_clipped_around_the_match(make_wiki):
+    filler = "Other words go here. " * 300
+    context = Wiki(make_wiki({"a.md": f"# Long\n\n{filler}The walrus sleeps. {filler}"})).context(
+        "walrus", budget=500
+    )
+    assert "clipped" in context.text and "The walrus sleeps." in context.text and context.tokens <= 500

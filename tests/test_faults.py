@@ -270,6 +270,8 @@ HOSTILE = {
     "backticks": lambda: "".join("`" * (n % 5 + 1) + "a " for n in range(200_000)) + "[a](b)",
     "emphasis headings": lambda: ("# " + "*a _b <!-- {{< " * 20 + "\n") * 3000,
     "headings": lambda: "# h\n" * 1_000_000,
+    "combining marks": lambda: "a" + "\u0301" * 200_000 + "\u0316" * 200_000,
+    "commas": lambda: "---\nprivate" + "," * 4_000_000 + "\n---\n",
     "one word": lambda: "aB" * 4_000_000,
     "distinct words": lambda: " ".join(f"w{n}" for n in range(1_800_000)),
     "unspaced": lambda: "".join(chr(0x4E00 + n * n % 20_000) for n in range(5_000_000)),

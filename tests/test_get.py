@@ -29,7 +29,7 @@ NAMED = {
         ("old/ship", "tools/ship.md", "redirect"),
         ("launcher", "tools/ship.md", "redirect"),
         ("ship-cli", "tools/ship.md", "repo"),
-        ("https://ship.example/pricing", "tools/ship.md", "site"),
+        ("https://ship.example/docs/start", "tools/ship.md", "site"),
         ("c++", "lang/cpp.md", "title"),
         ("cpp", "lang/cpp.md", "slug"),
         ("C#", "lang/csharp.md", "title"),
@@ -88,3 +88,25 @@ def test_get_names_a_few_backlinks():
     named = wiki.get("lanternfish").backlinks
     assert len(named) == 3
     assert set(named) <= {page.path for page in wiki.links("lanternfish").backlinks}
+
+
+def test_close_names_are_told_apart(make_wiki):
+    files = {
+        "c.md": "",
+        "c#-basics.md": "",
+        "resume.md": "",
+        "cv.md": "# Résumé",
+        "app.md": "---\nurl: [http://localhost:3000, https://git.example/me/one]\n---",
+        "meta/wiki-redirects.json": '{"old": "cv#Résumé"}',
+    }
+    wiki = Wiki(make_wiki(files))
+    expected = {"C# basics": "c#-basics.md", "résumé": "cv.md", "Resume": "resume.md", "old": "cv.md"}
+    assert {name: wiki.get(name).path for name in expected} == expected
+    for name in ("C# generics", "localhost:8080", "https://git.example/other/thing"):
+        with pytest.raises(PageNotFound):
+            wiki.get(name)
+
+
+def test_a_broken_redirects_file_is_named(make_wiki):
+    with pytest.raises(PageNotFound, match="redirect is broken"):
+        Wiki(make_wiki({"p.md": "", "meta/wiki-redirects.json": '{"old": "p",}'})).get("old")

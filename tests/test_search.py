@@ -153,3 +153,44 @@ def test_every_real_page_is_first_for_its_path_and_its_own_title(corpus):
         assert wiki.search(each.path, 1)[0].path == each.path
         if len(owners[fold(each.title)]) == 1:
             assert wiki.search(each.title, 1)[0].path == each.path
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "query"),
+    [
+        ("english", "```\nif [[ -f $LOCK && -d /opt/zebrafish/bin ]]\n```", "zebrafish"),
+        ("english", "Over [[TCP/IP]].", "tcp"),
+        ("english", "Runs on v20.", "20"),
+        ("english", "집에 간다", "집"),
+        ("russian", "Новый дом", "новая"),
+        ("portuguese", "A configuração", "configurações"),
+        ("portuguese", "A configuração", "configuracao"),
+        ("italian", "Storia dell'arte", "arte"),
+    ],
+)
+def test_words_are_found_without_repair(make_wiki, language, text, query):
+    result = Wiki(make_wiki({"kb.toml": f'language = "{language}"', "a.md": text})).search(query)
+    assert (paths(result), result.repairs) == (["a.md"], [])
+
+
+@pytest.mark.parametrize(
+    ("query", "better", "worse"),
+    [
+        ('"well known issue"', "Some words on a well-known issue here.", "Issue known well."),
+        ('"well-known issue"', "Some words on a well known issue here.", "Issue: well-known."),
+        ("IT budget", "The IT budget.", "A budget."),
+        ("upgrade 3.12", "Upgrade to 3.12.1.", "Upgrade now."),
+        (
+            "localhost: connection refused",
+            "localhost: connection refused",
+            "---\nurl: http://localhost:3000\n---",
+        ),
+    ],
+)
+def test_the_better_page_is_first(make_wiki, query, better, worse):
+    assert (
+        Wiki(make_wiki({"a.md": worse, "b.md": better, "c.md": "Filler. " * 9 + "3.12"}))
+        .search(query)[0]
+        .path
+        == "b.md"
+    )

@@ -87,7 +87,11 @@ def render_excerpt(excerpt: Excerpt) -> Styled:
     first, last = excerpt.lines
     if excerpt.truncated:
         more = f"kb get {name} --from {last + 1}, or --section HEADING, or --full"
-        more = more if first <= last < excerpt.total_lines else f"kb get {name} --full"
+        more = (
+            more
+            if first <= last < excerpt.total_lines and not excerpt.text.endswith("…\n")
+            else f"kb get {name} --full"
+        )
         lines += ["", style(f"Lines {first}-{last} of {excerpt.total_lines}. More: {more}", DIM)]
     if excerpt.outline and (first == 1 or excerpt.truncated):
         lines += ["", "Outline:", *_outline_lines(excerpt)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kb.config import Config
 from kb.index import schema
+from kb.index.schema import UNSETTLED
 from kb.pages.files import MAX_PAGE_BYTES, read_file
 from kb.pages.markdown import plain_text
 from kb.pages.parse import ParsedPage, opening_quote, parse_page
@@ -19,11 +20,9 @@ from kb.text.encoding import decode, well_formed
 from kb.text.names import caseless, without_suffix
 from kb.text.tokens import Tokenizer, token_code, tokenizer_for
 
-UNSETTLED = 0  # a stamp that no file has, so that the next lookup reads the file again
-
 _MAX_DISTINCT_BYTES = 3_000_000
 _DESTINATION = re.compile(r"\]\(([^()\s]{1,1000})\)|\]: {1,4}((?:https?:)?/\S{1,1000})")
-_WIKILINK_FOLDER = re.compile(r"\[\[[^\[\]|#\n]{0,200}/")
+_WIKILINK_FOLDER = re.compile(r"\[\[(\w[^\[\]|#\n]{0,200})/(?=[^\[\]\n]{1,300}\]\])")
 _EMBEDDED_DATA = re.compile(r";base64,[A-Za-z0-9+/=]+")
 _KEY = re.compile(r"^[ \t]{0,40}[\w-]{1,64}[ \t]{0,8}[:=]", re.MULTILINE)
 _LIST_MARK = re.compile(r"[\s|*+#>_\d.)-]*!?\[")
@@ -60,6 +59,8 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
     if failure:
         parsed.page.problems.append(("unreadable", failure))
         parsed.page.private = True  # it may say so
+    elif stamp != UNSETTLED:
+        stamp = schema.page_stamp(config, parsed.page, status)
     return _page_fields(config, parsed, stamp)
 
 
@@ -86,7 +87,9 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
     described = plain_text(matter.first("summary", "description") or "")
     summary = page.summary if described.startswith(page.summary[:40]) else f"{page.summary} {described}"
     tags = " ".join([*page.tags, page.type or "", *matter.values("keywords", "categories")])
-    extra = " ".join([_KEY.sub("", parsed.text[matter.start : matter.stop][:8192]), *destinations])
+    extra = " ".join(
+        [_KEY.sub("", parsed.text[matter.start : matter.stop][:8192]), *dict.fromkeys(destinations)]
+    )
     stems: list[str] = []
     words: list[str] = []
 
@@ -136,7 +139,7 @@ def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:
 
     def take(match: re.Match[str]) -> str:
         destinations.append(match[1] or match[2])
-        return "] "
+        return "] " if match[0][0] == "]" else "[["
 
     body = _EMBEDDED_DATA.sub("", body)
     if (cut := _affordable_length(body)) < len(body):
@@ -144,7 +147,7 @@ def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:
         parsed.page.problems.append(
             ("limit", "has over 3 MB of distinct words, so only its start is searched")
         )
-    body = _WIKILINK_FOLDER.sub("[[", _DESTINATION.sub(take, body))
+    body = _WIKILINK_FOLDER.sub(take, _DESTINATION.sub(take, body))
     cuts = [line - parsed.page.body_line for _, _, line in parsed.page.outline]
     if not cuts:
         return [body], destinations

@@ -7,7 +7,7 @@ import os
 import tantivy
 from tantivy import Occur, Query
 
-from kb.errors import IndexDamaged
+from kb.errors import IndexBehind, IndexDamaged
 from kb.index import schema
 from kb.records import Page
 from kb.storage import unpack
@@ -145,6 +145,18 @@ class Reader:
     def pages(self, key: str = schema.IS_PAGE) -> list[Page]:
         """Every page, or those with a key, by path."""
         return sorted(map(self.page, self.addresses([key])), key=lambda page: page.path)
+
+    def read(self, page: Page) -> tuple[bytes, os.stat_result]:
+        """The page's file. A limited view gives only the version it judged: a later one may be private."""
+        from kb.pages.files import read_page_file
+
+        data, status = read_page_file(self.config.file(page.path))
+        if self._visible:
+            status = os.stat(self.config.file(page.path))  # after the read, so that no write slips between
+            stamps = schema.page_stamp(self.config, page, status), schema.UNSETTLED
+            if not any(self.frequency(schema.version_term(page.path, s), schema.VERSION) for s in stamps):
+                raise IndexBehind(f"{page.path} is being changed. Try again")
+        return data, status
 
     def redirects(self) -> tuple[list[tuple[str, str]], list[str]]:
         """The redirects file's (old, new) pairs, and what is wrong with it."""

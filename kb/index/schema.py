@@ -6,6 +6,7 @@ import os
 
 import tantivy
 
+from kb.pages.scan import linked_stamp, stamp_of
 from kb.text.encoding import well_formed
 from kb.text.names import file_stem, fold, is_folder_page, site_domain, without_suffix
 
@@ -13,9 +14,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from kb.config import Config
     from kb.records import Page
 
-FORMAT = 4
+FORMAT = 5
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more
@@ -28,6 +30,8 @@ TOKENS = "tokens"  # a packed PageTokens tuple
 # Marks on tokens in TEXT. The tokenizer makes neither character.
 FRONT = "^"  # the token stands in a name or the summary
 INITIALS = "="  # the first letters of the title's words
+
+UNSETTLED = 0  # a stamp that no file has, so that the next lookup reads the file again
 
 IS_PAGE = "is:page"
 IS_PRIVATE = "is:private"
@@ -89,6 +93,12 @@ def build_schema() -> tantivy.Schema:
 def exact_term(path: str) -> str:
     """A path as a term that is distinct for each file name, UTF-8 or not."""
     return path if path.isascii() else path.encode("utf-8", "surrogateescape").decode("latin-1")
+
+
+def page_stamp(config: Config, page: Page, status: os.stat_result) -> int:
+    """The stamp that the walk gives a page whose file has this status."""
+    stamp = stamp_of(status)
+    return stamp if page.real == page.path else linked_stamp(stamp, config.file(page.real))
 
 
 def version_term(path: str, stamp: int) -> str:

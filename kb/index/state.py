@@ -32,7 +32,7 @@ class State(Record):
 
 def signature_of(config: Config) -> tuple[object, ...]:
     """Whatever, besides the pages, decides what an index holds."""
-    settings = [config.settings[key] for key in ("exclude", "private", "language")]
+    settings = [config.settings[key] for key in ("exclude", "private", "language")] + [config.private_scopes]
     engine = tantivy.__version__  # type: ignore[attr-defined]
     return FORMAT, __version__, engine, sys.version_info[:2], config.pages, settings
 

@@ -1,19 +1,15 @@
 """`kb context`: the best sections of several pages, packed into a token budget."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
 
 from kb.errors import KbError
-from kb.index.reader import Reader
+from kb.lookup.context_source import Opener, Source
 from kb.lookup.links import LinkResolver
 from kb.lookup.passages import Passage, split_passages
 from kb.lookup.search import Candidate, Ranking
-from kb.pages.files import read_file
 from kb.records import Page, Record
 from kb.text.budget import count_tokens
-from kb.text.encoding import decode, split_lines
 
 PAGES_CONSIDERED = 20
 _PASSAGE_CHARS = 700
@@ -47,48 +43,12 @@ class Context(Record):
     excluded: list[Excluded]
 
 
-@dataclass
-class _Source:
-    page: Page
-    lines: list[str]
-    check_stale: Callable[[Page], bool]
-    reason: str = "match"
-    spans: list[tuple[int, int]] = field(default_factory=list)
-    left_out: str = "budget"
-
-    @cached_property
-    def stale(self) -> bool:
-        return self.check_stale(self.page)
-
-    def with_span(self, first: int, last: int) -> list[tuple[int, int]]:
-        """The spans with one more, and neighbours joined so that they share a header."""
-        joined: list[tuple[int, int]] = []
-        for start, end in sorted([*self.spans, (first, last)]):
-            if joined and not any(line.strip() for line in self.lines[joined[-1][1] : start - 1]):
-                start = joined.pop()[0]
-            joined.append((start, end))
-        return joined
-
-    def heading_at(self, line: int) -> str | None:
-        return next((text for _, text, at in reversed(self.page.outline) if at <= line), None)
-
-    def render(self, spans: list[tuple[int, int]]) -> str:
-        page = self.page
-        marks = [f"checked {page.updated}" if page.updated else "undated"]
-        marks += ["stale"] * self.stale + ["private"] * page.private + ["linked"] * (self.reason == "link")
-        pieces = []
-        for first, last in spans:
-            header = f"== {page.path}:{first}-{last} ({', '.join(marks)})"
-            pieces.append("\n".join([header.replace("\n", " "), *self.lines[first - 1 : last], "\n"]))
-        return "".join(pieces)
-
-
 class _Packer:
     def __init__(self, budget: int) -> None:
         self.room = budget
         self._seen: set[str] = set()
 
-    def add(self, source: _Source, passage: Passage, may_cut: bool) -> None:
+    def add(self, source: Source, passage: Passage, may_cut: bool) -> None:
         """Load the passage if it fits. With `may_cut`, load as many of its lines as do."""
         wording = " ".join(passage.text.lower().split())
         if wording in self._seen:
@@ -117,9 +77,10 @@ def pack_context(
     if budget < 1 or (half_life is not None and not half_life > 0):
         raise KbError("--budget and --half-life must be more than 0")
     reader, excluded = ranking.reader, []
+    opener = Opener(ranking, budget, is_stale)
     sources, valued = [], []
     for claim, candidate, page in _claims(ranking, half_life):
-        if source := _open(reader, page, is_stale):
+        if source := opener.open(page):
             sources.append(source)
             valued += [
                 (claim * worth, source, passage) for worth, passage in _passages(ranking, candidate, source)
@@ -133,7 +94,7 @@ def pack_context(
             break
         packer.add(source, passage, may_cut=position < 3 and not source.spans)
     if follow_links:
-        sources += _add_linked(reader, sources, packer, is_stale)
+        sources += _add_linked(opener, sources, packer)
     excluded += [Excluded(path=s.page.path, reason=s.left_out) for s in sources if not s.spans]
     if reader.is_restricted:
         excluded.append(Excluded(path=None, reason="limits"))
@@ -165,14 +126,7 @@ def _claims(ranking: Ranking, half_life: float | None) -> list[tuple[float, Cand
     return sorted(claims, key=lambda item: -item[0])
 
 
-def _open(reader: Reader, page: Page, is_stale: Callable[[Page], bool]) -> _Source | None:
-    try:
-        return _Source(page, split_lines(decode(read_file(reader.config.file(page.path))[0])[0]), is_stale)
-    except OSError:
-        return None
-
-
-def _passages(ranking: Ranking, candidate: Candidate, source: _Source) -> list[tuple[float, Passage]]:
+def _passages(ranking: Ranking, candidate: Candidate, source: Source) -> list[tuple[float, Passage]]:
     """Each passage's worth within its page, up to 1: half for its section, half for its own words."""
     sections = ranking.section_scores(candidate)
     passages = split_passages(source.page, source.lines, _PASSAGE_CHARS)
@@ -191,13 +145,11 @@ def _passages(ranking: Ranking, candidate: Candidate, source: _Source) -> list[t
     return worths
 
 
-def _add_linked(
-    reader: Reader, sources: list[_Source], packer: _Packer, is_stale: Callable[[Page], bool]
-) -> list[_Source]:
+def _add_linked(opener: Opener, sources: list[Source], packer: _Packer) -> list[Source]:
     """The openings of pages that the loaded lines link to."""
-    resolver = LinkResolver(reader)
+    resolver = LinkResolver(opener.reader)
     known = {source.page.path: source for source in sources}
-    added: list[_Source] = []
+    added: list[Source] = []
     links = [
         (source.page.path, style, target)
         for source in sources
@@ -208,7 +160,7 @@ def _add_linked(
         if packer.room < 50 or len(added) == _LINKED_PAGES:
             break
         page = resolver.resolve(*link)
-        source = page and (known.get(page.path) or _open(reader, page, is_stale))
+        source = page and (known.get(page.path) or opener.open(page))
         if not source or source.spans:
             continue
         source.reason = "link"
@@ -219,7 +171,7 @@ def _add_linked(
     return added
 
 
-def _loaded(source: _Source, span: tuple[int, int]) -> Loaded:
+def _loaded(source: Source, span: tuple[int, int]) -> Loaded:
     page = source.page
     return Loaded(
         path=page.path,

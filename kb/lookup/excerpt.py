@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from kb.errors import KbError, NoAnswer
 from kb.lookup.links import backlinks, heading_line
-from kb.pages.files import MAX_PAGE_BYTES, content_hash, read_page_file
+from kb.pages.files import MAX_PAGE_BYTES, content_hash
 from kb.records import Excerpt, Heading, page_info
 from kb.text.encoding import clip, decode, split_lines
 
@@ -44,7 +44,7 @@ def make_excerpt(
     if (lines is not None and lines < 0) or (start is not None and start < 1):
         raise KbError("--lines must be 0 or more, and --from 1 or more")
     page, config = match.page, reader.config
-    data, status = read_page_file(config.file(page.path))
+    data, status = reader.read(page)
     all_lines = split_lines(decode(data)[0])
     first, last = section_span(page, section, len(all_lines)) if section else (1, len(all_lines))
     first = start or first

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from kb.errors import AmbiguousName, PageNotFound
 from kb.lookup.query import check_query
-from kb.lookup.resolve import bare_name, locate
+from kb.lookup.resolve import bare_name, follow_redirects, locate
 from kb.text.names import without_suffix
 
 TYPE_CHECKING = False
@@ -20,7 +20,9 @@ def find_page(reader: Reader, name: str) -> tuple[Match, str | None]:
     if len(matches) > 1:
         raise AmbiguousName(name, [match.page.path for match in matches])
     if not matches:
-        raise PageNotFound(name, suggest(reader, name))
+        is_broken = reader.redirects()[1] or (not reader.is_restricted and follow_redirects(reader, name)[1])
+        remark = "A redirect is broken; `kb doctor` says how. " if is_broken else ""
+        raise PageNotFound(name, suggest(reader, name), remark)
     return matches[0], heading
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import log
 
 from kb.errors import KbError
-from kb.index.schema import FRONT, INITIALS
+from kb.index.schema import FRONT, INITIALS, TEXT
 from kb.records import Repair
 from kb.text.encoding import well_formed
 from kb.text.related import related_stems
@@ -53,8 +53,7 @@ class ParsedQuery:
         self._by_stem: dict[str, Term] = {}
         text = well_formed(text)
         quoted = text.replace("“", '"').replace("”", '"').split('"')[1:-1:2]
-        phrases = map(reader.tokenizer.analyse, quoted[:4])
-        self.phrases = {codes: stems.split() for stems, codes, _ in phrases if codes}
+        self.phrases = [forms for phrase in quoted[:4] if (forms := self._phrase_forms(phrase))]
         self._read(text)
         self.total_weight = sum(term.weight for term in self.terms)
         if len(self.terms) > 1:
@@ -63,6 +62,17 @@ class ParsedQuery:
 
     def rarity(self, pages: int) -> float:
         return log((self._pages + 1) / (min(pages, self._pages) + 0.5))
+
+    def _phrase_forms(self, phrase: str) -> dict[str, list[str]]:
+        """Its tokens, by their codes, as they may stand in a page: a hyphen there adds a joined form."""
+        tokenizer = self._reader.tokenizer
+        words = [word for chunk in phrase.split() for word in chunk_words(chunk)[0]]
+        plain = list(map(tokenizer.stem, words))
+        forms = [tokenizer.stems(phrase).split(), plain]
+        for end in range(2, min(len(words), 20)):
+            if self._reader.frequency(joined := tokenizer.stem(words[end - 2] + words[end - 1])):
+                forms.append([*plain[:end], joined, *plain[end:]])
+        return {"".join(map(token_code, stems)): stems for stems in forms if stems}
 
     def _use(self, stem: str) -> str:
         code = token_code(stem)
@@ -75,14 +85,20 @@ class ParsedQuery:
         chunks = [chunk_words(chunk) for chunk in text.split()]
         words = [word for parts, _ in chunks for word in parts]
         stop_words = {word for word in words if tokenizer.is_stop_word(word)}
+        if not text.isupper():  # IT and US are names
+            stop_words -= {chunk.lower() for chunk in text.split() if len(chunk) > 1 and chunk.isupper()}
         if stop_words.issuperset(words):
             stop_words = set()
         for chunk in text.split():
             if (capitals := chunk.strip("?,.()").removesuffix("s")).isupper():
                 self._add_term(capitals.lower(), INITIALS + capitals.lower(), self._weights.initials)
         sequence: list[tuple[str, Term | None]] = []
-        for word in words:
-            sequence += [(tokenizer.stem(word), None)] if word in stop_words else self._add_word(word)
+        for chunk, (parts, _) in zip(text.split(), chunks, strict=True):
+            accented = tokenizer.accented_stem(chunk) if len(parts) == 1 else None
+            for word in parts:
+                sequence += (
+                    [(tokenizer.stem(word), None)] if word in stop_words else self._add_word(word, accented)
+                )
         for _, compounds in chunks:
             for compound in compounds:
                 # OPS-417, or a compound that is the whole query, means itself and not its parts.
@@ -108,9 +124,16 @@ class ParsedQuery:
             self._use(stem)
         return self._by_stem.get(stem)
 
-    def _add_word(self, word: str) -> list[tuple[str, Term | None]]:
+    def _add_word(self, word: str, accented: str | None) -> list[tuple[str, Term | None]]:
         stem_of = self._reader.tokenizer.stem
+        others = [
+            stem for stem in (accented, *self._version_forms(word)) if stem and self._reader.frequency(stem)
+        ]
         term = self._add_term(word, stem_of(word))
+        if not term and others and not others[0].startswith(word + "."):  # that one is reported as a repair
+            term = self._add_term(word, others[0])
+        if term and len(term.forms) == 1:
+            term.forms += [(self._use(stem), 0.5) for stem in others if stem != term.stem]
         if term or INITIALS + word in self._by_stem or word in self.unmatched:
             return [(stem_of(word), term)]
         choices: list[str] = []
@@ -126,9 +149,19 @@ class ParsedQuery:
             self.repairs.append(repair)
         added = [(stem_of(part), self._add_term(part, stem_of(part))) for part in meant]
         if kind != "split" and (term := added[0][1]):
-            others = dict.fromkeys(map(stem_of, choices))
-            term.forms += [(self._use(stem), 0.5) for stem in list(others)[1:]]
+            term.forms += [
+                (self._use(stem), 0.5) for stem in dict.fromkeys(map(stem_of, choices)) if stem != term.stem
+            ]
         return added
+
+    def _version_forms(self, word: str) -> list[str]:
+        """3.12 also finds 3.12.1, and 20 finds v20."""
+        number = word.removeprefix("v")
+        if not number.replace(".", "").isdigit():
+            return []
+        if "." not in word:
+            return [number, "v" + number]
+        return [later for later, _ in self._reader.terms_with_prefix(TEXT, word + ".")[:20]]
 
     def _add_joined(self, first: Term, second: Term) -> None:
         """So that "front matter" also finds "frontmatter"."""

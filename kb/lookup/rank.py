@@ -74,8 +74,9 @@ class Scorer:
         if in_summary:
             fit = len(query.codes.intersection(page.summary)) / len(page.summary)
             found["summary_fit"] = weights.summary_fit * in_summary * fit
-        if query.phrases and (whole := sum(codes in front or codes in body for codes in query.phrases)):
-            found["phrase"] = 2 * query.total_weight * whole
+        for forms in query.phrases:
+            if any(codes in front or codes in body for codes in forms):
+                found["phrase"] = found.get("phrase", 0.0) + 2 * query.total_weight
         if page.listing:
             found["listing"] = -weights.listing * page.listing * sum(found.values())
         return found

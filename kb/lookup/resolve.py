@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 KINDS = ("path", "slug", "title", "alias", "redirect", "repo", "site")
 _OWN_KINDS = KINDS[:4]
+_OTHER_SEPARATORS = 2  # as a rank's second number; 1 is other accents
 _MAX_SHARING_A_NAME = 1000
 _MAX_REDIRECT_HOPS = 100
 
@@ -51,12 +52,19 @@ def locate(reader: Reader, name: str) -> tuple[list[Match], str | None]:
     """`best_matches` for `NAME`, `NAME#Heading` or a wikilink, with the heading if one was given."""
     name = bare_name(name)
     whole = best_matches(reader, name)
-    if "#" not in name or (whole and not whole[0].rank[1]):
+    if "#" not in name or (whole and whole[0].rank[1] < _OTHER_SEPARATORS):
         return whole, None
-    cuts = [index for index, char in enumerate(name) if char == "#" and name[index + 1 :].strip("# ")]
+    # The `#` of "C# basics" belongs to the name: one that starts a heading has no space after it alone.
+    cuts = [
+        index
+        for index, char in enumerate(name)
+        if char == "#"
+        and name[index + 1 :].strip("# ")
+        and (name[index + 1] != " " or name[index - 1] in " #")
+    ]
     for cut in reversed(cuts[:8]):
         matches = best_matches(reader, name[:cut])
-        if matches and not (name[:cut].strip("#").count("#") and matches[0].rank[1]):
+        if matches and not (name[:cut].strip("#").count("#") and matches[0].rank[1] == _OTHER_SEPARATORS):
             return matches, name[cut + 1 :].strip()
     return whole, None
 
@@ -78,6 +86,9 @@ def follow_redirects(reader: Reader, name: str) -> tuple[list[Match], str | None
     target = redirect_target(reader, name)
     while target is not None and len(seen) < _MAX_REDIRECT_HOPS:
         matches = _named_pages(reader, target)
+        if not matches and "#" in target.rstrip("#"):  # a redirect to a heading leads to its page
+            target = target.rpartition("#")[0]
+            matches = _named_pages(reader, target)
         following = None if matches and matches[0].via in _OWN_KINDS else redirect_target(reader, target)
         if following is None:
             found = [match for match in matches if match.rank == matches[0].rank]
@@ -110,7 +121,9 @@ def _named_pages(reader: Reader, name: str) -> list[Match]:
     asked["slug"] = asked["redirect"] = [without_suffix(name), name]
     if "/" in name and name != without_suffix(name):  # a/b.md is a path, not the slug a-b
         asked["slug"] = []
-    asked["site"] = [site_domain(name)] if "://" in name or "/" not in name.rstrip("/") else []
+    asked["site"] = (
+        [site_domain(name)] if " " not in name and ("://" in name or "/" not in name.rstrip("/")) else []
+    )
     folded = {form: well_formed(fold(form)) for form in {form for forms in asked.values() for form in forms}}
     addresses = {}
     for kind, forms in asked.items():
@@ -124,6 +137,9 @@ def _named_pages(reader: Reader, name: str) -> list[Match]:
             for kind, own in schema.page_names(page)
             for form in asked[kind]
             if well_formed(fold(own)) == folded[form]
+            and (
+                kind != "site" or any(site_domain(url) == own and _is_on_site(name, url) for url in page.urls)
+            )
         ]
         if claims:
             rank, via = min(claims)
@@ -132,16 +148,39 @@ def _named_pages(reader: Reader, name: str) -> list[Match]:
 
 
 def _rank(page: Page, kind: str, own: str, asked: str, path: str) -> tuple[int, ...]:
-    """Own names before borrowed ones; then the same separators; then the kind; then the exact spelling."""
+    """Own names first; then the same separators and accents; then the kind; then the exact spelling."""
     if kind == "path" and page.path == path:
         return 0, 0, 0, -1
     is_folder = kind == "path" and own.endswith("/")
     if kind in ("path", "redirect"):
         own, asked = own.strip("/"), asked.strip("/")
-    inexact = 0 if own == asked else 1 if caseless(own) == caseless(asked) else 2
+    inexact = _difference(own, asked)
     if kind not in _OWN_KINDS or page.generated:
         return 1, 0, KINDS.index(kind) + page.generated * len(KINDS), inexact
-    return 0, inexact == 2, KINDS.index(kind), inexact, is_folder
+    return 0, max(inexact - 1, 0), KINDS.index(kind), inexact, is_folder
+
+
+def _difference(own: str, asked: str) -> int:
+    """0 for none, 1 for case or Unicode form, 2 for accents, 3 for separators."""
+    if own == asked:
+        return 0
+    if caseless(own) != caseless(asked):
+        return 3
+    if (own + asked).isascii():
+        return 1
+    from unicodedata import normalize
+
+    return 1 if normalize("NFC", own).casefold() == normalize("NFC", asked).casefold() else 2
+
+
+def _is_on_site(address: str, url: str) -> bool:
+    """Given the same domain: a port or a path counts where both have one."""
+    (host, _, path), (own_host, _, own_path) = (
+        (text.partition("://")[2] or text).lower().rstrip("/").partition("/") for text in (address, url)
+    )
+    ports = host.partition(":")[2], own_host.partition(":")[2]
+    is_below = not (path and own_path) or (path + "/").startswith(own_path + "/")
+    return is_below and (not all(ports) or ports[0] == ports[1])
 
 
 def _as_page_path(reader: Reader, name: str) -> str:

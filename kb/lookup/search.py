@@ -117,7 +117,7 @@ class Ranking:
             hits = [hit for hit in reader.top(words, depth + _MAX_TIED) if hit[0] >= hits[-1][0]]
         elif len(hits) > (always := max(_ALWAYS_SCORED, self.limit)):
             hits[always:] = [hit for hit in hits[always:] if hit[0] >= _WORTH_SCORING * hits[0][0]]
-        for phrase in query.phrases.values():
+        for phrase in (stems for forms in query.phrases for stems in forms.values()):
             both = [(Occur.Must, reader.phrase(phrase)), (Occur.Should, words)]
             hits += reader.top(Query.boolean_query(both), depth)
         for _, address in hits:

@@ -31,8 +31,8 @@ def section_scores(page: PageTokens, query: ParsedQuery, weights: Weights) -> li
             weight *= weights.section_title_word
         for number, frequency in frequencies.items():
             scores[number] += weight * frequency / (frequency + 0.8)
-    for codes in query.phrases:
-        for number in _counts(body, codes, ends):
+    for forms in query.phrases:
+        for number in {number for codes in forms for number in _counts(body, codes, ends)}:
             scores[number] += query.total_weight
     return scores
 

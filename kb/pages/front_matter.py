@@ -13,7 +13,8 @@ _MAX_VALUES = 500
 _MAX_VALUE_LENGTH = 4096
 _MAX_NESTING = 2000  # libyaml's time grows with the square of the depth
 
-_OPENING = re.compile(r"\s*?^[ \t]*(-{3,}|\+{3,})[ \t]*(?:ya?ml|toml)?[ \t]*\n", re.MULTILINE)
+_OPENING = re.compile(r"(?:[\s\ufeff]*)(-{3,}|\+{3,})[^\S\n]*(?:ya?ml|toml|#.*)?[^\S\n]*\n")
+_COMMENTS = re.compile(r"(?:\s*<!--.*?-->)+", re.DOTALL)
 _CLOSING = {
     "-": re.compile(r"^(?:-{3,}|\.\.\.)[^\S\n]*$\n?", re.MULTILINE),
     "+": re.compile(r"^\+{3,}[^\S\n]*$\n?", re.MULTILINE),
@@ -21,8 +22,9 @@ _CLOSING = {
 _KEY_LINE = re.compile(r"""["']?(\w[\w -]{0,63}?)["']?\s{0,8}[:=]\s*(.*)""")
 _LIST_ITEM = re.compile(r"""\s*("[^"]*"|'[^']*'|[^,]+)""")
 _SAYS_PRIVATE = re.compile(
-    r"""(?:^|[{,])[^\w\n]{0,40}(?:private["']?[^\S\n]*[:=](?![^\w\n]*(?:false|no|off|0)\b)"""
-    r"""|visibility["']?[^\S\n]*[:=]\W{0,40}private)""",
+    r"""\b(?:private["']?[^\S\n]{0,40}[:=]"""
+    r"""(?![^\w\n]{0,40}(?:false|no|off|0|null|n)\b|[ ~"'\r]*$(?!\n[ \t]+\w+$))"""
+    r"""|visibility["']?[^\S\n]{0,40}[:=]\W{0,40}private)""",
     re.IGNORECASE | re.MULTILINE,
 )
 _BASE_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # keeps `no` and `1.10` as typed
@@ -49,6 +51,11 @@ def read_front_matter(text: str) -> FrontMatter:
     """`text` has LF line ends. Never fails: trouble is named in `problem`."""
     opening = _OPENING.match(text[:1024])
     if not opening:
+        comments = _COMMENTS.match(text[:1024])
+        if comments and _OPENING.match(rest := text[comments.end() : MAX_BYTES]):
+            late = read_front_matter(rest)
+            if _SAYS_PRIVATE.search(rest[: late.end]):
+                return FrontMatter(problem="front matter must come before the comment", may_be_private=True)
         return FrontMatter()
     fence = opening[1][0]
     matter = FrontMatter(syntax="yaml" if fence == "-" else "toml", start=opening.end())
@@ -66,9 +73,8 @@ def read_front_matter(text: str) -> FrontMatter:
         if len(block.encode("utf-8", "replace")) > MAX_BYTES:
             raise ValueError("it is over 256 KiB, and was partly read")
         matter.fields = _flat(_load(block, matter.syntax))
-        # YAML lets a repeated key win silently, and a nested `private:` is not the page's.
-        suspect = "\n".join(line for line in block.split("\n") if line[:7].lower() == "private")
-        matter.may_be_private = suspect.count("\n") > 0 and bool(_SAYS_PRIVATE.search(suspect))
+        # A repeated key or an open quote can swallow the line. A nested `private:` is not the page's.
+        matter.may_be_private = any(map(_SAYS_PRIVATE.match, block.split("\n")))
     except (ValueError, yaml.YAMLError, RecursionError) as error:
         matter.fields = read_key_lines(block[:MAX_BYTES])
         matter.may_be_private = bool(_SAYS_PRIVATE.search(suspect))

@@ -23,7 +23,10 @@ _OVERSIZE_CHARS_READ = 1024 * 1024
 _TRUE = ("true", "yes", "on", "y", "1")
 _FALSE = ("false", "no", "off", "n", "0")
 _NULL = ("null", "~")
-_NOT_PROSE = re.compile(r"\$\$|\||:::|\[!|import .* from |export (const|default) |#[^\s#]+( #\S+)*$")
+_NOT_PROSE = re.compile(
+    r"\$\$|\||:::|!!! |\[!|\[+_?(?i:toc)_?\]+$|import .* from |export (const|default) |#[^\s#]+( #\S+)*$"
+    r"|.*\|.*\n[ :|-]*-\|?[ :|-]*\n|%%(?!(?s:.*)%%)|(?!(?s:.*)%%(?s:.*)%%)(?s:.*)%%$"
+)
 
 
 @dataclass
@@ -63,11 +66,12 @@ def parse_page(
     real = _real_path(config, path)
     file_name = well_formed(path.split("/")[-2] if is_folder_page(path) else file_stem(path))
     aliases = [_line(alias) for alias in matter.values("aliases", "alias")]
+    aliases = [] if aliases in (["null"], ["~"]) else aliases
     urls = _given(matter, "url", "urls")
     page = Page(
         path=path,
         real=real,
-        slug=_line(matter.first("slug") or file_name),
+        slug=_line(_one(matter, "slug") or file_name),
         title=_line(matter.first("title", "name") or _leading_h1(blocks) or file_name),
         aliases=[alias for alias in aliases if not _is_url_path(alias)],
         retired=[name for name in aliases + urls if _is_url_path(name)],
@@ -188,8 +192,10 @@ def _says_private(matter: FrontMatter, problems: list[tuple[str, str]]) -> bool:
 
 
 def _under_private_glob(config: Config, path: str, real: str) -> bool:
-    if not config.settings["private"]:
-        return False
-    globs = Globs(config.settings["private"])
-    # Globs are relative to the pages' folder, but one written from the root must not fail open.
-    return any(globs.match(form) for form in (path, real, f"{config.settings['pages']}/{path}"))
+    files = config.file(path), config.file(real)
+    return any(
+        Globs(globs).match((name + file[len(folder) :]).lstrip("/"))
+        for folder, name, globs in config.private_scopes
+        for file in files
+        if (file + "/").startswith(folder + "/")
+    )

@@ -21,6 +21,11 @@ def stamp_of(status: os.stat_result) -> int:
     return hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino))
 
 
+def linked_stamp(stamp: int, real_file: str) -> int:
+    """For a page behind a symlink, whose real path can change while the file does not."""
+    return stamp ^ crc32(os.fsencode(real_file))
+
+
 def is_page_name(name: str) -> bool:
     # `._x.md` is macOS's metadata for x.md, and `.#x.md` is Emacs's lock on it.
     return name.lower().endswith(PAGE_SUFFIXES) and not name.startswith(("._", ".#"))
@@ -108,9 +113,11 @@ class Scan:
                     if is_page_name(path):
                         self.problems.append((path, f"is a broken symlink: {error.strerror}"))
                     continue
+                if real.startswith(self._root + "/") and self.is_excluded(real[len(self._root) + 1 :]):
+                    continue
                 if S_ISDIR(status.st_mode):
                     if not (self._root + "/").startswith(real.rstrip("/") + "/"):  # else a loop
-                        self._walk(path + "/")
+                        self._walk_link(path, real)
                 elif S_ISREG(status.st_mode) and is_page_name(path):
                     files.append((path, real, (parent.st_dev, parent.st_ino), status))
         linked = set()
@@ -118,7 +125,15 @@ class Scan:
             home = self._folders.get(folder)
             if real not in linked and (home is None or home + os.path.basename(real) not in self.stamps):
                 linked.add(real)
-                self.stamps[path] = stamp_of(status)
+                self.stamps[path] = linked_stamp(stamp_of(status), real)
+
+    def _walk_link(self, link: str, real: str) -> None:
+        known, self.stamps = self.stamps, {}
+        self._walk(link + "/")
+        known.update(
+            {path: linked_stamp(stamp, real + path[len(link) :]) for path, stamp in self.stamps.items()}
+        )
+        self.stamps = known
 
 
 def fingerprint(stamps: dict[str, int]) -> int:

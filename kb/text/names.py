@@ -27,7 +27,9 @@ def unaccent(text: str) -> str:
         plain = "o O l L d D ae AE oe OE i ' ' - -".split()
         table.update(zip(map(ord, "øØłŁđĐæÆœŒı’ʼ‐‑"), plain, strict=True))
         _PLAIN_LETTERS.update(table)
-    return normalize("NFC", normalize("NFKD", text).translate(_PLAIN_LETTERS))
+    # In slices, because normalizing a run of combining marks takes quadratic time.
+    slices = (normalize("NFKD", text[start : start + 500]) for start in range(0, len(text), 500))
+    return "".join([normalize("NFC", part.translate(_PLAIN_LETTERS)) for part in slices])
 
 
 def is_letter(char: str) -> bool:

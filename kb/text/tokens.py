@@ -12,10 +12,6 @@ import tantivy
 
 from kb.text.names import is_letter, unaccent
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
 MAX_WORD = 64
 _MAX_PARTS_JOINED = 6
 _MAX_CHUNKS_KEPT = 250_000
@@ -111,7 +107,7 @@ def _read_run(text: str, start: int, unspaced: bool) -> tuple[str, int]:
     run = text[start:position]
     if "'" in run:
         head, _, tail = run.rpartition("'")
-        elided = len(head) == 1 and len(tail) > 2  # l'école
+        elided = len(head) <= 5 and len(tail) > 2  # l'école, dell'arte
         run = tail if elided else (head if tail.lower() in _CLITICS else run).replace("'", "")
     if not unspaced and len(run) <= 3:  # C++, C#, F#, g++
         suffix = "++" if text.startswith("++", position) else "#" if text.startswith("#", position) else ""
@@ -146,10 +142,14 @@ def _split_run(run: str) -> list[str]:
 
 
 def _character_grams(run: str) -> list[str]:
-    """Overlapping pairs. A Han character is often a word, so it also stands alone."""
+    """Overlapping pairs. A Han character is often a word, as is the syllable before a Korean particle."""
     grams = []
     for index, char in enumerate(run):
-        if len(run) == 1 or _is_han(char):
+        if (
+            len(run) == 1
+            or _is_han(char)
+            or (index == 0 and len(run) <= 3 and _HANGUL[0] <= char <= _HANGUL[1])
+        ):
             grams.append(char)
         if index + 1 < len(run):
             grams.append(run[index : index + 2])
@@ -167,8 +167,9 @@ def token_code(token: str) -> str:
 class _Chunks(dict[str, tuple[str, str, str]]):
     """Each chunk's stems, codes and words. Hits never enter Python code, and the size is bounded."""
 
-    def __init__(self, stem: Callable[[str], str]) -> None:
-        self._stem = stem
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._stem = tokenizer.stem
+        self._accented_stem = tokenizer.accented_stem
 
     def __missing__(self, chunk: str) -> tuple[str, str, str]:
         bare = chunk.strip(_PUNCTUATION)
@@ -178,6 +179,8 @@ class _Chunks(dict[str, tuple[str, str, str]]):
             parts, joined = chunk_words(chunk)
             words = parts + joined
             stems = list(map(self._stem, words))
+            if (accented := self._accented_stem(chunk)) and accented not in stems:
+                stems.append(accented)
             spaced = " ".join([*words, ""])
             entry = (
                 spaced if stems == words else " ".join([*stems, ""]),
@@ -198,10 +201,23 @@ class Tokenizer:
         if language != "none":
             builder = builder.filter(tantivy.Filter.stemmer(language))
         self._stemmer = builder.build()
-        self._chunk = _Chunks(self.stem).__getitem__
+        self._chunk = _Chunks(self).__getitem__
 
     def stem(self, word: str) -> str:
         return (self._stemmer.analyze(word)[0] or word) if len(word) > 2 and word.isalpha() else word
+
+    def accented_stem(self, chunk: str) -> str | None:
+        """A second stem for a word whose accents its language's stemmer may need to see."""
+        if self._language in ("english", "none") or chunk.isascii() or len(chunk) > MAX_WORD:
+            return None
+        from unicodedata import normalize
+
+        word = normalize("NFC", chunk.strip(_PUNCTUATION + "«»“”")).lower()
+        return (
+            unaccent(self.stem(word)).replace(" ", "")
+            if word.isalpha() and not is_unspaced(word[0])
+            else None
+        )
 
     def analyse(self, text: str) -> tuple[str, str, str]:
         """The text's tokens three ways: stemmed and spaced, as `token_code`s, and unstemmed and spaced."""

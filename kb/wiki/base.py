@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from kb.config import find_wiki
-from kb.errors import IndexDamaged
+from kb.errors import IndexBehind, IndexDamaged
 from kb.index.cache import IndexCache
 
 TYPE_CHECKING = False
@@ -45,7 +45,6 @@ class WikiBase:
         self._is_limited = public or any(self._limits)
         self._frozen: Reader | None = None
         self._deep: DeepSearch | None = None
-        self._used = False
 
     @property
     def config(self) -> Config:
@@ -106,9 +105,11 @@ class WikiBase:
         return self._limited(self._whole(walk))
 
     def _read(self, work: Callable[[Reader], T]) -> T:
-        """Run `work`, which must change nothing: it runs again if the index turns out damaged."""
+        """Run `work`, which must change nothing: it runs again if the index is behind or damaged."""
         try:
             return work(self.reader())
+        except IndexBehind:
+            return work(self._limited(self._current_cache().open(trust_watcher=False)))
         except IndexDamaged:
             return work(self._limited(self._cache.update(rebuild=True)[0]))
 
@@ -123,9 +124,8 @@ class WikiBase:
         return visible(reader, self._limits[0], self._limits[1], self._public)
 
     def _current_cache(self) -> IndexCache:
-        if self._used and (config := find_wiki(self.config.root)) != self.config:  # kb.toml was edited
+        if (config := find_wiki(self.config.root)) != self.config:  # kb.toml was edited
             self._cache = IndexCache(config, self._cache.progress)
-        self._used = True
         return self._cache
 
 

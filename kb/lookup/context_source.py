@@ -1,0 +1,74 @@
+"""A page that `kb context` draws on: its lines, which of them are loaded, and how those are printed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from kb.errors import IndexBehind, KbError
+from kb.lookup.search import Ranking
+from kb.records import Page
+from kb.text.encoding import clip, decode, split_lines
+
+
+@dataclass
+class Source:
+    page: Page
+    lines: list[str]
+    check_stale: Callable[[Page], bool]
+    reason: str = "match"
+    spans: list[tuple[int, int]] = field(default_factory=list)
+    clipped: set[int] = field(default_factory=set)
+    left_out: str = "budget"
+
+    @cached_property
+    def stale(self) -> bool:
+        return self.check_stale(self.page)
+
+    def with_span(self, first: int, last: int) -> list[tuple[int, int]]:
+        """The spans with one more, and neighbours joined so that they share a header."""
+        joined: list[tuple[int, int]] = []
+        for start, end in sorted([*self.spans, (first, last)]):
+            if joined and not any(line.strip() for line in self.lines[joined[-1][1] : start - 1]):
+                start = joined.pop()[0]
+            joined.append((start, end))
+        return joined
+
+    def heading_at(self, line: int) -> str | None:
+        return next((text for _, text, at in reversed(self.page.outline) if at <= line), None)
+
+    def render(self, spans: list[tuple[int, int]]) -> str:
+        page = self.page
+        marks = [f"checked {page.updated}" if page.updated else "undated"]
+        marks += ["stale"] * self.stale + ["private"] * page.private + ["linked"] * (self.reason == "link")
+        pieces = []
+        for first, last in spans:
+            clipped = ["clipped"] * any(first <= line <= last for line in self.clipped)
+            header = f"== {page.path}:{first}-{last} ({', '.join(marks + clipped)})"
+            pieces.append("\n".join([header.replace("\n", " "), *self.lines[first - 1 : last], "\n"]))
+        return "".join(pieces)
+
+
+class Opener:
+    """Reads pages, and clips any line that could never fit to the stretch around the query's words."""
+
+    def __init__(self, ranking: Ranking, budget: int, is_stale: Callable[[Page], bool]) -> None:
+        self.reader = ranking.reader
+        self._terms = ranking.query.terms
+        self._longest = max(budget, 300)  # bytes
+        self._is_stale = is_stale
+
+    def open(self, page: Page) -> Source | None:
+        try:
+            lines = split_lines(decode(self.reader.read(page)[0])[0])
+        except IndexBehind:
+            raise
+        except (KbError, OSError):
+            return None
+        source = Source(page, lines, self._is_stale)
+        for number, line in enumerate(lines):
+            if len(line) * 4 > self._longest and clip(line, self._longest) != line:
+                found = (at for term in self._terms if (at := line.lower().find(term.stem.rstrip("i"))) >= 0)
+                start = max(0, next(found, 0) - self._longest // 8)
+                lines[number] = clip("…" * bool(start) + line[start:], self._longest)
+                source.clipped.add(number + 1)
+        return source
