@@ -1,4 +1,4 @@
-"""Every number that ranking depends on. evals/tune.py fits them, on tuning sets only."""
+"""Every number that ranking depends on. They are chosen on tuning sets only; see evals/tune.py."""
 
 from kb.records import Record
 
@@ -36,11 +36,11 @@ class Weights(Record):
     summary_fit: float = 0.1
     listing: float = 0.3
     # With --deep.
-    meaning: float = 0.71
+    meaning: float = 1.0
     meaning_of_names: float = 0.13  # the share of the page's names and summary, against its best passage
     meaning_length_norm: float = 0.01
     # Choosing the section.
-    section_meaning: float = 1.0
+    section_meaning: float = 0.7
     section_heading: float = 2.0
     section_length_norm: float = 0.28
     section_spread: float = 0.5

@@ -42,8 +42,9 @@ def add_meaning(ranking: Ranking, vectors: WikiVectors, query: Vectors) -> None:
                 candidate.match = "meaning"
 
     number_of = {path: number for number, path in enumerate(layout.paths)}
-    # In proportion to the query's weight, as the lexical score is, so that the mix holds for any query.
-    scale = weights.meaning * (ranking.query.total_weight or 1.0)
+    # Follows the lexical score, which grows with the query's weight and saturates later in a long query.
+    length = max(len(ranking.query.terms), 1) / 4
+    scale = weights.meaning * (ranking.query.total_weight or 1.0) / length**weights.long_query
     for candidate in ranking.candidates():
         found = number_of.get(candidate.tokens.path)
         if found is not None:
