@@ -31,7 +31,6 @@ SWITCHES = {
     "abbreviations and initials": {"abbreviation": 0, "initials": 0},
     "compounds and joined words": {"compound": 0, "joined": 0, "identifier": 0},
     "spelling repair": {"repair": False},
-    "coverage": {"coverage": 0},
     "proximity": {"proximity": 0},
     "demoting lists of links": {"listing": 0},
 }

@@ -194,3 +194,9 @@ def test_the_better_page_is_first(make_wiki, query, better, worse):
         .path
         == "b.md"
     )
+
+
+def test_pages_with_only_related_words_crowd_out_no_match(make_wiki):
+    files = {f"i{n}.md": page(f"Picture image {n}") for n in range(40)}
+    files |= {f"w{n}.md": "Filler words here. " * 20 + "Walrus." * (n % 3 + 1) for n in range(400)}
+    assert len(Wiki(make_wiki(files)).search("photo walrus")) == 5

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 # Counting live pages costs time in step with their number, and changes a common word's weight little.
 _EXACT_COUNT_BELOW = 2000
+# A running process keeps the pages that it has scored, up to about 20 MB of typical ones.
+_PAGES_KEPT = 4000
+_LONGEST_KEPT = 20_000
 
 
 def guarded(call: Callable[..., T], *arguments: Any) -> T:
@@ -50,6 +53,7 @@ class Reader:
         self._schema = index.schema
         self._searcher = guarded(index.searcher)
         self._visible: list[Clause] = []
+        self._tokens: dict[tuple[int, int], schema.PageTokens] = {}
         self._redirects: tuple[list[tuple[str, str]], list[str]] | None = None
 
     def restricted(self, clauses: list[Clause]) -> Reader:
@@ -124,7 +128,11 @@ class Reader:
         return Page(**self._stored(address, schema.PAGE))
 
     def tokens(self, address: tantivy.DocAddress) -> schema.PageTokens:
-        return schema.PageTokens(*self._stored(address, schema.TOKENS))
+        key = address.segment_ord, address.doc
+        found = self._tokens.get(key) or schema.PageTokens(*self._stored(address, schema.TOKENS))
+        if len(self._tokens) < _PAGES_KEPT and len(found.body) < _LONGEST_KEPT:
+            self._tokens[key] = found
+        return found
 
     def addresses(self, keys: Iterable[str], limit: int | None = None) -> list[tantivy.DocAddress]:
         known = [key for key in keys if self.has_key(key)]

@@ -27,7 +27,7 @@ class Scorer:
         near = self._stand_ins(names, page.summary)
         norm = 1 - weights.length_norm + self._per_word * len(body)
         ceiling = weights.text_ceiling
-        words = related = covered = identifiers = in_summary = 0.0
+        words = related = identifiers = in_summary = 0.0
         in_body = []
         for number, term in enumerate(query.terms):
             frequency = 0.0
@@ -48,7 +48,6 @@ class Scorer:
             if frequency:
                 met = frequency / (frequency + self._saturation)
                 words += term.weight * met
-                covered += term.weight
                 identifiers += term.weight * term.is_identifier
             else:
                 for code, closeness in term.near_forms:
@@ -57,14 +56,10 @@ class Scorer:
                         break
             if standing_in:
                 related += term.weight * (1 - met) * standing_in / (1 + standing_in / 1.5)
-        if not covered:
+        if not words:
             return {}
 
-        found = {
-            "words": words,
-            "related": related,
-            "coverage": weights.coverage * covered**2 / query.total_weight,
-        }
+        found = {"words": words, "related": related}
         if identifiers:
             found["identifier"] = weights.identifier * identifiers
         if len(in_body) > 1:

@@ -94,34 +94,29 @@ class Ranking:
             candidate.match, candidate.name_rank = match.via, match.rank
 
     def _add_text_matches(self) -> None:
-        reader, query = self.within, self.query
-        shares: dict[str, float] = {}
-        for term in query.terms:
-            for code, share in term.forms:
-                shares[query.stems[code]] = (
-                    shares.get(query.stems[code], 0.0) + share * term.weight / term.rarity
-                )
-            shares[FRONT + term.stem] = _FRONT_SHARE * term.weight / query.rarity(1)
-        for code, meanings in query.stand_ins.items():
-            closeness, number = max((closeness, number) for number, closeness in meanings)
-            if closeness > _CLOSE_ENOUGH_TO_SEEK:
-                term = query.terms[number]
-                shares[FRONT + query.stems[code]] = (
-                    _STAND_IN_SHARE * closeness * term.weight / query.rarity(1)
-                )
+        own, standing_in = _weighted_tokens(self.query)
+        if not own:
+            return
+        words = self._add_best_of(own | standing_in)
+        if standing_in and len(self.candidates()) < self.limit:  # pages with only stand-ins took the places
+            self._add_best_of(own)
+        for phrase in (stems for forms in self.query.phrases for stems in forms.values()):
+            both = [(Occur.Must, self.within.phrase(phrase)), (Occur.Should, words)]
+            for _, address in self.within.top(Query.boolean_query(both), max(_CANDIDATES, self.limit)):
+                self.candidate(address)
+
+    def _add_best_of(self, tokens: dict[str, float]) -> Query:
+        reader, depth = self.within, max(_CANDIDATES, self.limit + 10)
         # Nothing but term queries: then Tantivy can skip whole blocks of pages that cannot win.
-        words = Query.boolean_query([(Occur.Should, reader.term(*entry)) for entry in shares.items()])
-        depth = max(_CANDIDATES, self.limit + 10)
-        hits = reader.top(words, depth) if shares else []
+        words = Query.boolean_query([(Occur.Should, reader.term(*entry)) for entry in tokens.items()])
+        hits = reader.top(words, depth)
         if len(hits) == depth and hits[-1][0] == hits[self.limit - 1][0]:  # which ties were cut is chance
             hits = [hit for hit in reader.top(words, depth + _MAX_TIED) if hit[0] >= hits[-1][0]]
         elif len(hits) > (always := max(_ALWAYS_SCORED, self.limit)):
             hits[always:] = [hit for hit in hits[always:] if hit[0] >= _WORTH_SCORING * hits[0][0]]
-        for phrase in (stems for forms in query.phrases for stems in forms.values()):
-            both = [(Occur.Must, reader.phrase(phrase)), (Occur.Should, words)]
-            hits += reader.top(Query.boolean_query(both), depth)
         for _, address in hits:
             self.candidate(address)
+        return words
 
     def section_scores(self, candidate: Candidate) -> list[float]:
         scores = section_scores(candidate.tokens, self.query, self.weights)
@@ -182,3 +177,21 @@ class Ranking:
         found = [any(code in text for code, _ in term.forms) for term in self.query.terms if term.share == 1]
         is_weak = found and sum(found) * 2 <= len(found) and not self.by_meaning
         return f"A weak match. Try {advice}" if is_weak else None
+
+
+def _weighted_tokens(query: ParsedQuery) -> tuple[dict[str, float], dict[str, float]]:
+    """The query's own tokens and its stand-ins, each with a boost that brings Tantivy near the ranker."""
+    own: dict[str, float] = {}
+    standing_in = {}
+    rarest = query.rarity(1)
+    for term in query.terms:
+        for code, share in term.forms:
+            stem = query.stems[code]
+            own[stem] = own.get(stem, 0.0) + share * term.weight / term.rarity
+        own[FRONT + term.stem] = _FRONT_SHARE * term.weight / rarest
+    for code, meanings in query.stand_ins.items():
+        closeness, number = max((closeness, number) for number, closeness in meanings)
+        if closeness > _CLOSE_ENOUGH_TO_SEEK:
+            boost = _STAND_IN_SHARE * closeness * query.terms[number].weight / rarest
+            standing_in[FRONT + query.stems[code]] = boost
+    return own, standing_in

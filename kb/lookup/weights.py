@@ -29,7 +29,6 @@ class Weights(Record):
     related_text: float = 0.15
     abbreviation: float = 0.55
     # Signals added to BM25F.
-    coverage: float = 0.04
     identifier: float = 0.5
     proximity: float = 0.11
     name_fit: float = 0.04
