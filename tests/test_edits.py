@@ -1,5 +1,6 @@
 """`kb page new / write / append / set / checked` and `kb log`."""
 
+import json
 import shlex
 import subprocess
 import tomllib
@@ -238,3 +239,26 @@ def test_the_log_follows_a_move_and_its_undo_works(make_wiki):
     assert subjects == [("Add to c.md", True), ("Move a.md to c.md", True), ("Start", False)]
     subprocess.run(shlex.split(changes[0]["undo"]), check=True, capture_output=True)
     assert (root / "c.md").read_bytes() == moved
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "title"),
+    [
+        ("A/B testing", "concepts/a-b-testing.md", "A/B testing"),
+        ("TCP/IP", "concepts/tcp-ip.md", "TCP/IP"),
+        ("ci/cd pipeline", "concepts/ci-cd-pipeline.md", "ci/cd pipeline"),
+        ("24/7", "concepts/24-7.md", "24/7"),
+        ("guides/first-steps", "guides/first-steps.md", "First steps"),
+        ("Old Notes/My Idea", "Old Notes/My Idea.md", "My Idea"),
+        ("New/My Idea.md", "New/My Idea.md", "My Idea"),
+    ],
+)
+def test_a_slash_alone_does_not_make_a_path(make_wiki, name, path, title):
+    make_wiki({"Old Notes/one.md": "One.\n"})
+    assert Wiki().new_page(name, "concept").path == path
+    assert (Wiki().page(name).path, Wiki().page(name).title) == (path, title)
+
+
+def test_page_without_a_verb_is_one_json_error(make_wiki):
+    make_wiki({"one.md": "One.\n"})
+    assert "needs one of: append" in str(json.loads(kb("page", "--json", code=2).stdout)["error"])

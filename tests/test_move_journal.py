@@ -14,7 +14,7 @@ from kb import Wiki
 from kb.errors import KbError
 from kb.lookup.links import LinkResolver
 
-from support import commit_all, git, write_files
+from support import commit_all, git, kb, write_files
 
 PAGES = {
     "kb.toml": 'private = ["own"]\n',
@@ -121,3 +121,12 @@ def test_a_journal_can_touch_only_pages(make_wiki, tmp_path, path, version):
     with pytest.raises(KbError, match="journal"):
         Wiki().recover()
     assert not os.path.exists(root / path)
+
+
+def test_status_names_a_killed_move_until_the_intake_settles_it(tmp_path):
+    root = write_files(tmp_path / "wiki", PAGES)
+    assert killed_at(root, 5)
+    assert "unfinished. `kb intake` settles it" in kb("status", "--wiki", root).stdout
+    assert Wiki(root).status().unfinished_move is True
+    kb("intake", "--wiki", root)
+    assert "unfinished." not in kb("status", "--wiki", root).stdout

@@ -20,7 +20,7 @@ from kb.upkeep.moves.plan_file import parse_plan
 from kb.upkeep.moves.results import Move
 from kb.upkeep.redirect_check import redirect_problems
 
-from support import CORPORA, commit_all, git, kb, kb_json, needs_corpora
+from support import CHECKOUT, CORPORA, EXAMPLE_WIKI, commit_all, git, kb, kb_json, needs_corpora
 
 REDIRECTS = "meta/wiki-redirects.json"
 LINKS = [
@@ -278,3 +278,57 @@ def test_fifty_moves_in_garden_break_no_link(tmp_path):
     assert {old: wiki.page(old).path for old in moved} == moved
     expected = {moved.get(path, path): [moved.get(end, end) for end in ends] for path, ends in before.items()}
     assert link_ends(wiki) == expected
+
+
+FOLDER = {
+    "x/index.md": "[y](y.md)\n",
+    "x/y.md": "[w](sub/w.md) [top](../top.md)\n",
+    "x/sub/w.md": "Deep.\n",
+    "xx/other.md": "Other.\n",
+    "top.md": "[y](x/y.md)\n",
+}
+
+
+@pytest.mark.parametrize(("old", "new"), [("x/", "z/"), ("./x/", "z")])
+def test_a_trailing_slash_moves_the_whole_folder(make_wiki, old, new):
+    root = make_wiki(FOLDER)
+    commit_all(root)
+    with pytest.raises(KbError, match="is a folder"):
+        Wiki().move(old, "z.md")
+    assert kb_json("page", "mv", old, new, "--apply")["warnings"] == []
+    assert [p.path for p in Wiki().pages()] == ["top.md", "xx/other.md", "z/index.md", "z/sub/w.md", "z/y.md"]
+    assert (root / "top.md").read_text() == "[y](z/y.md)\n"
+    assert (root / "z/y.md").read_text() == FOLDER["x/y.md"]
+    assert git(root, "rev-list", "--count", "HEAD") == "2\n"
+
+
+def test_moving_a_folders_page_says_that_the_others_stay(make_wiki):
+    make_wiki(FOLDER)
+    for plan in (Wiki().move("x", "z/"), Wiki().merge("x", "top")):
+        assert "the other pages in x/ stay (2, such as x/sub/w.md)" in plan.warnings[-1]
+    assert Wiki().move("y", "z/").warnings == []
+
+
+def test_a_merge_warns_that_old_text_will_look_checked(make_wiki):
+    dated = "---\nupdated: {}\n---\nText.\n".format
+    make_wiki({"old.md": dated("2020-01-02"), "new.md": dated("2024-05-06"), "none.md": "Text.\n"})
+    said = "old.md was last updated 2020-01-02, but its text will look checked on 2024-05-06"
+    assert said in kb("page", "merge", "old", "new").stdout
+    assert "none.md has no date" in Wiki().merge("none", "new").warnings[0]
+    assert not any("look checked" in warning for warning in Wiki().merge("new", "old").warnings)
+
+
+def test_moves_and_merges_give_lint_nothing_new(tmp_path):
+    shutil.copytree(EXAMPLE_WIKI, tmp_path / "evals" / "example-wiki")
+    shutil.copy(CHECKOUT / "kb.toml", tmp_path)
+    wiki = Wiki(tmp_path)
+    before = {(finding.rule, finding.message) for finding in wiki.lint().findings}
+    for change, old, new in [
+        (wiki.move, "portly", "port-finder"),
+        (wiki.move, "chordbook", "archive/"),
+        (wiki.merge, "litestream", "sqlite"),
+        (wiki.move, "port-finder", "portly"),
+        (wiki.move, "tools/", "software/"),
+    ]:
+        change(old, new, apply=True)
+        assert {(finding.rule, finding.message) for finding in wiki.lint().findings} <= before

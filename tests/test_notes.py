@@ -208,7 +208,7 @@ def test_done_and_drop_archive(root):
     assert Wiki().get("atlas").notes == []
     assert Wiki().assign_note(ids[1], "atlas").state == "pending"
     assert len(queued()) == 2
-    kb("inbox", "nosuchpage", code=1)
+    kb("inbox", "nosuchpage", "--all", code=1)
 
 
 @pytest.mark.parametrize(
@@ -279,3 +279,41 @@ def test_a_limited_wiki_reveals_no_hidden_or_unfiled_note(root, limits):
     for change in (wiki.drop_notes, wiki.apply_notes):
         with pytest.raises(KbError, match="no note has the id"):
             change(hidden.id)
+
+
+@pytest.mark.parametrize(
+    "line", ["note twin tips", "note twin", "inbox zero", "inbox qqqq", "inbox done right"]
+)
+def test_words_that_name_no_single_page_are_a_search_and_say_so(root, line):
+    done = kb("--json", *line.split())
+    assert "hits" in json.loads(done.stdout) and "read as a search" in done.stderr
+    assert queued(all=True) == []
+
+
+def test_one_word_is_a_note_for_one_page_or_with_a_source(root):
+    kb("note", "atlas", "retired")
+    kb("note", "twin", "tips", "--source", "a call")
+    assert set(queued()) == {("projects/atlas.md", "retired"), (None, "tips")}
+
+
+def test_a_silent_stdin_is_an_error_unless_a_dash_asks_to_wait(root):
+    def start(line):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen([*KB, *line.split()], text=True, **pipes)
+
+    patient = [start(line) for line in ("note atlas -", "page append apps -", "page append apps --text -")]
+    begun = start("note postgres")
+    begun.stdin.write("Begun, ")
+    begun.stdin.flush()
+    silent = ["note atlas", "note atlas --source s", "page write atlas", "page append atlas"]
+    for line, process in [(line, start(line)) for line in silent]:
+        with process:
+            assert process.wait(60) == 2
+            error = process.stderr.read()
+            assert "put - after the name" in error and ("--text" if "page" in line else '"TEXT"') in error
+    for number, process in enumerate([*patient, begun]):
+        process.communicate(f"late {number}", timeout=60)
+        assert process.returncode == 0
+    assert set(queued()) == {("projects/atlas.md", "late 0"), ("tools/postgres.md", "Begun, late 3")}
+    assert (root / "apps.md").read_text() == PAGES["apps.md"] + "\nlate 1\n\nlate 2\n"
+    assert (root / "projects/atlas.md").read_text() == PAGES["projects/atlas.md"]

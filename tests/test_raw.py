@@ -62,3 +62,13 @@ def test_a_raw_folder_that_leads_outside_is_refused(make_wiki, tmp_path):
     with pytest.raises(KbError, match="outside"):
         Wiki().capture(b"text")
     assert list((tmp_path / "out").iterdir()) == []
+
+
+def test_a_word_that_is_no_file_is_a_search(make_wiki, home):
+    make_wiki({"jam.md": "Take raw fruit and add sugar.\n"})
+    done = kb("raw", "add", "sugar")
+    assert "jam.md" in done.stdout and "read as a search" in done.stderr
+    for meant in (["sugar.txt"], ["a/sugar"], ["sugar", "--origin", "a call"]):
+        assert "cannot read" in kb("raw", "add", *meant, code=2).stderr
+    (home / "sugar").write_text("Sweet.")
+    assert kb_json("raw", "add", "sugar")["name"] == "sugar"

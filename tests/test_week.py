@@ -3,6 +3,10 @@
 from datetime import date, timedelta
 from pathlib import Path
 
+from test_setup_schedules import run_as_cron, state  # noqa: F401 (the stand-in for crontab)
+
+from kb.setup import set_up
+
 from support import commit_all, git, kb, kb_json, write_files
 
 
@@ -11,7 +15,7 @@ def day(number):
     return str(date.today() - timedelta(7 - number))
 
 
-def test_a_week(home):
+def test_a_week(home, state):  # noqa: F811
     wiki, app = home / "my wiki", home / "code" / "atlas"
     commit_all(write_files(app, {"main.py": "v1"}), "Start", date=f"{day(1)}T09:00:00")
     page = (
@@ -26,7 +30,10 @@ def test_a_week(home):
     # Day 1: the owner sets up, and an agent boots in the project's repo.
     kb("init", wiki)
     commit_all(wiki)
-    card = Path(kb_json("intake")["card"])
+    set_up("cron", wiki, apply=True)
+    [morning] = [line for line in (state / "crontab").read_text().splitlines() if line.startswith("40 6 ")]
+    run_as_cron(morning, home)
+    card = Path(kb_json("status")["card"])
     assert f"`atlas` ({day(1)}): Serves map tiles." in card.read_text() and "`deploy`" in card.read_text()
     assert kb_json("map", "tiles", cwd=app)["hits"][0]["path"] == "projects/atlas.md"
     assert kb_json("stale") == {"stale": [], "unknown": []}
@@ -42,7 +49,7 @@ def test_a_week(home):
         )
 
     # Day 6: the morning job, then another agent sees what the first one left.
-    kb("intake")
+    run_as_cron(morning, home)
     assert f"`atlas` ({day(5)})" in card.read_text()
     seen = kb("get", "atlas", cwd=app).stdout
     assert f"stale: 2 commits since {day(1)}" in seen and "Tiles are cached for a day" in seen

@@ -1,5 +1,7 @@
 """What the commands that write share: input, the word on a commit, and telling them from lookups."""
 
+import os
+import select
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,10 +17,32 @@ from kb.errors import KbError, PageNotFound
 if TYPE_CHECKING:
     from kb.upkeep.git import Commit
 
+STDIN_SECONDS = 10.0
 
-def read_stdin(limit: int) -> bytes:
-    """One byte over the limit at most, and nothing from a terminal."""
-    return b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(limit + 1)
+
+class SilentStdin(KbError):
+    """Agent harnesses leave stdin open, and never write to it."""
+
+
+def read_stdin(limit: int, *, patience: float | None = None, instead: str = "") -> bytes:
+    """One byte over the limit at most, and nothing from a terminal. `patience` is for the first byte only."""
+    if sys.stdin is None or os.isatty(0):
+        return b""
+    data = bytearray()
+    try:
+        while len(data) <= limit:
+            if not select.select([0], [], [], None if data else patience)[0]:
+                raise SilentStdin(
+                    f"no text came on stdin in {patience:g} s, so nothing was changed. "
+                    f"Give {instead}, or put - after the name to wait for stdin without a limit"
+                )
+            if not (chunk := os.read(0, min(1 << 20, limit + 1 - len(data)))):
+                break
+            data += chunk
+    except OSError as error:
+        if data:  # else it is not open for reading, as under nohup
+            raise KbError(f"cannot read all of stdin: {error.strerror}. Send it again") from None
+    return bytes(data)
 
 
 def has_options() -> bool:
@@ -34,6 +58,11 @@ def search_instead(usage: str) -> NoReturn:
     if has_options():
         raise KbError(f"nothing was changed: {usage}")
     output.warn(f"nothing was changed, and this is a search. To make a change: {usage}")
+    raise ReallyASearch
+
+
+def read_as_search(hint: str) -> NoReturn:
+    output.warn(f"read as a search. {hint}")
     raise ReallyASearch
 
 

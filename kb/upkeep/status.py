@@ -7,6 +7,7 @@ from kb.index.schema import IS_PAGE
 from kb.records import Record
 from kb.upkeep.inbox import StrayInbox, list_inbox, stray_inboxes
 from kb.upkeep.intake import LastIntake, last_intake
+from kb.upkeep.moves.journal import has_journal
 from kb.upkeep.places import card_file, harvest_file, inbox_dir
 from kb.upkeep.stale import find_stale
 
@@ -19,6 +20,7 @@ class Status(Record):
     damaged: int
     stale: int
     unknown: int
+    unfinished_move: bool
     last_intake: LastIntake | None
     inbox: str
     card: str | None  # this file and the next are null until first written
@@ -42,6 +44,7 @@ def wiki_status(reader: Reader) -> Status:
         damaged=len(inbox.damaged),
         stale=len(report.stale),
         unknown=len(report.unknown),
+        unfinished_move=has_journal(config),
         last_intake=last,
         inbox=inbox_dir(config),
         card=card,

@@ -4,7 +4,6 @@ import re
 
 from kb.config import Config
 from kb.errors import KbError
-from kb.lookup.excerpt import section_span
 from kb.pages.parse import ParsedPage, parse_page
 from kb.records import Note
 from kb.text.names import fold
@@ -13,6 +12,7 @@ from kb.upkeep.page_file import Edit, PageFile
 
 HEADING = "## Timeline"
 _ITEM = re.compile(r" ?([-*+])[ \t]+(?![-* ]+$)(?:\W{0,4}(\d{4}-\d\d-\d\d))?")
+_DEFINITION = re.compile(r" {0,3}\[[^\[\]]+\]:")
 _OWN_BLOCK = re.compile(r"#{1,6}(\s|$)|[<>]|```|~~~|([-*_] *){3,}$")
 
 
@@ -57,12 +57,16 @@ def _verbatim_lines(parsed: ParsedPage) -> set[int]:
 
 def _place(parsed: ParsedPage, lines: list[str]) -> tuple[int, str, str, str]:
     """The line to insert at, from 0, and what goes before the entry, as its bullet, and after it."""
-    heading = next((text for _, text, _ in parsed.page.outline if fold(text) == "timeline"), None)
-    if heading is None:
-        gap = "\n" if "".join(lines[-2:]).strip() else ""
-        return len(lines), f"{gap}{HEADING}\n\n", "-", ""
-    start, end = section_span(parsed.page, heading, len(lines))
     verbatim = _verbatim_lines(parsed)
+    span = _own_timeline(parsed.page.outline, len(lines))
+    start, end = span or (parsed.page.body_line - 1, len(lines))
+    last = _before_definitions(lines, start, end, verbatim)
+    if span is None and last == end:
+        gap = "\n" if "".join(lines[-2:]).strip() else ""
+        return end, f"{gap}{HEADING}\n\n", "-", ""
+    if span is None:
+        return last, "\n" * bool(last and lines[last - 1].strip()) + f"{HEADING}\n\n", "-", "\n"
+    end = last
     items = [
         (at, item) for at in range(start, end) if at not in verbatim and (item := _ITEM.match(lines[at]))
     ]
@@ -76,12 +80,43 @@ def _place(parsed: ParsedPage, lines: list[str]) -> tuple[int, str, str, str]:
     return _end_of_item(lines, items[-1][0], end), "", items[-1][1][1], ""
 
 
+def _own_timeline(outline: list[tuple[int, str, int]], total: int) -> tuple[int, int] | None:
+    """Its lines after the heading, from 0. One inside a `##` section is that section's, as after a merge."""
+    own, foreign, section = [], [], None
+    for level, text, line in outline:
+        if level <= 2:
+            section = line if level == 2 else None
+        if fold(text) == "timeline":
+            if level > 2 and section:
+                foreign.append(section)
+            else:
+                own.append((level, line))
+    if not own:
+        return None
+    rank, start = min(own, key=lambda heading: heading[0] != 2)
+    ends = (line - 1 for level, _, line in outline if line > start and (level <= rank or line in foreign))
+    return start, next(ends, total)
+
+
+def _before_definitions(lines: list[str], start: int, end: int, verbatim: set[int]) -> int:
+    """Where the footnote and link definitions that close these lines begin, or else `end`."""
+    first = end
+    for at in range(start, end):
+        line = lines[at]
+        if _DEFINITION.match(line) and at not in verbatim:
+            first = min(first, at)
+        elif first < end and line.strip() and not line.startswith(("  ", "\t")):
+            runs_on = lines[at - 1].strip() and not (_OWN_BLOCK.match(line) or _ITEM.match(line))
+            first = first if runs_on else end
+    return first
+
+
 def _end_of_item(lines: list[str], start: int, section_end: int) -> int:
     end = start + 1
     for at in range(start + 1, section_end):
         line = lines[at]
         if line.strip():
-            runs_on = at == end and not _OWN_BLOCK.match(line)
+            runs_on = at == end and not (_OWN_BLOCK.match(line) or _DEFINITION.match(line))
             if not (runs_on or line.startswith(("  ", "\t"))):
                 break
             end = at + 1

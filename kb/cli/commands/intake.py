@@ -57,6 +57,7 @@ def _status_text(status: Status) -> str:
         "pages": str(status.pages),
         "notes": f"{status.notes} pending{also(unfiled=status.unfiled, damaged=status.damaged)}",
         "stale": counted(status.stale, "page") + also(unknown=status.unknown),
+        "move": "unfinished. `kb intake` settles it" if status.unfinished_move else None,
         "last intake": intake,
         "inbox": status.inbox,
         "card": status.card,

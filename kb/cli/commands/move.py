@@ -29,6 +29,7 @@ def mv_command(names: tuple[str, ...], apply: bool, plan: str | None, force: boo
     """Move or rename a page, and keep every link and old name.
 
     NEW is a name in the same folder, a folder such as archive/, or a path.
+    With a slash after OLD, all the pages of that folder move.
     """
     _restructure("mv", names, apply, plan, force)
 

@@ -1,14 +1,14 @@
 """`kb note` and `kb inbox`."""
 
 import os
-import select
 from itertools import groupby
 
 import click
 
 from kb.cli import output
-from kb.cli.common import KbCommand, ReallyASearch, complete_page_name, emit, open_wiki
+from kb.cli.common import KbCommand, complete_page_name, emit, open_wiki
 from kb.cli.render import shell_word
+from kb.cli.writing import STDIN_SECONDS, SilentStdin, read_as_search, read_stdin
 from kb.errors import AmbiguousName, KbError, PageNotFound
 from kb.records import Note
 from kb.text.encoding import clip, decode
@@ -18,7 +18,7 @@ from kb.upkeep.notes import MAX_NOTE_BYTES, NoteNotSaved, QueuedNote, editable_f
 from kb.wiki.whole import Wiki
 
 _LONGEST_WORD_BYTES = 24
-_STDIN_SECONDS = 2.0
+_LOOKUP_STDIN_SECONDS = 2.0
 _OVERVIEW_BYTES = 300
 
 
@@ -35,7 +35,7 @@ def note_command(name: str, words: tuple[str, ...], source: str | None, kind: st
     is_deliberate = source is not None or kind is not None or words == ("-",)
     text = decode(os.fsencode(" ".join(words)))[0]
     if words == ("-",) or (is_deliberate and not words):
-        text = _read_stdin(None)
+        text = _piped_text(None if words else STDIN_SECONDS)
     try:
         wiki = open_wiki()
     except KbError as error:
@@ -53,33 +53,32 @@ def _unless_a_lookup(wiki: Wiki, name: str, text: str, arguments: int) -> str:
     is_one_word = text.replace("-", "").isalnum() and len(text.encode()) <= _LONGEST_WORD_BYTES
     if arguments == 1 and not is_one_word:
         return text
-    is_note = _is_a_name(wiki, name) and not _is_a_name(wiki, f"note {name} {text}")
+    meanings = _pages_named(wiki, name)
+    is_note = meanings == 1 and not _pages_named(wiki, f"note {name} {text}")
     if arguments == 0:
-        # Some harnesses leave stdin open and silent, and a lookup must not hang on it.
-        text = _read_stdin(None if is_note else _STDIN_SECONDS)
+        try:
+            text = _piped_text(STDIN_SECONDS if meanings else _LOOKUP_STDIN_SECONDS)
+        except SilentStdin:
+            if is_note:
+                raise
         is_note = is_note or bool(text.strip())
     if arguments > 1 or not is_note:
-        output.warn('read as a search. To queue a note: kb note NAME "TEXT" --source "WHERE FROM"')
-        raise ReallyASearch
+        read_as_search('To queue a note: kb note NAME "TEXT" --source "WHERE FROM"')
     return text
 
 
-def _is_a_name(wiki: Wiki, name: str) -> bool:
+def _pages_named(wiki: Wiki, name: str) -> int:
+    """0, 1, or 2 for several."""
     try:
         wiki.page(name)
     except KbError as error:
-        return isinstance(error, AmbiguousName)
-    return True
+        return 2 if isinstance(error, AmbiguousName) else 0
+    return 1
 
 
-def _read_stdin(patience: float | None) -> str:
-    try:
-        if os.isatty(0) or not select.select([0], [], [], patience)[0]:
-            return ""
-        with open(0, "rb", closefd=False) as stream:
-            return decode(stream.read(4 * MAX_NOTE_BYTES + 8))[0]  # enough to pass the limit in any encoding
-    except OSError:
-        return ""
+def _piped_text(patience: float | None) -> str:
+    limit = 4 * MAX_NOTE_BYTES + 8  # enough to pass the note's limit in any encoding
+    return decode(read_stdin(limit, patience=patience, instead='the text as in `kb note NAME "TEXT"`'))[0]
 
 
 def _acknowledgement(wiki: Wiki, note: QueuedNote) -> str:
@@ -120,8 +119,8 @@ def inbox_command(words: tuple[str, ...], archived: bool) -> None:
     try:
         inbox = wiki.inbox(" ".join(words) if words else None, all=archived)
     except PageNotFound:
-        if not archived and (rest or not wiki.search(f"inbox {verb}").unmatched):
-            raise ReallyASearch from None
+        if not archived:
+            read_as_search("No page has that name. To list the pending notes: kb inbox")
         raise
     for damaged in inbox.damaged:
         output.warn(f"cannot read the note {damaged.file}: {damaged.reason}. Mend it, or move it away")
@@ -130,7 +129,7 @@ def inbox_command(words: tuple[str, ...], archived: bool) -> None:
 
 def _change(wiki: Wiki, verb: str, rest: tuple[str, ...]) -> None:
     if rest and all(word.isalpha() and word.lower().strip("abcdef") for word in rest):
-        raise ReallyASearch  # `kb inbox done right`: these are words, not ids
+        read_as_search("Those are words, not ids. To list the ids: kb inbox")
     if len(rest) < (2 if verb == "assign" else 1):
         raise KbError(
             f"use: kb inbox {verb} {'ID NAME' if verb == 'assign' else 'ID...'} (`kb inbox` lists the ids)"

@@ -7,8 +7,15 @@ import click
 
 from kb.cli.commands.links import links_command
 from kb.cli.commands.move import merge_command, mv_command
-from kb.cli.common import KbGroup, complete_page_name, emit, open_wiki
-from kb.cli.writing import commit_note, has_options, read_stdin, search_instead, unknown_page_advice
+from kb.cli.common import KbGroup, complete_page_name, emit, open_wiki, wants_json
+from kb.cli.writing import (
+    STDIN_SECONDS,
+    commit_note,
+    has_options,
+    read_stdin,
+    search_instead,
+    unknown_page_advice,
+)
 from kb.errors import KbError
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.text.encoding import decode
@@ -25,7 +32,7 @@ _if_hash = click.option(
     "--if-hash", metavar="HASH", help="Only if the page still has this hash, from kb get."
 )
 _section = click.option("--section", metavar="HEADING", help="Only this section. NAME#Heading is the same.")
-_text = click.option("--text", metavar="TEXT", help="The text, instead of stdin.")
+_text = click.option("--text", metavar="TEXT", help="The text, instead of stdin. - waits for stdin.")
 _force = click.option(
     "--force", is_flag=True, help="Allow a large cut, or text that looks like a placeholder."
 )
@@ -36,6 +43,8 @@ _force = click.option(
 def page_command(ctx: click.Context) -> None:
     """Create, edit, move and merge pages safely, or show their links."""
     if ctx.invoked_subcommand is None:
+        if wants_json():
+            raise KbError(f"`kb page` needs one of: {', '.join(page_command.list_commands(ctx))}")
         click.echo(ctx.get_help())
 
 
@@ -59,7 +68,7 @@ def new_command(
     """Create a page from a template. NAME may be a path."""
     if kind is None:
         search_instead("`kb page new NAME` needs --type project, concept, person, decision or opinion")
-    body = _piped_text() if text == "-" else text
+    body = _piped_text(None) if text == "-" else text
     name = " ".join(words)
     _report(
         open_wiki().new_page(
@@ -81,8 +90,9 @@ def write_command(
 
     Text without front matter keeps the page's own. A section keeps its heading unless the text has one.
     """
+    words, text = _dash_as_text(words, text)
     with _editing(words) as wiki:
-        text = _piped_text() if text is None else text
+        text = _given_text(text)
         _report(wiki.write_page(words[0], text, section=section, if_hash=if_hash, force=force))
 
 
@@ -96,8 +106,9 @@ def append_command(
     words: tuple[str, ...], section: str | None, text: str | None, if_hash: str | None, force: bool
 ) -> None:
     """Add the text on stdin to the end of a page or section."""
+    words, text = _dash_as_text(words, text)
     with _editing(words) as wiki:
-        text = _piped_text() if text is None else text
+        text = _given_text(text)
         _report(wiki.append(words[0], text, section=section, if_hash=if_hash, force=force))
 
 
@@ -150,8 +161,19 @@ def _editing(words: tuple[str, ...]) -> Iterator[Wiki]:
         yield wiki
 
 
-def _piped_text() -> str:
-    data = read_stdin(MAX_PAGE_BYTES)
+def _dash_as_text(words: tuple[str, ...], text: str | None) -> tuple[tuple[str, ...], str | None]:
+    """`NAME -` is `NAME --text -`."""
+    return (words[:1], "-") if words[1:] == ("-",) and text is None else (words, text)
+
+
+def _given_text(text: str | None) -> str:
+    if text is None:
+        return _piped_text(STDIN_SECONDS)
+    return _piped_text(None) if text == "-" else text
+
+
+def _piped_text(patience: float | None) -> str:
+    data = read_stdin(MAX_PAGE_BYTES, patience=patience, instead="the text with --text")
     if len(data) > MAX_PAGE_BYTES:
         raise KbError("the text is over 16 MiB. Split it over several pages")
     return decode(data)[0]

@@ -1,10 +1,12 @@
 """`kb raw`: source material that waits to be worked into pages."""
 
+import os
+
 import click
 
-from kb.cli.common import KbGroup, ReallyASearch, emit, open_wiki
+from kb.cli.common import KbGroup, emit, open_wiki
 from kb.cli.output import one_line, warn
-from kb.cli.writing import commit_note, read_stdin
+from kb.cli.writing import commit_note, has_options, read_as_search, read_stdin
 from kb.text.encoding import clip
 
 _SHOWN = 20
@@ -26,6 +28,9 @@ def add_command(file: str, origin: str | None, name: str | None) -> None:
     """Keep a file, or stdin, as it came. The same content is kept once."""
     from kb.upkeep.raw import MAX_RAW_BYTES
 
+    is_word = file not in ("", "-") and "/" not in file and "." not in file
+    if is_word and not os.path.lexists(file) and not has_options():
+        read_as_search(f"There is no file {file!r} here. To keep one: kb raw add FILE")
     kept = open_wiki().capture(read_stdin(MAX_RAW_BYTES) if file == "-" else file, name=name, origin=origin)
     done = f"Already kept ({kept.state}) as" if kept.duplicate else "Kept as"
     emit(kept, f"{done} {kept.id}.{commit_note(kept.commit)}\n{kept.file}")
@@ -57,6 +62,6 @@ def done_command(ids: tuple[str, ...]) -> None:
     if all(word.isalpha() and word.strip("abcdef") for word in ids):
         names = {capture.name for capture in wiki.captures().captures}
         if names.isdisjoint(ids):
-            raise ReallyASearch
+            read_as_search("No capture has that id or name. To list them: kb raw list")
     done = wiki.archive_captures(*ids)
     emit(done, f"Archived {', '.join(capture.id for capture in done.captures)}.{commit_note(done.commit)}")

@@ -2,9 +2,11 @@
 
 import os
 import posixpath
+import re
 from collections import Counter
 from datetime import date
 
+from kb.config import Config
 from kb.errors import KbError
 from kb.index import schema
 from kb.index.reader import Reader
@@ -45,8 +47,10 @@ def create_page(
 ) -> EditResult:
     config, name, kind = reader.config, name.strip(), kind.strip().lower()
     check_query(name)
-    is_path = "/" in name or name != without_suffix(name)
-    path = page_path(config, name if "/" in name else _in_usual_folder(reader, kind, name, is_path))
+    is_path = _is_path(config, name)
+    path = page_path(
+        config, name if is_path and "/" in name else _in_usual_folder(reader, kind, name, is_path)
+    )
     _check_type(reader, kind)
     own_name = path.split("/")[-2] if is_folder_page(path) else file_stem(path)
     title = " ".join((title or "").split()) or _as_title(own_name if is_path else name)
@@ -73,6 +77,18 @@ def create_page(
     commit = commit_files(config, [path], f"Add {path}")
     where = {"path": path, "file": config.file(path)}
     return EditResult(**where, action="new", changed=True, hash=page.hash, commit=commit, warnings=warnings)
+
+
+def _is_path(config: Config, name: str) -> bool:
+    """A slash alone does not make one: `A/B testing` and `TCP/IP` are titles."""
+    if name != without_suffix(name):
+        return True
+    if "/" not in name:
+        return False
+    spellings = (name, name.removeprefix(config.settings["pages"] + "/"))
+    if any(os.path.isdir(config.file(posixpath.dirname(spelling))) for spelling in spellings):
+        return True
+    return name.islower() and bool(re.fullmatch(r"[\w./-]+", name))
 
 
 def _check_type(reader: Reader, kind: str) -> None:

@@ -20,7 +20,7 @@ from kb.upkeep.edits.fields import add_to_field, set_field
 from kb.upkeep.edits.guards import check_not_generated
 from kb.upkeep.edits.results import Refused
 from kb.upkeep.git import ignored_pages
-from kb.upkeep.moves import names
+from kb.upkeep.moves import folders, names
 from kb.upkeep.moves.draft import Draft
 from kb.upkeep.moves.fold_in import FoldIn
 from kb.upkeep.moves.journal import carry_out
@@ -51,12 +51,14 @@ class Plan:
             raise KbError("a plan needs one or more moves, each with the action mv or merge")
         for number, move in enumerate(moves, 1):
             try:
-                (self._merge if move.action == "merge" else self._move)(self._find(move.old), move.new)
+                for each in folders.expand(reader, move, self._moves):
+                    (self._merge if each.action == "merge" else self._move)(self._find(each.old), each.new)
             except KbError as error:
                 if len(moves) > 1:
                     error.args = (f"nothing was changed, as move {number} cannot be made: {error}",)
                 raise
         self._steps = self._work.steps()
+        self._warnings += folders.left_behind(reader, self._moves)
         for path in ignored_pages(self._config, [move.old for move in self._moves]):
             self._warnings.append(
                 f"git ignores {path}: its text is committed unless git ignores its new place"
@@ -128,6 +130,12 @@ class Plan:
             )
         if into.private and not thin.private:
             self._warnings.append(f"links to {thin.path} will name and lead to a private page")
+        if into.updated and (thin.updated or "") < into.updated:
+            checked = f"was last updated {thin.updated}" if thin.updated else "has no date"
+            self._warnings.append(
+                f"{thin.path} {checked}, but its text will look checked on {into.updated}, "
+                f"the date of {into.path}. Check that it is still true"
+            )
         fold_in = FoldIn(self._config, source, self._parse(file))
         for keys in _CARRIED_OVER:
             title = [thin.title] if keys is _ALIASES and thin.title != into.title else []
