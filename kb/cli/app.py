@@ -6,7 +6,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from kb.cli.common import KbGroup, ReallyASearch, complete_page_name
+from kb.cli.common import KbGroup, ReallyASearch, complete_page_name, emit, prints
 from kb.cli.lookup import command_position
 from kb.cli.options import COMMAND_GROUPS, COMMANDS, looks_like_option
 from kb.errors import KbError
@@ -51,20 +51,21 @@ class _App(KbGroup):
 
 
 @click.group(cls=_App, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, message="kb %(version)s")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=prints(lambda _: f"kb {__version__}"),
+)
 @click.pass_context
 def app(ctx: click.Context) -> None:
     if ctx.invoked_subcommand is None:
-        click.echo(ctx.get_help())
+        emit({"version": __version__, "commands": list(COMMANDS)}, ctx.get_help())
 
 
 def _invoke(arguments: list[str]) -> int:
-    try:
-        code: Any = app.main(arguments, prog_name="kb", complete_var="_KB_COMPLETE", standalone_mode=False)
-    except SystemExit as exit:
-        if not isinstance(exit.__context__, BrokenPipeError):  # click's own help, into a closed pipe
-            raise
-        return 0
+    code: Any = app.main(arguments, prog_name="kb", complete_var="_KB_COMPLETE", standalone_mode=False)
     return code if isinstance(code, int) else 0
 
 

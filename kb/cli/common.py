@@ -19,12 +19,28 @@ class ReallyASearch(Exception):
     """Raised by a command, before it changes anything, whose words are better read as a lookup."""
 
 
+def prints(text: Callable[[click.Context], str]) -> Callable[[click.Context, click.Parameter, bool], None]:
+    """A callback for a flag such as --help. click's own would exit 1 at a closed pipe."""
+
+    def callback(ctx: click.Context, param: click.Parameter, given: bool) -> None:
+        if given and not ctx.resilient_parsing:
+            output.say(text(ctx))
+            ctx.exit()
+
+    return callback
+
+
 class KbCommand(click.Command):
     """Takes --wiki and --json, and reads an argument such as `- a bullet` as text."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.params += [click_option(option, expose_value=False, callback=_remember) for option in COMMON]
+
+    def get_help_option(self, ctx: click.Context) -> click.Option | None:
+        if option := super().get_help_option(ctx):
+            option.callback = prints(click.Context.get_help)
+        return option
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         takes_value = {

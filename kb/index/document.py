@@ -20,7 +20,7 @@ from kb.text.encoding import decode, well_formed
 from kb.text.names import caseless, without_suffix
 from kb.text.tokens import Tokenizer, token_code, tokenizer_for
 
-_MAX_DISTINCT_BYTES = 3_000_000
+_MAX_DISTINCT_BYTES = 2_000_000
 _DESTINATION = re.compile(r"\]\(([^()\s]{1,1000})\)|\]: {1,4}((?:https?:)?/\S{1,1000})")
 _WIKILINK_FOLDER = re.compile(r"\[\[(\w[^\[\]|#\n]{0,200})/(?=[^\[\]\n]{1,300}\]\])")
 _EMBEDDED_DATA = re.compile(r";base64,[A-Za-z0-9+/=]+")
@@ -145,7 +145,7 @@ def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:
     if (cut := _affordable_length(body)) < len(body):
         body = body[:cut]
         parsed.page.problems.append(
-            ("limit", "has over 3 MB of distinct words, so only its start is searched")
+            ("limit", "has over 2 MB of distinct words, so only its start is searched")
         )
     body = _WIKILINK_FOLDER.sub(take, _DESTINATION.sub(take, body))
     cuts = [line - parsed.page.body_line for _, _, line in parsed.page.outline]

@@ -19,11 +19,6 @@ _JOINERS = "-_./:@"
 _PUNCTUATION = "\"'`*()[]{}<>,;:!?.|~=-_"
 _CLITICS = ("s", "re", "ll", "ve", "d", "m")
 
-# Scripts written without spaces: Thai and Lao, Myanmar, Khmer, kana, Hangul (particles attach), Han.
-_SYLLABIC = (("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17ff"), ("\u3005", "\u30ff"))
-_HANGUL = ("\uac00", "\ud7a3")
-_HAN = (("\u3400", "\u9fff"), ("\uf900", "\ufaff"), ("\U00020000", "\U000323af"))
-
 # English function words: they are indexed, but carry no weight in a query that has other words.
 _ENGLISH_STOP_WORDS = frozenset(
     """a about am an and any are as at be been being but by can cant could did didnt do does doesnt
@@ -35,11 +30,25 @@ _ENGLISH_STOP_WORDS = frozenset(
 
 
 def _is_han(char: str) -> bool:
-    return any(low <= char <= high for low, high in _HAN)
+    return (
+        "\u3400" <= char <= "\u9fff" or "\uf900" <= char <= "\ufaff" or "\U00020000" <= char <= "\U000323af"
+    )
+
+
+def _is_hangul(char: str) -> bool:
+    return "\uac00" <= char <= "\ud7a3"
 
 
 def is_unspaced(char: str) -> bool:
-    return char >= "\u0e00" and any(low <= char <= high for low, high in (*_HAN, _HANGUL, *_SYLLABIC))
+    """Han, Hangul (whose particles attach), kana, Thai and Lao, Myanmar and Khmer."""
+    return char >= "\u0e00" and (
+        _is_han(char)
+        or _is_hangul(char)
+        or "\u3005" <= char <= "\u30ff"
+        or char <= "\u0eff"
+        or "\u1000" <= char <= "\u109f"
+        or "\u1780" <= char <= "\u17ff"
+    )
 
 
 def chunk_words(chunk: str) -> tuple[list[str], list[str]]:
@@ -145,11 +154,7 @@ def _character_grams(run: str) -> list[str]:
     """Overlapping pairs. A Han character is often a word, as is the syllable before a Korean particle."""
     grams = []
     for index, char in enumerate(run):
-        if (
-            len(run) == 1
-            or _is_han(char)
-            or (index == 0 and len(run) <= 3 and _HANGUL[0] <= char <= _HANGUL[1])
-        ):
+        if len(run) == 1 or _is_han(char) or (index == 0 and len(run) <= 3 and _is_hangul(char)):
             grams.append(char)
         if index + 1 < len(run):
             grams.append(run[index : index + 2])

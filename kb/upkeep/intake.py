@@ -1,11 +1,8 @@
 """The morning job, and what `kb status` remembers of it."""
 
-import fcntl
 import json
-import os
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 
 from kb.config import Config
@@ -18,7 +15,7 @@ from kb.upkeep.card import make_card, save_report, write_card, written_card_is_p
 from kb.upkeep.folder_indexes import FolderIndexes, refresh_folder_indexes
 from kb.upkeep.note_store import adopt_earlier_notes, sweep_scratch
 from kb.upkeep.places import data_dir, inbox_dir, intake_file
-from kb.upkeep.write_lock import write_lock
+from kb.upkeep.write_lock import folder_lock, write_lock
 
 FORMAT_VERSION = 1
 _WAIT_SECONDS = 1800
@@ -83,31 +80,17 @@ def run_intake(
     return result
 
 
-@contextmanager
-def _one_at_a_time(folder: str) -> Iterator[None]:
+def _one_at_a_time(folder: str) -> AbstractContextManager[None]:
     """Or a slow intake could put its older card over a newer one."""
     try:
         make_private_dir(folder)
-        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     except OSError as error:
         raise KbError(
             f"cannot write {folder}: {error.strerror}. Set XDG_DATA_HOME to a writable folder"
         ) from None
-    try:
-        deadline = time.monotonic() + _WAIT_SECONDS
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise KbError(
-                        "another `kb intake` has run for half an hour. End it, then try again"
-                    ) from None
-                time.sleep(0.05)
-        yield
-    finally:
-        os.close(descriptor)
+    return folder_lock(
+        folder, _WAIT_SECONDS, "another `kb intake` has run for half an hour. End it, then try again"
+    )
 
 
 def last_intake(config: Config) -> LastIntake | None:

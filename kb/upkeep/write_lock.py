@@ -23,25 +23,35 @@ def write_lock(config: Config, *, timeout: float = 120) -> Iterator[None]:
     if holder in _held:
         yield
         return
-    descriptor = os.open(config.pages, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        _acquire(descriptor, config.pages, timeout)
+    with folder_lock(
+        config.pages, timeout, f"another kb is still writing to {config.pages}. Try again when it ends"
+    ):
         _held.add(holder)
+        try:
+            yield
+        finally:
+            _held.discard(holder)
+
+
+@contextmanager
+def folder_lock(folder: str, timeout: float, when_busy: str) -> Iterator[None]:
+    deadline = time.monotonic() + timeout
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        while not _try_lock(descriptor, folder):
+            if time.monotonic() > deadline:
+                raise KbError(when_busy)
+            time.sleep(0.02)
         yield
     finally:
-        _held.discard(holder)
         os.close(descriptor)
 
 
-def _acquire(descriptor: int, folder: str, timeout: float) -> None:
-    deadline = time.monotonic() + timeout
-    while True:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return
-        except BlockingIOError:
-            if time.monotonic() > deadline:
-                raise KbError(f"another kb is still writing to {folder}. Try again when it ends") from None
-        except OSError as error:
-            raise KbError(f"cannot lock {folder}: {error.strerror}. Keep the wiki on a local disk") from None
-        time.sleep(0.02)
+def _try_lock(descriptor: int, folder: str) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError as error:
+        raise KbError(f"cannot lock {folder}: {error.strerror}. Keep it on a local disk") from None
+    return True
