@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from kb.records import IndexReport
 
     Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
+    Walk = tuple[int, dict[str, int]]  # a fingerprint, and the stamps that give it
 
 LOCK_FILE = "lock"
 HEARTBEAT_FILE = "watching"
@@ -41,12 +42,20 @@ class IndexCache:
         return self._open_if_current(folder, fingerprint(stamps)) or self.update(stamps)[0]
 
     def update(
-        self, stamps: dict[str, int] | None = None, *, rebuild: bool = False, thorough: bool = False
+        self,
+        stamps: dict[str, int] | None = None,
+        *,
+        rebuild: bool = False,
+        thorough: bool = False,
+        earlier: Walk | None = None,
     ) -> tuple[Reader, IndexReport]:
-        """`thorough` also checks every checksum, and rebuilds an index that many edits have skewed."""
+        """`thorough` also checks every checksum, and rebuilds an index that many edits have skewed.
+
+        If the index was made from the `earlier` walk, it need not be asked what it holds.
+        """
         from kb.index.update import update_index
 
-        self._reader, report = update_index(self.config, stamps, rebuild, thorough, self.progress)
+        self._reader, report = update_index(self.config, stamps, rebuild, thorough, self.progress, earlier)
         return self._reader, report
 
     def _open_if_current(self, folder: str, wanted: int) -> Reader | None:
@@ -66,22 +75,39 @@ class IndexCache:
 
 
 def is_watched(config: Config) -> bool:
-    """Whether a live `kb watch` vouched for the index a moment ago."""
+    """Whether a live `kb watch` vouches for the index. One that has just met an edit is waited for."""
     try:
         descriptor = os.open(os.path.join(config.cache_dir, HEARTBEAT_FILE), os.O_RDONLY)
     except OSError:
         return False
     try:
-        if not -0.05 < time.time() - os.fstat(descriptor).st_mtime < HEARTBEAT_TRUSTED_SECONDS:
-            return False
-        import fcntl
+        give_up = time.monotonic() + HEARTBEAT_TRUSTED_SECONDS
+        while _is_locked(descriptor) and time.monotonic() < give_up:
+            status = os.fstat(
+                descriptor
+            )  # modified: when it last vouched; accessed: when it last showed life
+            if _is_recent(status.st_mtime):
+                return True
+            if not _is_recent(status.st_atime):
+                break
+            time.sleep(0.005)
+        return False
+    finally:
+        os.close(descriptor)
 
-        # The watcher holds this lock until it dies. Unlike a process id, that shows through sandboxes.
+
+def _is_recent(moment: float) -> bool:
+    return -0.05 < time.time() - moment < HEARTBEAT_TRUSTED_SECONDS
+
+
+def _is_locked(descriptor: int) -> bool:
+    """The watcher holds this lock until it dies. Unlike a process id, that shows through sandboxes."""
+    import fcntl
+
+    try:
         fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except OSError as error:
         return isinstance(error, BlockingIOError)
-    finally:
-        os.close(descriptor)
     return False
 
 

@@ -20,7 +20,7 @@ from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint
 from kb.records import IndexReport
 
 if TYPE_CHECKING:
-    from kb.index.cache import Progress
+    from kb.index.cache import Progress, Walk
 
 # Deleted documents skew Tantivy's scores, so past these shares a rebuild is better than a change.
 _REPLACED_SHARE = 0.5
@@ -28,13 +28,18 @@ _REPLACED_SHARE_THOROUGH = 0.05
 
 
 def update_index(
-    config: Config, stamps: dict[str, int] | None, rebuild: bool, thorough: bool, progress: Progress | None
+    config: Config,
+    stamps: dict[str, int] | None,
+    rebuild: bool,
+    thorough: bool,
+    progress: Progress | None,
+    earlier: Walk | None,
 ) -> tuple[Reader, IndexReport]:
     """`stamps` is a walk made just now, if the caller has one."""
     folder = writable_folder(config)
     try:
         try:
-            return _Update(config, folder, progress).run(stamps, rebuild, thorough)
+            return _Update(config, folder, progress, earlier).run(stamps, rebuild, thorough)
         except HolderHung:
             return _Update(config, stand_in_folder(config), progress).run(None, rebuild, thorough)
     except HolderHung:
@@ -49,7 +54,10 @@ def update_index(
 
 
 class _Update:
-    def __init__(self, config: Config, folder: str, progress: Progress | None) -> None:
+    def __init__(
+        self, config: Config, folder: str, progress: Progress | None, earlier: Walk | None = None
+    ) -> None:
+        self.earlier = earlier
         self.config = config
         self.folder = folder
         self.progress = progress
@@ -90,12 +98,20 @@ class _Update:
         index = guarded(tantivy.Index.open, index_dir)
         if not sealed and index.schema != schema.build_schema():
             return None
-        present = guarded(write.indexed_versions, index)
-        wanted = {schema.version_term(path, stamp): path for path, stamp in stamps.items()}
-        gone = present.difference(wanted)
+        if sealed and self.earlier and self.earlier[0] == state.fingerprint:
+            before = self.earlier[1]
+            differing = before.items() ^ stamps.items()
+            gone = {
+                schema.version_term(path, stamp) for path, stamp in differing if before.get(path) == stamp
+            }
+            jobs = [(path, stamp) for path, stamp in differing if stamps.get(path) == stamp]
+        else:
+            present = guarded(write.indexed_versions, index)
+            wanted = {schema.version_term(path, stamp): path for path, stamp in stamps.items()}
+            gone = present.difference(wanted)
+            jobs = [(path, stamps[path]) for version, path in wanted.items() if version not in present]
         if state.replaced + len(gone) > tolerated:
             return None
-        jobs = [(path, stamps[path]) for version, path in wanted.items() if version not in present]
         replaced = {schema.exact_term(path) for path, _ in jobs}
         self.removed = sum(version.partition(" ")[2] not in replaced for version in gone)
         return self._commit(index, state, stamps, jobs, gone)

@@ -1,7 +1,7 @@
 """`kb watch`: keep the index current, and vouch for it so that lookups can skip their walk.
 
 The vouching is a file that the watcher locks and keeps touching. It stops at the first event and
-resumes after the commit, so a watcher that is busy, hung or dead only sends lookups back to walking.
+resumes after the commit, so a watcher that is slow, hung or dead only sends lookups back to walking.
 """
 
 import fcntl
@@ -57,7 +57,7 @@ class _Heartbeat:
         os.utime(self._descriptor)
 
     def stop(self) -> None:
-        os.utime(self._descriptor, (0, 0))
+        os.utime(self._descriptor, (time.time(), 0))
 
     def is_in_place(self) -> bool:
         return os.fstat(self._descriptor).st_nlink > 0
@@ -120,6 +120,7 @@ class _Session:
         self._observer: BaseObserver = Observer()
         self._identity = self._identify()
         self._next_walk = 0.0
+        self._indexed: tuple[int, dict[str, int]] | None = None
 
     def _identify(self) -> list[object]:
         settings = os.path.join(self._config.root, SETTINGS_FILE)
@@ -140,7 +141,8 @@ class _Session:
             self._index()
             on_ready()
             while not stop.is_set() and self._is_sound():
-                self._changes.vouch()
+                if self._next_walk:  # else the index is known to be behind
+                    self._changes.vouch()
                 if self._changes.arrived.wait(_BEAT_SECONDS):
                     time.sleep(_GATHER_SECONDS)
                 paths, needs_walk, needs_rewatch = self._changes.take()
@@ -212,8 +214,14 @@ class _Session:
         state = load_state(folder, self._config)
         if not (state and state.fingerprint == self._wanted and is_sealed(folder, state)):
             self._heartbeat.stop()
-            if self._cache.update(self._scan.stamps)[0].state.fingerprint != self._wanted:
+            if (
+                self._cache.update(self._scan.stamps, earlier=self._indexed)[0].state.fingerprint
+                != self._wanted
+            ):
                 self._next_walk = 0.0  # a file changed as it was read
+                return
+        if not self._indexed or self._indexed[0] != self._wanted:
+            self._indexed = self._wanted, dict(self._scan.stamps)
 
 
 def watch(config: Config, stop: threading.Event, report: Callable[[str], None]) -> None:

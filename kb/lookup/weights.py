@@ -35,7 +35,8 @@ class Weights(Record):
     summary_fit: float = 0.1
     listing: float = 0.3
     # With --deep.
-    meaning: float = 1.0
+    meaning: float = 0.8
+    meaning_feedback: float = 0.4
     meaning_of_names: float = 0.13  # the share of the page's names and summary, against its best passage
     meaning_length_norm: float = 0.01
     # Choosing the section.

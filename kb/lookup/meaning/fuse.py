@@ -9,6 +9,7 @@ from kb.lookup.search import Ranking
 
 _CANDIDATES = 30
 _LEAST_SIMILARITY = 0.2  # below this, a page with none of the words is no hit
+_FEEDBACK_PAGES = 3
 
 
 def meant_text(ranking: Ranking) -> str:
@@ -18,42 +19,73 @@ def meant_text(ranking: Ranking) -> str:
 
 
 def add_meaning(ranking: Ranking, vectors: WikiVectors, query: Vectors) -> None:
-    layout, weights = vectors.layout, ranking.weights
-    if not layout.paths:
-        return
-    passages = similarities(vectors.records, query)[layout.rows]
-    firsts = layout.starts[:-1]
-    # A long page has more chances of one close passage, which says less about it.
-    best = np.maximum.reduceat(passages, firsts) - weights.meaning_length_norm * np.log(
-        np.diff(layout.starts)
-    )
-    pages = (1 - weights.meaning_of_names) * best + weights.meaning_of_names * passages[firsts]
-
-    visible = set(ranking.within.versions()) if ranking.within.is_restricted else None
-    closest = (
-        n for n in np.argsort(-pages, kind="stable") if visible is None or layout.versions[n] in visible
-    )
-    for _, number in zip(range(max(_CANDIDATES, ranking.limit)), closest, strict=False):
-        if pages[number] >= _LEAST_SIMILARITY and (
-            address := ranking.within.address_of(layout.paths[number])
-        ):
-            candidate = ranking.candidate(address)
-            if not candidate.signals and not candidate.is_named:
-                candidate.match = "meaning"
-
-    number_of = {path: number for number, path in enumerate(layout.paths)}
-    # Follows the lexical score, which grows with the query's weight and saturates later in a long query.
-    length = max(len(ranking.query.terms), 1) / 4
-    scale = weights.meaning * (ranking.query.total_weight or 1.0) / length**weights.long_query
-    for candidate in ranking.candidates():
-        found = number_of.get(candidate.tokens.path)
-        if found is not None:
-            candidate.signals["meaning"] = scale * float(pages[found])
-            candidate.score += candidate.signals["meaning"]
-            span = slice(layout.starts[found] + 1, layout.starts[found + 1])
-            for section, similarity in zip(
-                layout.sections[span].tolist(), passages[span].tolist(), strict=True
-            ):
-                worth = weights.section_meaning * scale * max(similarity, 0.0)
-                candidate.section_bonus[section] = max(worth, candidate.section_bonus.get(section, 0.0))
     ranking.by_meaning = True
+    if not vectors.layout.paths:
+        return
+    fusion = _Fusion(ranking, vectors)
+    fusion.score(query)
+    # A long query describes a topic, which its best pages describe more fully.
+    share = ranking.weights.meaning_feedback * min(len(ranking.query.terms) / 8, 2) ** 2
+    best = fusion.best_pages()
+    if share > 0.1 and best:
+        fusion.score(_unit(query + share * np.mean([fusion.page_vector(n) for n in best], axis=0)))
+
+
+def _unit(vector: Vectors) -> Vectors:
+    return vector / (np.linalg.norm(vector) or np.float32(1))
+
+
+class _Fusion:
+    def __init__(self, ranking: Ranking, vectors: WikiVectors) -> None:
+        self._ranking = ranking
+        self._layout = vectors.layout
+        self._records = vectors.records
+        self._number_of = {path: number for number, path in enumerate(self._layout.paths)}
+        self._visible = set(ranking.within.versions()) if ranking.within.is_restricted else None
+
+    def score(self, query: Vectors) -> None:
+        """Add the pages closest to the query, and set the meaning signal of every candidate."""
+        ranking, layout, weights = self._ranking, self._layout, self._ranking.weights
+        passages = similarities(self._records, query)[layout.rows]
+        firsts = layout.starts[:-1]
+        # A long page has more chances of one close passage, which says less about it.
+        best = np.maximum.reduceat(passages, firsts) - weights.meaning_length_norm * np.log(
+            np.diff(layout.starts)
+        )
+        pages = (1 - weights.meaning_of_names) * best + weights.meaning_of_names * passages[firsts]
+        self._add_closest(pages)
+
+        # Follows the lexical score, which grows with the query's weight and saturates later in a long query.
+        length = max(len(ranking.query.terms), 1) / 4
+        scale = weights.meaning * (ranking.query.total_weight or 1.0) / length**weights.long_query
+        for candidate in ranking.candidates():
+            if (number := self._number_of.get(candidate.tokens.path)) is None:
+                continue
+            candidate.signals["meaning"] = scale * float(pages[number])
+            candidate.score = sum(candidate.signals.values())
+            span = slice(layout.starts[number] + 1, layout.starts[number + 1])
+            by_similarity = sorted(zip(passages[span].tolist(), layout.sections[span].tolist(), strict=True))
+            worth = weights.section_meaning * scale
+            candidate.section_bonus = {section: worth * max(value, 0.0) for value, section in by_similarity}
+
+    def _add_closest(self, pages: Vectors) -> None:
+        ranking, layout, visible = self._ranking, self._layout, self._visible
+        closest = (
+            n for n in np.argsort(-pages, kind="stable") if visible is None or layout.versions[n] in visible
+        )
+        for _, number in zip(range(max(_CANDIDATES, ranking.limit)), closest, strict=False):
+            if pages[number] >= _LEAST_SIMILARITY and (
+                address := ranking.within.address_of(layout.paths[number])
+            ):
+                candidate = ranking.candidate(address)
+                if not candidate.signals and not candidate.is_named:
+                    candidate.match = "meaning"
+
+    def best_pages(self) -> list[int]:
+        paths = [candidate.tokens.path for candidate in self._ranking.candidates()[:_FEEDBACK_PAGES]]
+        return [self._number_of[path] for path in paths if path in self._number_of]
+
+    def page_vector(self, number: int) -> Vectors:
+        layout = self._layout
+        records = self._records[layout.rows[layout.starts[number] : layout.starts[number + 1]]]
+        return _unit(records["scale"] @ records["values"].astype(np.float32))
