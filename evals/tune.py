@@ -34,6 +34,7 @@ SWITCHES = {
     "proximity": {"proximity": 0},
     "demoting lists of links": {"listing": 0},
 }
+DEEP_SWITCHES = {"meaning word by word": {"word_meaning": 0}, "feedback": {"meaning_feedback": 0}}
 
 
 class Corpus:
@@ -152,7 +153,7 @@ def main() -> None:
     print(f"| switched off | {' | '.join(corpora)} |\n|{'---|' * (len(corpora) + 1)}")
     show("nothing", corpora, WEIGHTS)
     if options.task == "ablate":
-        for label, values in SWITCHES.items():
+        for label, values in (DEEP_SWITCHES if options.deep else SWITCHES).items():
             show(label, corpora, changed(WEIGHTS, **values))
     else:
         numbers = [name for name, value in WEIGHTS.to_dict().items() if isinstance(value, float)]

@@ -5,8 +5,11 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pytest
+
 from kb import Wiki
 from kb.extras import EXTRAS
+from kb.lookup.meaning.words import group_pieces
 
 from support import CHECKOUT, kb, kb_json, obey_file_modes, paths, write_files
 
@@ -22,6 +25,31 @@ def test_a_page_with_none_of_the_words_is_found_with_its_section(make_wiki, mode
     assert "--deep" in kb("sick", "dog").stdout
     hit = kb_json("--deep", "sick", "dog", env={"KB_MODEL": str(model)})["hits"][0]
     assert (hit["path"], hit["match"], hit["section"]["heading"]) == ("pets/vet.md", "meaning", "Illness")
+
+
+def test_a_page_with_something_for_every_word_gains_most_by_word(make_wiki, model):
+    make_wiki({"a.md": "The puppy was ill.", "b.md": "The puppy was playful.", "c.md": "It is what it is."})
+    hits = Wiki().search("sick dog or it", deep=True, explain=True).hits
+    gain = {hit.path: hit.explain.signals.get("word_meaning", 0) for hit in hits}
+    assert gain["a.md"] > gain["b.md"] > gain.get("c.md", 0)
+
+
+@pytest.mark.parametrize("query", ["what is it", "is it?!", "犬 🐕"])
+def test_a_query_or_page_without_content_words_is_searched_as_a_whole(make_wiki, model, query):
+    make_wiki({"a.md": "What is it?! 犬 🐕", "the.md": "", **PAGES})
+    assert "a.md" in paths(Wiki().search(query, deep=True))
+
+
+@pytest.mark.parametrize(
+    ("pieces", "mark"),
+    [
+        ("[CLS] lantern ##fish , deck lantern ##fish [SEP]", ""),
+        ("<s> ▁Lantern fish , deck ▁lantern fish </s>", "▁"),
+        ("<s> Lantern fish , Ġdeck Ġlantern fish </s>", "Ġ"),
+    ],
+)
+def test_pieces_are_grouped_into_words_for_each_kind_of_tokenizer(pieces, mark):
+    assert group_pieces(pieces.split(), mark) == {"lanternfish": [1, 2, 5, 6], "deck": [4]}
 
 
 def test_exact_names_filters_and_limits_still_hold(make_wiki, model):
@@ -55,6 +83,26 @@ def test_embedding_resumes_after_a_kill_and_after_damage(make_wiki, model):
     log.write_bytes(b"x" * 10 + log.read_bytes()[10:])
     assert Wiki().update_vectors() == 1
     assert log.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("suffix", ["log", "words"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        Path.unlink,
+        lambda file: file.write_bytes(b""),
+        lambda file: file.write_bytes(file.read_bytes()[:-7]),
+        lambda file: file.write_bytes(b"\xff" * 60 + file.read_bytes()[60:]),
+    ],
+    ids=["deleted", "emptied", "truncated", "overwritten"],
+)
+def test_damaged_vectors_give_the_same_answer(make_wiki, model, suffix, damage):
+    make_wiki(PAGES)
+    before = Wiki().search("sick dog", deep=True, explain=True)
+    (file,) = Path(Wiki().config.cache_dir).glob(f"vectors/*.{suffix}")
+    damage(file)
+    assert Wiki().update_vectors() > 0
+    assert Wiki().search("sick dog", deep=True, explain=True) == before
 
 
 def test_a_read_only_cache_lends_its_vectors(make_wiki, home, model):

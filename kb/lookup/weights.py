@@ -35,12 +35,13 @@ class Weights(Record):
     summary_fit: float = 0.1
     listing: float = 0.3
     # With --deep.
-    meaning: float = 0.8
-    meaning_feedback: float = 0.4
-    meaning_of_names: float = 0.13  # the share of the page's names and summary, against its best passage
-    meaning_length_norm: float = 0.01
+    meaning: float = 1.1
+    meaning_feedback: float = 0.6
+    meaning_of_names: float = 0.21  # the share of the page's names and summary, against its best passage
+    meaning_length_norm: float = 0.025
+    word_meaning: float = 0.8  # matching word by word, against matching the query as a whole
     # Choosing the section.
-    section_meaning: float = 0.7
+    section_meaning: float = 0.5
     section_heading: float = 2.0
     section_length_norm: float = 0.28
     section_spread: float = 0.5

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from kb.lookup.meaning.model import Vectors
-from kb.lookup.meaning.store import similarities
+from kb.lookup.meaning.model import Embedding
 from kb.lookup.meaning.vectors import WikiVectors
+from kb.lookup.meaning.words import Vectors, closest_words, unit
 from kb.lookup.search import Ranking
 
 _CANDIDATES = 30
 _LEAST_SIMILARITY = 0.2  # below this, a page with none of the words is no hit
 _FEEDBACK_PAGES = 3
+_PASSAGES_BY_WORD = 3  # of each page: those closest to the query as a whole
 
 
 def meant_text(ranking: Ranking) -> str:
@@ -18,35 +19,32 @@ def meant_text(ranking: Ranking) -> str:
     return " ".join(repairs.get(word.lower().strip("?,."), word) for word in ranking.text.split())
 
 
-def add_meaning(ranking: Ranking, vectors: WikiVectors, query: Vectors) -> None:
+def add_meaning(ranking: Ranking, vectors: WikiVectors, query: Embedding) -> None:
     ranking.by_meaning = True
     if not vectors.layout.paths:
         return
-    fusion = _Fusion(ranking, vectors)
-    fusion.score(query)
+    fusion = _Fusion(ranking, vectors, query.words)
+    fusion.score(query.whole)
     # A long query describes a topic, which its best pages describe more fully.
     share = ranking.weights.meaning_feedback * min(len(ranking.query.terms) / 8, 2) ** 2
     best = fusion.best_pages()
     if share > 0.1 and best:
-        fusion.score(_unit(query + share * np.mean([fusion.page_vector(n) for n in best], axis=0)))
-
-
-def _unit(vector: Vectors) -> Vectors:
-    return vector / (np.linalg.norm(vector) or np.float32(1))
+        fusion.score(unit(query.whole + share * np.mean([fusion.page_vector(n) for n in best], axis=0)))
 
 
 class _Fusion:
-    def __init__(self, ranking: Ranking, vectors: WikiVectors) -> None:
+    def __init__(self, ranking: Ranking, vectors: WikiVectors, words: Vectors) -> None:
         self._ranking = ranking
+        self._words = words
         self._layout = vectors.layout
-        self._records = vectors.records
+        self._stored = vectors.stored
         self._number_of = {path: number for number, path in enumerate(self._layout.paths)}
         self._visible = set(ranking.within.versions()) if ranking.within.is_restricted else None
 
     def score(self, query: Vectors) -> None:
         """Add the pages closest to the query, and set the meaning signal of every candidate."""
         ranking, layout, weights = self._ranking, self._layout, self._ranking.weights
-        passages = similarities(self._records, query)[layout.rows]
+        passages = self._stored.similarities(query)[layout.rows]
         firsts = layout.starts[:-1]
         # A long page has more chances of one close passage, which says less about it.
         best = np.maximum.reduceat(passages, firsts) - weights.meaning_length_norm * np.log(
@@ -62,11 +60,21 @@ class _Fusion:
             if (number := self._number_of.get(candidate.tokens.path)) is None:
                 continue
             candidate.signals["meaning"] = scale * float(pages[number])
+            candidate.signals["word_meaning"] = scale * weights.word_meaning * self._by_word(number, passages)
             candidate.score = sum(candidate.signals.values())
             span = slice(layout.starts[number] + 1, layout.starts[number + 1])
             by_similarity = sorted(zip(passages[span].tolist(), layout.sections[span].tolist(), strict=True))
             worth = weights.section_meaning * scale
             candidate.section_bonus = {section: worth * max(value, 0.0) for value, section in by_similarity}
+
+    def _by_word(self, number: int, passages: Vectors) -> float:
+        """How close the page's best passages come to each word of the query, on average."""
+        if not len(self._words):
+            return 0.0
+        span = slice(self._layout.starts[number], self._layout.starts[number + 1])
+        rows = self._layout.rows[span][np.argsort(-passages[span], kind="stable")[:_PASSAGES_BY_WORD]]
+        signs = np.concatenate([self._stored.signs(row) for row in rows])
+        return float(closest_words(self._words, signs).mean())
 
     def _add_closest(self, pages: Vectors) -> None:
         ranking, layout, visible = self._ranking, self._layout, self._visible
@@ -87,5 +95,4 @@ class _Fusion:
 
     def page_vector(self, number: int) -> Vectors:
         layout = self._layout
-        records = self._records[layout.rows[layout.starts[number] : layout.starts[number + 1]]]
-        return _unit(records["scale"] @ records["values"].astype(np.float32))
+        return self._stored.mean(layout.rows[layout.starts[number] : layout.starts[number + 1]])

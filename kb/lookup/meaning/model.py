@@ -4,19 +4,24 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 
 from kb.config import user_settings
 from kb.errors import KbError
+from kb.lookup.meaning.words import Vectors, group_pieces, unit, word_vectors
 from kb.storage import path_key
+from kb.text.tokens import tokenizer_for
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
 _WEIGHT_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
-Vectors = npt.NDArray[np.float32]
+
+class Embedding(NamedTuple):
+    whole: Vectors  # the mean of the token vectors, at unit length
+    words: Vectors  # a row for each distinct word, stop words apart
 
 
 def model_name() -> str:
@@ -76,8 +81,6 @@ def _download(name: str) -> Path:
 
 
 class Model:
-    """Sentence embeddings: the mean of the token vectors, at unit length."""
-
     def __init__(self, folder: Path) -> None:
         import onnxruntime
         import tokenizers
@@ -96,12 +99,17 @@ class Model:
         except Exception as error:  # neither library has an error class of its own
             raise KbError(f"cannot load the model in {folder}: {error}. Delete it and get it again") from None
         self._inputs = [entry.name for entry in self._session.get_inputs()]
-        self.dimensions = len(self.embed(""))
+        self._word_mark = self._tokenizer.tokenize("a a", add_special_tokens=False)[-1][:-1]
+        self.dimensions = len(self.embed("").whole)
 
-    def embed(self, text: str) -> Vectors:
+    def embed(self, text: str) -> Embedding:
         """One text at a time: a quantized model's result depends on what shares its batch."""
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+        encoding = self._tokenizer.encode(text)
+        ids = np.array([encoding.ids], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
-        vector: Vectors = output.mean(axis=0) if output.ndim == 2 else output
-        return vector / (np.linalg.norm(vector) or np.float32(1))
+        if output.ndim == 1:  # the model pools by itself
+            return Embedding(unit(output), np.empty((0, len(output)), np.float32))
+        words = group_pieces(self._tokenizer.decode_tokens(encoding), self._word_mark)
+        is_stop_word = tokenizer_for("english").is_stop_word
+        return Embedding(unit(output.mean(axis=0)), word_vectors(output, words, is_stop_word))

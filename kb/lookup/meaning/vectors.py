@@ -14,12 +14,13 @@ from kb.index import schema
 from kb.index.reader import Reader
 from kb.lookup.meaning.model import Model
 from kb.lookup.meaning.store import VectorLog, content_key
-from kb.storage import load_cached, make_private_dir, save_cached
+from kb.storage import load_cached, make_private_dir, save_cached, write_atomic
 
 if TYPE_CHECKING:
     from kb.index.cache import Progress
 
-_FORMAT = 1
+_FORMAT = 2
+_BATCH = 32  # small, so that Ctrl-C is prompt
 
 
 class Layout(NamedTuple):
@@ -45,7 +46,7 @@ class WikiVectors:
             self._update()
 
     def _log(self, folder: str) -> VectorLog:
-        return VectorLog(os.path.join(folder, "vectors", f"{self._model.key}.log"), self._model.dimensions)
+        return VectorLog(os.path.join(folder, "vectors", self._model.key), self._model.dimensions)
 
     def _saved_layout(self, log: VectorLog) -> tuple[int, Layout] | None:
         saved = load_cached(log.file + ".layout")
@@ -59,7 +60,7 @@ class WikiVectors:
         if not saved or saved[0] != self.state.fingerprint:
             return False
         try:
-            self.layout, self.records = saved[1], log.open()
+            self.layout, self.stored = saved[1], log.open()
         except (OSError, ValueError):
             return False
         return log.seal() == seal  # else another process wrote meanwhile
@@ -75,12 +76,14 @@ class WikiVectors:
                 if self._load(folder):
                     return
                 if log.seal() is None and source.seal():
-                    shutil.copyfile(source.file, log.file)
+                    for original, copy in zip(source.files, log.files, strict=True):
+                        write_atomic(copy, b"", durable=False)  # for its private mode
+                        shutil.copyfile(original, copy)
                 self.layout = self._embed_changes(log)
                 arrays = [array.tobytes() for array in self.layout[2:]]
                 stamp = _FORMAT, schema.FORMAT, log.seal()
                 save_cached(log.file + ".layout", (stamp, self.state.fingerprint, *self.layout[:2], *arrays))
-                self.records = log.open()
+                self.stored = log.open()
         except HolderHung:
             raise KbError("a stopped kb process is embedding this wiki. Resume or end it") from None
         except OSError as error:
@@ -89,16 +92,16 @@ class WikiVectors:
             ) from None
 
     def _embed_changes(self, log: VectorLog) -> Layout:
-        records = log.sound_records()
-        pages, texts = self._passages(log, list(records))
+        rows = log.sound_rows()
+        pages, texts = self._passages(log, list(rows))
         used = {key for _, _, keys, _ in pages for key in keys}
-        if len(records) > 2 * len(used) + 1000:
-            records = {key: record for key, record in records.items() if key in used}
-        if not log.holds_only(len(records)):
-            log.rewrite(records)
-        missing = {key: text for key, text in texts.items() if key not in records}
+        if len(rows) > 2 * len(used) + 1000:
+            rows = {key: row for key, row in rows.items() if key in used}
+        if not log.holds_only(len(rows)):
+            log.keep_only(list(rows.values()))
+        missing = {key: text for key, text in texts.items() if key not in rows}
         self._append(log, missing)
-        row_of = {key: row for row, key in enumerate([*records, *missing])}
+        row_of = {key: row for row, key in enumerate([*rows, *missing])}
         return Layout(
             versions=[version for version, _, _, _ in pages],
             paths=[path for _, path, _, _ in pages],
@@ -145,14 +148,10 @@ class WikiVectors:
         from kb.index.cores import usable_cores
 
         items = list(missing.items())
-        with open(log.file, "ab") as file, ThreadPoolExecutor(usable_cores()) as pool:
-            for start in range(0, len(items), 32):  # in batches, so that Ctrl-C is prompt
-                batch = items[start : start + 32]
-                for (key, _), vector in zip(
-                    batch, pool.map(self._model.embed, [text for _, text in batch]), strict=True
-                ):
-                    file.write(log.encode(key, vector))
-                file.flush()
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            for start in range(0, len(items), _BATCH):
+                batch = dict(items[start : start + _BATCH])
+                log.append(dict(zip(batch, pool.map(self._model.embed, batch.values()), strict=True)))
                 self.embedded += len(batch)
                 if self._progress:
                     self._progress("embedding", self.embedded, len(items))
