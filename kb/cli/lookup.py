@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_kept_open: list[Lookups] = []  # closing an index unmaps its files one by one; the exit does it at once
+
 
 def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
     """The command and its values for an exactly spelled lookup. None hands the call to click."""
@@ -62,6 +64,7 @@ def run_lookup(command: str, values: dict[str, Any]) -> None:
     from kb.cli.render import render_excerpt, render_hits
 
     wiki = Lookups(values.pop("wiki"), progress=output.ProgressLine())
+    _kept_open[:] = [wiki]
     text, as_json = " ".join(values.pop("words")), values.pop("as_json")
     if command == "search":
         result = wiki.search(text, **values)
