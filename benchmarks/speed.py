@@ -88,11 +88,13 @@ def megabytes_in(folder: Path) -> float:
 def in_process(wiki: Path, queries: list[str]) -> None:
     from kb import Wiki
 
-    snapshot, times = Wiki(wiki).snapshot(), []
-    for query in queries:  # each for the first time
-        started = time.perf_counter()
-        snapshot.search(query)
-        times.append(time.perf_counter() - started)
+    times = []
+    for _ in range(10):
+        snapshot = Wiki(wiki).snapshot()  # anew, so that it meets each query for the first time
+        for query in queries:
+            started = time.perf_counter()
+            snapshot.search(query)
+            times.append(time.perf_counter() - started)
     row("`Wiki.search`, in process", times)
 
 
