@@ -131,3 +131,14 @@ def test_a_paragraph_on_one_long_line_is_clipped_around_the_match(make_wiki):
         "walrus", budget=500
     )
     assert "clipped" in context.text and "The walrus sleeps." in context.text and context.tokens <= 500
+
+
+def test_no_page_is_loaded_as_a_bare_heading_unless_that_is_all_it_has(make_wiki):
+    text = "Refunds take a week. " * 8
+    make_wiki({"a.md": f"# A\n\n## Refunds\n\n{text}\n", "b.md": f"Refunds\n---\n\nAlso: {text}\n"})
+    wiki = Wiki().snapshot()
+    contexts = [wiki.context("refunds week", budget=budget) for budget in range(20, 260, 10)]
+    assert all("take a week" in page for context in contexts for page in context.text.split("== ")[1:])
+    assert sorted(loaded_paths(contexts[-1])) == ["a.md", "b.md"]
+    make_wiki({"stub.md": "# Stub\n"})
+    assert "# Stub" in Wiki().context("stub").text

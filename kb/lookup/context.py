@@ -58,6 +58,8 @@ class _Packer:
         for last in range(passage.last, passage.first - 1 if may_cut else passage.last - 1, -1):
             if sum(map(len, source.lines[passage.first - 1 : last])) > 3 * self.room:
                 continue
+            if not source.spans and source.is_bare_heading(passage.first, last):
+                return
             spans = source.with_span(passage.first, last)
             cost = count_tokens(source.render(spans)) - before
             if cost <= self.room and source.lines[last - 1].strip():

@@ -24,6 +24,17 @@ class Source:
     def stale(self) -> bool:
         return self.check_stale(self.page)
 
+    def is_bare_heading(self, first: int, last: int) -> bool:
+        """Whether these lines hold only headings, on a page that has more to say."""
+        headings = {line for _, _, line in self.page.outline}
+
+        def has_text(numbers: range) -> bool:
+            return any(n not in headings and self.lines[n - 1].strip(" \t-=") for n in numbers)
+
+        return not has_text(range(first, last + 1)) and has_text(
+            range(self.page.body_line, len(self.lines) + 1)
+        )
+
     def with_span(self, first: int, last: int) -> list[tuple[int, int]]:
         """The spans with one more, and neighbours joined so that they share a header."""
         joined: list[tuple[int, int]] = []
