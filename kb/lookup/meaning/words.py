@@ -44,10 +44,9 @@ def group_pieces(pieces: list[str], word_mark: str) -> dict[str, list[int]]:
 
 def word_vectors(tokens: Vectors, words: dict[str, list[int]], is_dropped: Callable[[str], bool]) -> Vectors:
     kept = [places for word, places in words.items() if not is_dropped(word)]
-    members = np.zeros((len(kept), len(tokens)), np.float32)
-    for row, places in enumerate(kept):
-        members[row, places] = 1
-    return unit(members @ tokens)
+    starts = np.cumsum([0, *map(len, kept)])[:-1]
+    # No matrix product: its library's threads would fight the embedding threads for the cores.
+    return unit(np.add.reduceat(tokens[[place for places in kept for place in places]], starts))
 
 
 def to_signs(words: Vectors) -> Signs:
