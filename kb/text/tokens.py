@@ -14,7 +14,7 @@ from kb.text.names import is_letter, unaccent
 
 MAX_WORD = 64
 _MAX_PARTS_JOINED = 6
-_MAX_CHUNKS_KEPT = 250_000
+_MAX_CHUNKS_KEPT = 450_000  # about 120 MB; a smaller cache analyses a large wiki's words twice
 _JOINERS = "-_./:@"
 _PUNCTUATION = "\"'`*()[]{}<>,;:!?.|~=-_"
 _CLITICS = ("s", "re", "ll", "ve", "d", "m")
