@@ -71,7 +71,7 @@ class _Fusion:
         """How close the page's best passages come to each word of the query, on average."""
         if not len(self._words):
             return 0.0
-        span = slice(self._layout.starts[number], self._layout.starts[number + 1])
+        span = self._layout.span(number)
         rows = self._layout.rows[span][np.argsort(-passages[span], kind="stable")[:_PASSAGES_BY_WORD]]
         signs = np.concatenate([self._stored.signs(row) for row in rows])
         return float(closest_words(self._words, signs).mean())
@@ -95,4 +95,4 @@ class _Fusion:
 
     def page_vector(self, number: int) -> Vectors:
         layout = self._layout
-        return self._stored.mean(layout.rows[layout.starts[number] : layout.starts[number + 1]])
+        return self._stored.mean(layout.rows[layout.span(number)])

@@ -112,4 +112,5 @@ class Model:
             return Embedding(unit(output), np.empty((0, len(output)), np.float32))
         words = group_pieces(self._tokenizer.decode_tokens(encoding), self._word_mark)
         is_stop_word = tokenizer_for("english").is_stop_word
-        return Embedding(unit(output.mean(axis=0)), word_vectors(output, words, is_stop_word))
+        kept = [places for word, places in words.items() if not is_stop_word(word)]
+        return Embedding(unit(output.mean(axis=0)), word_vectors(output, kept))

@@ -6,6 +6,7 @@ Both only grow, and a record's checksum covers its words: a killed run loses one
 """
 
 import os
+import shutil
 from hashlib import blake2b
 from typing import NamedTuple, TypeVar
 from zlib import crc32
@@ -37,10 +38,9 @@ class StoredVectors(NamedTuple):
         """The cosine of every record with the query, a chunk at a time to bound memory."""
         result = np.empty(len(self.records), np.float32)
         for start in range(0, len(result), _CHUNK_ROWS):
-            chunk = self.records[start : start + _CHUNK_ROWS]
-            result[start : start + _CHUNK_ROWS] = (chunk["values"].astype(np.float32) @ query) * chunk[
-                "scale"
-            ]
+            rows = slice(start, start + _CHUNK_ROWS)
+            chunk = self.records[rows]
+            result[rows] = (chunk["values"].astype(np.float32) @ query) * chunk["scale"]
         return result
 
     def mean(self, rows: npt.NDArray[np.int32]) -> Vectors:
@@ -105,6 +105,11 @@ class VectorLog:
             words = b"".join(stored.signs(row).tobytes() for row in rows)
         write_atomic(self.files[1], words, durable=False)
         write_atomic(self.file, records.tobytes(), durable=False)
+
+    def copy_from(self, source: "VectorLog") -> None:
+        for original, copy in zip(source.files, self.files, strict=True):
+            write_atomic(copy, b"", durable=False)  # for its private mode
+            shutil.copyfile(original, copy)
 
     def append(self, embeddings: dict[bytes, Embedding]) -> None:
         records = np.zeros(len(embeddings), self._record)

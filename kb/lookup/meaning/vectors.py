@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from kb.index import schema
 from kb.index.reader import Reader
 from kb.lookup.meaning.model import Model
 from kb.lookup.meaning.store import VectorLog, content_key
-from kb.storage import load_cached, make_private_dir, save_cached, write_atomic
+from kb.storage import load_cached, make_private_dir, save_cached
 
 if TYPE_CHECKING:
     from kb.index.cache import Progress
@@ -31,6 +30,9 @@ class Layout(NamedTuple):
     starts: npt.NDArray[np.int32]
     rows: npt.NDArray[np.int32]  # of each passage, in the log
     sections: npt.NDArray[np.int32]
+
+    def span(self, number: int) -> slice:
+        return slice(self.starts[number], self.starts[number + 1])
 
 
 class WikiVectors:
@@ -76,9 +78,7 @@ class WikiVectors:
                 if self._load(folder):
                     return
                 if log.seal() is None and source.seal():
-                    for original, copy in zip(source.files, log.files, strict=True):
-                        write_atomic(copy, b"", durable=False)  # for its private mode
-                        shutil.copyfile(original, copy)
+                    log.copy_from(source)
                 self.layout = self._embed_changes(log)
                 arrays = [array.tobytes() for array in self.layout[2:]]
                 stamp = _FORMAT, schema.FORMAT, log.seal()
@@ -122,7 +122,7 @@ class WikiVectors:
         for version in self._reader.versions():
             if saved and version in known:
                 old, number = saved[1], known[version]
-                span = slice(old.starts[number], old.starts[number + 1])
+                span = old.span(number)
                 pages.append(
                     (
                         version,

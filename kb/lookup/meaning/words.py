@@ -4,8 +4,6 @@ A passage's one vector blurs its words together. Matching word by word finds the
 something for every word of the query, in whatever wording.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import numpy.typing as npt
 
@@ -42,11 +40,11 @@ def group_pieces(pieces: list[str], word_mark: str) -> dict[str, list[int]]:
     return words
 
 
-def word_vectors(tokens: Vectors, words: dict[str, list[int]], is_dropped: Callable[[str], bool]) -> Vectors:
-    kept = [places for word, places in words.items() if not is_dropped(word)]
-    starts = np.cumsum([0, *map(len, kept)])[:-1]
+def word_vectors(tokens: Vectors, words: list[list[int]]) -> Vectors:
+    """Pools the token vectors at each word's places."""
+    starts = np.cumsum([0, *map(len, words)])[:-1]
     # No matrix product: its library's threads would fight the embedding threads for the cores.
-    return unit(np.add.reduceat(tokens[[place for places in kept for place in places]], starts))
+    return unit(np.add.reduceat(tokens[[place for places in words for place in places]], starts))
 
 
 def to_signs(words: Vectors) -> Signs:
