@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from kb import KbError, Wiki
-from kb.cli.output import ProgressLine
-from kb.cli.render_eval import SCORE_COLUMNS, score_cells, table
+from kb.cli.caller import Caller
 from kb.evaluation.baselines import UNMEASURED
 from kb.evaluation.metrics import pool, pool_rates
 from kb.evaluation.results import SetReport
 from kb.records import plain
+from kb.render.evaluation import SCORE_COLUMNS, score_cells, table
 
 EVALS = Path(__file__).resolve().parent
 POOLED = ("tuning", "tuning-2", "heldout")  # garden's and hugo's lookups together
@@ -33,7 +33,7 @@ def sources(name: str, options: argparse.Namespace) -> list[tuple[Path, Path]]:
 
 def measure(pairs: list[tuple[Path, Path]], deep: bool, baselines: bool) -> list[Row]:
     def reports(**options: Any) -> list[SetReport]:
-        found = [Wiki(folder, progress=ProgressLine()).evaluate(file, **options) for folder, file in pairs]
+        found = [Wiki(folder, progress=Caller().progress).evaluate(file, **options) for folder, file in pairs]
         for warning in (warning for each in found for warning in each.warnings):
             print(f"run-baselines: {warning}", file=sys.stderr)
         return [each.sets[0] for each in found]

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 
-from kb.errors import KbError, SettingsError
+from kb.errors import FailsAs, KbError, SettingsError
 from kb.records import Record
-from kb.storage import load_cached, path_key, save_cached
+from kb.system.cached import load_cached, save_cached
+from kb.system.files import MIB, path_key, read_whole
 from kb.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 SETTINGS_FILE = "kb.toml"
@@ -25,6 +27,7 @@ class Config(Record):
     problems: list[str]
     # Where `private` globs apply: a real folder, what the globs call it, and the globs.
     private_scopes: tuple[tuple[str, str, list[str]], ...] = ()
+    cwd: str | None = None  # the caller's working directory, where it is not this process's
 
     @property
     def cache_dir(self) -> str:
@@ -35,6 +38,30 @@ class Config(Record):
 
     def repo_path(self, repo: str) -> str:
         return os.path.normpath(os.path.join(self.root, os.path.expanduser(repo)))
+
+
+def working_directory(cwd: str | None) -> str | None:
+    """The caller's, or else this process's. None if that has been deleted."""
+    try:
+        return cwd or os.getcwd()
+    except OSError:
+        return None
+
+
+def absolute(path: str | os.PathLike[str], cwd: str | None) -> str:
+    """A path that the caller gave."""
+    return os.path.abspath(os.path.join(cwd or "", path))
+
+
+def real_folder(path: str | os.PathLike[str], cwd: str | None = None) -> str:
+    return os.path.realpath(os.path.join(cwd or "", os.path.expanduser(path)))
+
+
+def nearest_with(name: str, folder: str | None, exists: Callable[[str], bool] = os.path.isfile) -> str | None:
+    """The folder at or above `folder` that holds `name`."""
+    while folder and not exists(os.path.join(folder, name)):
+        folder = os.path.dirname(folder) if folder != "/" else None
+    return folder
 
 
 def _kb_folder(variable: str, default: str) -> str:
@@ -55,56 +82,44 @@ def user_settings_file() -> str:
 
 
 def user_settings() -> dict[str, Any]:
-    return _read_settings(user_settings_file(), "user")[0]
+    return read_settings(user_settings_file(), "user")[0]
 
 
-def find_wiki(given: str | os.PathLike[str] | None = None) -> Config:
+def find_wiki(given: str | os.PathLike[str] | None = None, cwd: str | None = None) -> Config:
     """The wiki at `given`, else `KB_WIKI`, else around the working directory, else the default."""
     if given is not None and not os.fspath(given):
         raise KbError("the wiki's path is empty. Give a folder: --wiki DIR")
-    folder = given or os.environ.get("KB_WIKI") or _wiki_around_cwd() or user_settings()["default_wiki"]
+    folder = given or os.environ.get("KB_WIKI") or nearest_with(SETTINGS_FILE, working_directory(cwd))
+    folder = folder or user_settings()["default_wiki"]
     if not folder:
         raise KbError("no wiki found. Pass --wiki DIR, set KB_WIKI, or run `kb init DIR` to set a default")
-    root = os.path.realpath(os.path.expanduser(folder))
+    root = real_folder(folder, cwd)
     if not os.path.isdir(root):
         raise KbError(f"the wiki {root} is not a folder. Pass --wiki DIR, or run `kb init DIR`")
-    outer_root = _nearest_root(root)
+    outer_root = nearest_with(SETTINGS_FILE, root)
     if outer_root is None or outer_root == root:
-        return _load(root)
+        return _load(root, cwd)
     # A wiki's pages' folder means that wiki. Any other folder in it keeps at least its private globs.
-    outer = _load(outer_root)
+    outer = _load(outer_root, cwd)
     if outer.pages == root:
         return outer
-    config = _load(root)
+    config = _load(root, cwd)
     config.private_scopes = outer.private_scopes
     return config
 
 
-def _wiki_around_cwd() -> str | None:
-    try:
-        return _nearest_root(os.getcwd())
-    except FileNotFoundError:
-        return None
-
-
-def _nearest_root(folder: str) -> str | None:
-    while not os.path.isfile(os.path.join(folder, SETTINGS_FILE)):
-        folder, name = os.path.split(folder)
-        if not name:
-            return None
-    return folder
-
-
-def _load(root: str) -> Config:
+def _load(root: str, cwd: str | None) -> Config:
     file = os.path.join(root, SETTINGS_FILE)
-    settings, problems = _read_settings(file, "wiki")
+    settings, problems = read_settings(file, "wiki")
     pages = os.path.realpath(os.path.join(root, settings["pages"]))
     if not os.path.isdir(pages):
         raise SettingsError(
             f"{file}: the pages' folder {pages} does not exist. Create it, or correct `pages`"
         )
     scopes = _private_scopes(pages, settings) if settings["private"] else ()
-    return Config(root=root, pages=pages, settings=settings, problems=problems, private_scopes=scopes)
+    return Config(
+        root=root, pages=pages, settings=settings, problems=problems, private_scopes=scopes, cwd=cwd
+    )
 
 
 def _private_scopes(pages: str, settings: dict[str, Any]) -> tuple[tuple[str, str, list[str]], ...]:
@@ -120,15 +135,10 @@ def _private_scopes(pages: str, settings: dict[str, Any]) -> tuple[tuple[str, st
     return tuple((real, name, globs) for real, name in dict.fromkeys(names))
 
 
-def _read_settings(file: str, kind: str) -> tuple[dict[str, Any], list[str]]:
+def read_settings(file: str, kind: str) -> tuple[dict[str, Any], list[str]]:
     """Parsed settings, cached by the file's bytes: importing tomllib takes as long as a lookup."""
-    data = b""
-    if os.path.isfile(file):
-        try:
-            with open(file, "rb", buffering=0) as stream:
-                data = stream.read()
-        except OSError as error:
-            raise SettingsError(f"cannot read {file}: {error.strerror}. Check its permissions") from None
+    with FailsAs(f"cannot read {file}", "Correct the file or its permissions", SettingsError):
+        data = read_whole(file, MIB) if os.path.isfile(file) else b""
     cache_file = os.path.join(cache_home(), path_key(os.path.dirname(file)), f"{kind}-settings")
     cached = load_cached(cache_file) if data else None
     if cached and cached[0] == (__version__, data):

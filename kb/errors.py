@@ -1,5 +1,16 @@
 """Failures that a caller can act on. Each message names the cause and the next step."""
 
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    RefusalReason = Literal[
+        "ambiguous", "changed", "empty", "exists", "front-matter", "generated", "git", "link", "name",
+        "placeholder", "private", "shrink", "symlink", "unclosed",
+    ]  # fmt: skip
+
 
 class KbError(Exception):
     """Misuse or a fault."""
@@ -55,3 +66,28 @@ class IndexDamaged(KbError):
     def __init__(self, cause: object) -> None:
         self.cause = str(cause)
         super().__init__(f"the index is damaged ({cause}). Run: kb index --rebuild")
+
+
+class Refused(KbError):
+    """A guard stopped a change, and nothing was written. `reason` is a fixed word for programs."""
+
+    def __init__(self, reason: RefusalReason, message: str) -> None:
+        self.reason = reason
+        super().__init__(message)
+
+    def details(self) -> dict[str, object]:
+        return {"refused": self.reason}
+
+
+class FailsAs:
+    """Within `with FailsAs("cannot read x", "Check the path")`, an OSError becomes a KbError."""
+
+    def __init__(self, failure: str, advice: str, kind: type[KbError] = KbError) -> None:
+        self._failure, self._advice, self._kind = failure, advice, kind
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, OSError):
+            raise self._kind(f"{self._failure}: {error.strerror}. {self._advice}") from None

@@ -3,38 +3,75 @@
 from __future__ import annotations
 
 TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any, dataclass_transform
-
-    from kb.config import Config
-else:
-
+if not TYPE_CHECKING:
+    # Stand-ins, since importing `typing` takes a third of a lookup's time.
     def dataclass_transform(**_):
         return lambda cls: cls
+
+    class Literal:
+        def __class_getitem__(cls, values):
+            return __import__("typing").Literal[values]
+else:
+    from collections.abc import Iterator
+    from typing import Any, ClassVar, Literal, Protocol, TypeAlias, dataclass_transform
+
+    class _HasFiles(Protocol):
+        def file(self, path: str) -> str: ...
+
+
+# As text, which `typing.get_type_hints` reads. To put one in a union, quote the union.
+NameKind: TypeAlias = 'Literal["path", "slug", "title", "alias", "redirect", "repo", "site"]'
+MatchKind: TypeAlias = 'NameKind | Literal["text", "meaning"]'
+RepairKind: TypeAlias = 'Literal["spelling", "completion", "split"]'
+ProblemKind: TypeAlias = 'Literal["unreadable", "front-matter", "date", "limit"]'
+LinkStyle: TypeAlias = 'Literal["wiki", "markdown", "reference"]'
+NoteKind: TypeAlias = 'Literal["fact", "decision", "opinion", "hypothesis"]'
+NoteState: TypeAlias = 'Literal["pending", "done", "dropped"]'
+
+
+class _AsDataclass:
+    """Lends a record what `dataclasses.asdict`, `fields` and `replace` look for, once they ask."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, record: object, owner: type[Record]) -> Any:
+        from dataclasses import make_dataclass
+
+        if "_twin" not in vars(owner):
+            owner._twin = make_dataclass(owner.__name__, owner._fields.items(), kw_only=True)
+        return getattr(owner._twin, self._name)
 
 
 @dataclass_transform(kw_only_default=True)
 class Record:
     """A dataclass in all but import cost: annotate the fields, then pass them by keyword."""
 
-    def __init__(self, **fields: Any) -> None:
-        self.__dict__ = fields
+    if TYPE_CHECKING:
+        _fields: ClassVar[dict[str, Any]]
+        _twin: ClassVar[type]
+    else:
+        _fields = {}
+        __dataclass_fields__ = _AsDataclass()
+        __dataclass_params__ = _AsDataclass()
 
-    def _items(self) -> Iterator[tuple[str, Any]]:
-        for cls in reversed(type(self).__mro__[:-1]):
-            for name in cls.__annotations__:
-                yield name, getattr(self, name)
+    def __init_subclass__(cls) -> None:
+        cls._fields = {**cls._fields, **cls.__annotations__}
+
+    def __init__(self, **fields: Any) -> None:
+        if not fields.keys() <= self._fields.keys():
+            raise TypeError(f"{type(self).__name__} has no field {min(fields.keys() - self._fields)!r}")
+        self.__dict__ = fields
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        return {name: plain(value) for name, value in self._items()}
+        return {name: plain(getattr(self, name)) for name in self._fields}
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self.to_dict() == plain(other)
 
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={value!r}" for name, value in self._items())
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._fields)
         return f"{type(self).__name__}({fields})"
 
 
@@ -70,9 +107,10 @@ class Page(Record):
     repos: list[str]
     urls: list[str]
     outline: list[tuple[int, str, int]]  # level, heading, line
-    links: list[tuple[str, str, str, int]]  # style, target, fragment, line
+    links: list[tuple[LinkStyle, str, str, int]]  # with target, fragment and line; front matter's too
     body_line: int  # the first line after the front matter
-    problems: list[tuple[str, str]]  # kind (unreadable, front-matter, date, limit), message
+    problems: list[tuple[ProblemKind, str]]
+    encoding: str = "utf-8"
 
 
 class Section(Record):
@@ -99,12 +137,9 @@ class PageInfo(Record):
     private: bool
 
 
-def page_info(config: Config, page: Page) -> dict[str, Any]:
+def page_info(config: _HasFiles, page: Page) -> dict[str, Any]:
     """The arguments for a result's PageInfo fields."""
-    return {name: config.file(page.path) if name == "file" else getattr(page, name) for name in _PAGE_INFO}
-
-
-_PAGE_INFO = tuple(PageInfo.__annotations__)
+    return {key: config.file(page.path) if key == "file" else getattr(page, key) for key in PageInfo._fields}
 
 
 class Explanation(Record):
@@ -114,7 +149,7 @@ class Explanation(Record):
 
 class Hit(PageInfo):
     score: float
-    match: str  # the kind of exact name (path, slug, title, alias, redirect, repo, site), text or meaning
+    match: MatchKind
     section: Section | None
     explain: Explanation | None = None
 
@@ -122,7 +157,7 @@ class Hit(PageInfo):
 class Repair(Record):
     word: str
     to: str
-    kind: str  # spelling, completion or split
+    kind: RepairKind
 
 
 class SearchResult(Record):
@@ -148,9 +183,9 @@ class Note(Record):
     path: str | None  # null while that name is unknown
     text: str
     source: str | None
-    kind: str
+    kind: NoteKind
     created: str
-    state: str
+    state: NoteState
     cwd: str | None = None
 
 
@@ -167,7 +202,7 @@ class StalePage(Record):
 class Excerpt(PageInfo):
     """What `get` returns: some lines of a page, and what is known about it."""
 
-    via: str  # the kind of name that matched
+    via: NameKind
     name: str  # the name that was asked for
     missing_heading: str | None = None  # from NAME#Heading, where the page has no such heading
     repos: list[str]  # as written

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from kb.errors import SettingsError
+from kb.errors import KbError, SettingsError
 from kb.text.encoding import decode
 
 TYPE_CHECKING = False
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FORMAT_VERSION = 1
+MANY_PINS = 10  # from here on, the card and lint warn
 
 LANGUAGES = (
     "arabic danish dutch english finnish french german greek hungarian italian norwegian "
@@ -52,6 +53,12 @@ def period_days(text: str) -> int | None:
     return int(count) * days if days and 0 < len(count) < 7 and int(count) else None
 
 
+def half_life_days(text: str | None) -> int | None:
+    if text and not period_days(text):
+        raise KbError(f"the half-life {text!r} is not a period. Give one such as 90d")
+    return period_days(text or "")
+
+
 def parse_settings(data: bytes, file: str, kind: str) -> tuple[dict[str, Any], list[str]]:
     """Every setting by its dotted name, and what `kb doctor` should report."""
     keys = WIKI_KEYS if kind == "wiki" else USER_KEYS
@@ -62,7 +69,7 @@ def parse_settings(data: bytes, file: str, kind: str) -> tuple[dict[str, Any], l
     import tomllib
 
     try:
-        given = dict(_flatten(tomllib.loads(decode(data)[0].replace("\r\n", "\n").replace("\r", "\n")), keys))
+        given = dict(_flatten(tomllib.loads(decode(data)), keys))
         if isinstance(given.get("version"), int) and given["version"] > FORMAT_VERSION:
             raise ValueError(f"version {given['version']} needs a newer kb")
         for key, value in given.items():

@@ -18,7 +18,8 @@ def check_tokens(text):
 
 
 def check_front_matter(text):
-    from kb.pages.front_matter import read_front_matter, read_key_lines
+    from kb.pages.front_matter import read_front_matter
+    from kb.pages.key_lines import read_key_lines
 
     assert all(value for values in read_key_lines(text).values() for value in values)
     for fence in ("---", "+++"):
@@ -38,22 +39,23 @@ def check_page(text):
     assert parse_page(config, "page.md", text, skim=True).page == parsed.page
     lines = [line for _, _, line in parsed.page.outline]
     assert lines == sorted(set(lines)) and all(line <= parsed.text.count("\n") + 1 for line in lines)
-    assert all(0 <= link.start <= link.end <= len(parsed.body) for link in parsed.links)
+    assert all(0 <= link.start <= link.end <= len(parsed.text) for link in parsed.links)
     assert parsed.page.title
     repr(parsed.page.to_dict()).encode()
 
 
 def check_shortcut(text):
     """Whatever the shortcut accepts, click binds in the same way. Lines are arguments."""
-    from kb.cli import app
+    from kb.cli.caller import Caller
     from kb.cli.commands import lookup
+    from kb.cli.dispatch import run_line
     from kb.cli.lookup import parse_shortcut
 
     arguments = text.replace("\0", "").split("\n")
     if shortcut := parse_shortcut(arguments):
         with mock.patch.object(lookup, "run_lookup") as run_lookup:
-            app.run_click(arguments)
-        assert run_lookup.call_args.args == shortcut
+            run_line(arguments, Caller())
+        assert run_lookup.call_args.args[1:] == shortcut
 
 
 TARGETS = {

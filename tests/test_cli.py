@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kb import Wiki
-from kb.cli import app, output
-from kb.cli.commands import lookup as lookup_commands
-from kb.cli.lookup import parse_shortcut
+from kb.cli import app
+from kb.render.text import to_json
 
+from fuzz import check_shortcut
 from support import CHECKOUT, KB, commit_all, kb, kb_json, write_files
 
 HEAVY = set(
@@ -117,13 +117,7 @@ ARGUMENTS = (
 @settings(max_examples=400)
 @given(st.lists(ARGUMENTS, max_size=6))
 def test_the_shortcut_and_click_bind_the_same(arguments):
-    shortcut = parse_shortcut(arguments)
-    if shortcut:
-        calls = []
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(lookup_commands, "run_lookup", lambda *call: calls.append(call))
-            app.run_click(arguments)
-        assert calls == [shortcut]
+    check_shortcut("\n".join(arguments))
 
 
 @pytest.mark.parametrize(
@@ -201,7 +195,7 @@ JSON_VALUES = st.recursive(
 
 @given(JSON_VALUES)
 def test_the_json_writer_agrees_with_the_standard_one(value):
-    assert json.loads(output.to_json(value)) == value
+    assert json.loads(to_json(value)) == value
 
 
 def test_help_fits_a_screen_with_everyday_commands_first():

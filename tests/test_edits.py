@@ -12,10 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kb import Wiki
-from kb.errors import KbError, NoAnswer
-from kb.upkeep.edits.fields import add_to_field, set_field
-from kb.upkeep.edits.results import Refused
-from kb.upkeep.page_file import PageFile
+from kb.edits.fields import add_to_field, set_field
+from kb.edits.page_file import PageFile
+from kb.errors import KbError, NoAnswer, Refused
 
 from support import KB, commit_all, git, kb, kb_json, paths
 

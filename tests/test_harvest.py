@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kb import KbError, Wiki
+from kb.edits.page_file import PageFile
+from kb.notes import timeline
 from kb.records import Note
-from kb.upkeep import timeline
-from kb.upkeep.page_file import PageFile
 
 from support import KB, commit_all, git, kb, kb_json, write_files
 
@@ -188,7 +188,7 @@ KILLED_AT_STEP = """if 1:
     def count(event, args):
         global left
         renames = event == "os.rename" and args[1].endswith((".md", ".json")) and ".cache" not in args[1]
-        if renames or (event == "subprocess.Popen" and "commit" in args[1]):
+        if renames or (event == "os.posix_spawn" and "commit" in args[1]):
             left -= 1
             if not left:
                 os.kill(os.getpid(), 9)

@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 from kb import Wiki
-from kb.upkeep.places import inbox_dir
+from kb.data_folder import inbox_dir
 
 from support import commit_all, kb, kb_json, write_files
 
@@ -71,7 +71,7 @@ def test_keeps_the_other_settings_and_the_symlink(home):
     (home / ".config/kb").mkdir(parents=True)
     (home / ".config/kb/config.toml").symlink_to(home / "dotfiles/kb")
     kb("init", './a "b"')
-    assert (home / "dotfiles/kb").read_bytes().decode() == text.replace("'/old'", f'"{home}/a \\"b\\""')
+    assert (home / "dotfiles/kb").read_bytes().decode() == text.replace("/old", f'{home}/a "b"')
     assert (home / ".config/kb/config.toml").is_symlink()
 
 

@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 
 from kb import Wiki
-from kb.upkeep.places import card_file
+from kb.data_folder import card_file
 
 from support import KB, kb, kb_json, write_files
 

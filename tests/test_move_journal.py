@@ -27,7 +27,7 @@ PAGES = {
 KILLED = """
 import os, sys
 from kb import Wiki
-from kb.upkeep.moves.results import Move
+from kb.moves.results import Move
 
 root, left = sys.argv[1], int(sys.argv[2])
 

@@ -11,14 +11,13 @@ from urllib.parse import quote
 import pytest
 
 from kb import Wiki
-from kb.errors import KbError
+from kb.errors import KbError, Refused
 from kb.lookup.links import LinkResolver, heading_line
+from kb.lookup.redirect_check import redirect_problems
 from kb.lookup.resolve import best_matches
+from kb.moves.plan_file import parse_plan
+from kb.moves.results import Move
 from kb.pages.parse import parse_page
-from kb.upkeep.edits.results import Refused
-from kb.upkeep.moves.plan_file import parse_plan
-from kb.upkeep.moves.results import Move
-from kb.upkeep.redirect_check import redirect_problems
 
 from support import CHECKOUT, CORPORA, EXAMPLE_WIKI, commit_all, git, kb, kb_json, needs_corpora
 

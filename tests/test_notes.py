@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from kb import KbError, Wiki
-from kb.upkeep.places import inbox_dir
+from kb.data_folder import inbox_dir
 
 from support import KB, commit_all, git, kb, kb_json, write_files
 
@@ -137,7 +137,7 @@ def test_a_repeat_is_not_doubled(root):
 
 def test_200_parallel_writers_lose_none_and_double_none(root):
     script = """if 1:
-        import os, kb, kb.upkeep.notes
+        import os, kb, kb.notes.adding
         kb.Wiki().pages()
         gate, opener = os.pipe()
         children = []
@@ -229,7 +229,7 @@ def test_get_marks_notes_unreviewed_and_opens_no_others(root):
     shown = kb("get", "atlas").stdout
     assert "unreviewed" in shown and "alert" in shown and "\x1b" not in shown + kb("inbox").stdout
     imports = kb("get", "postgres", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
-    assert "kb.upkeep.page_status" in imports and not {"json", "subprocess", "kb.upkeep.freshness"} & set(
+    assert "kb.upkeep.page_status" in imports and not {"json", "subprocess", "kb.freshness.judge"} & set(
         imports
     )
 

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kb import Wiki
+from kb.edits.commit import commit_files
+from kb.edits.page_file import Edit, PageFile, read_page, write_lock, write_page
+from kb.edits.placeholders import find_placeholders
 from kb.errors import KbError
-from kb.upkeep.git import commit_files, run_git
-from kb.upkeep.page_file import Edit, PageFile, read_page, write_page
-from kb.upkeep.placeholders import find_placeholders
-from kb.upkeep.write_lock import write_lock
+from kb.system.git import run_git
 
 from support import commit_all, git, write_files
 
@@ -62,7 +62,7 @@ def test_the_lock_is_reentrant_and_keeps_other_threads_out(make_wiki):
     config = Wiki().config
 
     def try_lock():
-        with write_lock(config, timeout=0):
+        with write_lock(config, patience=0):
             return True
 
     with ThreadPoolExecutor() as pool:
@@ -112,7 +112,7 @@ def test_the_first_commit_and_a_repo_that_only_surrounds_the_wiki(make_wiki):
 
 def test_a_missing_git_is_a_failed_result(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert run_git(str(tmp_path), "status").returncode == 127
+    assert run_git(str(tmp_path), "status").code == 127
 
 
 @pytest.mark.parametrize(

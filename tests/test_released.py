@@ -10,7 +10,7 @@ import pytest
 
 from kb import Wiki
 from kb.setup import set_up
-from kb.storage import path_key
+from kb.system.files import path_key
 
 import surface
 from support import CHECKOUT, kb, kb_json, write_files

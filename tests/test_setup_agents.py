@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from kb import Wiki
+from kb.data_folder import inbox_dir
 from kb.errors import KbError
 from kb.setup import playbooks, set_up
-from kb.upkeep.places import inbox_dir
 
 from support import KB, kb, kb_json, write_files
 

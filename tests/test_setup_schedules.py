@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from kb import Wiki
+from kb.data_folder import card_file, harvest_file
 from kb.errors import KbError
 from kb.setup import set_up
-from kb.upkeep.places import card_file, harvest_file
 
 from support import commit_all, kb, kb_json, write_files
 

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from kb import Wiki
-from kb.upkeep import freshness, site_check
+from kb.freshness import judge, sites
 
 from support import commit_all, git, kb, kb_json, write_files
 
@@ -120,7 +120,7 @@ def test_get_gives_up_on_a_git_that_hangs(make_wiki, home, monkeypatch):
     write_files(home, {"bin/git": f"#!/bin/sh\nexec {shutil.which('sleep')} 1000\n"})
     (home / "bin/git").chmod(0o755)
     monkeypatch.setenv("PATH", str(home / "bin"))
-    monkeypatch.setattr(freshness, "LOOKUP_SECONDS", 0.05)
+    monkeypatch.setattr(judge, "LOOKUP_SECONDS", 0.05)
     assert Wiki().get("app").stale is None
 
 
@@ -204,7 +204,7 @@ def test_only_check_urls_asks_sites(make_wiki, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Site) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("no_proxy", "*")
-        monkeypatch.setattr(site_check, "SECONDS_PER_SITE", 1.5)
+        monkeypatch.setattr(sites, "SECONDS_PER_SITE", 1.5)
         base = f"http://127.0.0.1:{server.server_port}"
         pages = {f"{name}.md": page(url=f"{base}/{name}") for name in ("200", "301", "404", "503", "slow")}
         root = make_wiki(pages)

@@ -2,10 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kb.edits.page_file import PageFile
 from kb.text.budget import count_tokens
-from kb.text.encoding import clip, decode, split_lines
+from kb.text.encoding import decode, split_lines
 from kb.text.names import fold
 from kb.text.tokens import tokenizer_for
+from kb.text.wording import clip
 
 
 @pytest.mark.parametrize(
@@ -62,13 +64,8 @@ def test_names_that_stay_apart(names):
 )
 def test_encodings_are_recognised_and_can_be_written_back(encoding):
     data = "# Café “menu”\n".encode(encoding)
-    text, found, mark = decode(data)
-    assert text == "# Café “menu”\n"
-    assert mark + text.encode(found) == data
-
-
-def test_one_stray_byte_does_not_garble_utf8():
-    assert decode("Zürich café ".encode() + b"\xff")[0] == "Zürich café \ufffd"
+    assert decode(data) == "# Café “menu”\n"
+    assert PageFile("a.md", data).with_text("é\n").data == "é\n".encode(encoding)
 
 
 def test_lines_are_markdowns():

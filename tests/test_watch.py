@@ -11,7 +11,7 @@ import time
 import pytest
 
 from kb import Wiki
-from kb.index import cache
+from kb.index import cache, state
 
 from support import KB, commit_all, git, kb, paths, write_files
 
@@ -91,7 +91,7 @@ def test_it_survives_a_branch_switch_a_recreated_root_and_a_deleted_cache(watche
 
 
 def test_it_holds_no_lock_while_idle_and_runs_once(watched):
-    with open(os.path.join(Wiki().config.cache_dir, cache.LOCK_FILE)) as lock:
+    with open(os.path.join(Wiki().config.cache_dir, state.LOCK_FILE)) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     assert "already watching" in kb("watch", code=2).stderr
 

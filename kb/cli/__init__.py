@@ -10,21 +10,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+    from kb.cli.caller import Caller
 
-def main(arguments: list[str]) -> int:
+
+def main(arguments: list[str], caller: Caller | None = None) -> int:
     """Run one command and return its exit code."""
-    from kb.cli import output
+    from kb.cli.caller import Caller
     from kb.cli.lookup import parse_shortcut, run_lookup
     from kb.errors import KbError
 
+    caller = caller or Caller()
     try:
         if call := parse_shortcut(arguments):
-            run_lookup(*call)
+            run_lookup(caller, *call)
             return 0
         gc.enable()
-        from kb.cli.app import run_click
+        from kb.cli.dispatch import run_line
 
-        return run_click(arguments)
+        return run_line(arguments, caller)
     except KeyboardInterrupt:
         return 130
     except KbError as error:
@@ -36,7 +39,12 @@ def main(arguments: list[str]) -> int:
             raise
         failure = KbError(f"unexpected fault: {error!r}. Try `kb doctor`; KB_DEBUG=1 shows the traceback")
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    output.report(failure, as_json="--json" in options)
+    caller.warn(str(failure))
+    if "--json" in options:
+        try:
+            caller.say_json({"error": str(failure), **failure.details()})
+        except OSError:
+            pass
     return failure.exit_code
 
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 
-from kb.cli import output
-from kb.cli.options import COMMANDS, COMMON, LOOKUP_OPTIONS, looks_like_option
-from kb.wiki.lookups import Lookups
+from kb.cli.options import COMMANDS, COMMON, LOOKUP_OPTIONS, command_position, looks_like_option
+from kb.render.lookups import render_excerpt, render_hits
+from kb.wiki import Wiki
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_kept_open: list[Lookups] = []  # closing an index unmaps its files one by one; the exit does it at once
+    from kb.cli.caller import Caller
+
+_kept_open: list[Wiki] = []  # closing an index unmaps its files one by one; the exit does it at once
 
 
 def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
@@ -49,26 +51,13 @@ def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
     return (command, {**values, "words": tuple(words)}) if words else None
 
 
-def command_position(arguments: list[str]) -> int:
-    """Where a command would stand: after the options that every command takes."""
-    position = 0
-    while position < len(arguments):
-        argument = arguments[position]
-        if argument not in ("--wiki", "--json") and not argument.startswith("--wiki="):
-            break
-        position += 2 if argument == "--wiki" else 1
-    return position
-
-
-def run_lookup(command: str, values: dict[str, Any]) -> None:
-    from kb.cli.render import render_excerpt, render_hits
-
-    wiki = Lookups(values.pop("wiki"), progress=output.ProgressLine())
+def run_lookup(caller: Caller, command: str, values: dict[str, Any]) -> None:
+    wiki = Wiki(values.pop("wiki"), progress=caller.progress, cwd=caller.cwd)
     _kept_open[:] = [wiki]
     text, as_json = " ".join(values.pop("words")), values.pop("as_json")
     if command == "search":
         result = wiki.search(text, **values)
-        output.say_json(result) if as_json else output.say(render_hits(result))
+        caller.say_json(result) if as_json else caller.say(render_hits(result, caller.colour))
     else:
         excerpt = wiki.get(text, **values)
-        output.say_json(excerpt) if as_json else output.say(render_excerpt(excerpt))
+        caller.say_json(excerpt) if as_json else caller.say(render_excerpt(excerpt, caller.colour))

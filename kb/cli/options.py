@@ -1,37 +1,19 @@
 """The command names and the lookup options, declared once as data for the shortcut and for click."""
 
-from __future__ import annotations
-
 # Each command with the module under kb.cli.commands that defines it, in the order of `kb --help`.
 COMMAND_GROUPS = {
     "Every day": {
-        "search": "lookup",
-        "get": "lookup",
-        "context": "context",
-        "note": "notes",
-        "card": "card",
+        "search": "lookup", "get": "lookup", "context": "lookup", "note": "notes", "card": "reports",
     },
     "Upkeep": {
-        "inbox": "notes",
-        "stale": "stale",
-        "harvest": "harvest",
-        "page": "page",
-        "raw": "raw",
-        "lint": "lint",
-        "log": "log",
+        "inbox": "notes", "stale": "reports", "harvest": "notes", "page": "page", "raw": "notes",
+        "lint": "checks", "log": "page",
     },
     "Set-up and checks": {
-        "init": "init",
-        "setup": "setup",
-        "intake": "intake",
-        "status": "intake",
-        "index": "index",
-        "watch": "index",
-        "doctor": "doctor",
-        "eval": "eval",
-        "mcp": "mcp",
+        "init": "setup", "setup": "setup", "intake": "reports", "status": "reports", "index": "services",
+        "watch": "services", "doctor": "checks", "eval": "checks", "mcp": "services",
     },
-}
+}  # fmt: skip
 COMMANDS = {name: module for group in COMMAND_GROUPS.values() for name, module in group.items()}
 
 
@@ -76,3 +58,14 @@ def looks_like_option(argument: str) -> bool:
     """`--force` does. `-`, `-5`, `->` and `--force is needed` are text."""
     name = argument.partition("=")[0]
     return name.startswith("-") and name.lstrip("-")[:1].isalpha() and name.replace("-", "").isalnum()
+
+
+def command_position(arguments: list[str]) -> int:
+    """Where a command would stand: after the options that every command takes."""
+    position = 0
+    while position < len(arguments):
+        argument = arguments[position]
+        if argument not in ("--wiki", "--json") and not argument.startswith("--wiki="):
+            break
+        position += 2 if argument == "--wiki" else 1
+    return position

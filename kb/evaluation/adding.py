@@ -1,13 +1,12 @@
 """`kb eval add`: a real miss becomes a lookup in a tuning set."""
 
-import fcntl
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
 from kb.config import Config
+from kb.edits.page_file import write_lock
 from kb.errors import KbError, NoAnswer
 from kb.evaluation.metrics import DEPTH, first_rank
 from kb.evaluation.results import AddedLookup
@@ -18,6 +17,7 @@ from kb.index.reader import Reader
 from kb.lookup.find import find_page
 from kb.lookup.links import heading_line
 from kb.lookup.resolve import locate
+from kb.lookup.scope import as_list
 from kb.pages.markdown import plain_text
 from kb.records import Page
 from kb.text.names import caseless
@@ -27,13 +27,13 @@ def add_lookup(
     reader: Reader,
     search: Search,
     query: str,
-    names: list[str],
+    expect: str | Iterable[str] | None,
     section: str | None,
     kind: str | None,
     given_file: str | os.PathLike[str] | None,
 ) -> AddedLookup:
     """A query that the set has already gains the pages, and is not counted twice."""
-    query = query.strip()
+    query, names = query.strip(), as_list(expect)
     if not query or not names:
         raise KbError("a lookup needs words and a page: kb eval add WORDS --expect NAME")
     found = [find_page(reader, name) for name in names]
@@ -42,7 +42,7 @@ def add_lookup(
     fields = {"kind": kind, "section": _real_heading(pages, section) if section else None}
     ranked = [hit.path for hit in search(query, DEPTH).hits]
     file = _target(reader.config, given_file)
-    with _locked(reader.config.root):
+    with write_lock(reader.config):
         document = _read_tuning_set(reader.config, file)
         before = _layout(document)
         entry = next((e for e in document["lookups"] if caseless(e["query"]) == caseless(query)), None)
@@ -90,17 +90,6 @@ def _read_tuning_set(config: Config, file: str) -> dict[str, Any]:
     if "lookups" not in document:
         raise KbError(f"{file} is a qmd fixture, which kb only reads. Add to a set in kb's format")
     return {"version": FORMAT_VERSION, **document}
-
-
-@contextmanager
-def _locked(folder: str) -> Iterator[None]:
-    """Agents add in parallel. Locking a folder leaves no lock file in the wiki."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _layout(document: dict[str, Any]) -> str:

@@ -1,6 +1,5 @@
 """The programs that kb replaces, really run on the same pages and lookups."""
 
-import json
 import os
 import re
 import shutil
@@ -9,13 +8,16 @@ from collections import Counter
 from collections.abc import Iterable
 from time import perf_counter
 
+import orjson
+
 from kb.evaluation.answers import Answer
 from kb.evaluation.metrics import DEPTH, spread
 from kb.evaluation.results import Baseline
 from kb.evaluation.scoring import Outcome, score
 from kb.index.reader import Reader
-from kb.text.encoding import clip, well_formed
+from kb.text.encoding import well_formed
 from kb.text.names import PAGE_SUFFIXES, fold
+from kb.text.wording import clip
 
 UNMEASURED = "qmd's hybrid mode (`qmd query`) needs its own language models, and is unmeasured."
 
@@ -51,12 +53,10 @@ class Program:
                 ranked = [path for path in self._search(query) if path in self.paths][:DEPTH]
                 outcomes.append(Outcome(answer, ranked, (perf_counter() - started) * 1000))
         except _NotRun as reason:
-            return Baseline(
-                name=self.name, version=None, scores=None, latency_ms=None, not_run=str(reason)
-            ), []
+            return Baseline(name=self.name, not_run=str(reason)), []
         latency = spread(outcome.milliseconds for outcome in outcomes)
         return Baseline(
-            name=self.name, version=self.version, scores=score(outcomes), latency_ms=latency, not_run=None
+            name=self.name, version=self.version, scores=score(outcomes), latency_ms=latency
         ), outcomes
 
     def _prepare(self) -> str:
@@ -153,7 +153,7 @@ class QmdSearch(Program):
         # More than are scored, since some may be files that kb.toml excludes.
         printed = self._run(["search", "--json", "-n", str(2 * DEPTH), "--", query])
         try:
-            files = [hit["file"].removeprefix("qmd://wiki/") for hit in json.loads(printed)]
+            files = [hit["file"].removeprefix("qmd://wiki/") for hit in orjson.loads(printed)]
         except (ValueError, KeyError, TypeError, AttributeError):
             raise _NotRun("qmd search --json printed something other than a list of hits") from None
         return list(dict.fromkeys(map(self._real_name, files)))

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from functools import cache
+from typing import Any
 
 from kb.evaluation.answers import Answer
 from kb.evaluation.metrics import rate
@@ -10,10 +11,9 @@ from kb.evaluation.results import Coverage
 from kb.evaluation.scoring import Search
 from kb.index.reader import Reader
 from kb.lookup.context import PAGES_CONSIDERED, Context
-from kb.pages.files import read_file
 from kb.records import Page
 from kb.text.budget import count_tokens
-from kb.text.encoding import decode, split_lines
+from kb.text.encoding import split_lines
 
 BUDGETS = (1000, 4000)
 
@@ -29,12 +29,10 @@ def measure_coverage(
 
     @cache
     def lines_of(path: str) -> list[str]:
-        try:
-            return split_lines(decode(read_file(reader.config.file(path))[0])[0])
-        except OSError:
-            return []
+        page = reader.page_at(path)
+        return split_lines(reader.text(page)) if page else []
 
-    shares: dict[tuple[int, str], list[float]] = {}
+    shares: dict[tuple[int, Any], list[float]] = {}
     for answer in answers:
         if not answer.section:
             continue
@@ -74,7 +72,7 @@ def _section_lines(page: Page, position: int, lines: list[str]) -> set[_Line]:
 
 def _whole_pages(paths: list[str], budget: int, lines_of: _ReadLines) -> set[_Line]:
     """The lines that printing the files one after another gets through."""
-    places: list[_Line] = []
+    printed: list[_Line] = []
     texts: list[str] = []
     size = 0
     for path in paths:
@@ -82,7 +80,7 @@ def _whole_pages(paths: list[str], budget: int, lines_of: _ReadLines) -> set[_Li
             size += len(text) + 1
             if size > 3 * budget + 1:  # no token is counted as more than three bytes
                 break
-            places.append((path, number))
+            printed.append((path, number))
             texts.append(text)
     fitting = bisect_right(range(len(texts)), budget, key=lambda n: count_tokens("\n".join(texts[: n + 1])))
-    return set(places[:fitting])
+    return set(printed[:fitting])

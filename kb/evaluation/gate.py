@@ -8,7 +8,7 @@ from kb.errors import IndexDamaged, KbError
 from kb.evaluation.metrics import Rate
 from kb.evaluation.results import Evaluation
 from kb.evaluation.sets import own_set
-from kb.upkeep.doctor import Check
+from kb.reports.doctor import Check
 
 MIN_TOP5 = 0.85
 MAX_DROP = 0.02

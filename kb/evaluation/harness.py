@@ -19,7 +19,7 @@ from kb.evaluation.sets import LookupSet, find_set, load_set, overlap_warnings, 
 from kb.index.reader import Reader
 
 if TYPE_CHECKING:
-    from kb.index.cache import Progress
+    from kb.index.state import Progress
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """What `kb eval` returns. For a held-out set, every field about single lookups is null."""
 
+from typing import Literal
+
 from kb.evaluation.metrics import Rate, Scores, Spread
 from kb.records import Record
 
@@ -23,23 +25,26 @@ class Coverage(Record):
     """How often the right section is inside `budget` tokens."""
 
     budget: int
-    method: str  # context, or pages: the top pages printed whole
+    method: Literal["context", "pages"]  # pages: the top ones printed whole
     whole: Rate
     part: Rate  # whole or in part
 
 
 class Baseline(Record):
     name: str
-    version: str | None
-    scores: Scores | None
-    latency_ms: Spread | None  # of whole processes
-    not_run: str | None  # why there are no scores
+    version: str | None = None
+    scores: Scores | None = None
+    latency_ms: Spread | None = None  # of whole processes
+    not_run: str | None = None  # why there are no scores
 
 
-class Change(Record):
+class RankChange(Record):
     query: str
     before: int | None
     after: int | None
+
+
+Change = RankChange  # its released name
 
 
 class PairedTest(Record):
@@ -54,8 +59,8 @@ class Comparison(Record):
     rank: PairedTest
     top1: PairedTest
     top5: PairedTest
-    won: list[Change] | None
-    lost: list[Change] | None
+    won: list[RankChange] | None
+    lost: list[RankChange] | None
 
 
 class SetReport(Record):

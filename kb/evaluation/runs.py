@@ -1,29 +1,24 @@
 """Runs on disk: saved ranks for `--compare`, and TREC files for other tools."""
 
-import json
 import os
 from urllib.parse import quote
 
-from kb.errors import KbError
+import orjson
+
+from kb.errors import FailsAs, KbError
 from kb.evaluation.metrics import DEPTH, SHOWN, is_within, sign_test
-from kb.evaluation.results import Change, Comparison, PairedTest
+from kb.evaluation.results import Comparison, PairedTest, RankChange
 from kb.evaluation.scoring import Outcome
 from kb.evaluation.sets import FORMAT_VERSION, read_json
-from kb.storage import write_atomic
+from kb.system.files import write_atomic
 from kb.version import __version__
 
 Ranks = dict[str, int | None]  # by lookup id
 
 
 def write_file(file: str, text: str) -> None:
-    """Replaces the file whole, keeping its mode and any symlink to it."""
-    real = os.path.realpath(file)
-    try:
-        os.makedirs(os.path.dirname(real), exist_ok=True)
-        mode = os.stat(real).st_mode & 0o777 if os.path.exists(real) else 0o644
-        write_atomic(real, text.encode("utf-8", "backslashreplace"), mode=mode)
-    except OSError as error:
-        raise KbError(f"cannot write {file}: {error.strerror}. Choose another place") from None
+    with FailsAs(f"cannot write {file}", "Choose another place"):
+        write_atomic(file, text.encode("utf-8", "backslashreplace"), new_mode=0o666)
 
 
 def load_run(file: str) -> Ranks:
@@ -46,13 +41,13 @@ def save_run(file: str, outcomes: list[Outcome], deep: bool) -> None:
     ranks = {outcome.answer.lookup.id: outcome.rank for outcome in outcomes}
     # Sorted by id, so that a rank's place does not tell which held-out lookup it belongs to.
     run = {"version": FORMAT_VERSION, "kb": __version__, "deep": deep, "ranks": dict(sorted(ranks.items()))}
-    write_file(file, json.dumps(run, indent=1) + "\n")
+    write_file(file, orjson.dumps(run, option=orjson.OPT_INDENT_2).decode() + "\n")
 
 
 def compare(saved: Ranks, outcomes: list[Outcome], held_out: bool) -> Comparison | None:
     """None if the saved run has none of these lookups."""
     pairs = [
-        Change(query=lookup.query, before=saved[lookup.id], after=outcome.rank)
+        RankChange(query=lookup.query, before=saved[lookup.id], after=outcome.rank)
         for outcome in outcomes
         if (lookup := outcome.answer.lookup).id in saved
     ]

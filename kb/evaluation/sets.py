@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
-from kb.config import Config
-from kb.errors import KbError
+from kb.config import Config, absolute
+from kb.errors import FailsAs, KbError
 from kb.lookup.query import check_query
-from kb.pages.files import read_file
+from kb.system.files import read_whole
 from kb.text.encoding import decode
 from kb.text.names import caseless, fold
 
@@ -52,16 +52,15 @@ def own_set(config: Config, role: str) -> str:
 
 def find_set(config: Config, given: str | os.PathLike[str]) -> str:
     """A path from the working directory or, if only that exists, from the wiki's root."""
-    here, in_wiki = os.path.abspath(given), os.path.join(config.root, given)
+    here, in_wiki = absolute(given, config.cwd), os.path.join(config.root, given)
     return in_wiki if not os.path.exists(here) and os.path.exists(in_wiki) else here
 
 
 def read_json(file: str) -> dict[str, Any]:
     """A JSON object whose format version this kb knows."""
     try:
-        document = json.loads(decode(read_file(file)[0])[0])
-    except OSError as error:
-        raise KbError(f"cannot read {file}: {error.strerror}. Check the path") from None
+        with FailsAs(f"cannot read {file}", "Check the path"):
+            document = json.loads(decode(read_whole(file)))
     except (ValueError, RecursionError) as error:
         raise KbError(f"{file} is not JSON: {error}. Correct the file") from None
     if not isinstance(document, dict):

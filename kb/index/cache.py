@@ -1,27 +1,21 @@
-"""Getting a current index: the check that every lookup makes, and where the cache lives."""
+"""Getting a current index: the check that every lookup makes."""
 
 from __future__ import annotations
 
 import os
 import time
 
-from kb.errors import IndexDamaged, KbError
+from kb.errors import IndexDamaged
 from kb.index.reader import Reader
-from kb.index.state import is_sealed, load_state
+from kb.index.state import is_sealed, load_state, writable_folder
 from kb.pages.scan import Scan, fingerprint
-from kb.storage import make_private_dir
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from kb.config import Config
+    from kb.index.state import Progress, Walk
     from kb.records import IndexReport
 
-    Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
-    Walk = tuple[int, dict[str, int]]  # a fingerprint, and the stamps that give it
-
-LOCK_FILE = "lock"
 HEARTBEAT_FILE = "watching"
 HEARTBEAT_TRUSTED_SECONDS = 0.75
 
@@ -53,9 +47,9 @@ class IndexCache:
 
         If the index was made from the `earlier` walk, it need not be asked what it holds.
         """
-        from kb.index.update import update_index
+        from kb.index.update import Update
 
-        self._reader, report = update_index(self.config, stamps, rebuild, thorough, self.progress, earlier)
+        self._reader, report = Update(self.config, self.progress, earlier).run(stamps, rebuild, thorough)
         return self._reader, report
 
     def _open_if_current(self, folder: str, wanted: int) -> Reader | None:
@@ -80,12 +74,12 @@ def is_watched(config: Config) -> bool:
         descriptor = os.open(os.path.join(config.cache_dir, HEARTBEAT_FILE), os.O_RDONLY)
     except OSError:
         return False
+    from kb.system.lock import is_locked
+
     try:
         give_up = time.monotonic() + HEARTBEAT_TRUSTED_SECONDS
-        while _is_locked(descriptor) and time.monotonic() < give_up:
-            status = os.fstat(
-                descriptor
-            )  # modified: when it last vouched; accessed: when it last showed life
+        while is_locked(descriptor) and time.monotonic() < give_up:
+            status = os.fstat(descriptor)  # modified: when it last vouched; accessed: when it last lived
             if _is_recent(status.st_mtime):
                 return True
             if not _is_recent(status.st_atime):
@@ -98,49 +92,3 @@ def is_watched(config: Config) -> bool:
 
 def _is_recent(moment: float) -> bool:
     return -0.05 < time.time() - moment < HEARTBEAT_TRUSTED_SECONDS
-
-
-def _is_locked(descriptor: int) -> bool:
-    """The watcher holds this lock until it dies. Unlike a process id, that shows through sandboxes."""
-    import fcntl
-
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
-
-
-def writable_folder(config: Config) -> str:
-    """The wiki's cache folder or, where a sandbox shows that read-only, a private stand-in."""
-    folder = config.cache_dir
-    try:
-        make_private_dir(folder)
-        # Some sandboxes pass access() and refuse the open, and a file can outlast its folder's mode.
-        os.close(os.open(os.path.join(folder, LOCK_FILE), os.O_WRONLY | os.O_CREAT, 0o600))
-        if os.access(folder, os.W_OK):
-            return folder
-    except OSError:
-        pass
-    return stand_in_folder(config)
-
-
-def stand_in_folder(config: Config) -> str:
-    uid = os.getuid()
-    failure = ""
-    for base in filter(os.path.isabs, (os.environ.get("TMPDIR", ""), "/tmp")):
-        home = os.path.join(base, f"kb-{uid}")
-        try:
-            make_private_dir(home)
-            status = os.lstat(home)
-            if status.st_uid == uid and status.st_mode & 0o170077 == 0o040000:  # a real folder, ours alone
-                folder = os.path.join(home, os.path.basename(config.cache_dir))
-                make_private_dir(folder)
-                return folder
-            failure = f"{home} is not private"
-        except OSError as error:
-            failure = f"{home}: {error.strerror}"
-    raise KbError(
-        f"cannot write the cache {config.cache_dir}, nor a stand-in for it ({failure}). "
-        "Set XDG_CACHE_HOME to a writable folder"
-    )

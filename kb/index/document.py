@@ -9,14 +9,15 @@ from typing import NamedTuple
 from kb.config import Config
 from kb.index import schema
 from kb.index.schema import UNSETTLED
-from kb.pages.files import MAX_PAGE_BYTES, read_file
+from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.markdown import plain_text
 from kb.pages.parse import ParsedPage, opening_quote, parse_page
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE, stamp_of
 from kb.records import Page
-from kb.storage import pack
-from kb.text.encoding import decode, well_formed
+from kb.system.cached import pack
+from kb.system.files import read_start
+from kb.text.encoding import decode, detect_encoding, well_formed
 from kb.text.names import caseless, without_suffix
 from kb.text.tokens import Tokenizer, token_code, tokenizer_for
 
@@ -52,10 +53,12 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
         if not isinstance(error, PermissionError) and os.path.isfile(config.file(path)):
             stamp = UNSETTLED  # a passing fault: try again next time
     if path == REDIRECTS_FILE:
-        pairs, problems = ([], [failure]) if failure else parse_redirects(data)
+        pairs, problems = ([], [failure]) if failure else parse_redirects(decode(data))
         keys = [schema.IS_REDIRECTS, *(schema.name_key("retired", without_suffix(old)) for old, _ in pairs)]
         return Fields(path, stamp, keys, page=pack((pairs, problems)))
-    parsed = parse_page(config, path, decode(data)[0], oversize=oversize, skim=True)
+    encoding = detect_encoding(data)
+    parsed = parse_page(config, path, decode(data, encoding), oversize=oversize, skim=True)
+    parsed.page.encoding = encoding
     if failure:
         parsed.page.problems.append(("unreadable", failure))
         parsed.page.private = True  # it may say so
@@ -68,7 +71,7 @@ def _read_settled(file: str) -> tuple[bytes, os.stat_result, int]:
     """A second write within one tick of the file system's clock would keep the same stamp."""
     for _ in range(2):
         now = time.time_ns()
-        data, status = read_file(file)
+        data, status = read_start(file, MAX_PAGE_BYTES)
         whole_seconds = status.st_ctime_ns % 10**9 == 0
         if abs(now - status.st_ctime_ns) > (2 * 10**9 if whole_seconds else 12 * 10**6):
             return data, status, stamp_of(status)
@@ -120,7 +123,7 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
     )
     front = [schema.FRONT + stem for stem in name_stems * 2 + tokenizer.stems(summary).split()]
     text = "".join(stems) + " ".join(name_stems + initials + front)
-    packed = pack(page.__dict__), pack(stored.values())
+    packed = pack(vars(page)), pack(vars(stored))
     return Fields(page.path, stamp, _keys(page), text, "".join(words), len(stored.body), *packed)
 
 
@@ -175,7 +178,8 @@ def _affordable_length(text: str) -> int:
 def _listing(parsed: ParsedPage) -> float:
     if parsed.page.generated:
         return 1.0
-    linking = {link.line for link in parsed.links if link.style != "reference" and not link.embed}
+    shown = (link for link in parsed.links if link.style != "reference" and not link.embed)
+    linking = {number for link in shown if (number := link.line - parsed.page.body_line) >= 0}
     if len(linking) < 5:
         return 0.0
     lines = parsed.body.split("\n")

@@ -7,10 +7,11 @@ import os
 import tantivy
 from tantivy import Occur, Query
 
-from kb.errors import IndexBehind, IndexDamaged
+from kb.errors import IndexBehind, IndexDamaged, KbError
 from kb.index import schema
 from kb.records import Page
-from kb.storage import unpack
+from kb.system.cached import unpack
+from kb.text.encoding import decode
 from kb.text.tokens import tokenizer_for
 
 TYPE_CHECKING = False
@@ -129,7 +130,7 @@ class Reader:
 
     def tokens(self, address: tantivy.DocAddress) -> schema.PageTokens:
         key = address.segment_ord, address.doc
-        found = self._tokens.get(key) or schema.PageTokens(*self._stored(address, schema.TOKENS))
+        found = self._tokens.get(key) or schema.PageTokens(**self._stored(address, schema.TOKENS))
         if len(self._tokens) < _PAGES_KEPT and len(found.body) < _LONGEST_KEPT:
             self._tokens[key] = found
         return found
@@ -165,6 +166,15 @@ class Reader:
             if not any(self.frequency(schema.version_term(page.path, s), schema.VERSION) for s in stamps):
                 raise IndexBehind(f"{page.path} is being changed. Try again")
         return data, status
+
+    def text(self, page: Page) -> str:
+        """The page's text, with LF line ends. Empty if it cannot be read, which the index has noted."""
+        try:
+            return decode(self.read(page)[0], page.encoding)
+        except IndexBehind:
+            raise
+        except (KbError, OSError):
+            return ""
 
     def redirects(self) -> tuple[list[tuple[str, str]], list[str]]:
         """The redirects file's (old, new) pairs, and what is wrong with it."""

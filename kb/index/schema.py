@@ -7,6 +7,7 @@ import os
 import tantivy
 
 from kb.pages.scan import linked_stamp, stamp_of
+from kb.records import Record
 from kb.text.encoding import well_formed
 from kb.text.names import file_stem, fold, is_folder_page, site_domain, without_suffix
 
@@ -15,9 +16,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from kb.config import Config
-    from kb.records import Page
+    from kb.records import NameKind, Page
 
-FORMAT = 5
+FORMAT = 6
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more
@@ -38,44 +39,20 @@ IS_PRIVATE = "is:private"
 IS_REDIRECTS = "is:redirects"
 
 
-class PageTokens:
+class PageTokens(Record):
     """A page as the ranker reads it. Each text is a string of `token_code` characters."""
 
-    __slots__ = (
-        "body", "extra", "folder", "has_own_summary", "headings", "listing", "names", "path",
-        "starts", "summary", "tags",
-    )  # fmt: skip
-
-    def __init__(
-        self,
-        path: str,
-        names: list[str],  # the title first, then the slug and aliases
-        folder: str,
-        summary: str,
-        tags: str,
-        extra: str,  # other front matter, and link destinations
-        headings: str,  # a line for each entry of the outline
-        body: str,
-        starts: list[int],  # where in `body` each heading's section starts
-        listing: float,  # from 0 to 1: how much of the page is a list of links
-        has_own_summary: bool,  # written as one, not just the first paragraph
-    ) -> None:
-        self.path = path
-        self.names = names
-        self.folder = folder
-        self.summary = summary
-        self.tags = tags
-        self.extra = extra
-        self.headings = headings
-        self.body = body
-        self.starts = starts
-        self.listing = listing
-        self.has_own_summary = has_own_summary
-
-    def values(self) -> tuple[object, ...]:
-        """In the order that the constructor takes them."""
-        texts = self.folder, self.summary, self.tags, self.extra, self.headings, self.body
-        return self.path, self.names, *texts, self.starts, self.listing, self.has_own_summary
+    path: str
+    names: list[str]  # the title first, then the slug and aliases
+    folder: str
+    summary: str
+    tags: str
+    extra: str  # other front matter, and link destinations
+    headings: str  # a line for each entry of the outline
+    body: str
+    starts: list[int]  # where in `body` each heading's section starts
+    listing: float  # from 0 to 1: how much of the page is a list of links
+    has_own_summary: bool  # written as one, not just the first paragraph
 
 
 def build_schema() -> tantivy.Schema:
@@ -116,7 +93,7 @@ def link_key(target: str) -> str:
     return name_key("link", name)
 
 
-def page_names(page: Page) -> Iterator[tuple[str, str]]:
+def page_names(page: Page) -> Iterator[tuple[NameKind, str]]:
     """Every (kind, name) that the page answers to."""
     yield "path", without_suffix(page.path)
     if is_folder_page(page.path):

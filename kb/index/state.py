@@ -1,4 +1,4 @@
-"""The small file that lets a lookup trust the index without reading it."""
+"""Where the cache is, and the small file that lets a lookup trust the index without reading it."""
 
 from __future__ import annotations
 
@@ -7,15 +7,24 @@ import sys
 
 import tantivy
 
+from kb.errors import KbError
 from kb.index.schema import FORMAT
 from kb.records import Record
-from kb.storage import load_cached, save_cached
+from kb.system.cached import load_cached, save_cached
+from kb.system.files import make_private_dir
 from kb.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from kb.config import Config
 
+    Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
+    Walk = tuple[int, dict[str, int]]  # a fingerprint, and the stamps that give it
+
+LOCK_FILE = "lock"
+SILENT_SECONDS = 4.0  # after which the holder of a lock in the cache counts as hung
 Seal = list[tuple[str, int, int]]
 
 
@@ -63,3 +72,38 @@ def save_state(folder: str, state: State) -> None:
 
 def is_sealed(folder: str, state: State) -> bool:
     return seal_of(os.path.join(folder, state.generation)) == state.seal
+
+
+def writable_folder(config: Config) -> str:
+    """The wiki's cache folder or, where a sandbox shows that read-only, a private stand-in."""
+    folder = config.cache_dir
+    try:
+        make_private_dir(folder)
+        # Some sandboxes pass access() and refuse the open, and a file can outlast its folder's mode.
+        os.close(os.open(os.path.join(folder, LOCK_FILE), os.O_WRONLY | os.O_CREAT, 0o600))
+        if os.access(folder, os.W_OK):
+            return folder
+    except OSError:
+        pass
+    return stand_in_folder(config)
+
+
+def stand_in_folder(config: Config) -> str:
+    uid = os.getuid()
+    failure = ""
+    for base in filter(os.path.isabs, (os.environ.get("TMPDIR", ""), "/tmp")):
+        home = os.path.join(base, f"kb-{uid}")
+        try:
+            make_private_dir(home)
+            status = os.lstat(home)
+            if status.st_uid == uid and status.st_mode & 0o170077 == 0o040000:  # a real folder, ours alone
+                folder = os.path.join(home, os.path.basename(config.cache_dir))
+                make_private_dir(folder)
+                return folder
+            failure = f"{home} is not private"
+        except OSError as error:
+            failure = f"{home}: {error.strerror}"
+    raise KbError(
+        f"cannot write the cache {config.cache_dir}, nor a stand-in for it ({failure}). "
+        "Set XDG_CACHE_HOME to a writable folder"
+    )

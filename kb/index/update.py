@@ -11,62 +11,60 @@ import tantivy
 from kb.config import Config
 from kb.errors import IndexDamaged, KbError
 from kb.index import schema, write
-from kb.index.cache import LOCK_FILE, stand_in_folder, writable_folder
 from kb.index.integrity import deleted_documents, find_damage
-from kb.index.lock import HolderHung, writer_lock
 from kb.index.reader import Reader, guarded
-from kb.index.state import State, is_sealed, load_state, save_state, seal_of, signature_of
+from kb.index.state import (
+    LOCK_FILE,
+    SILENT_SECONDS,
+    State,
+    is_sealed,
+    load_state,
+    save_state,
+    seal_of,
+    signature_of,
+    stand_in_folder,
+    writable_folder,
+)
 from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint
 from kb.records import IndexReport
+from kb.system.lock import Lock, LockBusy
 
 if TYPE_CHECKING:
-    from kb.index.cache import Progress, Walk
+    from kb.index.state import Progress, Walk
 
 # Deleted documents skew Tantivy's scores, so past these shares a rebuild is better than a change.
 _REPLACED_SHARE = 0.5
 _REPLACED_SHARE_THOROUGH = 0.05
 
 
-def update_index(
-    config: Config,
-    stamps: dict[str, int] | None,
-    rebuild: bool,
-    thorough: bool,
-    progress: Progress | None,
-    earlier: Walk | None,
-) -> tuple[Reader, IndexReport]:
-    """`stamps` is a walk made just now, if the caller has one."""
-    folder = writable_folder(config)
-    try:
-        try:
-            return _Update(config, folder, progress, earlier).run(stamps, rebuild, thorough)
-        except HolderHung:
-            return _Update(config, stand_in_folder(config), progress).run(None, rebuild, thorough)
-    except HolderHung:
-        raise KbError(f"a stopped kb process holds the lock in {folder}. Resume or end it") from None
-    except (OSError, IndexDamaged) as error:
-        cause = error.strerror if isinstance(error, OSError) else error.cause
-        if shutil.disk_usage(folder).free < 1_000_000:
-            cause = "the disk is full"
-        raise KbError(
-            f"cannot write the index in {folder}: {cause}. Free some space, or set XDG_CACHE_HOME"
-        ) from None
-
-
-class _Update:
-    def __init__(
-        self, config: Config, folder: str, progress: Progress | None, earlier: Walk | None = None
-    ) -> None:
-        self.earlier = earlier
-        self.config = config
-        self.folder = folder
-        self.progress = progress
+class Update:
+    def __init__(self, config: Config, progress: Progress | None, earlier: Walk | None) -> None:
+        self.config, self.progress, self.earlier = config, progress, earlier
+        self.folder = writable_folder(config)
         self.indexed = self.removed = 0
         self.rebuilt = False
 
     def run(self, stamps: dict[str, int] | None, rebuild: bool, thorough: bool) -> tuple[Reader, IndexReport]:
+        """`stamps` is a walk made just now, if the caller has one."""
+        try:
+            try:
+                reader = self._update(stamps, rebuild, thorough)
+            except LockBusy:
+                self.folder, self.earlier = stand_in_folder(self.config), None
+                reader = self._update(None, rebuild, thorough)
+        except (OSError, IndexDamaged) as error:
+            cause = error.strerror if isinstance(error, OSError) else error.cause
+            if shutil.disk_usage(self.folder).free < 1_000_000:
+                cause = "the disk is full"
+            advice = "Free some space, or set XDG_CACHE_HOME"
+            raise KbError(f"cannot write the index in {self.folder}: {cause}. {advice}") from None
+        counts = {"pages": reader.state.pages, "indexed": self.indexed, "removed": self.removed}
+        return reader, IndexReport(rebuilt=self.rebuilt, cache=self.folder, **counts)
+
+    def _update(self, stamps: dict[str, int] | None, rebuild: bool, thorough: bool) -> Reader:
         seen = load_state(self.folder, self.config)
-        with writer_lock(os.path.join(self.folder, LOCK_FILE)):
+        when_hung = f"a stopped kb process holds the lock in {self.folder}. Resume or end it"
+        with Lock(os.path.join(self.folder, LOCK_FILE), SILENT_SECONDS, when_hung, pulse=True):
             state = load_state(self.folder, self.config)
             # If another process wrote while this one waited, the walk may be older than the index.
             if stamps is None or (state and state != seen and state.fingerprint != fingerprint(stamps)):
@@ -81,10 +79,7 @@ class _Update:
                     pass
             reader = reader or Reader(self.config, self.folder, self._rebuild(stamps))
             self._remove_all_but(reader.state.generation)
-        counts = {"indexed": self.indexed, "removed": self.removed}
-        return reader, IndexReport(
-            pages=reader.state.pages, rebuilt=self.rebuilt, cache=self.folder, **counts
-        )
+        return reader
 
     def _change(self, state: State, stamps: dict[str, int], thorough: bool) -> State | None:
         """None where a rebuild is called for."""
@@ -150,9 +145,8 @@ class _Update:
     ) -> State:
         index_dir = os.path.join(self.folder, state.generation)
         stamps = dict(stamps)
-        for path, stamp in guarded(
-            write.apply_changes, self.config, index, jobs, gone, self.progress
-        ).items():
+        read = guarded(write.apply_changes, self.config, index, jobs, gone, self.progress)
+        for path, stamp in read.items():
             if stamp is None:
                 del stamps[path]
             else:

@@ -4,7 +4,6 @@ The vouching is a file that the watcher locks and keeps touching. It stops at th
 resumes after the commit, so a watcher that is slow, hung or dead only sends lookups back to walking.
 """
 
-import fcntl
 import os
 import threading
 import time
@@ -16,11 +15,12 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
 from kb.config import SETTINGS_FILE, Config, find_wiki
-from kb.errors import KbError
+from kb.errors import FailsAs, KbError
 from kb.index.cache import HEARTBEAT_FILE, IndexCache
 from kb.index.state import is_sealed, load_state
 from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint, is_page_name, is_skipped_folder, stamp_of
-from kb.storage import make_private_dir
+from kb.system.files import make_private_dir
+from kb.system.lock import Lock
 
 _BEAT_SECONDS = 0.2
 _GATHER_SECONDS = 0.03  # a save is several events, and a checkout thousands
@@ -37,21 +37,13 @@ _NO_NEW_FOLDER = (events.DirDeletedEvent, events.DirAttribEvent)
 
 class _Heartbeat:
     def __init__(self, config: Config) -> None:
-        self._file = os.path.join(config.cache_dir, HEARTBEAT_FILE)
-        try:
+        file = os.path.join(config.cache_dir, HEARTBEAT_FILE)
+        # A lookup holds the lock for microseconds, to test it.
+        self._lock = Lock(file, 0.5, f"another `kb watch` is already watching {config.root}")
+        with FailsAs(f"cannot write {file}", "Watch outside the sandbox"):
             make_private_dir(config.cache_dir)
-            self._descriptor = os.open(self._file, os.O_WRONLY | os.O_CREAT, 0o600)
-        except OSError as error:
-            raise KbError(f"cannot write {self._file}: {error.strerror}. Watch outside the sandbox") from None
-        for _ in range(50):  # a lookup holds the lock for microseconds, to test it
-            try:
-                fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                self.stop()
-                return
-            except BlockingIOError:
-                time.sleep(0.01)
-        self.close()
-        raise KbError(f"another `kb watch` is already watching {config.root}")
+            self._descriptor = self._lock.__enter__().descriptor
+        self.stop()
 
     def beat(self) -> None:
         os.utime(self._descriptor)
@@ -63,7 +55,7 @@ class _Heartbeat:
         return os.fstat(self._descriptor).st_nlink > 0
 
     def close(self) -> None:
-        os.close(self._descriptor)
+        self._lock.__exit__()
 
 
 class _Changes(events.FileSystemEventHandler):
@@ -132,7 +124,7 @@ class _Session:
         try:
             self._watch(self._config.pages, recursive=True)
             self._walk()
-            outside = self._linked_places()
+            outside = self._linked_folders()
             self._changes.linked = tuple(folder + "/" for folder in outside)
             for folder, recursive in outside.items():
                 self._watch(folder, recursive)
@@ -150,7 +142,7 @@ class _Session:
                     return
                 if needs_walk or time.monotonic() > self._next_walk or not self._restat(paths):
                     self._walk()
-                    if self._linked_places() != outside:
+                    if self._linked_folders() != outside:
                         return
                 self._index()
         finally:
@@ -172,16 +164,16 @@ class _Session:
         self._wanted = fingerprint(self._scan.stamps)
         self._next_walk = time.monotonic() + max(_POLL_SECONDS, 100 * (time.monotonic() - started))
 
-    def _linked_places(self) -> dict[str, bool]:
+    def _linked_folders(self) -> dict[str, bool]:
         """Folders that symlinks lead to and the main watch misses, each with whether to watch below it."""
-        places: dict[str, bool] = {}
+        folders: dict[str, bool] = {}
         for link in self._scan.links:
             real = os.path.realpath(self._config.file(link))
             if os.path.isdir(real) and not (self._config.pages + "/").startswith(real.rstrip("/") + "/"):
-                places[real] = True
+                folders[real] = True
             elif is_page_name(link) and os.path.isdir(os.path.dirname(real)):
-                places.setdefault(os.path.dirname(real), False)
-        return {folder: deep for folder, deep in places.items() if not self._is_watched(folder)}
+                folders.setdefault(os.path.dirname(real), False)
+        return {folder: deep for folder, deep in folders.items() if not self._is_watched(folder)}
 
     def _is_watched(self, folder: str) -> bool:
         path = (folder + "/").removeprefix(self._config.pages + "/")
@@ -214,10 +206,8 @@ class _Session:
         state = load_state(folder, self._config)
         if not (state and state.fingerprint == self._wanted and is_sealed(folder, state)):
             self._heartbeat.stop()
-            if (
-                self._cache.update(self._scan.stamps, earlier=self._indexed)[0].state.fingerprint
-                != self._wanted
-            ):
+            reader = self._cache.update(self._scan.stamps, earlier=self._indexed)[0]
+            if reader.state.fingerprint != self._wanted:
                 self._next_walk = 0.0  # a file changed as it was read
                 return
         if not self._indexed or self._indexed[0] != self._wanted:

@@ -15,8 +15,8 @@ from contextlib import ExitStack
 
 from kb.config import Config
 from kb.errors import KbError
-from kb.index.cores import usable_cores
 from kb.index.document import Fields, read_fields
+from kb.system.cores import usable_cores
 
 _PAGES_PER_WORKER = 300  # starting one costs about as much as reading 100 pages
 _MAX_WORKERS = 6

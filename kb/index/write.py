@@ -11,8 +11,8 @@ from kb.config import Config
 from kb.index import schema
 
 if TYPE_CHECKING:
-    from kb.index.cache import Progress
     from kb.index.document import Fields
+    from kb.index.state import Progress
 
 _WRITER_MEMORY = 100_000_000
 

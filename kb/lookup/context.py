@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
+from typing import Literal
 
 from kb.errors import KbError
 from kb.lookup.context_source import Opener, Source
@@ -26,12 +27,12 @@ class Loaded(Record):
     updated: str | None
     stale: bool
     private: bool
-    reason: str  # match, or link for a page that a loaded passage links to
+    reason: Literal["match", "link"]  # a link is a page that a loaded passage links to
 
 
 class Excluded(Record):
     path: str | None  # null for pages that the caller may not see: not even their names are given
-    reason: str  # budget, duplicate, unreadable or limits
+    reason: Literal["budget", "duplicate", "unreadable", "limits"]
 
 
 class Context(Record):

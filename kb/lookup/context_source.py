@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
-from kb.errors import IndexBehind, KbError
 from kb.lookup.search import Ranking
 from kb.records import Page
-from kb.text.encoding import clip, decode, split_lines
+from kb.text.encoding import split_lines
+from kb.text.wording import clip
 
 
 @dataclass
@@ -15,10 +16,10 @@ class Source:
     page: Page
     lines: list[str]
     check_stale: Callable[[Page], bool]
-    reason: str = "match"
+    reason: Literal["match", "link"] = "match"
     spans: list[tuple[int, int]] = field(default_factory=list)
     clipped: set[int] = field(default_factory=set)
-    left_out: str = "budget"
+    left_out: Literal["budget", "duplicate"] = "budget"
 
     @cached_property
     def stale(self) -> bool:
@@ -69,12 +70,9 @@ class Opener:
         self._is_stale = is_stale
 
     def open(self, page: Page) -> Source | None:
-        try:
-            lines = split_lines(decode(self.reader.read(page)[0])[0])
-        except IndexBehind:
-            raise
-        except (KbError, OSError):
+        if "unreadable" in dict(page.problems):
             return None
+        lines = split_lines(self.reader.text(page))
         source = Source(page, lines, self._is_stale)
         for number, line in enumerate(lines):
             if len(line) * 4 > self._longest and clip(line, self._longest) != line:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from kb.errors import KbError, NoAnswer
+from kb.lookup.find import find_page
 from kb.lookup.links import backlinks, heading_line
 from kb.pages.files import MAX_PAGE_BYTES, content_hash
 from kb.records import Excerpt, Heading, page_info
-from kb.text.encoding import clip, decode, split_lines
+from kb.text.encoding import decode, split_lines
+from kb.text.wording import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kb.index.reader import Reader
-    from kb.lookup.resolve import Match
     from kb.records import Page
 
 DEFAULT_LINES = 50
@@ -33,19 +34,16 @@ def section_span(page: Page, heading: str, total_lines: int) -> tuple[int, int]:
 
 
 def make_excerpt(
-    reader: Reader,
-    match: Match,
-    name: str,
-    section: str | None,
-    lines: int | None,
-    start: int | None,
-    full: bool,
-) -> Excerpt:
+    reader: Reader, name: str, section: str | None, lines: int | None, start: int | None, full: bool
+) -> tuple[Page, Excerpt]:
+    match, heading = find_page(reader, name)
+    found = heading if heading and heading_line(match.page, heading) else None
+    section = section or found  # a link to a heading that has gone still opens its page
     if (lines is not None and lines < 0) or (start is not None and start < 1):
         raise KbError("--lines must be 0 or more, and --from 1 or more")
     page, config = match.page, reader.config
     data, status = reader.read(page)
-    all_lines = split_lines(decode(data)[0])
+    all_lines = split_lines(decode(data, page.encoding))
     first, last = section_span(page, section, len(all_lines)) if section else (1, len(all_lines))
     first = start or first
     if first > max(last, 1):
@@ -54,10 +52,11 @@ def make_excerpt(
     if lines is None:
         lines = _SECTION_LINES if section else DEFAULT_LINES
     shown = wanted if full else _within_limits(wanted, lines)
-    return Excerpt(
+    return page, Excerpt(
         **page_info(config, page),
         via=match.via,
         name=name,
+        missing_heading=None if found else heading,
         repos=page.repos,
         repo_paths=[config.repo_path(repo) for repo in page.repos],
         urls=page.urls,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from kb.errors import KbError
 from kb.index.reader import Reader
+from kb.lookup.find import find_page
 from kb.lookup.links import LinkResolver, backlinks, is_attachment
 from kb.records import Page, Record
 
@@ -35,11 +36,11 @@ class PageLinks(Record):
     truncated: bool
 
 
-def page_links(reader: Reader, start: Page, depth: int = 1) -> PageLinks:
+def page_links(reader: Reader, name: str, depth: int) -> PageLinks:
     """In a limited view, a link to a hidden page is unresolved, like one to no page at all."""
     if not 1 <= depth <= MAX_DEPTH:
         raise KbError(f"--depth must be from 1 to {MAX_DEPTH}")
-    resolver = LinkResolver(reader)
+    start, resolver = find_page(reader, name)[0].page, LinkResolver(reader)
     unresolved = []
 
     def links_out(page: Page) -> Iterator[tuple[Page, int]]:

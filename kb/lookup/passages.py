@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from kb.pages.margin import find_marks
 from kb.records import Page
 
 
@@ -30,15 +31,16 @@ def split_passages(page: Page, lines: list[str], size: int) -> list[Passage]:
 
 def _cuts(lines: list[str], start: int, end: int, size: int) -> list[tuple[int, int]]:
     spans = []
-    first, length, fenced = start, 0, False
+    first, length = start, 0
+    unindented = "\n".join(line.lstrip() for line in lines[start - 1 : end])  # so that fences in lists count
+    fenced = {start + line for mark in find_marks(unindented) for line in mark.lines}
     for number in range(start, end + 1):
         line = lines[number - 1]
         if length > size // 4 and (length + len(line) > 2 * size):
             spans.append((first, number - 1))
             first, length = number, 0
         length += len(line) + 1
-        fenced ^= line.lstrip().startswith(("```", "~~~"))
-        if length >= size and not fenced and not line.strip():
+        if length >= size and number not in fenced and not line.strip():
             spans.append((first, number))
             first, length = number + 1, 0
     return [*spans, (first, end)]

@@ -9,26 +9,27 @@ from kb.text.tokens import is_unspaced
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kb.index.reader import Reader
+    from kb.records import RepairKind
 
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _MAX_CHOICES = 3
 
 
-def repair_word(reader: Reader, word: str) -> tuple[str, list[str]]:
+def repair_word(reader: Reader, word: str) -> tuple[RepairKind, list[str]]:
     """The kind of repair and its words: alternatives, likeliest first, or for a split, both halves."""
     if len(word) < 3 or is_unspaced(word[0]):
-        return "", []
+        return "spelling", []
     if not word.isalpha():
         # A ticket or version one digit off is another one, so ids are only ever completed.
         if word.isdigit() and len(word) < 7:
-            return "", []
+            return "spelling", []
         prefix = word + "." if "." in word else word
         return "completion", _known(reader, dict.fromkeys(_starting_with(reader, prefix), 1.0))
     # A real word that the wiki lacks is no slip: "sideways" did not mean "sidebars", nor "war" "warning".
     is_english = reader.config.settings["language"] == "english"
     may_be_slip = not (is_english and is_english_word(reader.tokenizer.stem(word)))
     if len(word) == 3 and not may_be_slip:
-        return "", []
+        return "spelling", []
     # Edits past the first letters are found among the words that share those; the rest are tried one by one.
     reach = 2 if len(word) < 7 and reader.state.pages < 20_000 else 3
     neighbours = _starting_with(reader, word[:reach])

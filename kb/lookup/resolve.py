@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from tantivy import DocAddress
 
     from kb.index.reader import Reader
-    from kb.records import Page
+    from kb.records import NameKind, Page
 
-KINDS = ("path", "slug", "title", "alias", "redirect", "repo", "site")
+KINDS: tuple[NameKind, ...] = ("path", "slug", "title", "alias", "redirect", "repo", "site")
 _OWN_KINDS = KINDS[:4]
 _OTHER_SEPARATORS = 2  # as a rank's second number; 1 is other accents
 _MAX_SHARING_A_NAME = 1000
@@ -27,7 +27,7 @@ class Match:
 
     __slots__ = ("address", "page", "rank", "via")
 
-    def __init__(self, page: Page, address: DocAddress, via: str, rank: tuple[int, ...]) -> None:
+    def __init__(self, page: Page, address: DocAddress, via: NameKind, rank: tuple[int, ...]) -> None:
         self.page = page
         self.address = address
         self.via = via

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 
 def as_list(values: Texts) -> list[str]:
-    return [values] if isinstance(values, str) else list(values or ())
+    return [
+        os.fspath(each) for each in ([values] if isinstance(values, (str, os.PathLike)) else values or ())
+    ]
 
 
 def _real_folder(config: Config, given: str, flag: str) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from kb.index.reader import Reader
     from kb.lookup.weights import Weights
-    from kb.records import Page
+    from kb.records import MatchKind, Page
 
 MAX_HITS = 1000
 _CANDIDATES = 24
@@ -40,7 +40,7 @@ class Candidate:
         self.signals = ranking.scorer.signals(self.tokens)
         self.score = sum(self.signals.values())
         self.section_bonus: dict[int, float] = {}
-        self.match = "text"
+        self.match: MatchKind = "text"
         self.name_rank: tuple[int, ...] = (2,)  # after every rank of an exact name
 
     @property

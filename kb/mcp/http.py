@@ -13,7 +13,8 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from kb.errors import KbError
+from kb.errors import FailsAs, KbError
+from kb.system.files import MIB, read_whole
 from kb.text.encoding import decode
 
 HOST = "127.0.0.1"
@@ -44,14 +45,11 @@ def new_token() -> str:
 
 
 def _read_or_create(file: str) -> str:
-    try:
+    with FailsAs(f"cannot use --token-file {file}", "Check the path"):
         if not os.path.lexists(file):
             with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as created:
                 created.write(new_token() + "\n")
-        with open(file, "rb") as stream:
-            return decode(stream.read(5 * _LONGEST_TOKEN))[0]
-    except OSError as error:
-        raise KbError(f"cannot use --token-file {file}: {error.strerror}. Check the path") from None
+        return decode(read_whole(file, MIB, may_be_pipe=True))
 
 
 def listen(port: int) -> socket.socket:

@@ -1,10 +1,10 @@
 """The tools as an MCP server, and its stdio transport."""
 
-import json
 from typing import Any
 
 import anyio
 import anyio.to_thread
+import orjson
 from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
 from mcp import MCPError, types
 from mcp.server import Server
@@ -12,9 +12,11 @@ from mcp.server.stdio import stdio_server
 
 from kb.errors import KbError
 from kb.mcp.tools import TOOLS, Tool
-from kb.text.encoding import clip, well_formed
+from kb.render.text import to_json
+from kb.text.encoding import well_formed
+from kb.text.wording import clip
 from kb.version import __version__
-from kb.wiki.whole import Wiki
+from kb.wiki import Wiki
 
 _INSTRUCTIONS = "The user's Markdown wiki. Search it before asking or guessing about their projects."
 
@@ -89,8 +91,8 @@ def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
 
 def _result(value: dict[str, Any], is_error: bool) -> types.CallToolResult:
     # A file name that is not UTF-8 cannot go on the wire as it is. The text keeps it, as escapes.
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    text = to_json(value)
     content = types.TextContent(type="text", text=text.encode("utf-8", "backslashreplace").decode())
     return types.CallToolResult(
-        content=[content], structured_content=json.loads(well_formed(text)), is_error=is_error
+        content=[content], structured_content=orjson.loads(well_formed(text)), is_error=is_error
     )

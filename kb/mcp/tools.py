@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from kb.errors import KbError
+from kb.notes.stored import KINDS
 from kb.records import Record
-from kb.settings import period_days
-from kb.upkeep.note_files import KINDS
-from kb.wiki.whole import Wiki
+from kb.settings import half_life_days
+from kb.wiki import Wiki
 
 Schema = dict[str, Any]
 
@@ -37,10 +36,7 @@ def _texts(description: str) -> Schema:
 
 
 def _context(wiki: Wiki, half_life: str | None = None, **arguments: Any) -> Record:
-    days = period_days(half_life) if half_life else None
-    if half_life and not days:
-        raise KbError(f"half_life {half_life!r} is not a period. Give one such as 90d")
-    return wiki.context(half_life=days, **arguments)
+    return wiki.context(half_life=half_life_days(half_life), **arguments)
 
 
 def _stale(wiki: Wiki, unbound: bool = False) -> Record:

@@ -1,30 +1,16 @@
-"""Reading one page's bytes, safely and within the limit."""
+"""Reading one page's bytes, within the limit."""
 
 import os
-from errno import EINVAL
-from stat import S_ISREG
 
-from kb.errors import KbError
+from kb.errors import FailsAs
+from kb.system.files import MIB, read_start
 
-MAX_PAGE_BYTES = 16 * 1024 * 1024
-
-
-def read_file(file: str) -> tuple[bytes, os.stat_result]:
-    """At most MAX_PAGE_BYTES, and the status from just before they were read."""
-    # O_NONBLOCK: opening a FIFO would otherwise wait for a writer.
-    with open(os.open(file, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
-        status = os.fstat(stream.fileno())
-        if not S_ISREG(status.st_mode):
-            raise OSError(EINVAL, "not a regular file", file)
-        return stream.read(min(status.st_size, MAX_PAGE_BYTES)), status
+MAX_PAGE_BYTES = 16 * MIB
 
 
 def read_page_file(file: str) -> tuple[bytes, os.stat_result]:
-    """`read_file`, with failure as an error for the user."""
-    try:
-        return read_file(file)
-    except OSError as error:
-        raise KbError(f"cannot read {file}: {error.strerror}. Check that it is there and readable") from None
+    with FailsAs(f"cannot read {file}", "Check that it is there and readable"):
+        return read_start(file, MAX_PAGE_BYTES)
 
 
 def content_hash(data: bytes) -> str:

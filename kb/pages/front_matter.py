@@ -3,14 +3,22 @@
 import re
 import tomllib
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from kb.pages.key_lines import (
+    MAX_VALUE_LENGTH,
+    MAX_VALUES,
+    Entry,
+    find_entries,
+    leading_entries,
+    normal_key,
+    read_key_lines,
+)
+
 MAX_BYTES = 256 * 1024
-_MAX_VALUES = 500
-_MAX_VALUE_LENGTH = 4096
 _MAX_NESTING = 2000  # libyaml's time grows with the square of the depth
 
 _OPENING = re.compile(r"(?:[\s\ufeff]*)(-{3,}|\+{3,})[^\S\n]*(?:ya?ml|toml|#.*)?[^\S\n]*\n")
@@ -19,8 +27,6 @@ _CLOSING = {
     "-": re.compile(r"^(?:-{3,}|\.\.\.)[^\S\n]*$\n?", re.MULTILINE),
     "+": re.compile(r"^\+{3,}[^\S\n]*$\n?", re.MULTILINE),
 }
-_KEY_LINE = re.compile(r"""["']?(\w[\w -]{0,63}?)["']?\s{0,8}[:=]\s*(.*)""")
-_LIST_ITEM = re.compile(r"""\s*("[^"]*"|'[^']*'|[^,]+)""")
 _SAYS_PRIVATE = re.compile(
     r"""\b(?:private["']?[^\S\n]{0,40}[:=]"""
     r"""(?![^\w\n]{0,40}(?:false|no|off|0|null|n)\b|[ ~"'\r]*$(?!\n[ \t]+\w+$))"""
@@ -33,7 +39,7 @@ _BASE_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # keeps `no` and `
 @dataclass
 class FrontMatter:
     fields: dict[str, list[str]] = field(default_factory=dict)  # lower-case keys; one value is a list of one
-    syntax: str | None = None  # "yaml" or "toml"; None where the page has no block
+    syntax: Literal["yaml", "toml"] | None = None  # None where the page has no block
     start: int = 0  # offset of the first key line
     stop: int = 0  # offset of the closing line
     end: int = 0  # offset of the body
@@ -45,6 +51,10 @@ class FrontMatter:
 
     def first(self, *keys: str) -> str | None:
         return next(iter(self.values(*keys)), None)
+
+    def entries(self, text: str) -> list[Entry]:
+        """Where each key stands in the page's text."""
+        return list(find_entries(text, self.start, self.stop))
 
 
 def read_front_matter(text: str) -> FrontMatter:
@@ -65,8 +75,8 @@ def read_front_matter(text: str) -> FrontMatter:
         block = suspect = text[matter.start : matter.stop]
     else:
         suspect = text[matter.start : matter.start + MAX_BYTES]
-        block = _leading_key_lines(suspect)
-        matter.stop = matter.end = matter.start + len(block)
+        block = leading_entries(suspect)
+        matter.stop = matter.end = min(matter.start + len(block), len(text))
     try:
         if not closing:
             raise ValueError(f"it has no closing {fence * 3}")
@@ -103,59 +113,17 @@ def _cause(error: Exception, lines_before: int) -> str:
     return str(error).partition("\n")[0]
 
 
-def _normal_key(key: str) -> str:
-    return key.strip().lower().replace("-", "_").replace(" ", "_")
-
-
 def _flat(loaded: dict[Any, Any]) -> dict[str, list[str]]:
     """Only scalars and lists of them, so that an alias bomb is never expanded."""
     fields: dict[str, list[str]] = {}
-    for key, value in list(loaded.items())[:_MAX_VALUES]:
+    for key, value in list(loaded.items())[:MAX_VALUES]:
         texts = []
-        for item in value[:_MAX_VALUES] if isinstance(value, list) else [value]:
+        for item in value[:MAX_VALUES] if isinstance(value, list) else [value]:
             if isinstance(item, list) and len(item) == 1:  # an unquoted [[wikilink]]
                 item = item[0]
             if isinstance(item, bool):
                 texts.append(str(item).lower())
-            elif not isinstance(item, (list, dict)) and (text := str(item)[:_MAX_VALUE_LENGTH].strip()):
+            elif not isinstance(item, (list, dict)) and (text := str(item)[:MAX_VALUE_LENGTH].strip()):
                 texts.append(text)
-        fields.setdefault(_normal_key(str(key)), []).extend(texts)
+        fields.setdefault(normal_key(str(key)), []).extend(texts)
     return fields
-
-
-def _leading_key_lines(text: str) -> str:
-    end = 0
-    for line in text.split("\n"):
-        if not (_KEY_LINE.match(line) or (end and line.startswith((" ", "\t", "- ")) and line.strip())):
-            break
-        end += len(line) + 1
-    return text[:end]
-
-
-def read_key_lines(block: str) -> dict[str, list[str]]:
-    """The fallback: `key: value`, `key = value`, `[a, b]` and `- item`, a line at a time."""
-    fields: dict[str, list[str]] = {}
-    values: list[str] = []
-    folded = False
-    for line in block.split("\n"):
-        line = line[:_MAX_VALUE_LENGTH].rstrip()
-        if match := _KEY_LINE.match(line):
-            values = fields.setdefault(_normal_key(match[1]), [])
-            value = match[2]
-            folded = value in (">", "|", ">-", "|-")
-            if value.startswith("[") and (value.endswith("]") or "]" not in value):
-                values += [_unquote(item) for item in _LIST_ITEM.findall(value.strip("[]"))]
-            elif not folded:
-                values.append(_unquote(value))
-        elif folded and line.startswith((" ", "\t")):
-            values[:] = [" ".join([*values, line.strip()])[:_MAX_VALUE_LENGTH]]
-        elif line.lstrip().startswith("- "):
-            values.append(_unquote(line.lstrip()[2:]))
-    return {key: [value for value in found if value][:_MAX_VALUES] for key, found in fields.items()}
-
-
-def _unquote(value: str) -> str:
-    value = value.strip()
-    if len(value) > 1 and value[0] + value[-1] in ('""', "''", "“”", "‘’"):
-        return value[1:-1]
-    return value.partition(" #")[0].rstrip()

@@ -5,7 +5,9 @@ from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from kb.pages.front_matter import FrontMatter
 from kb.pages.markdown import Block, without_code
+from kb.records import LinkStyle
 
 MAX_LINKS = 20_000
 
@@ -31,30 +33,43 @@ _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
 class Link(NamedTuple):
-    style: str  # wiki, markdown or reference (the definition, `[label]: target`)
+    style: LinkStyle  # a reference is the definition, `[label]: target`
     target: str  # decoded, without its fragment; empty for a link within the page
     fragment: str
     label: str
     embed: bool
-    line: int  # from 0, in the body
-    start: int  # body[start:end] is the target as written, without its fragment
+    line: int  # from 1
+    start: int  # text[start:end] is the target as written, without its fragment
     end: int
 
 
-def find_links(body: str, blocks: list[Block]) -> list[Link]:
-    """Every link outside code, but for those with a URL scheme. `blocks` are the body's."""
-    if "]" not in body:
+def find_links(page: str, matter: FrontMatter, blocks: list[Block]) -> list[Link]:
+    """The front matter's wikilinks, then the body's links outside code, but for those with a URL scheme."""
+    if "]" not in page:
         return []
-    text = _without_template_code(without_code(body, blocks))
+    text = page[: matter.end] + _without_template_code(without_code(page[matter.end :], blocks))
     links = []
-    line = position = 0
+    line, position = 1, 0
     for match in islice(_LINK.finditer(text), MAX_LINKS):
         line += text.count("\n", position, match.start())
         position = match.start()
-        link = _wikilink(body, match, line) if match["wiki"] else _markdown_link(body, match, line)
+        if position < matter.end and not _is_field_link(match, matter):
+            continue
+        link = (
+            _wikilink(page, match, line) if match["wiki"] else _markdown_link(page, match, line, matter.end)
+        )
         if link and (link.target or link.fragment):
             links.append(link)
     return links
+
+
+def _is_field_link(match: re.Match[str], matter: FrontMatter) -> bool:
+    """Unquoted, `[[a, b]]` is a nested list, and in TOML `[[a]]` is a list or a table."""
+    if not match["wiki"]:
+        return False
+    line = match.string[max(0, match.start() - 1000) : match.start()].rpartition("\n")[2]
+    is_quoted = line.count('"') % 2 == 1 or line.count("'") % 2 == 1
+    return is_quoted or (matter.syntax == "yaml" and "," not in match["wiki"])
 
 
 def _without_template_code(text: str) -> str:
@@ -69,24 +84,24 @@ def _without_template_code(text: str) -> str:
     return "".join(pieces) + text[position:]
 
 
-def _wikilink(body: str, match: re.Match[str], line: int) -> Link:
+def _wikilink(page: str, match: re.Match[str], line: int) -> Link:
     start, end = match.span("wiki")
-    written = body[start:end]
+    written = page[start:end]
     # A `#` that ends the name, or stands before another, is part of it: [[C#]], [[C##Syntax]].
     cut = re.search(r"#(?=[^#\s])|(?<=\s)#", written)
     target, fragment = (written[: cut.start()], written[cut.end() :]) if cut else (written, "")
     start += len(target) - len(target.lstrip())
     target = target.strip()
-    label = body[slice(*match.span("wiki_label"))] if match["wiki_label"] else ""
-    embed = body[match.start() - 1 : match.start()] == "!"
+    label = page[slice(*match.span("wiki_label"))] if match["wiki_label"] else ""
+    embed = page[match.start() - 1 : match.start()] == "!"
     return Link("wiki", target, fragment.strip(), label, embed, line, start, start + len(target))
 
 
-def _markdown_link(body: str, match: re.Match[str], line: int) -> Link | None:
+def _markdown_link(page: str, match: re.Match[str], line: int, body_start: int) -> Link | None:
     text = match.string
-    style = "markdown" if match["reference_label"] is None else "reference"
+    style: LinkStyle = "markdown" if match["reference_label"] is None else "reference"
     start, end = match.span(style if match[style] else f"{style}_angled")
-    written, _, fragment = body[start:end].partition("#")
+    written, _, fragment = page[start:end].partition("#")
     written = written.partition("?")[0]
     if _EXTERNAL.match(written):
         return None
@@ -97,9 +112,9 @@ def _markdown_link(body: str, match: re.Match[str], line: int) -> Link | None:
         label, embed = match["reference_label"], False
     else:
         opening = _label_start(text, match.start())
-        if opening is None:
+        if opening is None or opening < body_start:
             return None
-        label, embed = body[opening + 1 : match.start()], body[opening - 1 : opening] == "!"
+        label, embed = page[opening + 1 : match.start()], page[opening - 1 : opening] == "!"
     target = unquote(_ESCAPED.sub(r"\1", written))
     return Link(style, target, unquote(fragment), label, embed, line, start, start + len(written))
 

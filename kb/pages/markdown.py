@@ -2,10 +2,13 @@
 
 import html
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
+
+from kb.pages.margin import Mark, find_marks
 
 # Past these, markdown-it takes seconds and hundreds of megabytes, and a line scanner stands in.
 _MAX_PARSED_CHARS = 1_000_000
@@ -83,28 +86,18 @@ def _is_math(text: str) -> bool:
     return text.startswith("$$") and text.count("$$") == 1
 
 
-_HEADING_OR_FENCE = re.compile(r"^ {0,3}(?:(#{1,6})[ \t]+(.*)|(`{3,}|~{3,}).*)", re.MULTILINE)
 _MAX_SCANNED_BLOCKS = 50_000
+
+
+def block_at(mark: Mark) -> Block:
+    return Block(
+        "heading" if mark.level else "code", mark.lines.start, mark.lines.stop, mark.text, mark.level
+    )
 
 
 def _scan_lines(body: str) -> list[Block]:
     """Linear: `#` headings, fences and the first paragraph only."""
-    blocks = []
-    line = position = fence_line = 0
-    fence = ""
-    for match in _HEADING_OR_FENCE.finditer(body):
-        line += body.count("\n", position, match.start())
-        position = match.start()
-        if fence:
-            if match[3] and match[3].startswith(fence):
-                blocks.append(Block("code", fence_line, line + 1))
-                fence = ""
-        elif match[3]:
-            fence, fence_line = match[3], line
-        else:
-            blocks.append(Block("heading", line, line + 1, match[2].rstrip("# \t"), len(match[1])))
-        if len(blocks) >= _MAX_SCANNED_BLOCKS:
-            break
+    blocks = list(map(block_at, islice(find_marks(body), _MAX_SCANNED_BLOCKS)))
     for number, text in enumerate(body[:4096].split("\n")):
         if text.strip() and not text.startswith("#"):
             if not text.startswith(("```", "~~~")):

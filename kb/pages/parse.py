@@ -11,10 +11,11 @@ from kb.pages.globs import Globs
 from kb.pages.links import Link, find_links
 from kb.pages.markdown import Block, parse_blocks, plain_text
 from kb.pages.skim import skim_blocks
-from kb.records import Page
+from kb.records import Page, ProblemKind
 from kb.settings import period_days
-from kb.text.encoding import clip, unix_text, well_formed
-from kb.text.names import file_stem, is_folder_page
+from kb.text.encoding import unix_text, well_formed
+from kb.text.names import own_name
+from kb.text.wording import clip
 
 UPDATED_KEYS = ("updated", "last_updated", "lastupdated", "lastmod", "modified")
 MAX_HEADINGS = 5000
@@ -27,6 +28,7 @@ _NOT_PROSE = re.compile(
     r"\$\$|\||:::|!!! |\[!|\[+_?(?i:toc)_?\]+$|import .* from |export (const|default) |#[^\s#]+( #\S+)*$"
     r"|.*\|.*\n[ :|-]*-\|?[ :|-]*\n|%%(?!(?s:.*)%%)|(?!(?s:.*)%%(?s:.*)%%)(?s:.*)%%$"
 )
+Problems = list[tuple[ProblemKind, str]]
 
 
 @dataclass
@@ -34,7 +36,7 @@ class ParsedPage:
     page: Page
     text: str  # the whole file, with LF line ends
     matter: FrontMatter
-    blocks: list[Block]  # lines and offsets in these two count from the start of `body`
+    blocks: list[Block]  # their lines count from the start of `body`
     links: list[Link]
 
     @property
@@ -51,20 +53,20 @@ def parse_page(
     """
     text = unix_text(text)
     matter = read_front_matter(text)
-    problems = [("front-matter", matter.problem)] if matter.problem else []
+    problems: Problems = [("front-matter", matter.problem)] if matter.problem else []
     if oversize:
         text = text[: matter.end + _OVERSIZE_CHARS_READ]
         problems.append(("limit", "is over 16 MiB, so only its start is searched"))
     body = text[matter.end :]
     body_line = text.count("\n", 0, matter.end) + 1
     blocks = skim_blocks(body, lambda found: _holds_summary(matter, found)) if skim else parse_blocks(body)
-    links = find_links(body, blocks)
+    links = find_links(text, matter, blocks)
     headings = [block for block in blocks if block.kind == "heading"]
     if len(headings) > MAX_HEADINGS:
         problems.append(("limit", f"has over {MAX_HEADINGS} headings, so its outline is cut short"))
 
     real = _real_path(config, path)
-    file_name = well_formed(path.split("/")[-2] if is_folder_page(path) else file_stem(path))
+    file_name = well_formed(own_name(path))
     aliases = [_line(alias) for alias in matter.values("aliases", "alias")]
     aliases = [] if aliases in (["null"], ["~"]) else aliases
     urls = _given(matter, "url", "urls")
@@ -87,7 +89,7 @@ def parse_page(
         repos=_given(matter, "repo", "repos"),
         urls=[url for url in urls if not _is_url_path(url)],
         outline=[(h.level, plain_text(h.text, 300), h.start + body_line) for h in headings[:MAX_HEADINGS]],
-        links=[(link.style, link.target, link.fragment, link.line + body_line) for link in links],
+        links=[(link.style, link.target, link.fragment, link.line) for link in links],
         body_line=body_line,
         problems=problems,
     )
@@ -165,7 +167,7 @@ def _summary(matter: FrontMatter, blocks: list[Block]) -> str:
     return ""
 
 
-def _updated(matter: FrontMatter, problems: list[tuple[str, str]]) -> str | None:
+def _updated(matter: FrontMatter, problems: Problems) -> str | None:
     written = _one(matter, *UPDATED_KEYS)
     try:
         return parse_day(written) if written else None
@@ -174,14 +176,14 @@ def _updated(matter: FrontMatter, problems: list[tuple[str, str]]) -> str | None
         return None
 
 
-def _review_every(matter: FrontMatter, problems: list[tuple[str, str]]) -> str | None:
+def _review_every(matter: FrontMatter, problems: Problems) -> str | None:
     written = _one(matter, "review_every")
     if written and period_days(written) is None:
         problems.append(("date", f"`review_every: {written}` is not a period; write one like 30d"))
     return written
 
 
-def _says_private(matter: FrontMatter, problems: list[tuple[str, str]]) -> bool:
+def _says_private(matter: FrontMatter, problems: Problems) -> bool:
     flags = [value.lower() for value in _given(matter, "private")]
     if any(flag not in _TRUE + _FALSE for flag in flags):
         problems.append(

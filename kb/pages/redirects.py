@@ -3,12 +3,11 @@
 import json
 from typing import Any
 
-from kb.text.encoding import decode, well_formed
+from kb.text.encoding import well_formed
 
 
-def parse_redirects(data: bytes) -> tuple[list[tuple[str, str]], list[str]]:
+def parse_redirects(text: str) -> tuple[list[tuple[str, str]], list[str]]:
     """The (old, new) pairs that can be read, and what is wrong with the rest."""
-    text = decode(data)[0]
     if not text.strip():
         return [], []
     try:

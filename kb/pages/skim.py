@@ -7,9 +7,9 @@ after a blank line, closes every open block, so the pieces between them can be p
 import re
 from collections.abc import Callable, Iterator
 
-from kb.pages.markdown import Block, is_parseable, parse_blocks
+from kb.pages.margin import find_marks
+from kb.pages.markdown import Block, block_at, is_parseable, parse_blocks
 
-_AT_THE_MARGIN = re.compile(r"^(?:(#{1,6})(?:[ \t]+(.*))?|(`{3,})[^`\n]*|(~{3,}).*)$", re.MULTILINE)
 _PARAGRAPH_START = re.compile(r"(?<=\n\n)(?=[A-Za-z])")
 # HTML and an indented fence can run on through a line at the margin.
 _RUNS_ON = re.compile(r"^ {0,3}(?:<|```|~~~)", re.MULTILINE)
@@ -49,27 +49,9 @@ def _moved(block: Block, lines: int) -> Block:
 def _pieces(body: str) -> Iterator[tuple[int, Block | str]]:
     """The headings and fences at the margin, and the text between them, each with its first line."""
     position = line = 0
-    while match := _AT_THE_MARGIN.search(body, position):
-        yield line, body[position : match.start()]
-        line += body.count("\n", position, match.start())
-        position = match.end() + 1
-        if match[1]:
-            text = (match[2] or "").rstrip(" \t")
-            bare = text.rstrip("#")
-            text = bare if not bare or bare[-1] in " \t" else text
-            is_math = text.strip().startswith("$$")
-            yield (
-                line,
-                match[0] + "\n" if is_math else Block("heading", line, line + 1, text.strip(), len(match[1])),
-            )
-            line += 1
-            continue
-        fence = match[3] or match[4]
-        closing = re.compile(rf"^ {{0,3}}{fence}{fence[0]}*[ \t]*$", re.MULTILINE).search(body, position)
-        if not closing:
-            position = match.start()
-            break
-        end = line + body.count("\n", match.start(), closing.end()) + 1
-        yield line, Block("code", line, end)
-        position, line = closing.end() + 1, end
+    for mark in find_marks(body):
+        if mark.is_certain and not mark.text.startswith("$$"):  # others are for the parser to judge
+            yield line, body[position : mark.start]
+            yield mark.lines.start, block_at(mark)
+            position, line = mark.end, mark.lines.stop
     yield line, body[position:]

@@ -2,10 +2,12 @@
 
 import os
 import shlex
-import tomllib
 from typing import Any
 
-from kb.config import Config, user_settings
+import tomlkit
+
+from kb.config import Config, real_folder, user_settings
+from kb.data_folder import inbox_dir
 from kb.errors import KbError
 from kb.extras import require
 from kb.setup import jobs, toml_edit
@@ -13,8 +15,7 @@ from kb.setup.blocks import with_block
 from kb.setup.json_edit import Settings, edit_json, put_value, value_at
 from kb.setup.plan import Plan, read_bytes
 from kb.setup.playbooks import plan_playbooks
-from kb.storage import path_key
-from kb.upkeep.places import inbox_dir
+from kb.system.files import path_key
 
 _CODEX_INSTRUCTION_BYTES = 32 * 1024
 _CODEX_ROOTS = ("sandbox_workspace_write", "writable_roots")
@@ -67,19 +68,24 @@ def plan_codex(plan: Plan, config: Config, mcp: bool) -> None:
         plan.notes.append(f"Codex reads 32 KiB of instructions. Move kb's block to the top of {in_use}.")
     grant = _Grant(plan, folder, config)
 
-    def change(text: str) -> str:
-        settings = tomllib.loads(text)
+    def change(document: Any) -> None:
+        settings, (sandbox, roots) = document.unwrap(), _CODEX_ROOTS
         servers = value_at(settings, "mcp_servers", dict)
-        dropped, added = grant.changes(value_at(settings, ".".join(_CODEX_ROOTS), list))
+        dropped, added = grant.changes(value_at(settings, f"{sandbox}.{roots}", list))
         for path in added:
-            text = toml_edit.add_item(text, *_CODEX_ROOTS, path)
-        if mcp or plan.remove:
-            text = toml_edit.set_table(text, "mcp_servers", *_server(plan, servers, config.root))
+            toml_edit.put(toml_edit.put(document, sandbox, {}), roots, []).insert(0, path)
         for path in dropped:
-            text = toml_edit.remove_item(text, *_CODEX_ROOTS, path)
-        return text
+            document[sandbox][roots].remove(path)
+            toml_edit.drop_if_spent(document[sandbox], roots)
+            toml_edit.drop_if_spent(document, sandbox)
+        name, server = _server(plan, servers, config.root) if mcp or plan.remove else ("", None)
+        if server:
+            table = toml_edit.put(document.setdefault("mcp_servers", tomlkit.table(True)), name, {})
+            table.update({key: value for key, value in server.items() if table.get(key) != value})
+        elif name in servers:
+            toml_edit.drop(document["mcp_servers"], name)
 
-    plan.edit(f"{folder}/config.toml", change)
+    plan.edit(f"{folder}/config.toml", lambda text: toml_edit.edit_toml(text, change))
     plan_playbooks(plan, f"{folder}/skills", wanted=grant.any_wiki_left)
 
 
@@ -117,7 +123,7 @@ def _plan_instructions(plan: Plan, file: str, root: str, card: str | None) -> No
     body = None
     if card:
         default = user_settings()["default_wiki"]
-        is_default = default and os.path.realpath(os.path.expanduser(default)) == root
+        is_default = default and real_folder(default) == root
         kb = "kb" if is_default else shlex.join(["kb", "--wiki", root])
         launcher = shlex.join(jobs.launcher())
         body = _INSTRUCTIONS.format(root=f"`{root}`", card=card.format(kb=kb), kb=kb, launcher=launcher)

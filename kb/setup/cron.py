@@ -7,7 +7,7 @@ from kb.errors import KbError
 from kb.setup import jobs
 from kb.setup.blocks import with_block
 from kb.setup.plan import Plan, Step, changed_lines, failure, run_program
-from kb.storage import path_key
+from kb.system.files import path_key
 
 _MAX_COMMAND_BYTES = 990  # Vixie cron and its heirs refuse, or cut, a command at 1,000
 

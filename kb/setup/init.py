@@ -5,14 +5,24 @@ import re
 import secrets
 from datetime import date
 from functools import partial
+from operator import methodcaller
+from typing import Literal
 
-from kb.config import SETTINGS_FILE, Config, find_wiki, user_settings, user_settings_file
+from kb.config import (
+    SETTINGS_FILE,
+    Config,
+    find_wiki,
+    nearest_with,
+    real_folder,
+    user_settings,
+    user_settings_file,
+)
 from kb.errors import KbError
 from kb.pages.scan import Scan
 from kb.records import Record
 from kb.settings import FORMAT_VERSION, WIKI_KEYS
 from kb.setup import jobs, toml_edit
-from kb.setup.plan import Plan, Step, write_through_links
+from kb.setup.plan import Plan, Step, write_settings
 from kb.text.names import caseless
 
 _STARTER_PAGES = {
@@ -44,7 +54,7 @@ updated: {today}
 
 class InitReport(Record):
     root: str
-    state: str  # started, adopted or existing
+    state: Literal["started", "adopted", "existing"]
     pages: int
     is_default: bool
     previous_default: str | None  # where it was replaced
@@ -60,28 +70,25 @@ def init_wiki(
     plan = Plan()
     config = find_wiki(root) if os.path.isdir(root) else _unconfigured(root)
     root, paths = config.root, _page_paths(config)
-    if os.path.lexists(os.path.join(root, SETTINGS_FILE)):
-        state, count = "existing", len(paths)
-    else:
-        state, count = "adopted" if paths else "started", _plan_files(plan, config, paths)
+    exists = os.path.lexists(os.path.join(root, SETTINGS_FILE))
+    count = len(paths) if exists else _plan_files(plan, config, paths)
 
     previous = user_settings()["default_wiki"]
-    was_default = bool(previous) and os.path.realpath(os.path.expanduser(previous)) == root
+    was_default = bool(previous) and real_folder(previous) == root
     replaces = make_default and not was_default
     if replaces:
         new_file = f"version = {FORMAT_VERSION}\n"
-        plan.edit(
-            user_settings_file(), lambda text: toml_edit.set_text(text or new_file, "default_wiki", root)
-        )
+        setting = methodcaller("update", default_wiki=root)
+        plan.edit(user_settings_file(), lambda text: toml_edit.edit_toml(text or new_file, setting))
         plan.notes.append("It becomes the default wiki" + (f", in place of {previous}." if previous else "."))
     chosen = os.environ.get("KB_WIKI")
-    if make_default and chosen and os.path.realpath(os.path.expanduser(chosen)) not in (root, config.pages):
+    if make_default and chosen and real_folder(chosen) not in (root, config.pages):
         plan.notes.append(f"KB_WIKI is set to {chosen}, and wins over the default.")
     if not dry_run:
         plan.apply()
     return InitReport(
         root=root,
-        state=state,
+        state="existing" if exists else "adopted" if paths else "started",
         pages=count,
         is_default=make_default or was_default,
         previous_default=previous if replaces and previous else None,
@@ -93,14 +100,12 @@ def init_wiki(
 def _root(folder: str | os.PathLike[str] | None) -> str:
     if folder is not None and not os.fspath(folder):
         raise KbError("the folder's path is empty. Give one: kb init ./notes")
-    root = above = os.path.realpath(os.path.expanduser(folder or os.getcwd()))
-    while folder is None and above != "/":
-        if os.path.isfile(os.path.join(above, SETTINGS_FILE)):
-            return above
-        above = os.path.dirname(above)
+    root = real_folder(folder or ".")
+    if folder is None and (around := nearest_with(SETTINGS_FILE, root)):
+        return around
     if os.path.exists(root) and not os.path.isdir(root):
         raise KbError(f"{root} is a file. Give a folder: kb init ./notes")
-    if root in ("/", os.path.realpath(os.path.expanduser("~"))):
+    if root in ("/", real_folder("~")):
         raise KbError(f"a kb.toml in {root} would make every folder below it one wiki. Try: kb init ~/notes")
     return root
 
@@ -134,11 +139,9 @@ def _plan_files(plan: Plan, config: Config, paths: list[str]) -> int:
     files = {SETTINGS_FILE: "\n".join(lines) + "\n"}
     if not paths:
         files |= {path: text.format(today=date.today()) for path, text in _STARTER_PAGES.items()}
-    umask = os.umask(0o022)
-    os.umask(umask)
     for path, text in files.items():
         if not os.path.lexists(file := os.path.join(config.root, path)):
-            write = partial(write_through_links, file, text.encode(), 0o666 & ~umask)
+            write = partial(write_settings, file, text.encode(), 0o666)
             plan.add(Step(action="create", target=file, details=[]), write)
     return len(paths or _STARTER_PAGES)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from kb.setup import jobs
 from kb.setup.plan import Plan, read_bytes, run_program
-from kb.storage import path_key
+from kb.system.files import path_key
 
 
 def plan_launchd(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:

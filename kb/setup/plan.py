@@ -1,27 +1,30 @@
 """A list of changes, worked out in full before the first is made, so that a refusal changes nothing."""
 
 import difflib
-import json
 import os
 import shlex
 import shutil
-import stat
 import subprocess
 from collections.abc import Callable, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import Any, Literal
+
+import orjson
 
 from kb.config import data_home
-from kb.errors import KbError
+from kb.edits.page_file import PageFile
+from kb.errors import FailsAs, KbError
 from kb.records import Record
-from kb.storage import make_private_dir, write_atomic
+from kb.system.files import MIB, make_private_dir, read_whole, write_atomic
 from kb.text.encoding import decode
 
 RECEIPT_VERSION = 1
 _COMMAND_SECONDS = 60
+_MAX_BYTES = 256 * MIB  # an agent may keep its history among its settings
 
 
 class Step(Record):
-    action: str  # create, update, delete or run
+    action: Literal["create", "update", "delete", "run"]
     target: str  # a file, a folder, "crontab" or a command line
     details: list[str]  # lines added (+) and taken out (-)
 
@@ -61,32 +64,27 @@ class Plan:
         old = read_bytes(file)
         if old == data:
             return False
-        action = "delete" if data is None else "create" if old is None else "update"
         if details is None:
-            details = [] if data is None else changed_lines(decode(old or b"")[0], decode(data)[0])
-        self.add(
-            Step(action=action, target=file, details=list(details)), lambda: self._write(file, old, data)
+            details = [] if data is None else changed_lines(decode(old or b""), decode(data))
+        step = Step(
+            action="delete" if data is None else "create" if old is None else "update",
+            target=file,
+            details=list(details),
         )
+        self.add(step, lambda: self._write(file, old, data))
         return True
 
     def edit(self, file: str, change: Callable[[str], str], details: Sequence[str] | None = None) -> bool:
         """Change a user's file, keeping its encoding and line ends. `change` sees LF, and "" for no file."""
-        old = read_bytes(file) or b""
-        text, encoding, mark = decode(old)
-        if mark + text.encode(encoding, "replace") != old:
-            encoding, mark = "utf-8", b""
-            text = old.decode(encoding, "surrogateescape")
-        is_crlf = 0 < text.count("\r\n") == text.count("\n")
-        text = text.replace("\r\n", "\n") if is_crlf else text
+        old = PageFile(file, read_bytes(file) or b"")
         try:
-            new = change(text)
-            data = mark + (new.replace("\n", "\r\n") if is_crlf else new).encode(encoding, "surrogateescape")
+            new = change(old.text)
         except (ValueError, RecursionError) as error:
             raise KbError(f"{file}: {error}. Nothing was changed; correct the file and try again") from None
-        if new == text:
+        if new == old.text:
             return False
         is_spent = new.strip() in ("", "{}") and file in self.receipt["created"] and not os.path.islink(file)
-        return self.put(file, None if is_spent else data, details)
+        return self.put(file, None if is_spent else old.with_text(new).data, details)
 
     def apply(self) -> None:
         for program in self._programs:
@@ -115,29 +113,18 @@ class Plan:
         while not os.path.lexists(path):
             created += [path] if path not in created else []
             path = os.path.dirname(path)
-        write_through_links(file, data)
+        write_settings(file, data)
 
 
-def write_through_links(file: str, data: bytes, new_mode: int = 0o600) -> None:
-    """Atomic, and a symlinked dotfile stays a symlink with the mode it had."""
-    real = os.path.realpath(file)
-    try:
-        os.makedirs(os.path.dirname(real), exist_ok=True)
-        write_atomic(
-            real, data, mode=stat.S_IMODE(os.stat(real).st_mode) if os.path.exists(real) else new_mode
-        )
-    except OSError as error:
-        raise KbError(f"cannot write {real}: {error.strerror}. Check its permissions and try again") from None
+def write_settings(file: str, data: bytes, new_mode: int = 0o600) -> None:
+    with FailsAs(f"cannot write {file}", "Check its permissions and try again"):
+        write_atomic(file, data, new_mode=new_mode)
 
 
 def read_bytes(file: str) -> bytes | None:
-    try:
-        with open(file, "rb") as stream:
-            return stream.read()
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise KbError(f"cannot read {file}: {error.strerror}. Nothing was changed; check that path") from None
+    with FailsAs(f"cannot read {file}", "Nothing was changed; check that path"), suppress(FileNotFoundError):
+        return read_whole(file, _MAX_BYTES)
+    return None
 
 
 def changed_lines(old: str, new: str) -> list[str]:
@@ -177,7 +164,7 @@ def _read_receipt() -> dict[str, Any]:
     if data is None:
         return blank
     try:
-        receipt = dict(json.loads(data))
+        receipt = dict(orjson.loads(data))
         if receipt["version"] == RECEIPT_VERSION and all(type(receipt[k]) is type(blank[k]) for k in blank):
             return receipt
     except (ValueError, TypeError, KeyError):
@@ -192,4 +179,4 @@ def _save_receipt(receipt: dict[str, Any]) -> None:
         os.unlink(_receipt_file())
     else:
         make_private_dir(data_home())
-        write_atomic(_receipt_file(), json.dumps(receipt, indent=2).encode() + b"\n")
+        write_atomic(_receipt_file(), orjson.dumps(receipt, option=orjson.OPT_INDENT_2) + b"\n")

@@ -4,7 +4,7 @@ import os
 
 from kb.setup import jobs
 from kb.setup.plan import Plan, run_program
-from kb.storage import path_key
+from kb.system.files import path_key
 
 _SYSTEMCTL = ["systemctl", "--user"]
 _HEADER = "# Written by `kb setup`, which replaces this file. To change it: systemctl --user edit\n"

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from kb.config import Config, find_wiki
+from kb.config import Config, find_wiki, real_folder
 from kb.errors import KbError
 from kb.records import Record
 from kb.setup import jobs
@@ -67,7 +67,7 @@ def _config(wiki: str | os.PathLike[str] | None, remove: bool) -> Config:
         if not (remove and wiki):
             raise
         # Removal needs only the path, so it still works after the wiki has moved or gone.
-        root = os.path.realpath(os.path.expanduser(wiki))
+        root = real_folder(wiki)
         config = Config(root=root, pages=root, settings={}, problems=[])
     jobs.require_printable(config.root)
     return config

@@ -85,6 +85,16 @@ def is_folder_page(path: str) -> bool:
     return "/" in path and file_stem(path).lower() in ("index", "_index", "readme")
 
 
+def shortest_path(path: str) -> str:
+    """Without the suffix or, for a folder's page, the file's name."""
+    return path.rpartition("/")[0] if is_folder_page(path) else without_suffix(path)
+
+
+def own_name(path: str) -> str:
+    """A page's file name or, for a folder's page, the folder's."""
+    return shortest_path(path).rpartition("/")[2]
+
+
 def site_domain(url: str) -> str:
     host = url.partition("://")[2] or url
     for delimiter in "/?#":

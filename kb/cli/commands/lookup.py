@@ -1,33 +1,61 @@
-"""`kb search` and `kb get`, for the calls that the shortcut hands over."""
+"""`kb context`, and `kb search` and `kb get` for the calls that the shortcut hands over."""
 
+from datetime import datetime
 from typing import Any
 
 import click
 
-from kb.cli.common import KbCommand, click_option, complete_page_name, wants_json, wiki_option
+from kb.cli.caller import json_bytes
+from kb.cli.command import Call, KbCommand, click_option, limit_options, page_names
 from kb.cli.lookup import run_lookup
 from kb.cli.options import LOOKUP_OPTIONS
+from kb.config import absolute
+from kb.errors import FailsAs
+from kb.settings import half_life_days
+from kb.system.files import write_atomic
+
+MANIFEST_VERSION = 1
 
 
-def _lookup_command(name: str, metavar: str, help: str) -> KbCommand:
-    def run(**values: Any) -> None:
-        run_lookup(name, {**values, "wiki": wiki_option(), "as_json": wants_json()})
+@click.command("search", cls=KbCommand, params=list(map(click_option, LOOKUP_OPTIONS["search"])))
+@page_names("words", "WORDS...")
+def search_command(call: Call, **values: Any) -> None:
+    """Find the pages that best match some words. `kb WORDS` is the same.
 
-    words = click.Argument(
-        ["words"], nargs=-1, required=True, metavar=metavar, shell_complete=complete_page_name
-    )
-    return KbCommand(name, callback=run, params=[words, *map(click_option, LOOKUP_OPTIONS[name])], help=help)
+    No word is required and no character is syntax, but a "quoted phrase" is preferred whole.
+    """
+    run_lookup(call.caller, "search", {**values, "wiki": call.wiki, "as_json": call.as_json})
 
 
-search_command = _lookup_command(
-    "search",
-    "WORDS...",
-    "Find the pages that best match some words. `kb WORDS` is the same.\n\n"
-    'No word is required and no character is syntax, but a "quoted phrase" is preferred whole.',
-)
-get_command = _lookup_command(
-    "get",
-    "NAME...",
-    "Open a page by name: its top lines and its outline.\n\n"
-    "NAME is a path, slug, title, alias, retired name, repo folder or site domain.",
-)
+@click.command("get", cls=KbCommand, params=list(map(click_option, LOOKUP_OPTIONS["get"])))
+@page_names("words", "NAME...")
+def get_command(call: Call, **values: Any) -> None:
+    """Open a page by name: its top lines and its outline.
+
+    NAME is a path, slug, title, alias, retired name, repo folder or site domain.
+    """
+    run_lookup(call.caller, "get", {**values, "wiki": call.wiki, "as_json": call.as_json})
+
+
+@click.command("context", cls=KbCommand)
+@click.argument("words", nargs=-1, required=True)
+@click.option("--budget", default=4000, metavar="TOKENS", help="Never more than this. Default: 4000.")
+@click.option("--half-life", metavar="PERIOD", help="Favour recently checked pages, such as 90d.")
+@click.option("--no-links", is_flag=True, help="Do not fill spare room with linked pages.")
+@click.option("--deep", is_flag=True, help="Also match by meaning, with a local model.")
+@click.option("--manifest", metavar="FILE", help="Record what was loaded and excluded, as JSON.")
+@limit_options
+def context_command(call: Call, words: tuple[str, ...], manifest: str | None, **options: Any) -> None:
+    """Load the best sections of several pages, within a token budget."""
+    limits = {name: options.pop(name) for name in ("allow", "deny", "public")}
+    wiki, days = call.open(**limits), half_life_days(options.pop("half_life"))
+    context = wiki.context(" ".join(words), half_life=days, links=not options.pop("no_links"), **options)
+    if manifest:
+        created = datetime.now().astimezone().isoformat(timespec="seconds")
+        record = {"version": MANIFEST_VERSION, "created": created, "wiki": wiki.config.root, "limits": limits}
+        record |= {key: value for key, value in context.to_dict().items() if key != "text"}
+        with FailsAs(f"cannot write --manifest {manifest}", "Choose another place"):
+            write_atomic(absolute(manifest, call.caller.cwd), json_bytes(record))
+    too_small = any(item.reason == "budget" for item in context.excluded)
+    advice = "nothing fits. Raise --budget" if too_small else "no hits. Try other words, or --deep"
+    call.answer(context, context.text, [] if context.loaded or call.as_json else [advice])

@@ -1,10 +1,11 @@
-"""`kb setup` and its targets."""
+"""`kb init`, and `kb setup` with its targets."""
 
 from typing import Any
 
 import click
 
-from kb.cli.common import KbGroup, emit, wiki_option
+from kb.cli.command import Call, KbCommand, KbGroup
+from kb.render.reports import render_init, render_setup
 
 _MCP = click.Option(["--mcp"], is_flag=True, help="Also register `kb mcp` as a server.")
 _MANAGER = click.Option(
@@ -25,33 +26,35 @@ _TARGETS: dict[str, tuple[str, list[click.Parameter]]] = {
 }
 
 
+@click.command("init", cls=KbCommand)
+@click.argument("words", nargs=-1, metavar="[DIR]", type=click.Path(readable=False))
+@click.option("--keep-default", is_flag=True, help="Do not make this wiki the default.")
+@click.option("--dry-run", is_flag=True, help="Only print what would be done.")
+def init_command(call: Call, words: tuple[str, ...], keep_default: bool, dry_run: bool) -> None:
+    """Adopt a folder or start a small wiki, and make it the default.
+
+    Write DIR as a path, such as ./notes or ~/notes: `kb init scripts` is a search.
+    """
+    from kb.setup import init_wiki
+
+    result = init_wiki(words[0] if words else call.wiki, make_default=not keep_default, dry_run=dry_run)
+    call.answer(result, render_init(result, dry_run))
+
+
 @click.group("setup", cls=KbGroup, invoke_without_command=True)
-@click.pass_context
-def setup_command(ctx: click.Context) -> None:
+def setup_command(call: Call) -> None:
     """Wire kb into agents, a scheduler and the shell.
 
     Each target prints what it would do. --apply does it, and --remove undoes it.
     """
-    if ctx.invoked_subcommand is None:
-        emit({"targets": {name: summary for name, (summary, _) in _TARGETS.items()}}, ctx.get_help())
+    call.answer({"targets": {name: summary for name, (summary, _) in _TARGETS.items()}}, call.ctx.get_help())
 
 
-def _run(apply: bool, remove: bool, **options: Any) -> None:
+def _run(call: Call, apply: bool, remove: bool, **options: Any) -> None:
     from kb.setup import set_up
 
-    target = click.get_current_context().command.name or ""
-    report = set_up(target, wiki_option(), apply=apply or remove, remove=remove, **options)
-    lines = []
-    for step in report.steps:
-        lines += [f"{step.action} {step.target}", *(f"    {line}" for line in step.details)]
-    lines += report.notes
-    if not report.steps:
-        lines.append("Nothing to remove." if remove else "Already set up: nothing to do.")
-    elif not report.applied:
-        lines.append("Nothing was changed. Add --apply to do this.")
-    else:
-        lines.append("Removed." if remove else "Done. --remove undoes it.")
-    emit(report, "\n".join(lines))
+    report = set_up(str(call.ctx.info_name), call.wiki, apply=apply or remove, remove=remove, **options)
+    call.answer(report, render_setup(report, remove))
 
 
 for _name, (_summary, _own) in _TARGETS.items():

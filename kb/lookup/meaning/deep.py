@@ -13,7 +13,7 @@ from kb.lookup.search import Ranking
 from kb.text.encoding import well_formed
 
 if TYPE_CHECKING:
-    from kb.index.cache import Progress
+    from kb.index.state import Progress
 
 
 @cache

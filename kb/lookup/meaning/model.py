@@ -11,7 +11,7 @@ import numpy as np
 from kb.config import user_settings
 from kb.errors import KbError
 from kb.lookup.meaning.words import Vectors, group_pieces, unit, word_vectors
-from kb.storage import path_key
+from kb.system.files import path_key
 from kb.text.tokens import tokenizer_for
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -16,7 +16,7 @@ import numpy.typing as npt
 
 from kb.lookup.meaning.model import Embedding
 from kb.lookup.meaning.words import Signs, Vectors, to_signs, unit
-from kb.storage import write_atomic
+from kb.system.files import write_atomic
 
 _KEY_BYTES = 12
 _CHUNK_ROWS = 16_384
@@ -103,12 +103,12 @@ class VectorLog:
             records = stored.records[rows]
             records["words_at"] = np.cumsum(records["words_size"], dtype=np.uint64) - records["words_size"]
             words = b"".join(stored.signs(row).tobytes() for row in rows)
-        write_atomic(self.files[1], words, durable=False)
-        write_atomic(self.file, records.tobytes(), durable=False)
+        write_atomic(self.files[1], words, is_cache=True)
+        write_atomic(self.file, records.tobytes(), is_cache=True)
 
     def copy_from(self, source: "VectorLog") -> None:
         for original, copy in zip(source.files, self.files, strict=True):
-            write_atomic(copy, b"", durable=False)  # for its private mode
+            write_atomic(copy, b"", is_cache=True)  # for its private mode
             shutil.copyfile(original, copy)
 
     def append(self, embeddings: dict[bytes, Embedding]) -> None:

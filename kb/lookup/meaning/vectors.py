@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from kb.errors import KbError
+from kb.errors import FailsAs
 from kb.index import schema
 from kb.index.reader import Reader
+from kb.index.state import SILENT_SECONDS
 from kb.lookup.meaning.model import Model
 from kb.lookup.meaning.store import VectorLog, content_key
-from kb.storage import load_cached, make_private_dir, save_cached
+from kb.system.cached import load_cached, save_cached
+from kb.system.files import make_private_dir
+from kb.system.lock import Lock
 
 if TYPE_CHECKING:
-    from kb.index.cache import Progress
+    from kb.index.state import Progress
 
 _FORMAT = 2
 _BATCH = 32  # small, so that Ctrl-C is prompt
@@ -68,13 +71,13 @@ class WikiVectors:
         return log.seal() == seal  # else another process wrote meanwhile
 
     def _update(self) -> None:
-        from kb.index.lock import HolderHung, writer_lock
 
         folder = self._reader.folder
         log, source = self._log(folder), self._log(self._reader.config.cache_dir)
-        try:
+        when_hung = "a stopped kb process is embedding this wiki. Resume or end it"
+        with FailsAs(f"cannot write {log.file}", "Free some space and try again"):
             make_private_dir(os.path.dirname(log.file))
-            with writer_lock(log.file + ".lock"):
+            with Lock(log.file + ".lock", SILENT_SECONDS, when_hung, pulse=True):
                 if self._load(folder):
                     return
                 if log.seal() is None and source.seal():
@@ -84,12 +87,6 @@ class WikiVectors:
                 stamp = _FORMAT, schema.FORMAT, log.seal()
                 save_cached(log.file + ".layout", (stamp, self.state.fingerprint, *self.layout[:2], *arrays))
                 self.stored = log.open()
-        except HolderHung:
-            raise KbError("a stopped kb process is embedding this wiki. Resume or end it") from None
-        except OSError as error:
-            raise KbError(
-                f"cannot write {log.file}: {error.strerror}. Free some space and try again"
-            ) from None
 
     def _embed_changes(self, log: VectorLog) -> Layout:
         rows = log.sound_rows()
@@ -118,34 +115,26 @@ class WikiVectors:
 
         saved = self._saved_layout(log) if log.holds_only(len(keys)) else None
         known = {version: number for number, version in enumerate(saved[1].versions)} if saved else {}
-        pages, texts = [], {}
+        pages = []
+        texts: dict[bytes, str] = {}
         for version in self._reader.versions():
             if saved and version in known:
                 old, number = saved[1], known[version]
-                span = old.span(number)
+                path, span = old.paths[number], old.span(number)
                 pages.append(
-                    (
-                        version,
-                        old.paths[number],
-                        [keys[row] for row in old.rows[span]],
-                        old.sections[span].tolist(),
-                    )
+                    (version, path, [keys[row] for row in old.rows[span]], old.sections[span].tolist())
                 )
             elif page := next(iter(self._reader.pages("id:" + version.partition(" ")[2])), None):
-                found = [
-                    (content_key(text), section, text)
-                    for section, text in page_texts(self._reader.config, page)
-                ]
-                texts.update({key: text for key, _, text in found})
-                pages.append(
-                    (version, page.path, [key for key, _, _ in found], [section for _, section, _ in found])
-                )
+                sections, passages = zip(*page_texts(self._reader, page), strict=True)
+                own_keys = list(map(content_key, passages))
+                texts.update(zip(own_keys, passages, strict=True))
+                pages.append((version, page.path, own_keys, list(sections)))
         return pages, texts
 
     def _append(self, log: VectorLog, missing: dict[bytes, str]) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
-        from kb.index.cores import usable_cores
+        from kb.system.cores import usable_cores
 
         items = list(missing.items())
         with ThreadPoolExecutor(usable_cores()) as pool:

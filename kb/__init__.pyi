@@ -1,0 +1,42 @@
+# isort: skip_file
+from kb.wiki import Wiki as Wiki
+from kb.config import Config as Config
+from kb.errors import AmbiguousName as AmbiguousName, IndexBehind as IndexBehind, IndexDamaged as IndexDamaged
+from kb.errors import KbError as KbError, NoAnswer as NoAnswer, PageNotFound as PageNotFound
+from kb.errors import Refused as Refused, SettingsError as SettingsError
+from kb.records import Excerpt as Excerpt, Explanation as Explanation, Heading as Heading, Hit as Hit
+from kb.records import IndexReport as IndexReport, Note as Note, Page as Page, PageInfo as PageInfo
+from kb.records import Record as Record, Repair as Repair, SearchResult as SearchResult, Section as Section
+from kb.records import StalePage as StalePage
+from kb.system.lock import LockBusy as LockBusy
+from kb.index.reader import Reader as Reader
+from kb.lookup.context import Context as Context, Excluded as Excluded, Loaded as Loaded
+from kb.lookup.link_graph import LinkedPage as LinkedPage, PageLinks as PageLinks
+from kb.lookup.link_graph import UnresolvedLink as UnresolvedLink
+from kb.freshness.stale import StaleReport as StaleReport, UnboundPage as UnboundPage
+from kb.freshness.stale import UnboundReport as UnboundReport, UnknownPage as UnknownPage
+from kb.edits.commit import Commit as Commit
+from kb.edits.history import Change as Change, History as History
+from kb.edits.new_page import NameTaken as NameTaken
+from kb.edits.results import EditResult as EditResult
+from kb.moves.journal import Recovery as Recovery
+from kb.moves.results import FieldChange as FieldChange, LinkChange as LinkChange, Move as Move
+from kb.moves.results import Redirect as Redirect, Restructuring as Restructuring
+from kb.lint import Finding as Finding, LintReport as LintReport
+from kb.notes.adding import NoteNotSaved as NoteNotSaved, QueuedNote as QueuedNote
+from kb.notes.captures import Capture as Capture, Captured as Captured, Captures as Captures
+from kb.notes.harvest import Harvested as Harvested
+from kb.notes.harvest_table import HarvestTable as HarvestTable
+from kb.notes.inbox import DamagedNote as DamagedNote, Inbox as Inbox, StrayInbox as StrayInbox
+from kb.reports.card import Card as Card, CardEntry as CardEntry
+from kb.reports.doctor import Check as Check, Diagnosis as Diagnosis
+from kb.reports.folder_indexes import FolderIndexes as FolderIndexes
+from kb.reports.intake import Intake as Intake, LastIntake as LastIntake
+from kb.reports.status import Status as Status
+from kb.evaluation.metrics import Rate as Rate, Scores as Scores, Spread as Spread
+from kb.evaluation.results import AddedLookup as AddedLookup, Baseline as Baseline, Comparison as Comparison
+from kb.evaluation.results import Coverage as Coverage, Evaluation as Evaluation, Miss as Miss
+from kb.evaluation.results import PairedTest as PairedTest, RankChange as RankChange
+from kb.evaluation.results import SectionScores as SectionScores, SetReport as SetReport
+from kb.setup import InitReport as InitReport, SetupReport as SetupReport, Step as Step
+from kb.version import __version__ as __version__

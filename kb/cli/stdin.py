@@ -1,0 +1,41 @@
+"""Text that is piped to a command."""
+
+import os
+import select
+import sys
+
+from kb.errors import KbError
+from kb.system.files import MIB
+from kb.text.encoding import decode
+
+STDIN_SECONDS = 10.0
+
+
+class SilentStdin(KbError):
+    """Agent harnesses leave stdin open, and never write to it."""
+
+
+def read_stdin(limit: int, *, patience: float | None = None, instead: str = "") -> bytes:
+    """One byte over the limit at most, and nothing from a terminal. `patience` is for the first byte only."""
+    if sys.stdin is None or os.isatty(0):
+        return b""
+    data = bytearray()
+    try:
+        while len(data) <= limit:
+            if not select.select([0], [], [], None if data else patience)[0]:
+                raise SilentStdin(
+                    f"no text came on stdin in {patience:g} s, so nothing was changed. "
+                    f"Give {instead}, or put - after the name to wait for stdin without a limit"
+                )
+            if not (chunk := os.read(0, min(1 << 20, limit + 1 - len(data)))):
+                break
+            data += chunk
+    except OSError as error:
+        if data:  # else it is not open for reading, as under nohup
+            raise KbError(f"cannot read all of stdin: {error.strerror}. Send it again") from None
+    return bytes(data)
+
+
+def piped_note(patience: float | None) -> str:
+    """Reads enough to pass a note's limit in any encoding."""
+    return decode(read_stdin(MIB, patience=patience, instead='the text as in `kb note NAME "TEXT"`'))

@@ -1,0 +1,87 @@
+"""Where a wiki's notes, card and reports are kept. On the lookup path, so git is never run."""
+
+from __future__ import annotations
+
+import os
+
+from kb.config import data_home, nearest_with
+from kb.errors import FailsAs
+from kb.system.files import make_private_dir, path_key, read_start, write_atomic
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb.config import Config
+
+INBOX = "inbox"
+CARD = "card.md"
+NAMED = "named-"
+
+
+def wikis_home() -> str:
+    return os.path.join(data_home(), "wikis")
+
+
+def data_dirs(config: Config) -> list[str]:
+    """The wiki's own folder, then those that it had before it was named or became a worktree."""
+    name = config.settings["name"].strip()
+    keys = [path_key(in_main_checkout(config.root)), path_key(config.root)]
+    if name:
+        keys.insert(0, NAMED + path_key(name))
+    home = wikis_home()
+    return [f"{home}/{key}" for key in dict.fromkeys(keys)]
+
+
+def data_dir(config: Config) -> str:
+    return data_dirs(config)[0]
+
+
+def inbox_dir(config: Config) -> str:
+    """All that `kb note` writes to: the one folder that a sandbox has to allow."""
+    return os.path.join(data_dir(config), INBOX)
+
+
+def inbox_dirs(config: Config) -> list[str]:
+    return [f"{folder}/{INBOX}" for folder in data_dirs(config)]
+
+
+def card_file(config: Config) -> str:
+    return os.path.join(data_dir(config), CARD)
+
+
+def harvest_file(config: Config) -> str:
+    return os.path.join(data_dir(config), "harvest.md")
+
+
+def intake_file(config: Config) -> str:
+    return os.path.join(data_dir(config), "intake.json")
+
+
+def save_report(file: str, text: str) -> str:
+    """Replace one of these files, and return its path."""
+    with FailsAs(f"cannot write {file}", "Free some space, or set XDG_DATA_HOME"):
+        make_private_dir(os.path.dirname(file))
+        write_atomic(file, text.encode("utf-8", "replace"))
+    return file
+
+
+def checkout_of(folder: str) -> str | None:
+    """The top of the git checkout that `folder` is in."""
+    return nearest_with(".git", folder, os.path.exists)
+
+
+def in_main_checkout(root: str) -> str:
+    """The same path from every worktree. In a plain clone that is `root`, as it was before `git init`."""
+    top = checkout_of(root)
+    pointer = first_line(top + "/.git") if top else ""
+    if not top or not pointer.startswith("gitdir:"):
+        return root
+    git_dir = os.path.join(top, pointer.removeprefix("gitdir:").strip())
+    common = os.path.realpath(os.path.join(git_dir, first_line(git_dir + "/commondir")))
+    return common.removesuffix("/.git") + root[len(top) :]
+
+
+def first_line(file: str) -> str:
+    try:
+        return os.fsdecode(read_start(file, 4096)[0].partition(b"\n")[0].replace(b"\0", b"").strip())
+    except OSError:
+        return ""

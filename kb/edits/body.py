@@ -1,0 +1,128 @@
+"""Putting new text into a page: all of it, one section, or at the end."""
+
+import re
+
+from kb.edits.page_file import Edit, PageFile
+from kb.errors import KbError, Refused
+from kb.lookup.excerpt import section_span
+from kb.pages.files import MAX_PAGE_BYTES
+from kb.pages.front_matter import read_front_matter
+from kb.pages.markdown import parse_blocks, plain_text
+from kb.pages.parse import ParsedPage
+from kb.text.encoding import unix_text
+from kb.text.names import fold
+
+_RUN_ON_LINES = (re.compile(r"\s*(?:[-+*]|\d+[.)]) "), re.compile(r"\s*\|"))  # lists and tables
+
+
+def given_text(text: str) -> str:
+    text = unix_text(text).removeprefix("\ufeff")
+    if not text.strip():
+        raise Refused("empty", "there is no text to write. Pipe it to stdin, or pass --text")
+    if "\0" in text:
+        raise KbError("the input is not text. Keep other files with `kb raw add`")
+    if len(text) > MAX_PAGE_BYTES:
+        raise KbError("the text is over 16 MiB. Split it over several pages")
+    return text
+
+
+def line_offsets(text: str) -> list[int]:
+    """Where each line starts, counted from 0, and then where the text ends."""
+    offsets = [0, *(match.end() for match in re.finditer("\n", text))]
+    return offsets if offsets[-1] == len(text) else [*offsets, len(text)]
+
+
+def replace_whole(file: PageFile, parsed: ParsedPage, text: str) -> PageFile:
+    """Text without front matter replaces only the body."""
+    if parsed.matter.syntax and not read_front_matter(text).syntax:
+        head = file.text[: parsed.matter.end].removesuffix("\n") + "\n"
+        blank = parsed.body.startswith("\n") and not text.startswith("\n")
+        text = head + "\n" * blank + text
+    if file.text.endswith("\n") and not text.endswith("\n"):
+        text += "\n"
+    elif file.text and not file.text.endswith("\n"):
+        text = text.removesuffix("\n")
+    return file.with_text(text)
+
+
+def replace_section(file: PageFile, parsed: ParsedPage, heading: str, text: str) -> PageFile:
+    """With its subsections, as `kb get --section` shows it. The heading stays unless the text has one."""
+    first, below, end = _section(parsed, heading, subsections=True)
+    level, written = next((n, words) for n, words, line in parsed.page.outline if line == first)
+    text = _trimmed(text)
+    opening = next(iter(parse_blocks(text)), None)
+    old = file.text[below:end]
+    stop = below + len(old.rstrip())
+    stop = _line_end(file.text, stop) if old.strip() else below - (file.text[below - 1] == "\n")
+    if (
+        opening
+        and opening.kind == "heading"
+        and (opening.level <= level or fold(plain_text(opening.text)) == fold(written))
+    ):
+        start = line_offsets(file.text)[first - 1]
+    elif old.strip():
+        start = file.text.rfind("\n", 0, end - len(old.lstrip())) + 1
+    else:
+        start, text = stop, "\n\n" + text
+    return file.with_text(file.text[:start] + text + file.text[stop:])
+
+
+def append(file: PageFile, parsed: ParsedPage, heading: str | None, text: str) -> PageFile:
+    """After the page's last line or, in a section, after the last line above its first subsection."""
+    text = _trimmed(text)
+    end = _section(parsed, heading, subsections=False)[2] if heading else len(file.text)
+    above = file.text[:end].rstrip()
+    last_line = above.rpartition("\n")[2]
+    runs_on = any(form.match(last_line) and form.match(text) for form in _RUN_ON_LINES)
+    gap = "" if not above else "\n" if runs_on else "\n\n"
+    if end == len(file.text) and not runs_on:
+        has = file.text.count("\n", len(above))
+        return file.edited([Edit(end, end, gap[has:] + text + "\n")])
+    position = _line_end(file.text, len(above))
+    if position == len(file.text):
+        return file.edited([Edit(position, position, gap + text + "\n")])
+    return file.edited([Edit(position + 1, position + 1, gap[1:] + text + "\n")])
+
+
+def check_one_such_section(parsed: ParsedPage, heading: str) -> None:
+    outline = parsed.page.outline
+    lines = [line for _, written, line in outline if written == heading.lstrip("# ").strip()]
+    lines = lines or [line for _, written, line in outline if fold(written) == fold(heading)]
+    if len(lines) > 1:
+        raise Refused(
+            "ambiguous",
+            f"{parsed.page.path} has {heading!r} on lines {', '.join(map(str, lines[:10]))}. Name one as "
+            f"'Parent#{heading}' or the second as '{heading}-1', or add --force for the first",
+        )
+
+
+def check_later_headings(before: ParsedPage, after: ParsedPage, heading: str) -> None:
+    """An unclosed code fence would swallow the rest of the page."""
+    last = section_span(before.page, heading, before.text.count("\n") + 1)[1]
+    later = [entry[:2] for entry in before.page.outline if entry[2] > last]
+    if later and [entry[:2] for entry in after.page.outline[-len(later) :]] != later:
+        raise Refused(
+            "unclosed", "the text would hide the sections after it. Close its code fence or comment"
+        )
+
+
+def _section(parsed: ParsedPage, heading: str, *, subsections: bool) -> tuple[int, int, int]:
+    """The heading's line, the offset below it, and the offset of the section's end."""
+    offsets = line_offsets(parsed.text)
+    first, last = section_span(parsed.page, heading, len(offsets) - 1)
+    if not subsections:
+        last = next((line - 1 for _, _, line in parsed.page.outline if line > first), last)
+    shift = parsed.page.body_line
+    block = next(b for b in parsed.blocks if b.kind == "heading" and b.start + shift == first)
+    return first, offsets[block.end + shift - 1], offsets[last]
+
+
+def _line_end(text: str, position: int) -> int:
+    end = text.find("\n", position)
+    return end if end >= 0 else len(text)
+
+
+def _trimmed(text: str) -> str:
+    """Without blank lines around it. The first line keeps its indent."""
+    start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+    return text[start : _line_end(text, len(text.rstrip()))]

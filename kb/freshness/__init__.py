@@ -1,0 +1,1 @@
+"""Which pages their repos, sites or the calendar have left behind."""

@@ -1,0 +1,135 @@
+"""Whether one page is stale. On the lookup path."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from kb.records import StalePage
+from kb.text.names import caseless
+from kb.text.wording import clip, counted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from kb.config import Config
+    from kb.records import Page
+
+    Commits = list[tuple[int, str, str]]  # time, id, subject
+
+LOOKUP_SECONDS = 1.0
+_LOOKUP_COMMITS = 1000
+_SUBJECTS_SHOWN = 3
+
+
+def local_day(seconds: float | None = None) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(seconds))
+
+
+def day_start(day: str, days_later: int = 0) -> int:
+    """When a local day begins, in seconds. A day before 1970 counts as 1970."""
+    year, month, date = map(int, day.split("-"))
+    return int(time.mktime((year, month, date + days_later, 0, 0, 0, 0, 0, -1))) if year >= 1970 else 0
+
+
+def days_since(day: str) -> int:
+    return round((day_start(local_day()) - day_start(day)) / 86400)  # a day can have 23 or 25 hours
+
+
+def is_project(page: Page) -> bool:
+    """`type: project`, or a page with no type in a `projects` folder."""
+    if page.generated:
+        return False
+    if page.type:
+        return page.type.lower() == "project"
+    *folders, name = page.path.lower().split("/")
+    is_the_list = folders[-1:] == ["projects"] and name.partition(".")[0] in ("index", "_index", "readme")
+    return "projects" in folders and not is_the_list
+
+
+def bound_commits(config: Config, repo: str, since: int, limit: int, deadline: float) -> Commits | str:
+    """A bound repo's commits from `since` on or, where they cannot be known, why."""
+    from kb.freshness.repos import RepoUnknown, commits_since
+
+    if "://" in repo or repo.startswith("git@"):
+        return f"repo {repo} is a URL: give the path of a local checkout"
+    try:
+        return commits_since(config.repo_path(repo), since, limit, deadline)
+    except RepoUnknown as cause:
+        return f"repo {repo} {cause}"
+
+
+def unchecked_from(page: Page) -> int:
+    """Commits from this time on make the page stale."""
+    return day_start(page.updated, 1) if page.updated else 0
+
+
+def page_staleness(config: Config, page: Page) -> StalePage | None:
+    """None also where a repo cannot be read in a lookup's time. `kb stale` reports those."""
+    deadline = time.monotonic() + LOOKUP_SECONDS
+
+    def commits_of(repo: str) -> Commits | str:
+        return bound_commits(config, repo, unchecked_from(page), _LOOKUP_COMMITS, deadline)
+
+    return judge_page(config, page, commits_of, _LOOKUP_COMMITS)[0]
+
+
+def judge_page(
+    config: Config, page: Page, commits_of: Callable[[str], Commits | str], limit: int
+) -> tuple[StalePage | None, list[str]]:
+    """How the page is stale, if it is, and the causes of whatever cannot be known."""
+    if not page.repos:
+        return _judge_by_age(config, page)
+    answers = [commits_of(repo) for repo in dict.fromkeys(page.repos)]
+    unknown = [answer for answer in answers if isinstance(answer, str)]
+    found = [commit for answer in answers if not isinstance(answer, str) for commit in answer]
+    commits = sorted(dict.fromkeys(found), key=lambda commit: -commit[0])  # one can touch two bound folders
+    if page.updated and not commits:
+        return None, unknown
+    count = ("at least " if len(commits) >= limit else "") + counted(len(commits), "commit")
+    if page.updated:
+        reason = f"{count} since {page.updated}"
+    else:
+        reason = "no `updated:` date" + (f", and {count}" if commits else "")
+    return stale_page(page, reason, commits), unknown
+
+
+def stale_page(page: Page, reason: str, commits: Commits) -> StalePage:
+    return StalePage(
+        path=page.path,
+        reason=reason,
+        updated=page.updated,
+        newest_commit=local_day(commits[0][0]) if commits else None,
+        commits=len(commits),
+        subjects=[clip(subject, 120) for _, _, subject in commits[:_SUBJECTS_SHOWN]],
+    )
+
+
+def _judge_by_age(config: Config, page: Page) -> tuple[StalePage | None, list[str]]:
+    period = page.review_every or (None if page.generated else _folder_period(config, page.path))
+    if not period:
+        return None, []
+    from kb.settings import period_days
+
+    days = period_days(period)
+    if days is None:
+        return None, [f"`review_every: {period}` is not a period: write one like 30d"]
+    if not page.updated:
+        return stale_page(page, f"no `updated:` date, and review is due every {period}", []), []
+    age = days_since(page.updated)
+    if age <= days:
+        return None, []
+    return stale_page(page, f"checked {age} days ago, and review is due every {period}", []), []
+
+
+def _folder_period(config: Config, path: str) -> str | None:
+    """That of the deepest folder which holds the page."""
+    holding = []
+    for written, period in config.settings["freshness.review_every"].items():
+        folder = caseless(os.path.normpath(written.replace("\\", "/")).strip("/"))
+        if folder in ("", "."):
+            holding.append((0, period))
+        elif caseless(path).startswith(folder + "/"):
+            holding.append((len(folder), period))
+    return max(holding)[1] if holding else None

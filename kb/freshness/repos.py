@@ -1,0 +1,77 @@
+"""A bound repo's recent commits. On the lookup path."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from kb.system.git import run_git
+
+# rev-list is plumbing, which runs no pager, hook or signature check.
+_LIST = ("rev-list", "--format=%ct %H %s", "--encoding=UTF-8", "--ignore-missing")
+_TIPS = ("HEAD", "--branches", "--")  # HEAD alone misses worktrees, and --all counts stashes
+_FIRST_LOOK = 32
+_CAUSES = {"not a git repository": "is not a git repo", "Not a valid object name HEAD": "has no commits"}
+
+
+class RepoUnknown(Exception):
+    """The repo cannot be read. The message is the cause."""
+
+
+def commits_since(folder: str, since: int, limit: int, deadline: float) -> list[tuple[int, str, str]]:
+    """The committer time, id and subject of up to `limit` commits from `since` on, newest first.
+
+    `deadline` is on the clock of `time.monotonic`.
+    """
+    if not os.path.isdir(folder):
+        raise RepoUnknown(_why_no_folder(folder))
+    window = (f"--max-age={max(since, 0)}", f"--max-count={limit}")
+    if os.path.lexists(folder + "/.git") or _is_bare(folder):
+        # A damaged .git must not let git climb to the repo around it.
+        ceiling = os.path.dirname(os.path.realpath(folder))
+        # --max-age stops at the first older commit, and so would miss what a wrong clock put behind it.
+        commits = _parse(_git(folder, (*_LIST, f"--max-count={_FIRST_LOOK}", *_TIPS), deadline, ceiling))
+        if not commits:
+            raise RepoUnknown("has no commits")
+        if len(commits) == _FIRST_LOOK < limit and commits[-1][0] >= since:
+            commits = _parse(_git(folder, (*_LIST, *window, *_TIPS), deadline, ceiling))
+    else:
+        commits = _parse(_git(folder, (*_LIST, *window, *_TIPS, "."), deadline))
+        if not commits and not _git(folder, ("ls-tree", "HEAD"), deadline):
+            raise RepoUnknown("is not a git repo, and the repo around it tracks nothing in it")
+    return [commit for commit in commits if commit[0] >= since][:limit]
+
+
+def _why_no_folder(folder: str) -> str:
+    try:
+        os.stat(folder)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return "does not exist"
+    except OSError as error:
+        return f"cannot be read: {error.strerror}"
+    return "is not a folder"
+
+
+def _is_bare(folder: str) -> bool:
+    return os.path.isfile(folder + "/HEAD") and os.path.isdir(folder + "/objects")
+
+
+def _parse(listing: bytes) -> list[tuple[int, str, str]]:
+    commits = []
+    for line in listing.decode("utf-8", "replace").split("\n"):
+        seconds, _, rest = line.partition(" ")
+        id, _, subject = rest.partition(" ")
+        if seconds.isascii() and seconds.isdigit() and len(seconds) < 12:
+            commits.append((int(seconds), id, subject))
+    return sorted(commits, key=lambda commit: -commit[0])
+
+
+def _git(folder: str, arguments: tuple[str, ...], deadline: float, ceiling: str = "") -> bytes:
+    bare = ("-c", "safe.bareRepository=all")  # a bound repo may be one
+    done = run_git(
+        folder, *bare, *arguments, timeout=deadline - time.monotonic(), GIT_CEILING_DIRECTORIES=ceiling
+    )
+    if done.code:
+        known = (cause for sign, cause in _CAUSES.items() if sign in done.errors)
+        raise RepoUnknown(next(known, f"cannot be read: {done.cause}"))
+    return done.data

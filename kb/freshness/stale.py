@@ -1,0 +1,102 @@
+"""Every stale page of a wiki, worst first."""
+
+import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+from kb.config import Config
+from kb.freshness.judge import bound_commits, is_project, judge_page, stale_page, unchecked_from
+from kb.index.reader import Reader
+from kb.lookup.excerpt import section_span
+from kb.records import Page, Record, StalePage
+from kb.text.encoding import split_lines
+from kb.text.names import fold
+from kb.text.wording import clip
+
+_REPO_SECONDS = 20.0
+_MAX_COMMITS = 100_000
+_PARALLEL_REPOS = 8
+_QUESTIONS_BYTES = 2000
+
+
+class UnknownPage(Record):
+    path: str
+    reason: str
+
+
+class StaleReport(Record):
+    stale: list[StalePage]
+    unknown: list[UnknownPage]
+
+
+class UnboundPage(Record):
+    path: str
+    title: str
+
+
+class UnboundReport(Record):
+    unbound: list[UnboundPage]
+
+
+def read_repos(
+    config: Config, wanted: Iterable[tuple[str, int]], limit: int
+) -> dict[tuple[str, int], list[tuple[int, str, str]] | str]:
+    """`bound_commits` for each (repo, since), several at a time."""
+    jobs = list(dict.fromkeys(wanted))
+    with ThreadPoolExecutor(_PARALLEL_REPOS) as pool:
+        answers = pool.map(
+            lambda job: bound_commits(config, job[0], job[1], limit, time.monotonic() + _REPO_SECONDS), jobs
+        )
+        return dict(zip(jobs, answers, strict=True))
+
+
+def find_stale(reader: Reader, *, check_urls: bool = False) -> StaleReport:
+    config, pages = reader.config, reader.pages()
+    wanted = [(repo, unchecked_from(page)) for page in pages for repo in page.repos]
+    commits = read_repos(config, wanted, _MAX_COMMITS)
+    sites = {}
+    if check_urls:
+        from kb.freshness.sites import check_sites
+
+        sites = check_sites(url for page in pages for url in page.urls)
+
+    def judge(page: Page) -> tuple[StalePage | None, list[str]]:
+        stale, unknown = judge_page(
+            config, page, lambda repo: commits[repo, unchecked_from(page)], _MAX_COMMITS
+        )
+        for trouble in filter(None, map(sites.get, dict.fromkeys(page.urls))):
+            if not trouble.is_gone:
+                unknown.append(trouble.reason)
+            elif stale:
+                stale.reason += f"; {trouble.reason}"
+            else:
+                stale = stale_page(page, trouble.reason, [])
+        return stale, unknown + [f"the page {text}" for kind, text in page.problems if kind == "unreadable"]
+
+    report = StaleReport(stale=[], unknown=[])
+    for page in pages:
+        stale, unknown = judge(page)
+        if stale:
+            stale.questions = _interview_questions(reader, page)
+            report.stale.append(stale)
+        if unknown:
+            report.unknown.append(UnknownPage(path=page.path, reason="; ".join(unknown)))
+    report.stale.sort(key=lambda stale: (-stale.commits, stale.updated or "", stale.path))
+    return report
+
+
+def _interview_questions(reader: Reader, page: Page) -> str | None:
+    heading = next((text for _, text, _ in page.outline if fold(text) == "interviewquestions"), None)
+    if heading is None:
+        return None
+    lines = split_lines(reader.text(page))
+    first, last = section_span(page, heading, len(lines))
+    body = lines[first:last]
+    if body and not lines[first - 1].lstrip().startswith("#"):
+        del body[0]  # the heading's underline
+    return clip("\n".join(body).strip("\n"), _QUESTIONS_BYTES).rstrip() or None
+
+
+def find_unbound(reader: Reader) -> UnboundReport:
+    pages = [page for page in reader.pages() if is_project(page) and not (page.repos or page.urls)]
+    return UnboundReport(unbound=[UnboundPage(path=page.path, title=page.title) for page in pages])

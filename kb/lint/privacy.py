@@ -1,0 +1,111 @@
+"""The publishing gate: private wording in public pages, and links that point from one to the other."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+
+from kb.lint.survey import Fault, ResolvedLink, Survey
+from kb.lint.words import runs, weight, words
+from kb.records import Page
+
+_QUOTE_WORDS = 8
+_SENTENCE_WORDS = 6  # a shorter quote counts if it is a whole sentence of the private page
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。！？]|\n(?=\s*(?:[-*+>#|]|\d+\.|\n))")
+_SHORT_FIELD = re.compile(r"""^["']?[\w-]+["']? ?[:=](?: ?\S+){0,3}$|^ *- \S+$""")
+_HEADING = re.compile(r"\A#.*")
+_REFERENCE = re.compile(r"^\[[^\]]+\]: \S+$")
+
+
+def private_quotes(survey: Survey) -> Iterator[Fault]:
+    """Findings never repeat the passage: they end up in CI logs."""
+    private = [page for page in survey.pages if page.private]
+    if not private:
+        return
+    for page in private:
+        if "unreadable" in dict(page.problems):
+            message = "the page cannot be read, so quotes of it cannot be ruled out"
+            yield Fault(page.path, 1, message, "check the file's permissions")
+    for link in _links_to_private(survey):
+        if link.page and _is_embed(survey, link):
+            message = f"embeds the private page {link.page.path}"
+            yield Fault(link.source.path, link.line, message, "take the embed out, or make this page private")
+    wording = _PrivateWording(survey, private)
+    for page in survey.pages:
+        if not page.private and survey.is_checked(page.path):
+            yield from wording.quotes_in(page)
+
+
+def _wording(survey: Survey, page: Page) -> list[str]:
+    """The page's lines, but for short fields and link definitions, which unrelated pages share."""
+    return [
+        "" if (_SHORT_FIELD if number < page.body_line else _REFERENCE).match(line[:300]) else line
+        for number, line in enumerate(survey.text(page).split("\n"), 1)
+    ]
+
+
+class _PrivateWording:
+    def __init__(self, survey: Survey, pages: list[Page]) -> None:
+        self._survey = survey
+        self._runs: dict[int, str] = {}  # each run of words, with its page
+        self._sentences: dict[int, dict[tuple[str, ...], str]] = defaultdict(
+            dict
+        )  # short ones, by their start
+        for page in pages:
+            self._add(page)
+
+    def _add(self, page: Page) -> None:
+        lines = _wording(self._survey, page)
+        own: set[int] = set()
+        # A template's headings are on many pages, so a run never spans two and none counts as a sentence.
+        starts = [0, *(line - 1 for _, _, line in page.outline)]
+        names = [words(name) for name in (page.title, page.slug, *page.aliases)]  # a link shows these
+        for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
+            text = "\n".join(lines[start:end])
+            own.update(runs(words(text), _QUOTE_WORDS))
+            for sentence in map(words, _SENTENCE_END.split(_HEADING.sub("", text))):
+                is_short = _SENTENCE_WORDS <= weight(sentence[: _QUOTE_WORDS * 2]) < _QUOTE_WORDS
+                if is_short and sentence not in names:
+                    self._sentences[next(runs(sentence, _SENTENCE_WORDS))][tuple(sentence)] = page.path
+        own.difference_update(*(runs(name, _QUOTE_WORDS) for name in names))
+        self._runs.update(dict.fromkeys(own, page.path))
+
+    def quotes_in(self, page: Page) -> Iterator[Fault]:
+        lines = _wording(self._survey, page)
+        found = words("\n".join(lines))
+        quoted: dict[int, str] = {}  # by word
+        whole_sentences = set()
+        for start, run in enumerate(runs(found, _QUOTE_WORDS)):
+            if run in self._runs:
+                quoted.update(dict.fromkeys(range(start, start + _QUOTE_WORDS), self._runs[run]))
+        for start, run in enumerate(runs(found, _SENTENCE_WORDS)):
+            for sentence, path in self._sentences[run].items() if run in self._sentences else ():
+                if tuple(found[start : start + len(sentence)]) == sentence:
+                    quoted.update(dict.fromkeys(range(start, start + len(sentence)), path))
+                    whole_sentences.add(start)
+        line_of = [number for number, line in enumerate(lines, 1) for _ in words(line)] if quoted else []
+        for _, group in groupby(enumerate(sorted(quoted)), key=lambda pair: pair[1] - pair[0]):
+            passage = [at for _, at in group]
+            if whole_sentences.intersection(passage) or weight([found[at] for at in passage]) >= _QUOTE_WORDS:
+                message = f"has {len(passage)} words in a row from the private page {quoted[passage[0]]}"
+                yield Fault(
+                    page.path, line_of[passage[0]], message, "take them out, or make this page private"
+                )
+
+
+def private_links(survey: Survey) -> Iterator[Fault]:
+    for link in _links_to_private(survey):
+        if link.page and not _is_embed(survey, link):
+            fix = "take the link out: it shows that page's name, and is dead once published"
+            yield Fault(link.source.path, link.line, f"links to the private page {link.page.path}", fix)
+
+
+def _links_to_private(survey: Survey) -> list[ResolvedLink]:
+    if not any(page.private for page in survey.pages):
+        return []
+    return [link for link in survey.links if link.page and link.page.private and not link.source.private]
+
+
+def _is_embed(survey: Survey, link: ResolvedLink) -> bool:
+    embed = rf"!\[\[\s*{re.escape(link.target)}\s*[\]|#\\]"
+    return link.style == "wiki" and bool(re.search(embed, survey.line(link.source, link.line)))

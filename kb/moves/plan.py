@@ -1,0 +1,235 @@
+"""Moves and merges, worked out in memory one after another before any file is touched."""
+
+import os
+import posixpath
+from collections.abc import Callable
+from functools import cached_property
+from typing import Literal
+
+from kb.edits.commit import EARLIER_CHANGES, has_uncommitted_changes, ignored_pages
+from kb.edits.destination import page_path
+from kb.edits.fields import add_to_field, set_field
+from kb.edits.guards import check_not_generated
+from kb.edits.page_file import PageFile
+from kb.errors import KbError, Refused
+from kb.index.reader import Reader
+from kb.lookup.find import find_page
+from kb.lookup.resolve import locate
+from kb.moves import folders, names
+from kb.moves.draft import Draft
+from kb.moves.fold_in import FoldIn
+from kb.moves.journal import OnMoved, carry_out
+from kb.moves.link_table import LinkTable
+from kb.moves.relink import Relinker
+from kb.moves.results import FieldChange, LinkChange, Move, Redirect, Restructuring
+from kb.moves.steps import is_same_file_in_other_case
+from kb.moves.workspace import Workspace
+from kb.pages.links import Link
+from kb.pages.parse import ParsedPage, parse_page
+from kb.pages.scan import Scan
+from kb.records import Page
+from kb.text.names import fold, own_name, without_suffix
+
+_ALIASES = ("aliases", "alias")
+_CARRIED_OVER = (_ALIASES, ("repo", "repos"), ("url", "urls"))  # each is a way to name the page
+_SPENT_BY_A_MERGE = {"title", "name", "slug", "private", "visibility"}.union(*_CARRIED_OVER)
+
+
+class Plan:
+    def __init__(self, reader: Reader, moves: list[Move], force: bool) -> None:
+        self._reader, self._config, self._force = reader, reader.config, force
+        self._draft = Draft(reader)
+        self._link_table = LinkTable(reader)
+        self._work = Workspace(self._config)
+        self._moves: list[Move] = []
+        self._fields: list[FieldChange] = []
+        self._links: list[LinkChange] = []
+        self._warnings: list[str] = []
+        if not moves or any(move.action not in ("mv", "merge") for move in moves):
+            raise KbError("a plan needs one or more moves, each with the action mv or merge")
+        for number, move in enumerate(moves, 1):
+            try:
+                for each in folders.expand(reader, move, self._moves):
+                    (self._merge if each.action == "merge" else self._move)(self._find(each.old), each.new)
+            except KbError as error:
+                if len(moves) > 1:
+                    error.args = (f"nothing was changed, as move {number} cannot be made: {error}",)
+                raise
+        self._steps = self._work.steps()
+        self._warnings += folders.left_behind(reader, self._moves)
+        for path in ignored_pages(self._config, [move.old for move in self._moves]):
+            self._warnings.append(
+                f"git ignores {path}: its text is committed unless git ignores its new place"
+            )
+
+    def result(self) -> Restructuring:
+        known = set(self._reader.redirects()[0])
+        added = [
+            Redirect(old=old, new=new) for old, new in self._draft.redirects()[0] if (old, new) not in known
+        ]
+        return Restructuring(
+            applied=False,
+            moves=self._moves,
+            redirects=added,
+            fields=self._fields,
+            links=self._links,
+            files=sorted({path for step in self._steps for path in step.paths}),
+            warnings=list(self._warnings),
+        )
+
+    def apply(self, on_moved: OnMoved) -> Restructuring:
+        result = self.result()
+        was_dirty = has_uncommitted_changes(self._config, result.files)
+        lines = [
+            ("Move {} to {}" if m.action == "mv" else "Merge {} into {}").format(m.old, m.new)
+            for m in self._moves
+        ]
+        message = "\n".join(lines if len(lines) == 1 else [f"Restructure {len(lines)} pages", "", *lines])
+        outcome = carry_out(self._config, self._steps, message, on_moved)
+        if outcome.cause:
+            raise KbError(f"the move was undone: {outcome.cause}. Run it again")
+        result.applied, result.commit = True, outcome.commit
+        result.warnings += [f"{path} changed meanwhile, so its links were left" for path in outcome.skipped]
+        result.warnings += [EARLIER_CHANGES] * bool(was_dirty and outcome.commit and outcome.commit.id)
+        return result
+
+    def _move(self, old: Page, given: str) -> None:
+        self._check_can_go(old)
+        path = self._destination(old, given)
+        file = self._work.read(old.path)
+        if old.private and not self._parse(file, path).page.private:
+            file = set_field(file, "private", "true")
+            self._fields.append(FieldChange(path=path, key="private", value="true"))
+        if own_name(path) != own_name(old.path) and fold(old.title) != fold(own_name(path)):
+            try:
+                file = self._add(file, path, _ALIASES, [old.title])
+            except Refused:
+                self._warnings.append(f"{path} gets no alias, as its front matter cannot be edited safely")
+        self._work.put(file)
+        new = self._parse(file, path).page
+        if new.private and not old.private:
+            self._warnings.append(f"{path} becomes private, by a glob in kb.toml")
+        self._keep_names_and_links(old, new, None)
+        self._work.rename(old.path, path)
+        self._finish("mv", old.path, path)
+
+    def _merge(self, thin: Page, name: str) -> None:
+        into = self._find(name)
+        if into.path == thin.path:
+            raise KbError(f"both names lead to {thin.path}. Give two different pages")
+        self._check_can_go(thin)
+        check_not_generated(into)
+        source, file = self._parse(self._work.read(thin.path)), self._work.read(into.path)
+        if (thin.private or source.page.private) and not self._parse(file).page.private:
+            raise Refused(
+                "private",
+                f"{thin.path} is private and {into.path} is not. Merge the other way, or first make one "
+                "match the other with `kb page set NAME private true` or `false`",
+            )
+        if into.private and not thin.private:
+            self._warnings.append(f"links to {thin.path} will name and lead to a private page")
+        if into.updated and (thin.updated or "") < into.updated:
+            checked = f"was last updated {thin.updated}" if thin.updated else "has no date"
+            self._warnings.append(
+                f"{thin.path} {checked}, but its text will look checked on {into.updated}, "
+                f"the date of {into.path}. Check that it is still true"
+            )
+        fold_in = FoldIn(self._config, source, self._parse(file))
+        for keys in _CARRIED_OVER:
+            title = [thin.title] if keys is _ALIASES and thin.title != into.title else []
+            file = self._add(file, into.path, keys, title + source.matter.values(*keys))
+        kept = self._parse(file)
+        fields = source.matter.fields.items()
+        if lost := [k for k, v in fields if k not in _SPENT_BY_A_MERGE and v != kept.matter.fields.get(k)]:
+            self._warnings.append(f"these keys of {thin.path} are not carried over: {', '.join(lost)}")
+        self._work.put(file)
+        self._keep_names_and_links(thin, kept.page, fold_in.new_fragment)
+        self._work.put(fold_in.merged(self._work.read(thin.path), self._work.read(into.path)))
+        self._work.delete(thin.path, merged_into=into.path)
+        self._finish("merge", thin.path, into.path)
+
+    def _keep_names_and_links(self, old: Page, new: Page, fragment: Callable[[Link], str] | None) -> None:
+        before = self._draft
+        at_stake = names.names_at_stake(before, [old, new])
+        after = before.with_pages({old.path: None, new.path: new})
+        self._work.redirects, after = names.redirected(
+            self._work.redirects, before, after, old, new, at_stake
+        )
+        lost = names.lost_names(before, after, old.path, new.path, at_stake)
+        if lost and not self._force:
+            raise Refused(
+                "name",
+                f"{lost[0]}. Choose another name, or merge the two pages. To accept that, add --force: "
+                "links are rewritten either way",
+            )
+        self._warnings += lost
+        self._draft = after
+        relinker = Relinker(before, after, old.path, new.path, fragment)
+        suspects = self._link_table.ending_like(at_stake)
+        self._relink(old.path, relinker, may_be_left=False)
+        for path, links in suspects.items():
+            if path != old.path and any(relinker.concerns(path, *link) for link in links):
+                self._relink(path, relinker, may_be_left=all(relinker.holds(path, *link) for link in links))
+
+    def _relink(self, path: str, relinker: Relinker, *, may_be_left: bool) -> None:
+        try:
+            file = self._work.read(path)
+            file, changes = relinker.rewrite(file, self._parse(file))
+        except KbError as error:
+            if not may_be_left:
+                raise
+            self._warnings.append(f"the links in {path} stay, and work through the redirect: {error}")
+            return
+        if changes:
+            self._work.put(file)
+            self._link_table.put(self._parse(file).page)
+            self._links += changes
+
+    def _finish(self, action: Literal["mv", "merge"], old: str, new: str) -> None:
+        self._link_table.remove(old)
+        self._link_table.put(self._parse(self._work.read(new)).page)
+        self._moves.append(Move(action=action, old=old, new=new))
+
+    def _find(self, name: str) -> Page:
+        # The draft cannot be searched for suggestions, so an unknown name goes to the index.
+        reader = self._draft if locate(self._draft, name)[0] else self._reader
+        match, heading = find_page(reader, name)
+        if heading or reader is not self._draft:
+            raise KbError(f"{name!r} does not name a whole page here. Give the page's path")
+        return match.page
+
+    def _destination(self, old: Page, given: str) -> str:
+        folder, name = posixpath.split(old.path)
+        if given.endswith("/") or (given.strip() and os.path.isdir(self._config.file(given))):
+            given = posixpath.join(given, name)
+        elif "/" not in given:
+            given = posixpath.join(folder, given)
+        path = page_path(self._config, given, old.path[len(without_suffix(old.path)) :])
+        if path == old.path:
+            raise KbError(f"the page is already at {path}. Give another name or folder")
+        files = self._config.file(old.path), self._config.file(path)
+        if self._work.exists(path) and not (os.path.exists(files[0]) and is_same_file_in_other_case(*files)):
+            raise Refused("exists", f"{path} exists. Choose another name, or use `kb page merge`")
+        return path
+
+    def _check_can_go(self, page: Page) -> None:
+        check_not_generated(page)
+        link = page.path if page.real != page.path else self._symlinks.get(self._config.file(page.path))
+        if link:
+            raise Refused(
+                "symlink", f"{page.path} is reached through a symlink, at {link}. Remove that first"
+            )
+
+    @cached_property
+    def _symlinks(self) -> dict[str, str]:
+        return {os.path.realpath(self._config.file(path)): path for path in Scan(self._config).links}
+
+    def _add(self, file: PageFile, path: str, keys: tuple[str, ...], values: list[str]) -> PageFile:
+        had = self._parse(file).matter.values(*keys)
+        values = [value for value in dict.fromkeys(values) if value not in (*had, "null", "~")]
+        file = add_to_field(file, keys, values)
+        self._fields += [FieldChange(path=path, key=keys[0], value=value) for value in values]
+        return file
+
+    def _parse(self, file: PageFile, path: str | None = None) -> ParsedPage:
+        return parse_page(self._config, path or file.path, file.text)

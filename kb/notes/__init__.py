@@ -1,0 +1,1 @@
+"""What waits outside the pages: notes and their harvest, and captured sources."""

@@ -1,0 +1,158 @@
+"""Queueing a note."""
+
+import errno
+import os
+import time
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from kb.config import Config, working_directory
+from kb.data_folder import checkout_of, in_main_checkout, inbox_dirs
+from kb.errors import KbError
+from kb.index.reader import Reader
+from kb.lookup.find import suggest
+from kb.lookup.resolve import locate
+from kb.lookup.view import View
+from kb.notes.filing import Filing, filed_under
+from kb.notes.inbox import adopt_earlier_notes, inbox_lock
+from kb.notes.stored import FORMAT_VERSION, KINDS, StoredNote, file_name, note_names, read_note, text_key
+from kb.records import Note
+from kb.text.encoding import unix_text, well_formed
+from kb.text.names import fold
+
+MAX_NOTE_BYTES = 64 * 1024
+MAX_FIELD_BYTES = 4096
+_NO_SPACE = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT)
+
+
+class QueuedNote(Note):
+    repeated: bool = False  # it was already pending, and this is that note
+    suggestions: list[str]  # for an unfiled note, the pages that may have been meant
+
+
+class NoteNotSaved(KbError):
+    """Carries the note, so that whoever wrote it still has it."""
+
+    def __init__(self, cause: str, name: str, text: str, source: str | None, kind: str) -> None:
+        self.note = {"page": name, "text": text, "source": source, "kind": kind}
+        source_line = f"\n  source: {source}" if source else ""
+        super().__init__(f"the note was not saved: {cause}\n  page: {name}\n  {kind}: {text}{source_line}")
+
+    def details(self) -> dict[str, object]:
+        return {"note": self.note}
+
+
+def _checked_fields(name: str, text: str, source: str | None, kind: str) -> dict[str, Any]:
+    text = well_formed(unix_text(text)).strip()
+    source = well_formed(source or "").strip() or None
+    if not name.strip():
+        raise KbError('the page\'s name is empty. Use: kb note NAME "TEXT"')
+    if not text:
+        raise KbError('the note is empty. Use: kb note NAME "TEXT" --source "WHERE FROM"')
+    if len(text.encode()) > MAX_NOTE_BYTES:
+        raise KbError("the note is over 64 KiB. Keep the gist, and give the rest to `kb raw add`")
+    if max(len(well_formed(name).encode()), len((source or "").encode())) > MAX_FIELD_BYTES:
+        raise KbError("a note's page name and source may be 4 KiB each. Shorten them")
+    if kind not in KINDS:
+        raise KbError(f"{kind!r} is no kind of note. Use one of: {', '.join(KINDS)}")
+    return {"page": name.strip(), "text": text, "source": source, "kind": kind}
+
+
+def _filing(reader: Reader, name: str) -> tuple[Reader | None, dict[str, Any], list[str]]:
+    """With the fields that file the note or else, the pages that may have been meant."""
+    matches = locate(reader, name)[0]
+    if len(matches) == 1:
+        return reader, filed_under(reader, matches[0].page), []
+    return reader, {}, [match.page.path for match in matches[:20]] or suggest(reader, name)
+
+
+def queue_note(view: View, name: str, text: str, source: str | None, kind: str) -> QueuedNote:
+    """The note is on disk when this returns."""
+    given = _checked_fields(name, text, source, kind)
+    try:
+        reader, filing, suggestions = view.read(lambda reader: _filing(reader, name))
+    except (KbError, OSError):  # no index, as on a full disk: the note files itself later
+        if view.is_limited:
+            raise
+        reader, filing, suggestions = None, {}, []
+    config, now = view.cache.config, time.time_ns()
+    fields = {
+        "version": FORMAT_VERSION,
+        "id": os.urandom(4).hex(),
+        **given,
+        **{"path": None, "names": []} | filing,
+        "created": datetime.fromtimestamp(now // 10**9).astimezone().isoformat(),
+        "time_ns": now,
+        "cwd": working_directory(config.cwd),
+        "wiki": config.root,
+    }
+    adopt_earlier_notes(config)
+    inboxes = inbox_dirs(config)
+    failures = []
+    # A sandbox that was set up before the wiki got its name still allows the inbox of that time.
+    for inbox in [inboxes[0], *filter(os.path.isdir, inboxes[1:])]:
+        try:
+            with inbox_lock(inbox):
+                earlier = _pending_twin(inboxes, reader, fields)
+                note = earlier or StoredNote(os.path.join(inbox, file_name(fields)), fields)
+                if not earlier or (fields["source"] and not earlier.fields["source"]):
+                    note.save(source=fields["source"])
+        except OSError as error:
+            failures.append(error)
+            continue
+        shown = vars(note.as_note(fields["path"]))
+        return QueuedNote(**shown, repeated=bool(earlier), suggestions=suggestions)
+    cause = _cause(inboxes[0], failures[0])
+    raise NoteNotSaved(cause, given["page"], given["text"], given["source"], given["kind"])
+
+
+def _pending_twin(inboxes: list[str], reader: Reader | None, fields: dict[str, Any]) -> StoredNote | None:
+    """The same words about the same page. Another source or kind makes it a new note."""
+    key = text_key(fields["text"])
+    for inbox in filter(lambda folder: os.access(folder, os.R_OK), inboxes):
+        for name in sorted(name for name in note_names(inbox) if key in name):
+            with suppress(OSError, ValueError):
+                note = read_note(os.path.join(inbox, name))
+                if _says_the_same(note.fields, fields) and _same_page(reader, note, fields):
+                    return note
+    return None
+
+
+def _says_the_same(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    sources_agree = old["source"] == new["source"] or not (old["source"] and new["source"])
+    return bool(sources_agree and old["kind"] == new["kind"] and old["text"].split() == new["text"].split())
+
+
+def _same_page(reader: Reader | None, note: StoredNote, fields: dict[str, Any]) -> bool:
+    if reader and fields["path"]:
+        return bool(Filing(reader).path_of(note) == fields["path"])
+    if reader and reader.is_restricted and note.fields["source"] not in (None, fields["source"]):
+        return False  # it may be about a hidden page, so its source must not come back
+    return note.fields["path"] is None and fold(note.fields["page"]) == fold(fields["page"])
+
+
+def _cause(inbox: str, error: OSError) -> str:
+    failure = f"cannot write {inbox} ({error.strerror})."
+    if error.errno in _NO_SPACE:
+        return f"{failure} Free some disk space, then queue it again:"
+    return (
+        f"{failure} In a sandbox, allow that folder: `kb setup claude --apply` adds it to "
+        "sandbox.filesystem.allowWrite, and `kb setup codex --apply` to "
+        "sandbox_workspace_write.writable_roots. Elsewhere, set XDG_DATA_HOME to a writable folder. "
+        "Until then, pass the note on to the user:"
+    )
+
+
+def editable_file(config: Config, path: str) -> str | None:
+    """The page's file, if the working directory is inside this wiki or one of its worktrees."""
+    folder = working_directory(config.cwd)
+    if folder is None:
+        return None
+    root = config.root
+    here, there = checkout_of(folder), checkout_of(root)
+    if here and there and here != there:
+        twin = here + root[len(there) :]
+        root = twin if in_main_checkout(twin) == in_main_checkout(root) else root
+    file = root + config.file(path).removeprefix(config.root)
+    return file if (folder + "/").startswith(root + "/") and os.path.isfile(file) else None

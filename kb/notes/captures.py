@@ -1,0 +1,184 @@
+"""Source material, kept as it came until someone has worked it into pages."""
+
+import hashlib
+import os
+import re
+from collections import Counter
+from datetime import UTC, datetime
+from math import log
+from typing import Any, Literal
+
+import orjson
+
+from kb.config import Config, absolute
+from kb.edits.commit import Commit, commit_files
+from kb.edits.page_file import real_file, write_file
+from kb.errors import FailsAs, KbError, NoAnswer
+from kb.index.reader import Reader
+from kb.lookup.search import Ranking
+from kb.records import Record
+from kb.system.files import MIB, read_start, read_whole
+from kb.text.encoding import decode, well_formed
+
+RAW_FOLDER = ".raw"  # in the pages' folder; the dot keeps it out of every search
+MAX_RAW_BYTES = 64 * MIB
+FORMAT_VERSION = 1
+_SIDECAR = re.compile(r"[0-9a-f]{12}\.json")
+_BYTES_READ_FOR_OWNERS = 64 * 1024
+_QUERY_WORDS = 16
+
+
+class Capture(Record):
+    id: str  # the start of its SHA-256
+    name: str
+    file: str
+    origin: str
+    added: str
+    bytes: int
+    state: Literal["unprocessed", "archived"]
+    owners: list[str]  # the pages most likely to own it, in a listing of what waits
+
+
+class Captured(Capture):
+    duplicate: bool
+    commit: Commit
+
+
+class Captures(Record):
+    captures: list[Capture]
+    problems: list[str]
+    commit: Commit | None = None
+
+
+def read_source(config: Config, source: str | os.PathLike[str] | bytes) -> tuple[bytes, str, str]:
+    """Its bytes, its name and where it is from."""
+    if isinstance(source, bytes):
+        return source, "stdin.txt", "stdin"
+    file = absolute(source, config.cwd)
+    with FailsAs(f"cannot read {file}", "Give a file of up to 64 MiB, or - for stdin"):
+        return read_whole(file, MAX_RAW_BYTES, may_be_pipe=True), os.path.basename(file), file
+
+
+def add_capture(config: Config, data: bytes, name: str, origin: str) -> Captured:
+    if not data:
+        raise KbError("there is nothing to keep: the input is empty. Give a file, or pipe text to `-`")
+    if len(data) > MAX_RAW_BYTES:
+        raise KbError("the input is over 64 MiB. Keep it elsewhere, and note its place on a page")
+    key = hashlib.sha256(data).hexdigest()[:12]
+    sidecar = f"{RAW_FOLDER}/{key}.json"
+    duplicate = os.path.lexists(config.file(sidecar))
+    if duplicate:
+        fields = _read_sidecar(config, f"{key}.json")
+    else:
+        fields = {
+            "version": FORMAT_VERSION,
+            "name": re.sub(r"[^\w.+-]+", "-", well_formed(name))[-50:].strip(".-") or "capture",
+            "origin": well_formed(origin),
+            "added": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "bytes": len(data),
+            "state": "unprocessed",
+        }
+    attributes = f"{RAW_FOLDER}/.gitattributes"
+    # The sidecar goes last: a capture exists once that does.
+    files = {attributes: b"* -text\n", f"{RAW_FOLDER}/{key}-{fields['name']}": data, sidecar: _dumped(fields)}
+    missing = [path for path in files if not os.path.lexists(config.file(path))]
+    for path in missing:
+        write_file(config, path, files[path])
+    commit = (
+        commit_files(config, files, f"Capture {fields['name']}") if missing else Commit(state="unchanged")
+    )
+    return Captured(**_capture(config, key, fields).to_dict(), duplicate=duplicate, commit=commit)
+
+
+def list_captures(reader: Reader, *, archived: bool) -> Captures:
+    """Oldest first."""
+    found = _all_captures(reader.config)
+    found.captures = [capture for capture in found.captures if archived or capture.state != "archived"]
+    for capture in found.captures:
+        try:
+            if capture.state != "archived":
+                capture.owners = likely_owners(reader, capture)
+        except (OSError, KbError):
+            found.problems.append(f"{capture.file} cannot be read. Add it again, or run `kb raw done`")
+    return found
+
+
+def archive_captures(config: Config, names: list[str]) -> Captures:
+    """All of them or, if one is unknown, none. Each file stays in place, so that pages can cite it."""
+    known = _all_captures(config).captures
+    chosen = list({capture.id: capture for capture in (_named(known, name) for name in names)}.values())
+    changed = []
+    for capture in chosen:
+        if capture.state != "archived":
+            fields = {**_read_sidecar(config, f"{capture.id}.json"), "state": "archived"}
+            changed.append(f"{RAW_FOLDER}/{capture.id}.json")
+            write_file(config, changed[-1], _dumped(fields))
+            capture.state = "archived"
+    subject = f"Archive {chosen[0].name}" if len(chosen) == 1 else f"Archive {len(chosen)} captures"
+    commit = commit_files(config, changed, subject) if changed else Commit(state="unchanged")
+    return Captures(captures=chosen, problems=[], commit=commit)
+
+
+def likely_owners(reader: Reader, capture: Capture) -> list[str]:
+    """A search for the capture's most telling words: frequent in it, and rare in the wiki."""
+    text = decode(read_start(real_file(reader.config, capture.file), _BYTES_READ_FOR_OWNERS)[0])
+    stem = os.path.splitext(capture.name)[0].removeprefix("stdin")
+    words = re.findall(r"[^\W\d_][^\W_]{1,40}[+#]{0,2}", f"{stem} {stem} {'' if chr(0) in text else text}")
+    weights = {}
+    for word, count in Counter(word.lower() for word in words).most_common(2000):
+        tokens = reader.tokenizer.stems(word).split()
+        if pages := max(map(reader.frequency, tokens), default=0):
+            weights[word] = (1 + log(count)) * log(1 + reader.state.pages / pages)
+    query = " ".join(sorted(weights, key=lambda word: -weights[word])[:_QUERY_WORDS])
+    return [hit.tokens.path for hit in Ranking(reader, query, 3).candidates()[:3]] if query else []
+
+
+def _named(captures: list[Capture], name: str) -> Capture:
+    found = [
+        capture
+        for capture in captures
+        if (len(name) >= 4 and capture.id.startswith(name.lower()))
+        or (name == capture.name and capture.state != "archived")
+        or os.path.basename(name) == os.path.basename(capture.file)
+    ]
+    if len(found) != 1:
+        cause = "several captures match" if found else "no capture is named"
+        raise NoAnswer(f"{cause} {name!r}, and nothing was changed. Take an id from `kb raw list`")
+    return found[0]
+
+
+def _all_captures(config: Config) -> Captures:
+    folder = config.file(RAW_FOLDER)
+    found = Captures(captures=[], problems=[])
+    for name in filter(_SIDECAR.fullmatch, os.listdir(folder) if os.path.isdir(folder) else ()):
+        try:
+            found.captures.append(_capture(config, name[:12], _read_sidecar(config, name)))
+        except KbError as error:
+            found.problems.append(str(error))
+    found.captures.sort(key=lambda capture: (capture.added, capture.id))
+    return found
+
+
+def _read_sidecar(config: Config, name: str) -> dict[str, Any]:
+    file = real_file(config, f"{RAW_FOLDER}/{name}")
+    try:
+        fields: dict[str, Any] = dict(orjson.loads(decode(read_whole(file, MIB))))
+        if int(str(fields["version"])) > FORMAT_VERSION:
+            raise KbError(f"{file} has version {fields['version']}. Upgrade kb")
+        texts = [fields[key] for key in ("name", "origin", "added", "state")]
+        if not all(isinstance(text, str) for text in texts) or re.search("[/\0]", str(fields["name"])):
+            raise ValueError
+        int(str(fields["bytes"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        raise KbError(f"{file} is damaged. Delete it, and add the capture again") from None
+    return fields
+
+
+def _dumped(fields: dict[str, Any]) -> bytes:
+    return orjson.dumps(fields, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def _capture(config: Config, key: str, fields: dict[str, Any]) -> Capture:
+    shown = {name: fields[name] for name in ("name", "origin", "added", "state")}
+    file = config.file(f"{RAW_FOLDER}/{key}-{fields['name']}")
+    return Capture(id=key, file=file, bytes=int(str(fields["bytes"])), owners=[], **shown)

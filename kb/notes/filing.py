@@ -1,0 +1,100 @@
+"""Which page a note is about, however the pages have moved since. On the lookup path."""
+
+from __future__ import annotations
+
+from kb.data_folder import inbox_dirs
+from kb.index import schema
+from kb.lookup.links import retired_names
+from kb.lookup.resolve import best_matches, find_matches, locate
+from kb.notes.stored import SUFFIX, StoredNote, name_keys, note_names, read_note
+from kb.text.names import file_stem, own_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from kb.index.reader import Reader
+    from kb.records import Note, Page
+
+_NAMES_KEPT = 6  # their keys have to fit in a file name
+
+
+def filed_under(reader: Reader, page: Page) -> dict[str, Any]:
+    """The fields by which a note finds this page again."""
+
+    def means_it_alone(name: str) -> bool:
+        matches = find_matches(reader.unrestricted(), name)
+        rivals = [m for m in matches if m.rank == matches[0].rank or m.page.title == page.title == name]
+        return [match.page.path for match in rivals] == [page.path]
+
+    names = list(filter(means_it_alone, list(dict.fromkeys(_names(page)))[:_NAMES_KEPT]))
+    return {"path": page.path, "names": names, "private": page.private}
+
+
+def _names(page: Page) -> list[str]:
+    return [page.slug, file_stem(page.path), page.title, *page.aliases]
+
+
+class Filing:
+    """Hidden pages count, or their notes could land on a namesake."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader.unrestricted()
+        self._known: dict[tuple[str | None, ...], Page | None] = {}
+
+    def path_of(self, note: StoredNote) -> str | None:
+        fields = note.fields
+        key = fields["path"], fields["page"], *fields["names"]
+        if key not in self._known:
+            found = self._find(fields["path"], fields["page"], fields["names"])
+            self._known[key] = found[0] if len(found) == 1 else None
+        page = self._known[key]
+        # Only its owner may take a private page's note to a public one.
+        return page.path if page and (page.private or not fields.get("private")) else None
+
+    def _find(self, path: str | None, given: str, names: list[str]) -> list[Page]:
+        if not path:
+            return [match.page for match in locate(self._reader, given)[0]]
+        if page := self._reader.page_at(path):
+            return self._displaced(page, names) or [page]
+        for name in (path, *names):
+            matches = best_matches(self._reader, name)
+            # A path with no folder also reads as a slug, which another page may have had all along.
+            if len(matches) == 1 and (name in names or matches[0].via in ("path", "redirect")):
+                return [matches[0].page]
+        return []
+
+    def _displaced(self, occupant: Page, names: list[str]) -> list[Page]:
+        """Where the note's page went, if the one at its path is another: its title or slug went along."""
+        written = {*names} - {file_stem(occupant.path), own_name(occupant.path)}  # in its text, not its path
+        if not written.isdisjoint(_names(occupant)):
+            return []
+        pages = (match.page for name in written for match in find_matches(self._reader, name))
+        return list({page.path: page for page in pages if {page.title, page.slug} & written}.values())
+
+
+def page_notes(reader: Reader, page: Page) -> list[Note]:
+    """The page's pending notes, oldest first. Damage is left for `kb inbox` to report."""
+    listed = []
+    for folder in inbox_dirs(reader.config):
+        try:
+            listed += [(folder, name) for name in note_names(folder)]
+        except OSError:
+            continue
+    if not listed:
+        return []
+    names = [page.path, *(name for _, name in schema.page_names(page))]
+    keys = name_keys(names + retired_names(reader, names))
+    found = {}
+    for folder, name in listed:
+        if not keys.isdisjoint(name.removesuffix(SUFFIX).split("-")):
+            try:
+                note = read_note(f"{folder}/{name}")
+                found[note.id] = note
+            except (OSError, ValueError):
+                continue
+    if not found:
+        return []
+    filing = Filing(reader)
+    notes = sorted(found.values(), key=lambda note: note.order)
+    return [note.as_note(page.path) for note in notes if filing.path_of(note) == page.path]

@@ -1,0 +1,180 @@
+"""The queue of notes: adding, listing, archiving and filing."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from kb.config import Config
+from kb.data_folder import INBOX, NAMED, inbox_dir, inbox_dirs, wikis_home
+from kb.errors import FailsAs, NoAnswer
+from kb.index.reader import Reader
+from kb.lookup.find import find_page
+from kb.notes.filing import Filing, filed_under
+from kb.notes.stored import STATES, StoredNote, note_names, read_note, state_dir
+from kb.records import Note, NoteState, Record
+from kb.system.files import make_private_dir
+from kb.system.lock import Lock
+from kb.text.names import fold
+
+_SHORTEST_PREFIX = 4
+
+
+class DamagedNote(Record):
+    file: str
+    reason: str
+
+
+class Inbox(Record):
+    notes: list[Note]  # by page, the unfiled last; within a page, oldest first
+    damaged: list[DamagedNote]
+
+
+class StrayInbox(Record):
+    """Pending notes that no wiki reads any more: theirs was moved without a name, or given another."""
+
+    inbox: str
+    wiki: str
+    notes: int
+
+
+def inbox_lock(inbox: str) -> Lock:
+    """Only guards against doubles, so a holder that hangs is not waited for without end."""
+    make_private_dir(inbox)
+    return Lock(inbox, 15, None)
+
+
+def adopt_earlier_notes(config: Config) -> None:
+    """Bring in notes from before the wiki had its name, so that they move with it from now on."""
+    inbox, *earlier = inbox_dirs(config)
+    for old, new in ((state_dir(old, state), state_dir(inbox, state)) for old in earlier for state in STATES):
+        with suppress(OSError):  # they are read where they are until then
+            for name in note_names(old):
+                make_private_dir(new)
+                os.rename(f"{old}/{name}", f"{new}/{name}")
+
+
+class Queue:
+    """The notes that `reader` may see, each with the page that it is about today."""
+
+    def __init__(self, reader: Reader, *, archived: bool = False) -> None:
+        self._reader = reader
+        self.damaged: list[DamagedNote] = []
+        adopt_earlier_notes(reader.config)
+        self.stored: dict[str, StoredNote] = {}
+        for state in STATES if archived else STATES[:1]:
+            for inbox in inbox_dirs(reader.config):
+                self._read(state_dir(inbox, state), state)
+        filing = Filing(reader)
+        self._paths = {id: filing.path_of(note) for id, note in self.stored.items()}
+        if reader.is_restricted:  # an unfiled or damaged note could be about a hidden page
+            visible = {path for path in set(self._paths.values()) if path and reader.address_of(path)}
+            self.stored = {id: note for id, note in self.stored.items() if self._paths[id] in visible}
+            self.damaged = []
+
+    def _read(self, folder: str, state: NoteState) -> None:
+        with FailsAs(f"cannot read {folder}", "Check its permissions"):
+            names = sorted(note_names(folder))
+        for name in names:
+            file = os.path.join(folder, name)
+            try:
+                note = read_note(file, state)
+                self.stored[note.id] = note
+            except (OSError, ValueError) as error:
+                if os.path.lexists(file):  # else it was archived just now
+                    reason = error.strerror if isinstance(error, OSError) else error
+                    self.damaged.append(DamagedNote(file=file, reason=str(reason)))
+
+    def note(self, stored: StoredNote) -> Note:
+        return stored.as_note(self._paths[stored.id])
+
+    def notes(self) -> list[Note]:
+        def place(stored: StoredNote) -> tuple[bool, str, tuple[int, str]]:
+            path = self._paths[stored.id]
+            return path is None, path or stored.fields["page"], stored.order
+
+        return [self.note(stored) for stored in sorted(self.stored.values(), key=place)]
+
+    def pick(self, ids: str | Iterable[str]) -> list[StoredNote]:
+        """All of these notes, or an error. The start of an id will do."""
+        picked = {}
+        for given in [ids] if isinstance(ids, str) else ids:
+            start = given.strip().lower()
+            found = [id for id in self.stored if id.startswith(start) and len(start) >= _SHORTEST_PREFIX]
+            if len(found) != 1:
+                problem = "several notes have an id that starts with" if found else "no note has the id"
+                raise NoAnswer(f"{problem} {given!r}, so nothing was changed. See `kb inbox`")
+            picked[found[0]] = self.stored[found[0]]
+        return list(picked.values())
+
+    def change(self, stored: StoredNote, state: "NoteState | None" = None, **fields: Any) -> None:
+        inbox = inbox_dir(self._reader.config)
+        advice = f"Check {inbox} and the free space, then try again"
+        with FailsAs(f"cannot change note {stored.id}", advice), inbox_lock(inbox):
+            if fields:
+                os.stat(stored.file)  # or one that was archived just now would come back
+                stored.save(**fields)
+            if state:
+                stored.move(state_dir(inbox, state))
+                stored.state = state
+
+
+def list_inbox(reader: Reader, name: str | None, archived: bool) -> Inbox:
+    queue = Queue(reader, archived=archived)
+    notes = queue.notes()
+    if name is not None:
+        unfiled = [note for note in notes if note.path is None and fold(note.page) == fold(name)]
+        try:
+            path = find_page(reader, name)[0].page.path
+            notes = [note for note in notes if note.path == path] + unfiled
+        except NoAnswer:
+            if not unfiled:
+                raise
+            notes = unfiled
+    return Inbox(notes=notes, damaged=queue.damaged)
+
+
+def archive_notes(reader: Reader, ids: str | Iterable[str], state: NoteState) -> Inbox:
+    with inbox_lock(inbox_dir(reader.config)):
+        queue = Queue(reader, archived=True)
+        picked = queue.pick(ids)
+        for stored in picked:
+            queue.change(stored, state)
+    return Inbox(notes=[queue.note(stored) for stored in picked], damaged=[])
+
+
+def assign_note(reader: Reader, id: str, name: str) -> Note:
+    """File a note under a page. An archived one becomes pending again."""
+    with inbox_lock(inbox_dir(reader.config)):
+        queue = Queue(reader, archived=True)
+        [stored] = queue.pick(id)
+        page = find_page(reader, name)[0].page
+        queue.change(stored, "pending", page=name, **filed_under(reader, page))
+    return stored.as_note(page.path)
+
+
+def refile_notes(reader: Reader, moved: dict[str, str] | None = None) -> None:
+    """Before a move, write each note's page of today into it. After one, follow the pages that `moved`."""
+    queue = Queue(reader, archived=True)
+    for stored in queue.stored.values():
+        was = stored.fields["path"]
+        path = queue.note(stored).path if moved is None else moved.get(was)
+        if path and path != was and (page := reader.page_at(path)):
+            fields = filed_under(reader, page)
+            queue.change(
+                stored, **fields | {"private": fields["private"] or stored.fields.get("private", False)}
+            )
+
+
+def stray_inboxes(config: Config) -> list[StrayInbox]:
+    own, found = inbox_dirs(config), []
+    for key in sorted(os.listdir(wikis_home())) if os.path.isdir(wikis_home()) else []:
+        inbox = f"{wikis_home()}/{key}/{INBOX}"
+        with suppress(OSError, ValueError):
+            if inbox not in own and (names := note_names(inbox)):
+                wiki = read_note(f"{inbox}/{min(names)}").fields["wiki"]
+                # A named wiki whose old folder is gone has only moved, and still reads its inbox.
+                is_named = key.startswith(NAMED)
+                if wiki and (wiki == config.root or not (is_named or os.path.isdir(wiki))):
+                    found.append(StrayInbox(inbox=inbox, wiki=wiki, notes=len(names)))
+    return found

@@ -1,0 +1,144 @@
+"""A note's file: reading it, which is on the lookup path, and changing it by one rename at a time.
+
+A note is `ID-KEY-KEY….json`. The keys are checksums of its text and of the names under which it may
+be filed, so that `kb get` rules out the notes of other pages without opening them.
+"""
+
+from __future__ import annotations
+
+import os
+from zlib import crc32
+
+from kb.index import schema
+from kb.lookup.resolve import bare_name
+from kb.records import Note
+from kb.system.files import make_private_dir, read_whole, sync_dir, write_atomic
+from kb.text.encoding import decode, well_formed
+from kb.text.names import fold, site_domain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from kb.records import NoteKind, NoteState
+
+FORMAT_VERSION = 1
+KINDS: tuple[NoteKind, ...] = ("fact", "decision", "opinion", "hypothesis")
+STATES: tuple[NoteState, ...] = ("pending", "done", "dropped")
+SUFFIX = ".json"
+_TEXT_FIELDS = ("id", "page", "text", "kind", "created")
+_OPTIONAL_TEXT_FIELDS = ("path", "source", "cwd", "wiki")
+
+
+class StoredNote:
+    """docs/daily-loop.md lists the fields."""
+
+    def __init__(self, file: str, fields: dict[str, Any], state: NoteState = "pending") -> None:
+        self.file, self.fields, self.state = file, fields, state
+        self.id: str = fields["id"]
+        self.order: tuple[int, str] = fields["time_ns"], self.id
+
+    def as_note(self, path: str | None) -> Note:
+        shown = {key: self.fields[key] for key in (*_TEXT_FIELDS, "source", "cwd")}
+        return Note(**shown, path=path, state=self.state)
+
+    def save(self, **changes: Any) -> None:
+        import json  # orjson refuses the lone surrogates that stand for a file name's undecodable bytes
+
+        fields = self.fields | changes
+        text = json.dumps(fields, ensure_ascii=False, indent=2) + "\n"
+        write_atomic(self.file, text.encode("utf-8", "backslashreplace"))
+        self.fields = fields
+        self.move(os.path.dirname(self.file))
+
+    def move(self, folder: str) -> None:
+        """A rename alone, which needs no free space to speak of."""
+        if (target := os.path.join(folder, file_name(self.fields))) != self.file:
+            make_private_dir(folder)
+            os.rename(self.file, target)
+            sync_dir(folder)
+            self.file = target
+
+
+def state_dir(inbox: str, state: NoteState) -> str:
+    return inbox if state == "pending" else f"{inbox}/{state}"
+
+
+def _checksum(text: str) -> str:
+    return f"{crc32(well_formed(text).encode()):08x}"
+
+
+def text_key(text: str) -> str:
+    return _checksum(" ".join(text.split()))
+
+
+def name_keys(names: Iterable[str]) -> set[str]:
+    """Two spellings of one name share at least one key."""
+    return {_checksum(form) for name in names for form in (schema.link_key(name), fold(name))}
+
+
+def file_name(fields: dict[str, Any]) -> str:
+    name = bare_name(fields["page"])
+    unfiled = [name, name.partition("#")[0], name.rpartition("#")[0] or name, site_domain(name)]
+    keys = name_keys([fields["path"], *fields["names"]] if fields["path"] else unfiled)
+    return "-".join([fields["id"], text_key(fields["text"]), *sorted(keys)]) + SUFFIX
+
+
+def note_names(folder: str) -> list[str]:
+    """A writer's scratch file starts with a dot, so half a note is never among them."""
+    try:
+        return [name for name in os.listdir(folder) if name.endswith(SUFFIX) and name[0] != "."]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+class _JsonRules:
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_int, parse_float, parse_constant = int, float, float
+
+
+def _parse_json(text: str) -> Any:
+    """With json's own C parser: importing the json package would add a third to `kb get`."""
+    from _json import make_scanner
+
+    try:
+        value, end = make_scanner(_JsonRules)(text, 0)  # type: ignore[arg-type]
+        if end == len(text):
+            return value
+    except (ValueError, StopIteration, RecursionError, SystemError):  # the last where json is not loaded
+        pass
+    raise ValueError("it is not JSON")
+
+
+def read_note(file: str, state: NoteState = "pending") -> StoredNote:
+    """Raises OSError, or ValueError with what is wrong."""
+    data = read_whole(file)
+    try:
+        fields = _parse_json(data.decode().strip())
+    except ValueError:  # an editor saved it. Only this case pays for the detector's import
+        fields = _parse_json(decode(data).strip())
+    if not isinstance(fields, dict) or not isinstance(fields.get("version"), int):
+        raise ValueError("it has no format version")
+    if fields["version"] > FORMAT_VERSION:
+        raise ValueError(f"version {fields['version']} needs a newer kb")
+    wrong = [key for key in _TEXT_FIELDS if not (isinstance(fields.get(key), str) and fields[key])]
+    wrong += [
+        key for key in _OPTIONAL_TEXT_FIELDS if not isinstance(fields.setdefault(key, None), str | None)
+    ]
+    names = fields.setdefault("names", [])
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        wrong.append("names")
+    if not isinstance(fields.setdefault("time_ns", 0), int):
+        wrong.append("time_ns")
+    if not wrong:  # these go into file names and pages unquoted
+        checks = {
+            "id": fields["id"].isalnum(),
+            "kind": fields["kind"] in KINDS,
+            "created": fields["created"][:10].replace("-", "").isdigit(),
+        }
+        wrong = [key for key, is_sound in checks.items() if not is_sound]
+    if wrong:
+        raise ValueError(f"its `{wrong[0]}` is missing or wrong")
+    return StoredNote(file, fields, state)

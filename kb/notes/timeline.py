@@ -1,0 +1,123 @@
+"""A note as a line of its page's Timeline."""
+
+import html
+import re
+
+from kb.config import Config
+from kb.edits.page_file import Edit, PageFile
+from kb.errors import KbError
+from kb.pages.parse import ParsedPage, parse_page
+from kb.records import Note
+from kb.text.escape import escape_markdown
+from kb.text.names import fold
+
+HEADING = "## Timeline"
+_ITEM = re.compile(r" ?([-*+])[ \t]+(?![-* ]+$)(?:\W{0,4}(\d{4}-\d\d-\d\d))?")
+_DEFINITION = re.compile(r" {0,3}\[[^\[\]]+\]:")
+_LINK_PARTS = re.compile(r"\[[^\[\]]*\]+(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?")
+_OWN_BLOCK = re.compile(r"#{1,6}(\s|$)|[<>]|```|~~~|([-*_] *){3,}$")
+
+
+def entry(note: Note, page: PageFile) -> str:
+    """The line without its bullet."""
+    kind = "" if note.kind == "fact" else f"{note.kind.capitalize()}: "
+    said = f"{kind}{note.text} (source: {note.source or 'note ' + note.id})"
+    line = f"{note.created[:10]}: {escape_markdown(said, mdx=page.path.lower().endswith('.mdx'))}"
+    return line.encode(page.encoding, "xmlcharrefreplace").decode(page.encoding)
+
+
+def wording(line: str, *, with_links: bool = True) -> str:
+    """What a line says, however its page escapes it. A move may have rewritten its links."""
+    text = html.unescape(line.strip().lstrip("-*+").lstrip())
+    return text if with_links else _LINK_PARTS.sub("[]", text)
+
+
+def with_entry(config: Config, page: PageFile, text: str) -> PageFile:
+    """The page with one more line in its Timeline, which is made if there is none. Only inserts."""
+    lines = page.text.split("\n")
+    position, before, bullet, after = _place(parse_page(config, page.path, page.text), lines)
+    offset = min(sum(len(line) + 1 for line in lines[:position]), len(page.text))
+    if offset and page.text[offset - 1] != "\n":
+        before = "\n" + before
+    edited = page.edited([Edit(offset, offset, f"{before}{bullet} {text}\n{after}")])
+    if edited.text.count("\n", 0, offset + len(before)) in _verbatim_lines(
+        parse_page(config, page.path, edited.text)
+    ):
+        raise KbError(
+            f"{page.path} has a code fence or comment that is never closed. Close it, then try again"
+        )
+    return edited
+
+
+def _verbatim_lines(parsed: ParsedPage) -> set[int]:
+    """The lines, from 0, of code and HTML."""
+    blocks = [block for block in parsed.blocks if block.kind in ("code", "other")]
+    return {line + parsed.page.body_line - 1 for block in blocks for line in range(block.start, block.end)}
+
+
+def _place(parsed: ParsedPage, lines: list[str]) -> tuple[int, str, str, str]:
+    """The line to insert at, from 0, and what goes before the entry, as its bullet, and after it."""
+    verbatim = _verbatim_lines(parsed)
+    span = _own_timeline(parsed.page.outline, len(lines))
+    start, end = span or (parsed.page.body_line - 1, len(lines))
+    last = _before_definitions(lines, start, end, verbatim)
+    if span is None and last == end:
+        gap = "\n" if "".join(lines[-2:]).strip() else ""
+        return end, f"{gap}{HEADING}\n\n", "-", ""
+    if span is None:
+        return last, "\n" * bool(last and lines[last - 1].strip()) + f"{HEADING}\n\n", "-", "\n"
+    end = last
+    items = [
+        (at, item) for at in range(start, end) if at not in verbatim and (item := _ITEM.match(lines[at]))
+    ]
+    if not items:
+        while not lines[end - 1].strip():
+            end -= 1
+        return end, "\n", "-", "\n" if "".join(lines[end : end + 1]).strip() else ""
+    days = [item[2] for _, item in items if item[2]]
+    if days and days[0] > days[-1]:  # this page lists the newest first
+        return items[0][0], "", items[0][1][1], ""
+    return _end_of_item(lines, items[-1][0], end), "", items[-1][1][1], ""
+
+
+def _own_timeline(outline: list[tuple[int, str, int]], total: int) -> tuple[int, int] | None:
+    """Its lines after the heading, from 0. One inside a `##` section is that section's, as after a merge."""
+    own, foreign, section = [], [], None
+    for level, text, line in outline:
+        if level <= 2:
+            section = line if level == 2 else None
+        if fold(text) == "timeline":
+            if level > 2 and section:
+                foreign.append(section)
+            else:
+                own.append((level, line))
+    if not own:
+        return None
+    rank, start = min(own, key=lambda heading: heading[0] != 2)
+    ends = (line - 1 for level, _, line in outline if line > start and (level <= rank or line in foreign))
+    return start, next(ends, total)
+
+
+def _before_definitions(lines: list[str], start: int, end: int, verbatim: set[int]) -> int:
+    """Where the footnote and link definitions that close these lines begin, or else `end`."""
+    first = end
+    for at in range(start, end):
+        line = lines[at]
+        if _DEFINITION.match(line) and at not in verbatim:
+            first = min(first, at)
+        elif first < end and line.strip() and not line.startswith(("  ", "\t")):
+            runs_on = lines[at - 1].strip() and not (_OWN_BLOCK.match(line) or _ITEM.match(line))
+            first = first if runs_on else end
+    return first
+
+
+def _end_of_item(lines: list[str], start: int, section_end: int) -> int:
+    end = start + 1
+    for at in range(start + 1, section_end):
+        line = lines[at]
+        if line.strip():
+            runs_on = at == end and not (_OWN_BLOCK.match(line) or _DEFINITION.match(line))
+            if not (runs_on or line.startswith(("  ", "\t"))):
+                break
+            end = at + 1
+    return end

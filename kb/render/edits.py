@@ -1,0 +1,69 @@
+"""Edits, moves, history and links as text."""
+
+from __future__ import annotations
+
+import kb
+from kb.render.text import rows
+from kb.text.wording import capped, clip
+
+_DONE = {"new": "Created", "write": "Wrote", "append": "Added to", "set": "Changed", "checked": "Checked"}
+_CHANGES_SHOWN = 20
+_LINKS_SHOWN = 40
+
+
+def commit_note(commit: kb.Commit | None) -> str:
+    if commit and commit.id:
+        return f" Commit {commit.id}."
+    if commit and commit.state == "refused":
+        return f" Saved but not committed: {commit.reason}."
+    return ""
+
+
+def render_edit(result: kb.EditResult) -> str:
+    done = _DONE[result.action] if result.changed else "No change to"
+    lines = [f"{done} {result.path} (hash {result.hash}).{commit_note(result.commit)}"]
+    return rows(lines + [f"Note: {warning}" for warning in result.warnings])
+
+
+def render_restructuring(result: kb.Restructuring) -> str:
+    parts = [[f"{move.action} {move.old} -> {move.new}" for move in result.moves]]
+    if not result.applied:
+        parts.append([f"  redirect {row.old} -> {row.new}" for row in result.redirects])
+        parts.append([f"  {row.path}: add {row.key}: {row.value}" for row in result.fields])
+        parts.append([f"  {row.path}:{row.line}  {row.old} -> {row.new}" for row in result.links])
+    parts.append([f"Note: {warning}" for warning in result.warnings])
+    lines = [line for part in parts for line in capped(part, _CHANGES_SHOWN)]
+    counts = f"links rewritten: {len(result.links)}, files: {len(result.files)}"
+    if result.applied:
+        return rows([*lines, f"Done ({counts}).{commit_note(result.commit)}"])
+    return rows([*lines, f"Only a plan ({counts}). Add --apply to do it."])
+
+
+def render_history(history: kb.History) -> str:
+    if history.repo is None:
+        return f"{history.path or 'The wiki'} is not in git, so it has no history. Start one with `git init`."
+    if not history.changes:
+        return f"No commit has changed {history.path or 'the wiki'} yet."
+    lines = [
+        f"{row.id}  {row.date}  {clip(row.subject, 120)}  ({'kb' if row.by_kb else row.author})"
+        for row in history.changes
+    ]
+    lines += [f"Older changes: -n {min(len(lines) * 3, 1000)}"] * history.truncated
+    return rows([*lines, f"Undo one: {history.changes[0].undo.rpartition(' ')[0]} ID"])
+
+
+def render_links(found: kb.PageLinks) -> str:
+    groups = {
+        "Links": list(map(_linked, found.links)),
+        "Backlinks": list(map(_linked, found.backlinks)),
+        "Unresolved": [f"  {link.target}  ({link.path}:{link.line})" for link in found.unresolved],
+    }
+    lines = [found.path]
+    for title, entries in groups.items():
+        lines += [f"{title} ({len(entries)}){':' if entries else ''}", *capped(entries, _LINKS_SHOWN)]
+    return rows(lines)
+
+
+def _linked(page: kb.LinkedPage) -> str:
+    where = f"line {page.line}" if page.depth == 1 else f"depth {page.depth}, through {page.via}"
+    return f"  {page.path}  ({where}){'  [private]' if page.private else ''}"

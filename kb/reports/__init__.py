@@ -1,0 +1,1 @@
+"""The wiki summed up: the card, the morning job, its status and its health."""

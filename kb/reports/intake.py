@@ -1,0 +1,90 @@
+"""The morning job, and what `kb status` remembers of it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+import orjson
+
+from kb.config import Config
+from kb.data_folder import data_dir, inbox_dir, intake_file, save_report
+from kb.edits.page_file import write_lock
+from kb.errors import FailsAs, KbError
+from kb.lookup.view import View
+from kb.notes.inbox import adopt_earlier_notes
+from kb.records import IndexReport, Record
+from kb.reports.card import make_card, written_card_is_public
+from kb.reports.folder_indexes import FolderIndexes, refresh_folder_indexes
+from kb.system.files import MIB, make_private_dir, read_whole, sweep_scratch
+from kb.system.lock import Lock
+from kb.text.encoding import well_formed
+
+FORMAT_VERSION = 1
+_WAIT_SECONDS = 1800
+
+
+class Intake(Record):
+    index: IndexReport | None = None  # this and the next three are null for a step that failed or is off
+    folder_indexes: FolderIndexes | None = None
+    card: str | None = None  # the file
+    embedded: int | None = None
+    warnings: list[str]
+    failures: list[str]
+
+
+class LastIntake(Record):
+    finished: str
+    failures: list[str]
+
+
+def run_intake(view: View, recover: Callable[[], object], embed: Callable[[], int | None]) -> Intake:
+    """A step that fails is listed in `failures`, and the others still run."""
+    config = view.current_cache().config
+    result = Intake(warnings=[], failures=[])
+
+    @contextmanager
+    def step() -> Iterator[None]:
+        try:
+            yield
+        except (KbError, OSError) as error:
+            if str(error) not in result.failures:
+                result.failures.append(str(error))
+
+    with FailsAs(f"cannot write {data_dir(config)}", "Set XDG_DATA_HOME to a writable folder"):
+        make_private_dir(data_dir(config))
+    # Or a slow intake could put its older card over a newer one.
+    with Lock(data_dir(config), _WAIT_SECONDS, "another `kb intake` has run for half an hour. End it first"):
+        adopt_earlier_notes(config)
+        sweep_scratch(inbox_dir(config), older_than=3600)
+        with step():
+            if recover():
+                result.warnings.append("a move was interrupted and has now been settled; see `kb log`")
+        with step():
+            result.index = view.cache.update(thorough=True)[1]
+        if config.settings["intake.folder_indexes"]:
+            with step(), write_lock(config):
+                result.folder_indexes = refresh_folder_indexes(view.walked())
+                result.failures += result.folder_indexes.failures
+        with step():
+            card = make_card(view.walked(), written_card_is_public(config), write=True)
+            result.card = card.file
+            result.warnings += card.warnings
+        with step():
+            result.embedded = embed()
+        with step():
+            finished = datetime.now().astimezone().isoformat(timespec="seconds")
+            record = {
+                "version": FORMAT_VERSION,
+                "finished": finished,
+                "failures": list(map(well_formed, result.failures)),
+            }
+            save_report(intake_file(config), orjson.dumps(record, option=orjson.OPT_INDENT_2).decode() + "\n")
+    return result
+
+
+def last_intake(config: Config) -> LastIntake | None:
+    try:
+        record = orjson.loads(read_whole(intake_file(config), MIB))
+        return LastIntake(finished=str(record["finished"]), failures=list(map(str, record["failures"])))
+    except (OSError, ValueError, KeyError, TypeError):
+        return None

@@ -1,0 +1,53 @@
+"""A wiki at a glance."""
+
+import os
+
+from kb.data_folder import card_file, harvest_file, inbox_dir
+from kb.freshness.stale import find_stale
+from kb.index.reader import Reader
+from kb.index.schema import IS_PAGE
+from kb.moves.journal import has_journal
+from kb.notes.inbox import StrayInbox, list_inbox, stray_inboxes
+from kb.records import Record
+from kb.reports.intake import LastIntake, last_intake
+
+
+class Status(Record):
+    wiki: str
+    pages: int
+    notes: int  # pending, the unfiled among them
+    unfiled: int
+    damaged: int
+    stale: int
+    unknown: int
+    unfinished_move: bool
+    last_intake: LastIntake | None
+    inbox: str
+    card: str | None  # this file and the next are null until first written
+    harvest: str | None
+    stray_inboxes: list[StrayInbox]
+
+
+def wiki_status(reader: Reader) -> Status:
+    config = reader.config
+    inbox, report, last = list_inbox(reader, None, False), find_stale(reader), last_intake(config)
+    if last and last.failures and reader.is_restricted:  # a failure can name a hidden folder
+        last.failures = ["see `kb status`"]
+    card, harvest = (
+        file if os.path.isfile(file) else None for file in (card_file(config), harvest_file(config))
+    )
+    return Status(
+        wiki=config.root,
+        pages=len(reader.addresses([IS_PAGE])),
+        notes=len(inbox.notes),
+        unfiled=sum(note.path is None for note in inbox.notes),
+        damaged=len(inbox.damaged),
+        stale=len(report.stale),
+        unknown=len(report.unknown),
+        unfinished_move=has_journal(config),
+        last_intake=last,
+        inbox=inbox_dir(config),
+        card=card,
+        harvest=harvest,
+        stray_inboxes=[] if reader.is_restricted else stray_inboxes(config),
+    )

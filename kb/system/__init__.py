@@ -1,0 +1,1 @@
+"""The one way to read a file, replace one, take a lock and run git."""

@@ -1,1 +1,0 @@
-"""What keeps a wiki current and tidy."""

@@ -1,0 +1,491 @@
+"""The public face of the library. Methods import what they need, so a lookup loads only its own part."""
+
+from __future__ import annotations
+
+import os
+
+from kb.config import find_wiki
+from kb.errors import KbError
+from kb.index.cache import IndexCache
+from kb.lookup.view import View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from threading import Event
+    from typing import Self, TypeVar
+
+    import kb
+    from kb.edits.change import PageChange
+    from kb.evaluation.scoring import Render
+    from kb.index.state import Progress
+    from kb.lookup.scope import Texts
+    from kb.lookup.search import Ranking
+    from kb.records import NoteKind
+
+    File = str | os.PathLike[str]
+    Ids = str | Iterable[str]
+    T = TypeVar("T")
+
+__path__: list[str] = []  # so that kb.moved is asked for kb.wiki.whole
+
+
+class Wiki:
+    """A folder of Markdown. Every call sees the pages as they are at that moment."""
+
+    def __init__(
+        self,
+        path: File | None = None,
+        *,
+        allow: Texts = None,
+        deny: Texts = None,
+        public: bool = False,
+        progress: Progress | None = None,
+        cwd: File | None = None,
+    ) -> None:
+        """Without `path`, the wiki is found as the command finds it.
+
+        Pages outside the `allow` folders, inside the `deny` ones or, with `public`, private are
+        absent from every answer. `progress(task, done, total)` is called during long work.
+        `cwd` stands in for the process's working directory.
+        """
+        config = find_wiki(path, os.path.realpath(cwd) if cwd else None)
+        self._view = View(IndexCache(config, progress), allow, deny, public)
+
+    @property
+    def config(self) -> kb.Config:
+        return self._view.cache.config
+
+    def __repr__(self) -> str:
+        return f"Wiki({self.config.root!r})"
+
+    # Lookups
+
+    def search(
+        self,
+        query: str,
+        n: int = 5,
+        *,
+        type: Texts = None,
+        tag: Texts = None,
+        folder: Texts = None,
+        public: bool = False,
+        explain: bool = False,
+        deep: bool = False,
+    ) -> kb.SearchResult:
+        """The `n` best pages with one of the types, all of the tags, and in one of the folders."""
+
+        def run(reader: kb.Reader) -> kb.SearchResult:
+            within = None
+            if public or type or tag or folder:
+                from kb.lookup.scope import filtered, visible
+
+                reader = visible(reader, public=public)
+                within = filtered(reader, type, tag, folder)
+            return self._rank(reader, query, n, within, deep).result(explain)
+
+        return self._view.read(run)
+
+    def get(
+        self,
+        name: str,
+        *,
+        lines: int | None = None,
+        section: str | None = None,
+        start: int | None = None,
+        full: bool = False,
+    ) -> kb.Excerpt:
+        """A page's first 50 lines, or a section, or the lines from `start`; with `full`, no limit.
+
+        Raises PageNotFound or AmbiguousName.
+        """
+        from kb.data_folder import inbox_dirs
+        from kb.lookup.excerpt import make_excerpt
+
+        def run(reader: kb.Reader) -> kb.Excerpt:
+            page, excerpt = make_excerpt(reader, name, section, lines, start, full)
+            if any(map(os.path.isdir, inbox_dirs(self.config))):
+                from kb.notes.filing import page_notes
+
+                excerpt.notes = page_notes(reader, page)
+            if page.repos or page.review_every or self.config.settings["freshness.review_every"]:
+                from kb.freshness.judge import page_staleness
+
+                excerpt.stale = page_staleness(self.config, page)
+            return excerpt
+
+        return self._view.read(run)
+
+    def context(
+        self,
+        query: str,
+        *,
+        budget: int = 4000,
+        half_life: float | None = None,
+        links: bool = True,
+        deep: bool = False,
+    ) -> kb.Context:
+        """The best sections of several pages, in at most `budget` tokens. `half_life` is in days."""
+        from kb.freshness.judge import page_staleness
+        from kb.lookup.context import PAGES_CONSIDERED, pack_context
+
+        def run(reader: kb.Reader) -> kb.Context:
+            ranking = self._rank(reader, query, PAGES_CONSIDERED, None, deep)
+            return pack_context(
+                ranking, budget, half_life, links, lambda page: bool(page_staleness(self.config, page))
+            )
+
+        return self._view.read(run)
+
+    def links(self, name: str, *, depth: int = 1) -> kb.PageLinks:
+        """The pages within `depth` links out of a page and into it, and the links that lead nowhere."""
+        from kb.lookup.link_graph import page_links
+
+        return self._view.read(lambda reader: page_links(reader, name, depth))
+
+    def pages(self) -> list[kb.Page]:
+        """Every page, by path."""
+        return self._view.read(lambda reader: reader.pages())
+
+    def page(self, name: str) -> kb.Page:
+        """The one page with this name. Raises PageNotFound or AmbiguousName."""
+        from kb.lookup.find import find_page
+
+        return self._view.read(lambda reader: find_page(reader, name)[0].page)
+
+    def _rank(self, reader: kb.Reader, query: str, n: int, within: kb.Reader | None, deep: bool) -> Ranking:
+        from kb.lookup.search import Ranking
+
+        ranking = Ranking(reader, query, n, within)
+        if deep:
+            self._view.deep_search().deepen(ranking)
+        return ranking
+
+    # The index
+
+    def index(self, *, rebuild: bool = False) -> kb.IndexReport:
+        """Bring the index up to date, check it and repair it. Lookups do not need this first."""
+        return self._view.current_cache().update(rebuild=rebuild, thorough=True)[1]
+
+    def watch(self, stop: Event, report: Callable[[str], None] = lambda message: None) -> None:
+        """Keep the index current until `stop` is set, so that lookups in any process skip their walk."""
+        from kb.index.watch import watch
+
+        watch(self.config, stop, report)
+
+    def update_vectors(self, *, only_if_used: bool = False) -> int | None:
+        """Embed the passages that `deep` searches lack, and return how many there were.
+
+        With `only_if_used`, return None unless an earlier deep search or `intake.deep` switched them on.
+        """
+        is_on = self.config.settings["intake.deep"] or os.path.isdir(f"{self.config.cache_dir}/vectors")
+        return self._view.read(self._view.deep_search().update) if is_on or not only_if_used else None
+
+    def snapshot(self) -> Self:
+        """The wiki as indexed now. Its lookups skip the freshness check, which suits batches."""
+        from copy import copy
+
+        frozen = copy(self)
+        frozen._view = self._view.snapshot()
+        return frozen
+
+    def reader(self, *, walk: bool = False) -> kb.Reader:
+        """A current view of the index. With `walk`, not even `kb watch` is taken at its word."""
+        return self._view.reader(walk=walk)
+
+    # The daily loop
+
+    def note(
+        self, name: str, text: str, *, source: str | None = None, kind: NoteKind = "fact"
+    ) -> kb.QueuedNote:
+        """Queue a note about a page, outside the wiki. An unknown or ambiguous name leaves it unfiled."""
+        from kb.notes.adding import queue_note
+
+        return queue_note(self._view, name, text, source, kind)
+
+    def inbox(self, name: str | None = None, *, all: bool = False) -> kb.Inbox:
+        """The pending notes, or one page's. With `all`, the done and dropped ones too."""
+        from kb.notes.inbox import list_inbox
+
+        return self._view.read(lambda reader: list_inbox(reader, name, all))
+
+    def mark_done(self, ids: Ids) -> kb.Inbox:
+        """Archive notes that have been dealt with."""
+        from kb.notes.inbox import archive_notes
+
+        return archive_notes(self.reader(), ids, "done")
+
+    def drop_notes(self, ids: Ids) -> kb.Inbox:
+        """Archive notes that are wrong or not wanted."""
+        from kb.notes.inbox import archive_notes
+
+        return archive_notes(self.reader(), ids, "dropped")
+
+    def assign_note(self, id: str, name: str) -> kb.Note:
+        """File a note under a page. An archived one becomes pending again."""
+        from kb.notes.inbox import assign_note
+
+        return assign_note(self.reader(), id, name)
+
+    def harvest(self, *, save: bool = False) -> kb.HarvestTable:
+        """The table of pending notes and stale pages. `save` also writes it beside the card."""
+        from kb.notes.harvest_table import make_table
+
+        if save:
+            self._view.need_no_limits("save the harvest table")
+        return self._view.read(lambda reader: make_table(reader, save))
+
+    def apply_notes(self, ids: Ids) -> kb.Harvested:
+        """Write these notes into their pages' Timelines, commit and mark them done. Check `.failures`."""
+        from kb.notes.harvest import apply_notes
+
+        return self._write(lambda reader: apply_notes(reader, ids))
+
+    def stale(self, *, check_urls: bool = False) -> kb.StaleReport:
+        """The stale pages, worst first, and those that cannot be judged. `check_urls` uses the network."""
+        from kb.freshness.stale import find_stale
+
+        return self._view.read(lambda reader: find_stale(reader, check_urls=check_urls))
+
+    def unbound(self) -> kb.UnboundReport:
+        """The project pages that bind neither a repo nor a site."""
+        from kb.freshness.stale import find_unbound
+
+        return self._view.read(find_unbound)
+
+    def card(self, *, public: bool = False, write: bool = False) -> kb.Card:
+        """What an agent should know at its start. `write` also replaces the card file."""
+        from kb.reports.card import make_card
+
+        if write:
+            self._view.need_no_limits("write the card file")
+        return self._view.read(lambda reader: make_card(reader, public or self._view.public, write))
+
+    def intake(self) -> kb.Intake:
+        """Refresh the index, the card file and any folder indexes and vectors. Check `.failures`."""
+        from kb.reports.intake import run_intake
+
+        self._view.need_no_limits("run the intake")
+        return run_intake(self._view, self.recover, lambda: self.update_vectors(only_if_used=True))
+
+    def status(self) -> kb.Status:
+        """How many pages, pending notes and stale pages there are, and when the intake last ran."""
+        from kb.reports.status import wiki_status
+
+        return self._view.read(wiki_status)
+
+    # Changes. Each waits for other writers, commits in git, and updates the index.
+
+    def new_page(
+        self,
+        name: str,
+        type: str,
+        *,
+        title: str | None = None,
+        summary: str | None = None,
+        text: str | None = None,
+        private: bool = False,
+        force: bool = False,
+    ) -> kb.EditResult:
+        """A page from the type's template, or with `text` as its body. `name` may be a path."""
+        from kb.edits.new_page import create_page
+
+        self._view.need_no_limits("create pages")
+        return self._write(
+            lambda reader: create_page(reader, name, type, title, summary, text, private, force)
+        )
+
+    def write_page(
+        self,
+        name: str,
+        text: str,
+        *,
+        section: str | None = None,
+        if_hash: str | None = None,
+        force: bool = False,
+    ) -> kb.EditResult:
+        """Replace a page or one section. Text without front matter keeps the page's own."""
+        return self._edit(name, if_hash, force, lambda page: page.write(text, section))
+
+    def append(
+        self,
+        name: str,
+        text: str,
+        *,
+        section: str | None = None,
+        if_hash: str | None = None,
+        force: bool = False,
+    ) -> kb.EditResult:
+        """Add text at the end of a page or of one section."""
+        return self._edit(name, if_hash, force, lambda page: page.append(text, section))
+
+    def set_field(
+        self,
+        name: str,
+        key: str,
+        value: str | list[str] | None,
+        *,
+        add: bool = False,
+        if_hash: str | None = None,
+        force: bool = False,
+    ) -> kb.EditResult:
+        """Set a front matter key. None removes it, and `add` extends its list."""
+        return self._edit(name, if_hash, force, lambda page: page.set(key, value, add))
+
+    def mark_checked(self, name: str, *, if_hash: str | None = None) -> kb.EditResult:
+        """Set `updated:` to today."""
+        return self._edit(name, if_hash, False, lambda page: page.checked())
+
+    def move(self, old: str, new: str, *, apply: bool = False, force: bool = False) -> kb.Restructuring:
+        """Plan a move or rename and, with `apply`, make it."""
+        from kb.moves.results import Move
+
+        return self.restructure([Move(action="mv", old=old, new=new)], apply=apply, force=force)
+
+    def merge(self, thin: str, into: str, *, apply: bool = False, force: bool = False) -> kb.Restructuring:
+        """Plan folding one page into another as a section and, with `apply`, do it."""
+        from kb.moves.results import Move
+
+        return self.restructure([Move(action="merge", old=thin, new=into)], apply=apply, force=force)
+
+    def restructure(
+        self, moves: Iterable[kb.Move], *, apply: bool = False, force: bool = False
+    ) -> kb.Restructuring:
+        """Moves and merges in order, all or nothing. `force` lets an old name change its meaning."""
+        from kb.moves.plan import Plan
+
+        self._view.need_no_limits("move pages")
+        wanted = list(moves)
+        if apply:
+            return self._write(lambda reader: Plan(reader, wanted, force).apply(self._refile_notes))
+        return self._view.read(lambda reader: Plan(reader, wanted, force).result())
+
+    def recover(self) -> kb.Recovery | None:
+        """Finish or undo a move that was killed. Every writer does this first. None if there was none."""
+        from kb.edits.page_file import write_lock
+        from kb.moves.journal import has_journal, recover
+
+        if not has_journal(self.config):
+            return None
+        with write_lock(self.config):
+            recovery = recover(self.config, self._refile_notes)
+            self._view.walked()
+        return recovery
+
+    def history(self, name: str | None = None, *, n: int = 10) -> kb.History:
+        """The last `n` commits that changed a page, or any page."""
+        from kb.edits.history import read_history
+
+        self._view.need_no_limits("show history")
+        return read_history(self.config, None if name is None else self.page(name).path, n)
+
+    def capture(
+        self, source: File | bytes, *, name: str | None = None, origin: str | None = None
+    ) -> kb.Captured:
+        """Keep a file, or these bytes, as unprocessed source material."""
+        from kb.notes.captures import add_capture, read_source
+
+        self._view.need_no_limits("keep captures")
+        data, own_name, place = read_source(self.config, source)
+        return self._write(lambda reader: add_capture(reader.config, data, name or own_name, origin or place))
+
+    def captures(self, *, all: bool = False) -> kb.Captures:
+        """What waits, each with the pages most likely to own it. `all` adds the archived."""
+        from kb.notes.captures import list_captures
+
+        self._view.need_no_limits("list captures")
+        return self._view.read(lambda reader: list_captures(reader, archived=all))
+
+    def archive_captures(self, *ids: str) -> kb.Captures:
+        """Mark captures as worked into pages."""
+        from kb.notes.captures import archive_captures
+
+        self._view.need_no_limits("archive captures")
+        return self._write(lambda reader: archive_captures(reader.config, list(ids)))
+
+    def _edit(self, name: str, if_hash: str | None, force: bool, edit: Callable[[PageChange], T]) -> T:
+        from kb.edits.change import PageChange
+
+        return self._write(lambda reader: edit(PageChange(reader, name, if_hash, force)))
+
+    def _write(self, work: Callable[[kb.Reader], T]) -> T:
+        from contextlib import suppress
+
+        from kb.edits.page_file import write_lock
+
+        with write_lock(self.config):
+            self.recover()
+            result = self._view.read(work, walk=True)
+            with suppress(KbError):  # the change is made; the next lookup reports the cache's trouble
+                self._view.walked()  # `kb watch` would vouch for the old index a moment longer
+        return result
+
+    def _refile_notes(self, moved: dict[str, str] | None) -> None:
+        from kb.notes.inbox import refile_notes
+
+        self._view.read(lambda reader: refile_notes(reader.unrestricted(), moved), walk=True)
+
+    # Checks
+
+    def lint(self, only: Texts = ()) -> kb.LintReport:
+        """What is wrong with the wiki, worst first. `only` names rules or groups, such as "privacy"."""
+        from kb.lint import lint
+        from kb.lookup.scope import as_list
+
+        names = as_list(only)
+        return self._view.read(lambda reader: lint(reader, names))
+
+    def evaluate(
+        self,
+        sets: File | Iterable[File] = (),
+        *,
+        deep: bool = False,
+        context: bool = False,
+        baselines: bool = False,
+        compare: File | None = None,
+        save: File | None = None,
+        trec: File | None = None,
+        render: Render | None = None,
+    ) -> kb.Evaluation:
+        """Score eval sets; by default the wiki's own. `render` gives the text whose bytes are counted.
+
+        `save` is a file for this run's ranks, `compare` such a file from before, and `trec` a folder.
+        """
+        from kb.evaluation.harness import Harness
+
+        files = [sets] if isinstance(sets, (str, os.PathLike)) else list(sets)
+        outputs = [
+            os.path.join(self.config.cwd or "", each) if each else None for each in (compare, save, trec)
+        ]
+
+        def run(_: object) -> kb.Evaluation:
+            wiki = self.snapshot()
+            harness = Harness(wiki.reader(), lambda query, n: wiki.search(query, n, deep=deep), deep, render)
+            harness.baselines, harness.progress = baselines, self._view.cache.progress
+            if context:
+                harness.load_context = lambda query, budget: wiki.context(query, budget=budget, deep=deep)
+            return harness.evaluate(files, *outputs)
+
+        return self._view.read(run)
+
+    def add_lookup(
+        self,
+        query: str,
+        expect: Texts,
+        *,
+        section: str | None = None,
+        kind: str | None = None,
+        file: File | None = None,
+    ) -> kb.AddedLookup:
+        """Add a lookup to the wiki's tuning set, or to the one in `file`. Never to a held-out set."""
+        from kb.evaluation.adding import add_lookup
+
+        wiki = self.snapshot()
+        return add_lookup(wiki.reader(), wiki.search, query, expect, section, kind, file)
+
+    def doctor(self, only: Texts = ()) -> kb.Diagnosis:
+        """Check the index, settings, redirects, pages and retrieval, or `only` some. Repairs nothing."""
+        from kb.evaluation.gate import check_retrieval
+        from kb.reports.doctor import diagnose
+
+        return diagnose(self._view, only, lambda must: check_retrieval(self.config, self.evaluate, must))
