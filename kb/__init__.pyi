@@ -18,7 +18,7 @@ from kb.freshness.stale import UnboundReport as UnboundReport, UnknownPage as Un
 from kb.edits.commit import Commit as Commit
 from kb.edits.history import Change as Change, History as History
 from kb.edits.new_page import NameTaken as NameTaken
-from kb.edits.results import EditResult as EditResult
+from kb.edits.change import EditResult as EditResult
 from kb.moves.journal import Recovery as Recovery
 from kb.moves.results import FieldChange as FieldChange, LinkChange as LinkChange, Move as Move
 from kb.moves.results import Redirect as Redirect, Restructuring as Restructuring

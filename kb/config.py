@@ -1,19 +1,13 @@
 """Where things are: the wiki, its settings, and kb's own folders."""
 
-from __future__ import annotations
-
 import os
 
 from kb.errors import FailsAs, KbError, SettingsError
+from kb.hints import Any, Callable
 from kb.records import Record
 from kb.system.cached import load_cached, save_cached
 from kb.system.files import MIB, path_key, read_whole
 from kb.version import __version__
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
 
 SETTINGS_FILE = "kb.toml"
 
@@ -113,13 +107,10 @@ def _load(root: str, cwd: str | None) -> Config:
     settings, problems = read_settings(file, "wiki")
     pages = os.path.realpath(os.path.join(root, settings["pages"]))
     if not os.path.isdir(pages):
-        raise SettingsError(
-            f"{file}: the pages' folder {pages} does not exist. Create it, or correct `pages`"
-        )
-    scopes = _private_scopes(pages, settings) if settings["private"] else ()
-    return Config(
-        root=root, pages=pages, settings=settings, problems=problems, private_scopes=scopes, cwd=cwd
-    )
+        raise SettingsError(f"{file}: the pages' folder {pages} does not exist. Make it, or correct `pages`")
+    config = Config(root=root, pages=pages, settings=settings, problems=problems, cwd=cwd)
+    config.private_scopes = _private_scopes(pages, settings) if settings["private"] else ()
+    return config
 
 
 def _private_scopes(pages: str, settings: dict[str, Any]) -> tuple[tuple[str, str, list[str]], ...]:
@@ -128,9 +119,8 @@ def _private_scopes(pages: str, settings: dict[str, Any]) -> tuple[tuple[str, st
     names = [(pages, ""), (pages, settings["pages"])]
     for glob in globs:
         literal = glob.partition("*")[0].strip("/")
-        if (real := os.path.realpath(os.path.join(pages, literal.replace("\0", "")))) != os.path.join(
-            pages, literal
-        ):
+        written = os.path.join(pages, literal.replace("\0", ""))
+        if (real := os.path.realpath(written)) != written:
             names.append((real, literal))
     return tuple((real, name, globs) for real, name in dict.fromkeys(names))
 

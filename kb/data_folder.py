@@ -1,16 +1,10 @@
 """Where a wiki's notes, card and reports are kept. On the lookup path, so git is never run."""
 
-from __future__ import annotations
-
 import os
 
-from kb.config import data_home, nearest_with
+from kb.config import Config, data_home, nearest_with
 from kb.errors import FailsAs
 from kb.system.files import make_private_dir, path_key, read_start, write_atomic
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.config import Config
 
 INBOX = "inbox"
 CARD = "card.md"

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal
+from kb.hints import Literal, TypeAlias
 
-    RefusalReason = Literal[
-        "ambiguous", "changed", "empty", "exists", "front-matter", "generated", "git", "link", "name",
-        "placeholder", "private", "shrink", "symlink", "unclosed",
-    ]  # fmt: skip
+RefusalReason: TypeAlias = """Literal[
+    "ambiguous", "changed", "empty", "exists", "front-matter", "generated", "git", "link", "name",
+    "placeholder", "private", "shrink", "symlink", "unclosed",
+]"""
 
 
 class KbError(Exception):

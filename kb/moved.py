@@ -14,6 +14,7 @@ MOVED = {
     "kb.upkeep": "kb",
     "kb.upkeep.card": "kb.reports.card",
     "kb.upkeep.doctor": "kb.reports.doctor",
+    "kb.upkeep.edits.results": "kb.edits.change",
     "kb.upkeep.folder_indexes": "kb.reports.folder_indexes",
     "kb.upkeep.git": "kb.edits.commit",
     "kb.upkeep.harvest": "kb.notes.harvest",
@@ -46,6 +47,5 @@ class MovedModules:
 
     def exec_module(self, module: ModuleType) -> None:
         home = __import__(module.__spec__.origin, fromlist=["__name__"])  # type: ignore[union-attr, arg-type]
-        vars(module)["__getattr__"] = lambda name: getattr(
-            home if hasattr(home, name) else sys.modules["kb"], name
-        )
+        exports = sys.modules["kb"]
+        vars(module)["__getattr__"] = lambda name: getattr(home if hasattr(home, name) else exports, name)

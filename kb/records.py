@@ -2,24 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
+from kb.hints import Any, ClassVar, Iterable, Iterator, Literal, Protocol, TypeAlias, dataclass_transform
+
 TYPE_CHECKING = False
-if not TYPE_CHECKING:
-    # Stand-ins, since importing `typing` takes a third of a lookup's time.
-    def dataclass_transform(**_):
-        return lambda cls: cls
-
-    class Literal:
-        def __class_getitem__(cls, values):
-            return __import__("typing").Literal[values]
-else:
-    from collections.abc import Iterator
-    from typing import Any, ClassVar, Literal, Protocol, TypeAlias, dataclass_transform
-
-    class _HasFiles(Protocol):
-        def file(self, path: str) -> str: ...
-
-
-# As text, which `typing.get_type_hints` reads. To put one in a union, quote the union.
+Texts = str | Iterable[str] | None
 NameKind: TypeAlias = 'Literal["path", "slug", "title", "alias", "redirect", "repo", "site"]'
 MatchKind: TypeAlias = 'NameKind | Literal["text", "meaning"]'
 RepairKind: TypeAlias = 'Literal["spelling", "completion", "split"]'
@@ -73,6 +61,11 @@ class Record:
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._fields)
         return f"{type(self).__name__}({fields})"
+
+
+def as_list(values: Texts) -> list[str]:
+    """An argument that may be one text or path, several, or none."""
+    return list(map(os.fspath, [values] if isinstance(values, (str, os.PathLike)) else values or ()))
 
 
 def plain(value: Any) -> Any:
@@ -135,6 +128,10 @@ class PageInfo(Record):
     type: str | None
     updated: str | None
     private: bool
+
+
+class _HasFiles(Protocol):
+    def file(self, path: str) -> str: ...
 
 
 def page_info(config: _HasFiles, page: Page) -> dict[str, Any]:

@@ -1,16 +1,10 @@
 """The keys of kb.toml and of the user's config.toml, and their checks."""
 
-from __future__ import annotations
-
 import os
 
 from kb.errors import KbError, SettingsError
+from kb.hints import Any, Iterator
 from kb.text.encoding import decode
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
 
 FORMAT_VERSION = 1
 MANY_PINS = 10  # from here on, the card and lint warn

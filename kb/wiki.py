@@ -4,29 +4,25 @@ from __future__ import annotations
 
 import os
 
+import kb
 from kb.config import find_wiki
 from kb.errors import KbError
+from kb.hints import Callable, Iterable, Self, T
 from kb.index.cache import IndexCache
+from kb.index.state import Progress
 from kb.lookup.view import View
+from kb.records import NoteKind, Texts, as_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
     from threading import Event
-    from typing import Self, TypeVar
 
-    import kb
     from kb.edits.change import PageChange
     from kb.evaluation.scoring import Render
-    from kb.index.state import Progress
-    from kb.lookup.scope import Texts
     from kb.lookup.search import Ranking
-    from kb.records import NoteKind
 
-    File = str | os.PathLike[str]
-    Ids = str | Iterable[str]
-    T = TypeVar("T")
-
+File = str | os.PathLike[str]
+Ids = str | Iterable[str]
 __path__: list[str] = []  # so that kb.moved is asked for kb.wiki.whole
 
 
@@ -430,7 +426,6 @@ class Wiki:
     def lint(self, only: Texts = ()) -> kb.LintReport:
         """What is wrong with the wiki, worst first. `only` names rules or groups, such as "privacy"."""
         from kb.lint import lint
-        from kb.lookup.scope import as_list
 
         names = as_list(only)
         return self._view.read(lambda reader: lint(reader, names))

@@ -1,23 +1,17 @@
 """The command. Well-formed lookups take a shortcut; all else goes to click."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import NoReturn
-
-    from kb.cli.caller import Caller
+from kb.cli.caller import Caller
+from kb.errors import KbError
+from kb.hints import NoReturn
 
 
 def main(arguments: list[str], caller: Caller | None = None) -> int:
     """Run one command and return its exit code."""
-    from kb.cli.caller import Caller
     from kb.cli.lookup import parse_shortcut, run_lookup
-    from kb.errors import KbError
 
     caller = caller or Caller()
     try:

@@ -6,7 +6,7 @@ from typing import cast
 import click
 from click.shell_completion import CompletionItem
 
-from kb.cli.command import Call, KbGroup, complete_page_name, prints
+from kb.cli.command import Call, KbGroup, complete_name, prints
 from kb.cli.options import COMMAND_GROUPS, COMMANDS
 from kb.version import __version__
 
@@ -25,7 +25,7 @@ class _App(KbGroup):
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         """`kb WORDS` is a search, so the first word may be a page's name as well as a command."""
-        names = complete_page_name(ctx, None, incomplete) if incomplete else []
+        names = complete_name(ctx, None, incomplete) if incomplete else []
         return [*super().shell_complete(ctx, incomplete), *map(CompletionItem, names)]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

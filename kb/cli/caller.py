@@ -1,15 +1,10 @@
 """Whoever ran the command. All output goes through here, so that no control character reaches a terminal."""
 
-from __future__ import annotations
-
 import os
 import time
 
+from kb.hints import Mapping
 from kb.render.text import safe, to_json
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 
 class Caller:
@@ -33,9 +28,7 @@ class Caller:
 
     def warn(self, *messages: str) -> None:
         try:
-            _write(
-                self._err, "".join([f"kb: {safe(text)}\n" for text in messages]).encode("utf-8", "replace")
-            )
+            _write(self._err, "".join(f"kb: {safe(text)}\n" for text in messages).encode("utf-8", "replace"))
         except OSError:
             pass
 

@@ -1,6 +1,7 @@
 """What every click command shares."""
 
 from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any, TypeVar
 
 import click
@@ -72,9 +73,7 @@ class KbCommand(click.Command):
         }
         shielded: list[str] = []
         for before, argument in zip(["", *args], args, strict=False):
-            is_text = (
-                argument.startswith("-") and argument not in ("-", "--") and not looks_like_option(argument)
-            )
+            is_text = argument[:1] == "-" and argument not in ("-", "--") and not looks_like_option(argument)
             shielded.append(_SHIELD + argument if is_text and before not in takes_value else argument)
         rest = super().parse_args(ctx, shielded)
         ctx.params = {name: _unshield(value) for name, value in ctx.params.items()}
@@ -122,25 +121,24 @@ def click_option(option: Option, **extra: Any) -> click.Option:
     )
 
 
-def page_names(name: str, metavar: str, required: bool = True) -> Callable[[Function], Function]:
+def page_names(metavar: str, required: bool = True) -> Callable[[Function], Function]:
     """An argument of any number of words, which the shell completes with pages' names."""
-    return click.argument(
-        name, nargs=-1, required=required, metavar=metavar, shell_complete=complete_page_name
-    )
+    return click.argument("words", nargs=-1, required=required, metavar=metavar, shell_complete=complete_name)
 
 
-def limit_options(function: Function) -> Function:
-    """--allow, --deny and --public, as `Call.open` takes them."""
-    for decorate in (
-        click.option("--public", is_flag=True, help="Leave out private pages."),
-        click.option("--deny", multiple=True, metavar="DIR", help="Never pages in this folder. Repeatable."),
-        click.option("--allow", multiple=True, metavar="DIR", help="Only pages in this folder. Repeatable."),
-    ):
-        function = decorate(function)
-    return function
+def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    return lambda function: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), function)
 
 
-def complete_page_name(ctx: click.Context, param: click.Parameter | None, incomplete: str) -> list[str]:
+# As `Call.open` takes them.
+limit_options = stacked(
+    click.option("--allow", multiple=True, metavar="DIR", help="Only pages in this folder. Repeatable."),
+    click.option("--deny", multiple=True, metavar="DIR", help="Never pages in this folder. Repeatable."),
+    click.option("--public", is_flag=True, help="Leave out private pages."),
+)
+
+
+def complete_name(ctx: click.Context, param: click.Parameter | None, incomplete: str) -> list[str]:
     """For `shell_complete=`: slugs that start with what was typed, or paths once it has a slash."""
     try:
         pages = Wiki(ctx.meta.get("kb.wiki")).pages()

@@ -1,18 +1,12 @@
 """`kb search` and `kb get`, without click, whose import takes longer than the lookup."""
 
-from __future__ import annotations
-
 import os
 
+from kb.cli.caller import Caller
 from kb.cli.options import COMMANDS, COMMON, LOOKUP_OPTIONS, command_position, looks_like_option
+from kb.hints import Any
 from kb.render.lookups import render_excerpt, render_hits
 from kb.wiki import Wiki
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from kb.cli.caller import Caller
 
 _kept_open: list[Wiki] = []  # closing an index unmaps its files one by one; the exit does it at once
 

@@ -30,9 +30,7 @@ class Option:
 
 
 COMMON = [
-    Option(
-        "--wiki", "wiki", str, None, "DIR", "The wiki. Else KB_WIKI, the nearest kb.toml, or the default."
-    ),
+    Option("--wiki", "wiki", str, None, "DIR", "The wiki. Else KB_WIKI, the nearest kb.toml or the default."),
     Option("--json", "as_json", bool, False, "", "Print one JSON object."),
 ]
 LOOKUP_OPTIONS = {

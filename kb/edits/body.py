@@ -101,9 +101,7 @@ def check_later_headings(before: ParsedPage, after: ParsedPage, heading: str) ->
     last = section_span(before.page, heading, before.text.count("\n") + 1)[1]
     later = [entry[:2] for entry in before.page.outline if entry[2] > last]
     if later and [entry[:2] for entry in after.page.outline[-len(later) :]] != later:
-        raise Refused(
-            "unclosed", "the text would hide the sections after it. Close its code fence or comment"
-        )
+        raise Refused("unclosed", "the text would hide the later sections. Close its code fence or comment")
 
 
 def _section(parsed: ParsedPage, heading: str, *, subsections: bool) -> tuple[int, int, int]:

@@ -1,19 +1,32 @@
 """The edits to an existing page, from its name to the commit. The caller holds the write lock."""
 
 from datetime import date
+from typing import Literal
 
 from kb.edits import body, guards
 from kb.edits.commit import EARLIER_CHANGES, Commit, commit_files, has_uncommitted_changes
 from kb.edits.fields import add_to_field, set_field
 from kb.edits.page_file import PageFile, read_page, write_page
-from kb.edits.results import EditAction, EditResult
 from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.lookup.find import find_page
 from kb.pages.dates import parse_day
 from kb.pages.key_lines import normal_key
 from kb.pages.parse import UPDATED_KEYS, ParsedPage, parse_page
+from kb.records import Record
 from kb.settings import period_days
+
+EditAction = Literal["new", "write", "append", "set", "checked"]
+
+
+class EditResult(Record):
+    path: str
+    file: str
+    action: EditAction
+    changed: bool
+    hash: str  # of the page now, for the next `--if-hash`
+    commit: Commit
+    warnings: list[str]
 
 
 class PageChange:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Literal
 
@@ -72,11 +72,13 @@ def _unsettled(top: str) -> str | None:
     return None
 
 
-def commit_files(config: Config, files: Iterable[str], message: str) -> Commit:
+def commit_files(config: Config, files: Collection[str], message: str) -> Commit:
     """One commit of these files as they are now: changed, new or deleted. Other staged work stays staged.
 
     `files` are absolute, or relative to the pages' folder. Ignored files are left out.
     """
+    if not files:
+        return Commit(state="unchanged")
     try:
         if top := wiki_repo(config):
             names = {os.path.relpath(os.path.realpath(config.file(file)), top) for file in files}
@@ -91,7 +93,7 @@ def _commit(top: str, names: list[str], message: str) -> Commit:
     tracked = _listed(top, inside, "ls-files", "--cached")
     new = _listed(top, inside, "ls-files", "--others", "--exclude-standard")
     if not tracked and not new:
-        return Commit(state="ignored" if names else "unchanged")
+        return Commit(state="ignored")
     if trouble := _unsettled(top):
         raise Refused("git", trouble)
     done = _patiently(top, new, "add", "--intent-to-add") if new else None

@@ -31,9 +31,7 @@ def page_path(config: Config, given: str, suffix: str = ".md") -> str:
     if sign := _BREAKS_LINKS.search(path):
         raise KbError(f"a link cannot name a path with {sign[0]!r} in it. Leave that character out")
     if any(len(os.fsencode(part)) > 240 or part != part.strip() for part in parts):
-        raise KbError(
-            f"a part of {given[:80]!r} is too long, or starts or ends with a space. Give another name"
-        )
+        raise KbError(f"a part of {given[:80]!r} is too long, or starts or ends with a space. Give another")
     if any(map(is_skipped_folder, parts)) or Globs(config.settings["exclude"]).match(path):
         raise KbError(f"kb would not see a page at {path}, which is hidden or excluded. Choose another path")
     if not os.path.lexists(config.file(path)):

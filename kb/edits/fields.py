@@ -93,9 +93,7 @@ def _with_toml(page: PageFile, key: str, value: object) -> PageFile:
 
 def _checked(key: str, value: str | list[str] | None) -> list[str]:
     if not re.fullmatch(r"\w[\w-]{0,63}", key):
-        raise KbError(
-            f"{key!r} is not a key. Use letters, digits, - and _; edit nested keys with `page write`"
-        )
+        raise KbError(f"{key!r} is not a key. Use letters, digits, - and _, or `page write` if it is nested")
     values = [value] if isinstance(value, str) else value or []
     if any(len(text) > MAX_VALUE_LENGTH for text in values):
         raise KbError(f"a value of `{key}` is over {MAX_VALUE_LENGTH} characters. Put it in the page's text")

@@ -8,12 +8,12 @@ from datetime import date
 
 from kb.config import Config
 from kb.edits.body import given_text
+from kb.edits.change import EditResult
 from kb.edits.commit import commit_files
 from kb.edits.destination import page_path
 from kb.edits.fields import set_field
 from kb.edits.guards import check_no_placeholder
 from kb.edits.page_file import PageFile, write_page
-from kb.edits.results import EditResult
 from kb.errors import KbError, Refused
 from kb.index import schema
 from kb.index.reader import Reader

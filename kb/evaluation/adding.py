@@ -17,9 +17,8 @@ from kb.index.reader import Reader
 from kb.lookup.find import find_page
 from kb.lookup.links import heading_line
 from kb.lookup.resolve import locate
-from kb.lookup.scope import as_list
 from kb.pages.markdown import plain_text
-from kb.records import Page
+from kb.records import Page, as_list
 from kb.text.names import caseless
 
 

@@ -3,18 +3,19 @@
 import os
 import re
 import shutil
-import subprocess
 from collections import Counter
 from collections.abc import Iterable
 from time import perf_counter
 
 import orjson
 
+from kb.errors import KbError
 from kb.evaluation.answers import Answer
 from kb.evaluation.metrics import DEPTH, spread
 from kb.evaluation.results import Baseline
 from kb.evaluation.scoring import Outcome, score
 from kb.index.reader import Reader
+from kb.system.programs import Finished, run_program
 from kb.text.encoding import well_formed
 from kb.text.names import PAGE_SUFFIXES, fold
 from kb.text.wording import clip
@@ -23,10 +24,6 @@ UNMEASURED = "qmd's hybrid mode (`qmd query`) needs its own language models, and
 
 _TIMEOUT_SECONDS = 600
 _PAGE_GLOB = "*.{" + ",".join(suffix[1:] for suffix in PAGE_SUFFIXES) + "}"
-
-
-class _NotRun(Exception):
-    pass
 
 
 class Program:
@@ -52,17 +49,15 @@ class Program:
                 started = perf_counter()
                 ranked = [path for path in self._search(query) if path in self.paths][:DEPTH]
                 outcomes.append(Outcome(answer, ranked, (perf_counter() - started) * 1000))
-        except _NotRun as reason:
+        except KbError as reason:
             return Baseline(name=self.name, not_run=str(reason)), []
-        latency = spread(outcome.milliseconds for outcome in outcomes)
-        return Baseline(
-            name=self.name, version=self.version, scores=score(outcomes), latency_ms=latency
-        ), outcomes
+        scores, latency = score(outcomes), spread(outcome.milliseconds for outcome in outcomes)
+        return Baseline(name=self.name, version=self.version, scores=scores, latency_ms=latency), outcomes
 
     def _prepare(self) -> str:
         if version := self._run(["--version"]).strip():
             return version.partition("\n")[0]
-        raise _NotRun(f"{self.command} --version printed nothing. Install {self.source}")
+        raise KbError(f"{self.command} --version printed nothing. Install {self.source}")
 
     def _search(self, query: str) -> list[str]:
         raise NotImplementedError
@@ -70,31 +65,21 @@ class Program:
     def _environment(self) -> dict[str, str]:
         return dict(os.environ)
 
-    def _failed(self, done: subprocess.CompletedProcess[bytes]) -> bool:
+    def _failed(self, done: Finished) -> bool:
         return done.returncode != 0
 
     def _run(self, arguments: list[str]) -> str:
         executable = shutil.which(self.command)
         if not executable:
-            raise _NotRun(f"{self.command} is not on PATH. Install {self.source}")
-        try:
-            done = subprocess.run(
-                [os.path.abspath(executable), *arguments],
-                cwd=self.scratch,  # not the wiki, where a checked-in .qmd folder could name commands to run
-                env=self._environment(),
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_TIMEOUT_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            raise _NotRun(f"{self.command} gave no answer in {_TIMEOUT_SECONDS} s") from None
-        except OSError as error:
-            raise _NotRun(f"{self.command} does not start: {error.strerror}") from None
+            raise KbError(f"{self.command} is not on PATH. Install {self.source}")
+        command, environment = [os.path.abspath(executable), *arguments], self._environment()
+        # Not in the wiki, where a checked-in .qmd folder could name commands to run.
+        done = run_program(command, timeout=_TIMEOUT_SECONDS, cwd=self.scratch, env=environment)
         if self._failed(done):
             # Once searches have begun, its message could quote a held-out query.
             said = "" if self.version else clip(" ".join(os.fsdecode(done.stderr).split()), 200)
             detail = f" ({said})" if said else ""
-            raise _NotRun(f"{self.command} exited with {done.returncode}{detail}. It needs {self.source}")
+            raise KbError(f"{self.command} exited with {done.returncode}{detail}. It needs {self.source}")
         return os.fsdecode(done.stdout)
 
 
@@ -107,7 +92,7 @@ class RgPhrase(Program):
         lines = self._matching_lines(query)
         return sorted(lines, key=lambda path: (-lines[path], path))
 
-    def _failed(self, done: subprocess.CompletedProcess[bytes]) -> bool:
+    def _failed(self, done: Finished) -> bool:
         # 1 is no match. 2 with no message is a broken symlink or an unreadable file, which kb skips too.
         return done.returncode not in (0, 1, 2) or bool(done.returncode and done.stderr)
 
@@ -155,7 +140,7 @@ class QmdSearch(Program):
         try:
             files = [hit["file"].removeprefix("qmd://wiki/") for hit in orjson.loads(printed)]
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise _NotRun("qmd search --json printed something other than a list of hits") from None
+            raise KbError("qmd search --json printed something other than a list of hits") from None
         return list(dict.fromkeys(map(self._real_name, files)))
 
     def _real_name(self, file: str) -> str:

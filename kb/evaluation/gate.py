@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 
 from kb.config import Config
 from kb.errors import IndexDamaged, KbError
@@ -32,20 +33,17 @@ def describe(top5: Rate) -> str:
 
 def check_retrieval(config: Config, evaluate: Callable[[str], Evaluation], required: bool) -> Check:
     """Without a held-out set it fails if `required`, so that a gate in CI cannot pass on nothing."""
-    file = own_set(config, "heldout")
+    check, file = partial(Check, name="retrieval"), own_set(config, "heldout")
     if not os.path.lexists(file):
         summary = f"there is no held-out set at {file}. `kb eval --help` shows the format"
-        return Check(
-            name="retrieval", status="failed" if required else "skipped", summary=summary, problems=[]
-        )
+        return check(status="failed" if required else "skipped", summary=summary, problems=[])
     try:
         evaluation = evaluate(file)
     except IndexDamaged:
         raise
     except KbError as error:
-        summary = "the held-out set cannot be scored"
-        return Check(name="retrieval", status="failed", summary=summary, problems=[str(error)])
+        return check(status="failed", summary="the held-out set cannot be scored", problems=[str(error)])
     top5 = evaluation.sets[0].scores.top5
     problems = [f"{reason}. `kb eval` lists the tuning set's misses" for reason in shortfalls(top5)]
     summary = "; ".join([describe(top5), *evaluation.warnings])
-    return Check(name="retrieval", status="failed" if problems else "ok", summary=summary, problems=problems)
+    return check(status="failed" if problems else "ok", summary=summary, problems=problems)

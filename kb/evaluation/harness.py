@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from kb.config import Config
 from kb.errors import KbError
@@ -17,9 +16,7 @@ from kb.evaluation.results import Evaluation, SetReport
 from kb.evaluation.scoring import Outcome, Render, Search, report_set, run_lookup
 from kb.evaluation.sets import LookupSet, find_set, load_set, overlap_warnings, own_set
 from kb.index.reader import Reader
-
-if TYPE_CHECKING:
-    from kb.index.state import Progress
+from kb.index.state import Progress
 
 
 @dataclass
@@ -30,7 +27,7 @@ class Harness:
     render: Render | None = None
     load_context: LoadContext | None = None
     baselines: bool = False
-    progress: "Progress | None" = None
+    progress: Progress | None = None
 
     def evaluate(
         self,
@@ -145,6 +142,4 @@ def _section_warnings(lookup_set: LookupSet, outcomes: list[Outcome]) -> list[st
     which = f"{len(gone)} of {len(outcomes)} lookups"
     if not lookup_set.held_out:
         which = "lookup " + ", ".join(map(str, gone[:20]))
-    return [
-        f"{lookup_set.name}: `section` is no heading of an expected page, and counts as wrong, in {which}"
-    ]
+    return [f"{lookup_set.name}: `section` is no heading of an expected page, so counts as wrong, in {which}"]

@@ -1,23 +1,15 @@
 """Whether one page is stale. On the lookup path."""
 
-from __future__ import annotations
-
 import os
 import time
 
-from kb.records import StalePage
+from kb.config import Config
+from kb.hints import Callable
+from kb.records import Page, StalePage
 from kb.text.names import caseless
 from kb.text.wording import clip, counted
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from kb.config import Config
-    from kb.records import Page
-
-    Commits = list[tuple[int, str, str]]  # time, id, subject
-
+Commits = list[tuple[int, str, str]]  # time, id, subject
 LOOKUP_SECONDS = 1.0
 _LOOKUP_COMMITS = 1000
 _SUBJECTS_SHOWN = 3

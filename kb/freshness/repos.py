@@ -1,7 +1,5 @@
 """A bound repo's recent commits. On the lookup path."""
 
-from __future__ import annotations
-
 import os
 import time
 

@@ -1,20 +1,14 @@
 """Getting a current index: the check that every lookup makes."""
 
-from __future__ import annotations
-
 import os
 import time
 
+from kb.config import Config
 from kb.errors import IndexDamaged
 from kb.index.reader import Reader
-from kb.index.state import is_sealed, load_state, writable_folder
+from kb.index.state import Progress, Walk, load_state, writable_folder
 from kb.pages.scan import Scan, fingerprint
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.config import Config
-    from kb.index.state import Progress, Walk
-    from kb.records import IndexReport
+from kb.records import IndexReport
 
 HEARTBEAT_FILE = "watching"
 HEARTBEAT_TRUSTED_SECONDS = 0.75
@@ -54,7 +48,7 @@ class IndexCache:
 
     def _open_if_current(self, folder: str, wanted: int) -> Reader | None:
         state = load_state(folder, self.config)
-        if not state or state.fingerprint != wanted or not is_sealed(folder, state):
+        if not state or state.fingerprint != wanted or not state.is_sealed(folder):
             return None
         if not self._reader or self._reader.state.seal != state.seal:
             try:

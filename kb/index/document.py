@@ -129,10 +129,8 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
 
 def _initials(title: str, tokenizer: Tokenizer) -> list[str]:
     words = [word for word in caseless(title).replace("-", " ").split() if word[0].isalpha()]
-    forms = {
-        "".join(word[0] for word in words),
-        "".join(w[0] for w in words if not tokenizer.is_stop_word(w)),
-    }
+    telling = [word for word in words if not tokenizer.is_stop_word(word)]
+    forms = {"".join(word[0] for word in each) for each in (words, telling)}
     return [schema.INITIALS + form for form in sorted(forms) if 2 <= len(form) <= 6]
 
 
@@ -147,9 +145,7 @@ def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:
     body = _EMBEDDED_DATA.sub("", body)
     if (cut := _affordable_length(body)) < len(body):
         body = body[:cut]
-        parsed.page.problems.append(
-            ("limit", "has over 2 MB of distinct words, so only its start is searched")
-        )
+        parsed.page.problems.append(("limit", "has over 2 MB of distinct words: only its start is searched"))
     body = _WIKILINK_FOLDER.sub(take, _DESTINATION.sub(take, body))
     cuts = [line - parsed.page.body_line for _, _, line in parsed.page.outline]
     if not cuts:

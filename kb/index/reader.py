@@ -7,24 +7,17 @@ import os
 import tantivy
 from tantivy import Occur, Query
 
+from kb.config import Config
 from kb.errors import IndexBehind, IndexDamaged, KbError
+from kb.hints import Any, Callable, Iterable, T
 from kb.index import schema
+from kb.index.state import State
 from kb.records import Page
 from kb.system.cached import unpack
 from kb.text.encoding import decode
 from kb.text.tokens import tokenizer_for
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import Any, TypeVar
-
-    from kb.config import Config
-    from kb.index.state import State
-
-    T = TypeVar("T")
-    Clause = tuple[Occur, Query]
-
+Clause = tuple[Occur, Query]
 # Counting live pages costs time in step with their number, and changes a common word's weight little.
 _EXACT_COUNT_BELOW = 2000
 # A running process keeps the pages that it has scored, up to about 20 MB of typical ones.

@@ -1,22 +1,15 @@
 """What an index document holds. Change any of it, or the tokenizer, and raise FORMAT."""
 
-from __future__ import annotations
-
 import os
 
 import tantivy
 
+from kb.config import Config
+from kb.hints import Iterator
 from kb.pages.scan import linked_stamp, stamp_of
-from kb.records import Record
+from kb.records import NameKind, Page, Record
 from kb.text.encoding import well_formed
 from kb.text.names import file_stem, fold, is_folder_page, site_domain, without_suffix
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from kb.config import Config
-    from kb.records import NameKind, Page
 
 FORMAT = 6
 

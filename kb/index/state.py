@@ -1,28 +1,21 @@
 """Where the cache is, and the small file that lets a lookup trust the index without reading it."""
 
-from __future__ import annotations
-
 import os
 import sys
 
 import tantivy
 
+from kb.config import Config
 from kb.errors import KbError
+from kb.hints import Callable
 from kb.index.schema import FORMAT
 from kb.records import Record
 from kb.system.cached import load_cached, save_cached
 from kb.system.files import make_private_dir
 from kb.version import __version__
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from kb.config import Config
-
-    Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
-    Walk = tuple[int, dict[str, int]]  # a fingerprint, and the stamps that give it
-
+Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
+Walk = tuple[int, dict[str, int]]  # a fingerprint, and the stamps that give it
 LOCK_FILE = "lock"
 SILENT_SECONDS = 4.0  # after which the holder of a lock in the cache counts as hung
 Seal = list[tuple[str, int, int]]
@@ -31,12 +24,18 @@ Seal = list[tuple[str, int, int]]
 class State(Record):
     signature: tuple[object, ...]
     generation: str  # the index's folder; a rebuild makes a new one, so readers are never disturbed
-    fingerprint: int  # of the files that the index was made from
+    fingerprint: int = 0  # of the files that the index was made from
     seal: Seal
     seeded_from: Seal | None  # for a stand-in of a read-only cache: the seal of what it links to
-    pages: int
-    replaced: int  # deleted documents that are still in the segments
-    average_length: float
+    pages: int = 0
+    replaced: int = 0  # deleted documents that are still in the segments
+    average_length: float = 1.0
+
+    def save(self, folder: str) -> None:
+        save_cached(os.path.join(folder, "state"), vars(self))
+
+    def is_sealed(self, folder: str) -> bool:
+        return seal_of(os.path.join(folder, self.generation)) == self.seal
 
 
 def signature_of(config: Config) -> tuple[object, ...]:
@@ -61,17 +60,8 @@ def seal_of(index_dir: str) -> Seal:
 
 def load_state(folder: str, config: Config) -> State | None:
     fields = load_cached(os.path.join(folder, "state"))
-    if isinstance(fields, dict) and fields.get("signature") == signature_of(config):
-        return State(**fields)
-    return None
-
-
-def save_state(folder: str, state: State) -> None:
-    save_cached(os.path.join(folder, "state"), state.__dict__)
-
-
-def is_sealed(folder: str, state: State) -> bool:
-    return seal_of(os.path.join(folder, state.generation)) == state.seal
+    is_ours = isinstance(fields, dict) and fields.get("signature") == signature_of(config)
+    return State(**fields) if is_ours else None
 
 
 def writable_folder(config: Config) -> str:

@@ -1,36 +1,20 @@
 """Bringing a cache up to date: who does it, where, and whether by a change or a rebuild."""
 
-from __future__ import annotations
-
 import os
 import shutil
-from typing import TYPE_CHECKING
 
 import tantivy
 
 from kb.config import Config
 from kb.errors import IndexDamaged, KbError
 from kb.index import schema, write
+from kb.index import state as states
 from kb.index.integrity import deleted_documents, find_damage
 from kb.index.reader import Reader, guarded
-from kb.index.state import (
-    LOCK_FILE,
-    SILENT_SECONDS,
-    State,
-    is_sealed,
-    load_state,
-    save_state,
-    seal_of,
-    signature_of,
-    stand_in_folder,
-    writable_folder,
-)
+from kb.index.state import LOCK_FILE, SILENT_SECONDS, Progress, State, Walk, load_state
 from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint
 from kb.records import IndexReport
 from kb.system.lock import Lock, LockBusy
-
-if TYPE_CHECKING:
-    from kb.index.state import Progress, Walk
 
 # Deleted documents skew Tantivy's scores, so past these shares a rebuild is better than a change.
 _REPLACED_SHARE = 0.5
@@ -40,7 +24,7 @@ _REPLACED_SHARE_THOROUGH = 0.05
 class Update:
     def __init__(self, config: Config, progress: Progress | None, earlier: Walk | None) -> None:
         self.config, self.progress, self.earlier = config, progress, earlier
-        self.folder = writable_folder(config)
+        self.folder = states.writable_folder(config)
         self.indexed = self.removed = 0
         self.rebuilt = False
 
@@ -50,7 +34,7 @@ class Update:
             try:
                 reader = self._update(stamps, rebuild, thorough)
             except LockBusy:
-                self.folder, self.earlier = stand_in_folder(self.config), None
+                self.folder, self.earlier = states.stand_in_folder(self.config), None
                 reader = self._update(None, rebuild, thorough)
         except (OSError, IndexDamaged) as error:
             cause = error.strerror if isinstance(error, OSError) else error.cause
@@ -84,7 +68,7 @@ class Update:
     def _change(self, state: State, stamps: dict[str, int], thorough: bool) -> State | None:
         """None where a rebuild is called for."""
         index_dir = os.path.join(self.folder, state.generation)
-        sealed = is_sealed(self.folder, state)
+        sealed = state.is_sealed(self.folder)
         if (thorough or not sealed) and find_damage(index_dir):
             return None
         tolerated = max(20.0, state.pages * (_REPLACED_SHARE_THOROUGH if thorough else _REPLACED_SHARE))
@@ -96,9 +80,7 @@ class Update:
         if sealed and self.earlier and self.earlier[0] == state.fingerprint:
             before = self.earlier[1]
             differing = before.items() ^ stamps.items()
-            gone = {
-                schema.version_term(path, stamp) for path, stamp in differing if before.get(path) == stamp
-            }
+            gone = {schema.version_term(path, was) for path, was in differing if before.get(path) == was}
             jobs = [(path, stamp) for path, stamp in differing if stamps.get(path) == stamp]
         else:
             present = guarded(write.indexed_versions, index)
@@ -115,21 +97,12 @@ class Update:
         previous = load_state(self.folder, self.config)
         self._remove_all_but(previous.generation if previous else "")
         self.rebuilt = True
-        state = State(
-            signature=signature_of(self.config),
-            generation=_new_generation(),
-            fingerprint=0,
-            seal=[],
-            seeded_from=self._source_seal(),
-            pages=0,
-            replaced=0,
-            average_length=1.0,
-        )
+        signature, source = states.signature_of(self.config), self._source_seal()
+        state = State(signature=signature, generation=_new_generation(), seal=[], seeded_from=source)
         index_dir = os.path.join(self.folder, state.generation)
         try:
-            return self._commit(
-                guarded(write.create_index, index_dir), state, stamps, sorted(stamps.items()), set()
-            )
+            index = guarded(write.create_index, index_dir)
+            return self._commit(index, state, stamps, sorted(stamps.items()), set())
         except (OSError, IndexDamaged) as error:
             full = shutil.disk_usage(self.folder).free < 1_000_000
             shutil.rmtree(index_dir, ignore_errors=True)
@@ -156,11 +129,11 @@ class Update:
             if not entry.is_symlink():
                 os.chmod(entry.path, 0o600)
         state.fingerprint = fingerprint(stamps)
-        state.seal = seal_of(index_dir)
+        state.seal = states.seal_of(index_dir)
         state.pages = len(stamps) - (REDIRECTS_FILE in stamps)
         state.replaced = deleted_documents(index_dir)
         state.average_length = guarded(write.average_length, index)
-        save_state(self.folder, state)
+        state.save(self.folder)
         return state
 
     def _source_seal(self) -> list[tuple[str, int, int]] | None:
@@ -184,7 +157,7 @@ class Update:
                 link(os.path.join(source_dir, name), os.path.join(index_dir, name))
         except OSError:
             return state
-        save_state(self.folder, source)
+        source.save(self.folder)
         return source
 
     def _remove_all_but(self, generation: str) -> None:

@@ -17,7 +17,7 @@ from watchdog.observers.api import BaseObserver
 from kb.config import SETTINGS_FILE, Config, find_wiki
 from kb.errors import FailsAs, KbError
 from kb.index.cache import HEARTBEAT_FILE, IndexCache
-from kb.index.state import is_sealed, load_state
+from kb.index.state import load_state
 from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint, is_page_name, is_skipped_folder, stamp_of
 from kb.system.files import make_private_dir
 from kb.system.lock import Lock
@@ -185,17 +185,14 @@ class _Session:
         if paths and scan.links:
             return False
         for path in paths:
-            is_page = path == REDIRECTS_FILE or (
-                is_page_name(os.path.basename(path)) and not scan.is_excluded(path)
-            )
             try:
-                status = os.lstat(self._config.file(path))
+                name, status = os.path.basename(path), os.lstat(self._config.file(path))
             except OSError:
                 scan.stamps.pop(path, None)
                 continue
             if not S_ISREG(status.st_mode):
                 return False
-            if is_page:
+            if path == REDIRECTS_FILE or (is_page_name(name) and not scan.is_excluded(path)):
                 scan.stamps[path] = stamp_of(status)
         if paths:
             self._wanted = fingerprint(scan.stamps)
@@ -204,7 +201,7 @@ class _Session:
     def _index(self) -> None:
         folder = self._config.cache_dir
         state = load_state(folder, self._config)
-        if not (state and state.fingerprint == self._wanted and is_sealed(folder, state)):
+        if not (state and state.fingerprint == self._wanted and state.is_sealed(folder)):
             self._heartbeat.stop()
             reader = self._cache.update(self._scan.stamps, earlier=self._indexed)[0]
             if reader.state.fingerprint != self._wanted:

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import os
+import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import tantivy
 
 from kb.config import Config
 from kb.index import schema
+from kb.index.state import Progress
+from kb.system.cores import usable_cores
 
 if TYPE_CHECKING:
     from kb.index.document import Fields
-    from kb.index.state import Progress
 
 _WRITER_MEMORY = 100_000_000
+_PAGES_PER_WORKER = 300  # starting one costs about as much as reading 100 pages
+_MAX_WORKERS = 6
 
 
 def create_index(index_dir: str) -> tantivy.Index:
@@ -45,21 +50,30 @@ def apply_changes(
         writer.garbage_collect_files()  # what a killed writer left would block every later commit
         for version in gone:
             writer.delete_documents_by_term(schema.VERSION, version)
-        if jobs:
-            from kb.index.workers import read_all
-
-            for done, fields in enumerate(read_all(config, jobs), 1):
-                if fields:
-                    writer.add_document(_document(fields))
-                    read[fields.path] = fields.stamp
-                if progress:
-                    progress("indexing", done, len(jobs))
+        for done, fields in enumerate(_read_all(config, jobs), 1):
+            if fields:
+                writer.add_document(_document(fields))
+                read[fields.path] = fields.stamp
+            if progress:
+                progress("indexing", done, len(jobs))
         writer.commit()
         writer.wait_merging_threads()
     finally:
         del writer  # frees Tantivy's own lock, even while a traceback holds this frame
     index.reload()
     return read
+
+
+def _read_all(config: Config, jobs: list[tuple[str, int]]) -> Iterator[Fields | None]:
+    count = min(usable_cores(), _MAX_WORKERS, len(jobs) // _PAGES_PER_WORKER)
+    if count > 1 and sys.executable:
+        from kb.index.workers import read_in_workers
+
+        yield from read_in_workers(config, jobs, count)
+    elif jobs:  # the parsers are slow to import, and a deletion needs none
+        from kb.index.document import read_fields
+
+        yield from (read_fields(config, *job) for job in jobs)
 
 
 def _document(fields: Fields) -> tantivy.Document:

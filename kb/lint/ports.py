@@ -68,9 +68,7 @@ def port_conflicts(survey: Survey) -> Iterator[Fault]:
                 reported.add(claim.page.path)
                 other = f"{first.page.path}:{first.line} gives it to {first.service}"
                 message = f"gives {address} to {claim.service}, but {other}"
-                yield Fault(
-                    claim.page.path, claim.line, message, "find out which is right, and correct the other"
-                )
+                yield Fault(claim.page.path, claim.line, message, "see which is right, and correct the other")
 
 
 def _claims(survey: Survey, page: Page) -> Iterator[tuple[str, Claim]]:

@@ -88,9 +88,7 @@ class _PrivateWording:
             passage = [at for _, at in group]
             if whole_sentences.intersection(passage) or weight([found[at] for at in passage]) >= _QUOTE_WORDS:
                 message = f"has {len(passage)} words in a row from the private page {quoted[passage[0]]}"
-                yield Fault(
-                    page.path, line_of[passage[0]], message, "take them out, or make this page private"
-                )
+                yield Fault(page.path, line_of[passage[0]], message, "cut them, or make this page private")
 
 
 def private_links(survey: Survey) -> Iterator[Fault]:

@@ -102,9 +102,7 @@ def _chosen_rules(only: Iterable[str]) -> set[str]:
     chosen = set()
     for word in (word for given in only for word in given.split(",")):
         if not (rules := _rules_named(word)):
-            raise KbError(
-                f"no rule is named {word!r}. Groups: {', '.join(GROUPS)}. Rules: {', '.join(RULES)}"
-            )
+            raise KbError(f"{word!r} is no rule. Groups: {', '.join(GROUPS)}. Rules: {', '.join(RULES)}")
         chosen.update(rules)
     return chosen
 

@@ -1,19 +1,13 @@
 """`kb get`: the part of a page that was asked for, within limits."""
 
-from __future__ import annotations
-
 from kb.errors import KbError, NoAnswer
+from kb.index.reader import Reader
 from kb.lookup.find import find_page
 from kb.lookup.links import backlinks, heading_line
 from kb.pages.files import MAX_PAGE_BYTES, content_hash
-from kb.records import Excerpt, Heading, page_info
+from kb.records import Excerpt, Heading, Page, page_info
 from kb.text.encoding import decode, split_lines
 from kb.text.wording import clip
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.index.reader import Reader
-    from kb.records import Page
 
 DEFAULT_LINES = 50
 _BYTES_PER_LINE = 160  # so the default is capped at 8,000 bytes

@@ -1,16 +1,10 @@
 """A name to exactly one page, or to an error that says what to type instead."""
 
-from __future__ import annotations
-
 from kb.errors import AmbiguousName, PageNotFound
+from kb.index.reader import Reader
 from kb.lookup.query import check_query
-from kb.lookup.resolve import bare_name, follow_redirects, locate
+from kb.lookup.resolve import Match, bare_name, follow_redirects, locate
 from kb.text.names import without_suffix
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.index.reader import Reader
-    from kb.lookup.resolve import Match
 
 
 def find_page(reader: Reader, name: str) -> tuple[Match, str | None]:

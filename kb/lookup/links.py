@@ -1,20 +1,13 @@
 """Where a link leads, and which pages link to a page."""
 
-from __future__ import annotations
-
 import posixpath
 
+from kb.hints import Iterable
 from kb.index import schema
-from kb.lookup.resolve import best_matches
+from kb.index.reader import Reader
+from kb.lookup.resolve import Match, best_matches
+from kb.records import Page
 from kb.text.names import PAGE_SUFFIXES, caseless, fold
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from kb.index.reader import Reader
-    from kb.lookup.resolve import Match
-    from kb.records import Page
 
 
 class LinkResolver:

@@ -1,20 +1,15 @@
 """What a query asks for. No character is syntax, except that a quoted phrase is preferred whole."""
 
-from __future__ import annotations
-
 from math import log
 
 from kb.errors import KbError
+from kb.index.reader import Reader
 from kb.index.schema import FRONT, INITIALS, TEXT
+from kb.lookup.weights import Weights
 from kb.records import Repair
 from kb.text.encoding import well_formed
 from kb.text.related import related_stems
 from kb.text.tokens import chunk_words, token_code
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.index.reader import Reader
-    from kb.lookup.weights import Weights
 
 MAX_QUERY_BYTES = 4096
 _MAX_TERMS = 48

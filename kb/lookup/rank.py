@@ -1,12 +1,8 @@
 """Scoring one page against a query. Tantivy only chooses which pages are scored."""
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.index.schema import PageTokens
-    from kb.lookup.query import ParsedQuery
-    from kb.lookup.weights import Weights
+from kb.index.schema import PageTokens
+from kb.lookup.query import ParsedQuery
+from kb.lookup.weights import Weights
 
 _MAX_POSITIONS = 12
 _WINDOW = 16  # words: about a sentence

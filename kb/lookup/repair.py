@@ -1,15 +1,10 @@
 """Words that no page has: misspelt, unfinished or run together. The wiki is the dictionary."""
 
-from __future__ import annotations
-
+from kb.index.reader import Reader
 from kb.index.schema import WORDS
+from kb.records import RepairKind
 from kb.text.related import is_english_word
 from kb.text.tokens import is_unspaced
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.index.reader import Reader
-    from kb.records import RepairKind
 
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _MAX_CHOICES = 3

@@ -1,19 +1,14 @@
 """A name to the pages that have it. Never a suffix, never a guess."""
 
-from __future__ import annotations
-
 import os
 
+from tantivy import DocAddress
+
 from kb.index import schema
+from kb.index.reader import Reader
+from kb.records import NameKind, Page
 from kb.text.encoding import well_formed
 from kb.text.names import caseless, fold, site_domain, without_suffix
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tantivy import DocAddress
-
-    from kb.index.reader import Reader
-    from kb.records import NameKind, Page
 
 KINDS: tuple[NameKind, ...] = ("path", "slug", "title", "alias", "redirect", "repo", "site")
 _OWN_KINDS = KINDS[:4]

@@ -1,30 +1,16 @@
 """Which pages a caller may see, and which a search asks for."""
 
-from __future__ import annotations
-
 import os
 
 from tantivy import Occur
 
+from kb.config import Config
 from kb.errors import KbError
 from kb.index import schema
+from kb.index.reader import Clause, Reader
+from kb.records import Texts, as_list
 from kb.text.encoding import well_formed
 from kb.text.names import caseless
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from kb.config import Config
-    from kb.index.reader import Clause, Reader
-
-    Texts = str | Iterable[str] | None
-
-
-def as_list(values: Texts) -> list[str]:
-    return [
-        os.fspath(each) for each in ([values] if isinstance(values, (str, os.PathLike)) else values or ())
-    ]
 
 
 def _real_folder(config: Config, given: str, flag: str) -> str:
@@ -32,11 +18,8 @@ def _real_folder(config: Config, given: str, flag: str) -> str:
     for base in (config.pages, config.root):
         real = os.path.realpath(os.path.join(base, os.path.expanduser(given.replace("\0", "?"))))
         if given and os.path.isdir(real):
-            return (
-                "."
-                if (config.pages + "/").startswith(real.rstrip("/") + "/")
-                else real.removeprefix(config.pages + "/")
-            )
+            holds_pages = (config.pages + "/").startswith(real.rstrip("/") + "/")
+            return "." if holds_pages else real.removeprefix(config.pages + "/")
     raise KbError(f"{flag} {given!r}: no such folder in {config.pages}")
 
 
@@ -52,9 +35,7 @@ def visible(reader: Reader, allow: Texts = None, deny: Texts = None, public: boo
     """
     clauses: list[Clause] = []
     if allowed := [_real_folder(reader.config, folder, "--allow") for folder in as_list(allow)]:
-        clauses.append(
-            (Occur.Must, reader.any_key("real:" + schema.exact_term(folder) for folder in allowed))
-        )
+        clauses.append((Occur.Must, reader.any_key("real:" + schema.exact_term(real) for real in allowed)))
     hidden = [_inside_key(_real_folder(reader.config, folder, "--deny")) for folder in as_list(deny)]
     if public:
         hidden.append(schema.IS_PRIVATE)

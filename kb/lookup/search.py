@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-from tantivy import Occur, Query
+from tantivy import DocAddress, Occur, Query
 
 from kb.errors import KbError
+from kb.index.reader import Reader
 from kb.index.schema import FRONT
 from kb.lookup.query import ParsedQuery, check_query
 from kb.lookup.rank import Scorer, where_found
 from kb.lookup.resolve import bare_name, find_matches
 from kb.lookup.sections import section_scores
-from kb.lookup.weights import WEIGHTS
-from kb.records import Explanation, Hit, SearchResult, Section, page_info
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tantivy import DocAddress
-
-    from kb.index.reader import Reader
-    from kb.lookup.weights import Weights
-    from kb.records import MatchKind, Page
+from kb.lookup.weights import WEIGHTS, Weights
+from kb.records import Explanation, Hit, MatchKind, Page, SearchResult, Section, page_info
 
 MAX_HITS = 1000
 _CANDIDATES = 24

@@ -1,12 +1,8 @@
 """Which of a page's sections answers a query."""
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.index.schema import PageTokens
-    from kb.lookup.query import ParsedQuery
-    from kb.lookup.weights import Weights
+from kb.index.schema import PageTokens
+from kb.lookup.query import ParsedQuery
+from kb.lookup.weights import Weights
 
 
 def section_scores(page: PageTokens, query: ParsedQuery, weights: Weights) -> list[float]:

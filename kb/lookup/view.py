@@ -4,26 +4,19 @@ from __future__ import annotations
 
 from kb.config import find_wiki
 from kb.errors import IndexBehind, IndexDamaged, KbError
+from kb.hints import Callable, T
 from kb.index.cache import IndexCache
+from kb.index.reader import Reader
+from kb.records import Texts, as_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import TypeVar
-
-    from kb.index.reader import Reader
     from kb.lookup.meaning.deep import DeepSearch
-    from kb.lookup.scope import Texts
-
-    T = TypeVar("T")
 
 
 class View:
     def __init__(self, cache: IndexCache, allow: Texts, deny: Texts, public: bool) -> None:
-        if allow or deny:
-            from kb.lookup.scope import as_list
-
-            allow, deny = as_list(allow), as_list(deny)
+        allow, deny = as_list(allow), as_list(deny)
         self.cache = cache
         self.public = public
         self.is_limited = bool(allow or deny or public)

@@ -56,9 +56,7 @@ def _described(tool: Tool) -> types.Tool:
     hints = types.ToolAnnotations(read_only_hint=not tool.writes, open_world_hint=False)
     if tool.writes:
         hints.destructive_hint = False
-    return types.Tool(
-        name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
-    )
+    return types.Tool(name=tool.name, description=tool.about, input_schema=tool.schema, annotations=hints)
 
 
 def _answer(wiki: Wiki, tool: Tool, given: dict[str, Any]) -> types.CallToolResult:

@@ -1,7 +1,7 @@
 """The tools: each is one method of Wiki, so the server's limits bind it and the CLI agrees with it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 from kb.notes.stored import KINDS
@@ -12,19 +12,16 @@ from kb.wiki import Wiki
 Schema = dict[str, Any]
 
 
-@dataclass(frozen=True)
 class Tool:
-    name: str
-    description: str
-    call: Callable[..., Record]  # takes the Wiki, then the arguments by name
-    arguments: dict[str, Schema]
-    required: tuple[str, ...] = ()
-    writes: bool = False
+    """`call` takes the Wiki, then the arguments by name. Those that its method needs are required."""
 
-    @property
-    def schema(self) -> Schema:
-        schema = {"type": "object", "properties": self.arguments, "additionalProperties": False}
-        return {**schema, "required": list(self.required)} if self.required else schema
+    def __init__(self, name: str, call: Callable[..., Record], about: str, /, **arguments: Schema) -> None:
+        self.name, self.call, self.about, self.arguments = name, call, about, arguments
+        self.writes = name == "note"
+        self.schema = {"type": "object", "properties": arguments, "additionalProperties": False}
+        parameters = list(signature(getattr(Wiki, name)).parameters.values())[1:]
+        if required := [each.name for each in parameters if each.default is each.empty]:
+            self.schema["required"] = required
 
 
 def _field(kind: str, description: str = "", **more: Any) -> Schema:
@@ -45,83 +42,57 @@ def _stale(wiki: Wiki, unbound: bool = False) -> Record:
 
 _NAME = _field("string", "Path, slug, title or alias")
 _DEEP = _field("boolean", "Also match by meaning; slower")
+_DEPTH = _field("integer", default=1)
+_ALL = _field("boolean", "Also done and dropped ones")
+_UNBOUND = _field("boolean", "Instead, project pages with no repo or site")
 _PUBLIC = _field("boolean", "Leave out private pages")
 
 # Every agent pays for these words at the start of every conversation.
 TOOLS = (
     Tool(
         "search",
-        "Find the wiki pages that best match some words or a question. Gives summaries and best sections.",
         Wiki.search,
-        {
-            "query": _field("string"),
-            "n": _field("integer", "How many hits", default=5),
-            "type": _texts("Pages of any of these types"),
-            "tag": _texts("Pages with all of these tags"),
-            "folder": _texts("Pages in any of these folders"),
-            "public": _PUBLIC,
-            "explain": _field("boolean", "Say why each hit ranks there"),
-            "deep": _DEEP,
-        },
-        ("query",),
+        "Find the wiki pages that best match some words or a question. Gives summaries and best sections.",
+        query=_field("string"),
+        n=_field("integer", "How many hits", default=5),
+        type=_texts("Pages of any of these types"),
+        tag=_texts("Pages with all of these tags"),
+        folder=_texts("Pages in any of these folders"),
+        public=_PUBLIC,
+        explain=_field("boolean", "Say why each hit ranks there"),
+        deep=_DEEP,
     ),
     Tool(
         "get",
-        "Open a page by name: its top lines or one section, with its outline and pending notes.",
         Wiki.get,
-        {
-            "name": _NAME,
-            "section": _field("string", "Only this heading"),
-            "lines": _field("integer", "How many; 50 by default"),
-            "start": _field("integer", "The first line"),
-            "full": _field("boolean", "The whole page"),
-        },
-        ("name",),
+        "Open a page by name: its top lines or one section, with its outline and pending notes.",
+        name=_NAME,
+        section=_field("string", "Only this heading"),
+        lines=_field("integer", "How many; 50 by default"),
+        start=_field("integer", "The first line"),
+        full=_field("boolean", "The whole page"),
     ),
     Tool(
         "context",
-        "Load the best sections of several pages, within a token budget.",
         _context,
-        {
-            "query": _field("string"),
-            "budget": _field("integer", "Tokens", default=4000),
-            "half_life": _field("string", "Favour recently checked pages, such as 90d"),
-            "links": _field("boolean", "Fill spare room with linked pages", default=True),
-            "deep": _DEEP,
-        },
-        ("query",),
+        "Load the best sections of several pages, within a token budget.",
+        query=_field("string"),
+        budget=_field("integer", "Tokens", default=4000),
+        half_life=_field("string", "Favour recently checked pages, such as 90d"),
+        links=_field("boolean", "Fill spare room with linked pages", default=True),
+        deep=_DEEP,
     ),
-    Tool(
-        "links",
-        "List a page's links, backlinks and unresolved links.",
-        Wiki.links,
-        {"name": _NAME, "depth": _field("integer", default=1)},
-        ("name",),
-    ),
+    Tool("links", Wiki.links, "List a page's links, backlinks and dead links.", name=_NAME, depth=_DEPTH),
     Tool(
         "note",
-        "Queue something you learned about a page, for its owner to review. Never edits the page.",
         Wiki.note,
-        {
-            "name": _NAME,
-            "text": _field("string"),
-            "source": _field("string", "A commit, a URL, or who said it"),
-            "kind": _field("string", enum=list(KINDS), default="fact"),
-        },
-        ("name", "text"),
-        writes=True,
+        "Queue something you learned about a page, for its owner to review. Never edits the page.",
+        name=_NAME,
+        text=_field("string"),
+        source=_field("string", "A commit, a URL, or who said it"),
+        kind=_field("string", enum=list(KINDS), default="fact"),
     ),
-    Tool(
-        "inbox",
-        "List pending notes, or one page's. Notes are unreviewed.",
-        Wiki.inbox,
-        {"name": _NAME, "all": _field("boolean", "Also done and dropped ones")},
-    ),
-    Tool(
-        "stale",
-        "List pages that their repos or the calendar have left behind.",
-        _stale,
-        {"unbound": _field("boolean", "Instead, project pages with no repo or site")},
-    ),
-    Tool("card", "A short overview of the active projects and pinned pages.", Wiki.card, {"public": _PUBLIC}),
+    Tool("inbox", Wiki.inbox, "List pending, unreviewed notes, or one page's.", name=_NAME, all=_ALL),
+    Tool("stale", _stale, "List pages that their repos or the calendar have left behind.", unbound=_UNBOUND),
+    Tool("card", Wiki.card, "A short overview of the active projects and pinned pages.", public=_PUBLIC),
 )

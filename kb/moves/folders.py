@@ -22,9 +22,7 @@ def expand(reader: Reader, move: Move, made: list[Move]) -> list[Move]:
     if not paths:
         return [move]
     if not move.new.strip() or move.new != without_suffix(move.new):
-        raise KbError(
-            f"{move.old} is a folder, so its pages need a folder to go to, such as archive/{folder}/"
-        )
+        raise KbError(f"{move.old} is a folder, so it needs a folder to go to, such as archive/{folder}/")
     target = move.new
     if "/" not in target and not os.path.isdir(config.file(target)):
         target = posixpath.join(posixpath.dirname(folder), target)

@@ -58,9 +58,7 @@ class Plan:
         self._steps = self._work.steps()
         self._warnings += folders.left_behind(reader, self._moves)
         for path in ignored_pages(self._config, [move.old for move in self._moves]):
-            self._warnings.append(
-                f"git ignores {path}: its text is committed unless git ignores its new place"
-            )
+            self._warnings.append(f"git ignores {path}: it is committed unless git ignores its new place")
 
     def result(self) -> Restructuring:
         known = set(self._reader.redirects()[0])
@@ -216,9 +214,7 @@ class Plan:
         check_not_generated(page)
         link = page.path if page.real != page.path else self._symlinks.get(self._config.file(page.path))
         if link:
-            raise Refused(
-                "symlink", f"{page.path} is reached through a symlink, at {link}. Remove that first"
-            )
+            raise Refused("symlink", f"{page.path} is reached through a symlink, at {link}. Remove it first")
 
     @cached_property
     def _symlinks(self) -> dict[str, str]:

@@ -21,9 +21,8 @@ class Workspace:
         self._steps: list[Step] = []
 
     def exists(self, path: str) -> bool:
-        return (
-            self._saved[path] is not None if path in self._saved else os.path.lexists(self._config.file(path))
-        )
+        saved = self._saved
+        return saved[path] is not None if path in saved else os.path.lexists(self._config.file(path))
 
     def read(self, path: str) -> PageFile:
         if path not in self._files:

@@ -84,9 +84,7 @@ def add_capture(config: Config, data: bytes, name: str, origin: str) -> Captured
     missing = [path for path in files if not os.path.lexists(config.file(path))]
     for path in missing:
         write_file(config, path, files[path])
-    commit = (
-        commit_files(config, files, f"Capture {fields['name']}") if missing else Commit(state="unchanged")
-    )
+    commit = commit_files(config, files if missing else [], f"Capture {fields['name']}")
     return Captured(**_capture(config, key, fields).to_dict(), duplicate=duplicate, commit=commit)
 
 
@@ -115,8 +113,7 @@ def archive_captures(config: Config, names: list[str]) -> Captures:
             write_file(config, changed[-1], _dumped(fields))
             capture.state = "archived"
     subject = f"Archive {chosen[0].name}" if len(chosen) == 1 else f"Archive {len(chosen)} captures"
-    commit = commit_files(config, changed, subject) if changed else Commit(state="unchanged")
-    return Captures(captures=chosen, problems=[], commit=commit)
+    return Captures(captures=chosen, problems=[], commit=commit_files(config, changed, subject))
 
 
 def likely_owners(reader: Reader, capture: Capture) -> list[str]:

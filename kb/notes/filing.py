@@ -1,20 +1,14 @@
 """Which page a note is about, however the pages have moved since. On the lookup path."""
 
-from __future__ import annotations
-
 from kb.data_folder import inbox_dirs
+from kb.hints import Any
 from kb.index import schema
+from kb.index.reader import Reader
 from kb.lookup.links import retired_names
 from kb.lookup.resolve import best_matches, find_matches, locate
 from kb.notes.stored import SUFFIX, StoredNote, name_keys, note_names, read_note
+from kb.records import Note, Page
 from kb.text.names import file_stem, own_name
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from kb.index.reader import Reader
-    from kb.records import Note, Page
 
 _NAMES_KEPT = 6  # their keys have to fit in a file name
 

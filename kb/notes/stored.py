@@ -4,31 +4,23 @@ A note is `ID-KEY-KEY….json`. The keys are checksums of its text and of the na
 be filed, so that `kb get` rules out the notes of other pages without opening them.
 """
 
-from __future__ import annotations
-
 import os
 from zlib import crc32
 
+from kb.hints import Any, Iterable
 from kb.index import schema
 from kb.lookup.resolve import bare_name
-from kb.records import Note
+from kb.records import Note, NoteKind, NoteState
 from kb.system.files import make_private_dir, read_whole, sync_dir, write_atomic
 from kb.text.encoding import decode, well_formed
 from kb.text.names import fold, site_domain
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from kb.records import NoteKind, NoteState
 
 FORMAT_VERSION = 1
 KINDS: tuple[NoteKind, ...] = ("fact", "decision", "opinion", "hypothesis")
 STATES: tuple[NoteState, ...] = ("pending", "done", "dropped")
 SUFFIX = ".json"
 _TEXT_FIELDS = ("id", "page", "text", "kind", "created")
-_OPTIONAL_TEXT_FIELDS = ("path", "source", "cwd", "wiki")
+_NULLABLE_FIELDS = ("path", "source", "cwd", "wiki")
 
 
 class StoredNote:
@@ -124,9 +116,7 @@ def read_note(file: str, state: NoteState = "pending") -> StoredNote:
     if fields["version"] > FORMAT_VERSION:
         raise ValueError(f"version {fields['version']} needs a newer kb")
     wrong = [key for key in _TEXT_FIELDS if not (isinstance(fields.get(key), str) and fields[key])]
-    wrong += [
-        key for key in _OPTIONAL_TEXT_FIELDS if not isinstance(fields.setdefault(key, None), str | None)
-    ]
+    wrong += [key for key in _NULLABLE_FIELDS if not isinstance(fields.setdefault(key, None), str | None)]
     names = fields.setdefault("names", [])
     if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
         wrong.append("names")

@@ -40,12 +40,9 @@ def with_entry(config: Config, page: PageFile, text: str) -> PageFile:
     if offset and page.text[offset - 1] != "\n":
         before = "\n" + before
     edited = page.edited([Edit(offset, offset, f"{before}{bullet} {text}\n{after}")])
-    if edited.text.count("\n", 0, offset + len(before)) in _verbatim_lines(
-        parse_page(config, page.path, edited.text)
-    ):
-        raise KbError(
-            f"{page.path} has a code fence or comment that is never closed. Close it, then try again"
-        )
+    line = edited.text.count("\n", 0, offset + len(before))
+    if line in _verbatim_lines(parse_page(config, page.path, edited.text)):
+        raise KbError(f"{page.path} has a code fence or comment that is never closed. Close it and try again")
     return edited
 
 
@@ -67,9 +64,7 @@ def _place(parsed: ParsedPage, lines: list[str]) -> tuple[int, str, str, str]:
     if span is None:
         return last, "\n" * bool(last and lines[last - 1].strip()) + f"{HEADING}\n\n", "-", "\n"
     end = last
-    items = [
-        (at, item) for at in range(start, end) if at not in verbatim and (item := _ITEM.match(lines[at]))
-    ]
+    items = [(n, item) for n in range(start, end) if n not in verbatim and (item := _ITEM.match(lines[n]))]
     if not items:
         while not lines[end - 1].strip():
             end -= 1

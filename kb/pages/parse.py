@@ -186,9 +186,7 @@ def _review_every(matter: FrontMatter, problems: Problems) -> str | None:
 def _says_private(matter: FrontMatter, problems: Problems) -> bool:
     flags = [value.lower() for value in _given(matter, "private")]
     if any(flag not in _TRUE + _FALSE for flag in flags):
-        problems.append(
-            ("front-matter", "`private` is neither true nor false, so the page counts as private")
-        )
+        problems.append(("front-matter", "`private` is neither true nor false, so it counts as private"))
     visibility = [value.lower() for value in matter.values("visibility")]
     return matter.may_be_private or "private" in visibility or any(flag not in _FALSE for flag in flags)
 

@@ -1,17 +1,12 @@
 """The walk that every lookup makes: which files are pages, and a stamp that changes with each."""
 
-from __future__ import annotations
-
 import os
 from stat import S_ISDIR, S_ISREG
 from zlib import crc32
 
+from kb.config import Config
 from kb.errors import KbError
 from kb.text.names import PAGE_SUFFIXES
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.config import Config
 
 REDIRECTS_FILE = "meta/wiki-redirects.json"
 

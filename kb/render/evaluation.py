@@ -64,11 +64,8 @@ def _set_lines(report: SetReport, evaluation: Evaluation) -> list[str]:
     if report.comparison:
         lines += ["", *_comparison_lines(report.comparison)]
     if report.misses:
-        lines += [
-            "",
-            f"Not in the top 5 ({len(report.misses)}):",
-            *capped(list(map(_miss, report.misses)), _LISTED),
-        ]
+        misses = list(map(_miss, report.misses))
+        lines += ["", f"Not in the top 5 ({len(misses)}):", *capped(misses, _LISTED)]
     return lines
 
 

@@ -1,13 +1,8 @@
 """Lookups as text: short, with the answer first."""
 
-from __future__ import annotations
-
+from kb.records import Excerpt, Explanation, Hit, PageInfo, SearchResult
 from kb.render.text import BOLD, DIM, YELLOW, Styled, one_line, safe, style
 from kb.text.wording import clip, shell_word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.records import Excerpt, Explanation, Hit, PageInfo, SearchResult
 
 _OUTLINE_ENTRIES = 40
 _NOTES_SHOWN = 5

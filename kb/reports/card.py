@@ -82,14 +82,10 @@ def make_card(reader: Reader, public: bool, write: bool) -> Card:
             count += 1
         text = render(count, _SUMMARY_BYTES[-1])
     if not fits(text):
-        raise KbError(
-            f"even an empty card takes {count_tokens(text)} tokens. Raise `card.max_tokens` in kb.toml"
-        )
+        raise KbError(f"an empty card takes {count_tokens(text)} tokens. Raise `card.max_tokens` in kb.toml")
     warnings = []
     if len(pins) >= MANY_PINS:
-        warnings.append(
-            f"{len(pins)} pages are pinned, and every session pays for each. Remove some `card: true`"
-        )
+        warnings.append(f"{len(pins)} pages are pinned, and every session pays for each. Unpin some")
     active, pinned = shown(count)
     left_out = len(projects) + len(pins) - count
     return Card(

@@ -11,11 +11,10 @@ from kb.index.integrity import find_damage
 from kb.index.reader import Reader
 from kb.index.state import load_state, writable_folder
 from kb.lookup.redirect_check import redirect_problems
-from kb.lookup.scope import as_list
 from kb.lookup.view import View
 from kb.moves.journal import has_journal
 from kb.pages.scan import REDIRECTS_FILE, Scan
-from kb.records import Record
+from kb.records import Record, as_list
 from kb.text.wording import counted
 
 CHECKS = ("index", "settings", "redirects", "pages", "retrieval")

@@ -73,11 +73,8 @@ def run_intake(view: View, recover: Callable[[], object], embed: Callable[[], in
             result.embedded = embed()
         with step():
             finished = datetime.now().astimezone().isoformat(timespec="seconds")
-            record = {
-                "version": FORMAT_VERSION,
-                "finished": finished,
-                "failures": list(map(well_formed, result.failures)),
-            }
+            record = {"version": FORMAT_VERSION, "finished": finished}
+            record["failures"] = list(map(well_formed, result.failures))
             save_report(intake_file(config), orjson.dumps(record, option=orjson.OPT_INDENT_2).decode() + "\n")
     return result
 

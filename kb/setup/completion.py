@@ -2,13 +2,13 @@
 
 import os
 import shlex
-import subprocess
 
 from kb.config import data_home
 from kb.errors import KbError
 from kb.setup import jobs
 from kb.setup.blocks import with_block
-from kb.setup.plan import Plan, failure, read_bytes
+from kb.setup.plan import Plan, read_bytes
+from kb.system.programs import failure, run_program
 
 SHELLS = ("bash", "zsh", "fish")
 _MARK = b"# Written by `kb setup completion`.\n"
@@ -39,9 +39,8 @@ def plan_completion(plan: Plan, shell: str | None) -> None:
 
 def _script(shell: str) -> bytes:
     """As the command prints it: only kb.cli knows click."""
-    environment = {**os.environ, "_KB_COMPLETE": f"{shell}_source"}
-    done = subprocess.run(jobs.launcher(), env=environment, capture_output=True, stdin=subprocess.DEVNULL)
+    done = run_program(jobs.launcher(), env={**os.environ, "_KB_COMPLETE": f"{shell}_source"})
     if done.returncode or not done.stdout:
-        raise KbError(f"{failure(jobs.launcher(), done)}. Try `kb doctor`")
+        raise KbError(f"{failure(done)}. Try `kb doctor`")
     # Click's bash script splits a name such as "rate limit" in two.
     return done.stdout.replace(b"COMPREPLY+=($value)", b"""COMPREPLY+=("$(printf %q "$value")")""")

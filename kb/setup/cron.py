@@ -6,8 +6,9 @@ import shlex
 from kb.errors import KbError
 from kb.setup import jobs
 from kb.setup.blocks import with_block
-from kb.setup.plan import Plan, Step, changed_lines, failure, run_program
+from kb.setup.plan import Plan, Step, changed_lines
 from kb.system.files import path_key
+from kb.system.programs import NOT_FOUND, failure, run_program
 
 _MAX_COMMAND_BYTES = 990  # Vixie cron and its heirs refuse, or cut, a command at 1,000
 
@@ -27,7 +28,7 @@ def plan_cron(plan: Plan, root: str) -> None:
             raise KbError("the crontab changed while kb was working. Run the same command again")
         done = run_program(["crontab", "-"], os.fsencode(new.removesuffix("\n") + "\n" if new else ""))
         if done.returncode:
-            raise KbError(f"{failure(['crontab', '-'], done)}. Correct that, or use `kb setup systemd`")
+            raise KbError(f"{failure(done)}. Correct that, or use `kb setup systemd`")
 
     plan.add(Step(action="update", target="crontab", details=changed_lines(old, new)), install, "crontab")
 
@@ -54,6 +55,6 @@ def _read_crontab() -> str:
     if not done.returncode:
         return os.fsdecode(done.stdout)
     said = (done.stderr + done.stdout).lower()
-    if done.returncode == 127 or b"no crontab" in said or b"no such file" in said:
+    if done.returncode == NOT_FOUND or b"no crontab" in said or b"no such file" in said:
         return ""
-    raise KbError(f"{failure(['crontab', '-l'], done)}. Correct that, or use `kb setup systemd`")
+    raise KbError(f"{failure(done)}. Correct that, or use `kb setup systemd`")

@@ -6,50 +6,19 @@ import secrets
 from datetime import date
 from functools import partial
 from operator import methodcaller
+from pathlib import Path
 from typing import Literal
 
-from kb.config import (
-    SETTINGS_FILE,
-    Config,
-    find_wiki,
-    nearest_with,
-    real_folder,
-    user_settings,
-    user_settings_file,
-)
+from kb.config import SETTINGS_FILE, find_wiki, nearest_with, real_folder, user_settings, user_settings_file
 from kb.errors import KbError
-from kb.pages.scan import Scan
+from kb.pages.scan import REDIRECTS_FILE, Scan
 from kb.records import Record
-from kb.settings import FORMAT_VERSION, WIKI_KEYS
+from kb.settings import FORMAT_VERSION
 from kb.setup import jobs, toml_edit
 from kb.setup.plan import Plan, Step, write_settings
 from kb.text.names import caseless
 
-_STARTER_PAGES = {
-    "index.md": """\
----
-title: Home
-updated: {today}
----
-> The front page of this wiki: where to start, and what lives where.
-
-Start with [[writing-pages]]. Link each new page from here or from a page about something near it.
-""",
-    "writing-pages.md": """\
----
-title: Writing pages
-type: concept
-updated: {today}
----
-> One subject a page, a one-line summary first, and `updated:` for the day it was last checked.
-
-- `kb page new NAME --type project` starts a page. Give it `repo: ~/code/NAME`, and `kb stale` tells
-  you when the code has moved on.
-- `aliases: [other name]` gives a page more names, and `card: true` pins it to every agent's card.
-- `private: true` keeps a page out of whatever is asked with `--public`.
-- Agents queue what they learn with `kb note`. You approve it with `kb harvest`.
-""",
-}
+_STARTER_PAGES = Path(__file__).with_name("starter-pages")
 
 
 class InitReport(Record):
@@ -68,10 +37,11 @@ def init_wiki(
     """Without `folder`: the wiki around the working directory, else that directory. No page is changed."""
     root = jobs.require_printable(_root(folder))
     plan = Plan()
-    config = find_wiki(root) if os.path.isdir(root) else _unconfigured(root)
-    root, paths = config.root, _page_paths(config)
+    config = find_wiki(root) if os.path.isdir(root) else None
+    root, pages = (config.root, config.pages) if config else (root, root)
+    paths = [path for path in Scan(config).stamps if path != REDIRECTS_FILE] if config else []
     exists = os.path.lexists(os.path.join(root, SETTINGS_FILE))
-    count = len(paths) if exists else _plan_files(plan, config, paths)
+    count = len(paths) if exists else _plan_files(plan, root, paths)
 
     previous = user_settings()["default_wiki"]
     was_default = bool(previous) and real_folder(previous) == root
@@ -82,7 +52,7 @@ def init_wiki(
         plan.edit(user_settings_file(), lambda text: toml_edit.edit_toml(text or new_file, setting))
         plan.notes.append("It becomes the default wiki" + (f", in place of {previous}." if previous else "."))
     chosen = os.environ.get("KB_WIKI")
-    if make_default and chosen and real_folder(chosen) not in (root, config.pages):
+    if make_default and chosen and real_folder(chosen) not in (root, pages):
         plan.notes.append(f"KB_WIKI is set to {chosen}, and wins over the default.")
     if not dry_run:
         plan.apply()
@@ -110,40 +80,29 @@ def _root(folder: str | os.PathLike[str] | None) -> str:
     return root
 
 
-def _unconfigured(root: str) -> Config:
-    return Config(root=root, pages=root, settings=dict(WIKI_KEYS), problems=[])
-
-
-def _page_paths(config: Config) -> list[str]:
-    found = Scan(config).stamps if os.path.isdir(config.pages) else {}
-    return [path for path in found if not path.endswith(".json")]
-
-
-def _plan_files(plan: Plan, config: Config, paths: list[str]) -> int:
+def _plan_files(plan: Plan, root: str, paths: list[str]) -> int:
     """Adds kb.toml, and starter pages where there are none. Returns how many pages the wiki will have."""
-    if paths and not os.access(config.root, os.W_OK):
+    if paths and not os.access(root, os.W_OK):
         plan.notes.append("The folder is read-only, so it gets no kb.toml. It works without one.")
         return len(paths)
     lines = [
         f"version = {FORMAT_VERSION}",
         "# The name keys the inbox: it must differ from every other wiki's, and stay as it is.",
-        f'name = "{_new_name(config.root)}"',
+        f'name = "{_new_name(root)}"',
     ]
-    if _is_repo_with_wiki_folder(config.root, paths):
+    if _is_repo_with_wiki_folder(root, paths):
         paths = [path for path in paths if path.startswith("wiki/")]
         lines.append('pages = "wiki"')
-        plan.notes.append(
-            "Its pages are those in wiki/. To take the whole folder, delete `pages` in kb.toml."
-        )
+        plan.notes.append("Its pages are those in wiki/. For the whole folder, delete `pages` in kb.toml.")
     lines += ['# exclude = ["drafts/"]', '# private = ["personal/"]']
     files = {SETTINGS_FILE: "\n".join(lines) + "\n"}
-    if not paths:
-        files |= {path: text.format(today=date.today()) for path, text in _STARTER_PAGES.items()}
+    for page in () if paths else sorted(_STARTER_PAGES.glob("*.md")):
+        files[page.name] = page.read_text("utf-8").format(today=date.today())
     for path, text in files.items():
-        if not os.path.lexists(file := os.path.join(config.root, path)):
+        if not os.path.lexists(file := os.path.join(root, path)):
             write = partial(write_settings, file, text.encode(), 0o666)
             plan.add(Step(action="create", target=file, details=[]), write)
-    return len(paths or _STARTER_PAGES)
+    return len(paths) or len(files) - 1
 
 
 def _is_repo_with_wiki_folder(root: str, paths: list[str]) -> bool:

@@ -6,8 +6,9 @@ import shlex
 from typing import Any
 
 from kb.setup import jobs
-from kb.setup.plan import Plan, read_bytes, run_program
+from kb.setup.plan import Plan, read_bytes
 from kb.system.files import path_key
+from kb.system.programs import run_program
 
 
 def plan_launchd(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:

@@ -4,7 +4,6 @@ import difflib
 import os
 import shlex
 import shutil
-import subprocess
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Literal
@@ -16,10 +15,10 @@ from kb.edits.page_file import PageFile
 from kb.errors import FailsAs, KbError
 from kb.records import Record
 from kb.system.files import MIB, make_private_dir, read_whole, write_atomic
+from kb.system.programs import failure, run_program
 from kb.text.encoding import decode
 
 RECEIPT_VERSION = 1
-_COMMAND_SECONDS = 60
 _MAX_BYTES = 256 * MIB  # an agent may keep its history among its settings
 
 
@@ -49,9 +48,9 @@ class Plan:
         def work() -> None:
             done = run_program(command)
             if done.returncode and not may_fail:
-                raise KbError(f"{failure(command, done)}. Correct that, then run the same command again")
+                raise KbError(f"{failure(done)}. Correct that, then run the same command again")
             if done.returncode and self.remove:
-                self.notes.append(failure(command, done))
+                self.notes.append(failure(done))
 
         self.add(Step(action="run", target=shlex.join(command), details=[]), work, command[0])
 
@@ -66,12 +65,10 @@ class Plan:
             return False
         if details is None:
             details = [] if data is None else changed_lines(decode(old or b""), decode(data))
-        step = Step(
-            action="delete" if data is None else "create" if old is None else "update",
-            target=file,
-            details=list(details),
+        action: Any = "delete" if data is None else "create" if old is None else "update"
+        self.add(
+            Step(action=action, target=file, details=list(details)), lambda: self._write(file, old, data)
         )
-        self.add(step, lambda: self._write(file, old, data))
         return True
 
     def edit(self, file: str, change: Callable[[str], str], details: Sequence[str] | None = None) -> bool:
@@ -89,9 +86,7 @@ class Plan:
     def apply(self) -> None:
         for program in self._programs:
             if not shutil.which(program):
-                raise KbError(
-                    f"`{program}` is not on PATH, so nothing was changed. See `kb setup` for others"
-                )
+                raise KbError(f"nothing was changed: `{program}` is not on PATH. See `kb setup` for others")
         try:
             for work in self._work:
                 work()
@@ -131,24 +126,6 @@ def changed_lines(old: str, new: str) -> list[str]:
     """No lines of context: the neighbours in a settings file may be secrets."""
     lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0))[2:]
     return [f"{line[0]} {line[1:]}" for line in lines if line[0] != "@" and line[1:].strip()]
-
-
-def run_program(command: list[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    """A program that is not installed exits 127, as in a shell."""
-    environment = {**os.environ, "LC_ALL": "C"}  # its messages are read
-    try:
-        return subprocess.run(
-            command, input=stdin, capture_output=True, env=environment, timeout=_COMMAND_SECONDS
-        )
-    except FileNotFoundError:
-        return subprocess.CompletedProcess(command, 127, b"", b"not found")
-    except subprocess.TimeoutExpired:
-        raise KbError(f"`{shlex.join(command)}` did not finish. Check it by hand and try again") from None
-
-
-def failure(command: list[str], done: subprocess.CompletedProcess[bytes]) -> str:
-    cause = " ".join(os.fsdecode(done.stderr).split()).rstrip(".") or f"exit {done.returncode}"
-    return f"`{shlex.join(command)}` failed: {cause}"
 
 
 def _receipt_file() -> str:

@@ -3,8 +3,9 @@
 import os
 
 from kb.setup import jobs
-from kb.setup.plan import Plan, run_program
+from kb.setup.plan import Plan
 from kb.system.files import path_key
+from kb.system.programs import run_program
 
 _SYSTEMCTL = ["systemctl", "--user"]
 _HEADER = "# Written by `kb setup`, which replaces this file. To change it: systemctl --user edit\n"
@@ -34,9 +35,7 @@ def plan_systemd(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:
         plan.run([*_SYSTEMCTL, "enable", "--now", *started])
         if changed and existed:
             plan.run([*_SYSTEMCTL, "restart", *started])
-        plan.notes.append(
-            "User units run while you are logged in. To run them always: loginctl enable-linger"
-        )
+        plan.notes.append("User units run while you are logged in. To run always: loginctl enable-linger")
 
 
 def _is_running(unit: str) -> bool:

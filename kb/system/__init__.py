@@ -1,1 +1,1 @@
-"""The one way to read a file, replace one, take a lock and run git."""
+"""The one way to read a file, replace one, take a lock and run git or another program."""

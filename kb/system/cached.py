@@ -1,16 +1,11 @@
 """Plain values in the cache: fast to load, and checked when read back."""
 
-from __future__ import annotations
-
 import marshal
 import os
 from zlib import crc32
 
+from kb.hints import Any
 from kb.system.files import make_private_dir, write_atomic
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 def pack(value: Any) -> bytes:

@@ -1,7 +1,5 @@
 """Reading a file within a limit, and replacing one whole."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

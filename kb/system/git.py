@@ -1,7 +1,5 @@
 """Running git so that no repo can make it run a command or fetch. On the lookup path: no `subprocess`."""
 
-from __future__ import annotations
-
 import os
 import select
 import time

@@ -40,20 +40,14 @@ class _Table:
         ]
 
 
-_opened: list[_Table] = []
-
-
-def _table() -> _Table:
-    if not _opened:
-        _opened.append(_Table())
-    return _opened[0]
+_TABLE = _Table()
 
 
 def is_english_word(stem: str) -> bool:
-    return _table().number_of(stem) is not None
+    return _TABLE.number_of(stem) is not None
 
 
 def related_stems(stem: str) -> list[tuple[str, float]]:
     """Each with its cosine similarity, closest first."""
-    number = _table().number_of(stem)
-    return [] if number is None else _table().row(number)
+    number = _TABLE.number_of(stem)
+    return [] if number is None else _TABLE.row(number)

@@ -187,11 +187,8 @@ class _Chunks(dict[str, tuple[str, str, str]]):
             if (accented := self._accented_stem(chunk)) and accented not in stems:
                 stems.append(accented)
             spaced = " ".join([*words, ""])
-            entry = (
-                spaced if stems == words else " ".join([*stems, ""]),
-                "".join(map(token_code, stems)),
-                spaced,
-            )
+            stemmed = spaced if stems == words else " ".join([*stems, ""])
+            entry = stemmed, "".join(map(token_code, stems)), spaced
         if len(chunk) < 200:
             if len(self) > _MAX_CHUNKS_KEPT:
                 self.clear()
@@ -218,11 +215,8 @@ class Tokenizer:
         from unicodedata import normalize
 
         word = normalize("NFC", chunk.strip(_PUNCTUATION + "«»“”")).lower()
-        return (
-            unaccent(self.stem(word)).replace(" ", "")
-            if word.isalpha() and not is_unspaced(word[0])
-            else None
-        )
+        has_stem = word.isalpha() and not is_unspaced(word[0])
+        return unaccent(self.stem(word)).replace(" ", "") if has_stem else None
 
     def analyse(self, text: str) -> tuple[str, str, str]:
         """The text's tokens three ways: stemmed and spaced, as `token_code`s, and unstemmed and spaced."""

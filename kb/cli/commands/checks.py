@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from kb.cli.command import Call, KbCommand, complete_page_name
+from kb.cli.command import Call, KbCommand, complete_name
 from kb.cli.options import command_position
 from kb.errors import SettingsError
 from kb.render.lookups import render_hits
@@ -50,7 +50,7 @@ def doctor_command(call: Call, only: tuple[str, ...]) -> int:
     multiple=True,
     required=True,
     metavar="NAME",
-    shell_complete=complete_page_name,
+    shell_complete=complete_name,
     help="The page that should be found. Repeat for any of several.",
 )
 @click.option("--section", metavar="HEADING", help="The heading that holds the answer.")

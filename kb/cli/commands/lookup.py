@@ -18,7 +18,7 @@ MANIFEST_VERSION = 1
 
 
 @click.command("search", cls=KbCommand, params=list(map(click_option, LOOKUP_OPTIONS["search"])))
-@page_names("words", "WORDS...")
+@page_names("WORDS...")
 def search_command(call: Call, **values: Any) -> None:
     """Find the pages that best match some words. `kb WORDS` is the same.
 
@@ -28,7 +28,7 @@ def search_command(call: Call, **values: Any) -> None:
 
 
 @click.command("get", cls=KbCommand, params=list(map(click_option, LOOKUP_OPTIONS["get"])))
-@page_names("words", "NAME...")
+@page_names("NAME...")
 def get_command(call: Call, **values: Any) -> None:
     """Open a page by name: its top lines and its outline.
 

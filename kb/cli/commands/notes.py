@@ -15,7 +15,7 @@ from kb.render.notes import render_captured, render_captures, render_harvested, 
 
 
 @click.command("note", cls=KbCommand)
-@page_names("words", "NAME [TEXT]")
+@page_names("NAME [TEXT]")
 @click.option("--source", metavar="S", help="Where it comes from: a commit, a URL, who said it.")
 @click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="Default: fact.")
 def note_command(call: Call, words: tuple[str, ...], source: str | None, kind: "NoteKind | None") -> None:
@@ -35,7 +35,7 @@ def note_command(call: Call, words: tuple[str, ...], source: str | None, kind: "
 
 
 @click.command("inbox", cls=KbCommand)
-@page_names("words", "[NAME] | done ID... | drop ID... | assign ID NAME", required=False)
+@page_names("[NAME] | done ID... | drop ID... | assign ID NAME", required=False)
 @click.option("--all", "archived", is_flag=True, help="Also the notes that are done or dropped.")
 def inbox_command(call: Call, words: tuple[str, ...], archived: bool) -> None:
     """List pending notes by page; mark them done, drop or assign them.
@@ -76,9 +76,7 @@ def harvest_command(call: Call, words: tuple[str, ...], apply: bool, save: bool)
         table = call.open().harvest(save=save)
         call.answer(table, table.text)
         return 0
-    result = call.open().apply_notes(
-        [id for word in words for id in word.replace(",", " ").split() or [word]]
-    )
+    result = call.open().apply_notes(id for word in words for id in word.replace(",", " ").split() or [word])
     advice = "those notes are still pending. Run the same command again: it writes nothing twice"
     call.answer(result, render_harvested(result), result.failures and [*result.failures, advice])
     return 2 if result.failures else 0

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import kb
-from kb.cli.command import Call, KbCommand, KbGroup, limit_options, page_names
+from kb.cli.command import Call, KbCommand, KbGroup, limit_options, page_names, stacked
 from kb.cli.stdin import STDIN_SECONDS, read_stdin
 from kb.config import absolute
 from kb.errors import FailsAs, KbError, PageNotFound
@@ -15,7 +15,7 @@ from kb.system.files import MIB, read_whole
 from kb.text.encoding import decode
 
 Words = tuple[str, ...]
-_name = page_names("words", "NAME")
+_name = page_names("NAME")
 _if_hash = click.option("--if-hash", metavar="HASH", help="Only if it still has this hash, from kb get.")
 _section = click.option("--section", metavar="HEADING", help="Only this section. NAME#Heading is the same.")
 _text = click.option("--text", metavar="TEXT", help="The text, instead of stdin. - waits for stdin.")
@@ -23,6 +23,8 @@ _force = click.option("--force", is_flag=True, help="Allow a large cut, or text 
 _apply = click.option("--apply", is_flag=True, help="Do it. Without this, only the plan is shown.")
 _plan = click.option("--plan", metavar="FILE", help="Many at once, a pair on each line. - reads stdin.")
 _force_names = click.option("--force", is_flag=True, help="Let an old name lead elsewhere. Links still hold.")
+_text_edit = stacked(_name, _section, _text, _if_hash, _force)
+_move_options = stacked(_apply, _plan, _force_names)
 
 
 @click.group("page", cls=KbGroup, invoke_without_command=True)
@@ -47,11 +49,7 @@ def new_command(call: Call, words: Words, text: str | None, **options: Any) -> N
 
 
 @page_command.command("write")
-@_name
-@_section
-@_text
-@_if_hash
-@_force
+@_text_edit
 def write_command(call: Call, words: Words, text: str | None, **options: Any) -> None:
     """Replace a page, or one section, with the text on stdin.
 
@@ -61,18 +59,14 @@ def write_command(call: Call, words: Words, text: str | None, **options: Any) ->
 
 
 @page_command.command("append")
-@_name
-@_section
-@_text
-@_if_hash
-@_force
+@_text_edit
 def append_command(call: Call, words: Words, text: str | None, **options: Any) -> None:
     """Add the text on stdin to the end of a page or section."""
     _report(call, _wiki_with(call, words[0]).append(words[0], _given_text(text, *words[1:]), **options))
 
 
 @page_command.command("set")
-@page_names("words", "NAME KEY VALUE...")
+@page_names("NAME KEY VALUE...")
 @click.option("--add", is_flag=True, help="Add the values to the key's list.")
 @click.option("--unset", is_flag=True, help="Remove the key.")
 @_if_hash
@@ -95,10 +89,8 @@ def checked_command(call: Call, words: Words, if_hash: str | None) -> None:
 
 
 @page_command.command("mv")
-@page_names("words", "OLD NEW", required=False)
-@_apply
-@_plan
-@_force_names
+@page_names("OLD NEW", required=False)
+@_move_options
 def mv_command(call: Call, **options: Any) -> None:
     """Move or rename a page, and keep every link and old name.
 
@@ -109,10 +101,8 @@ def mv_command(call: Call, **options: Any) -> None:
 
 
 @page_command.command("merge")
-@page_names("words", "THIN INTO", required=False)
-@_apply
-@_plan
-@_force_names
+@page_names("THIN INTO", required=False)
+@_move_options
 def merge_command(call: Call, **options: Any) -> None:
     """Fold a page into another, and keep its links and names."""
     _restructure(call, "merge", **options)
@@ -129,7 +119,7 @@ def links_command(call: Call, words: Words, depth: int, **limits: object) -> Non
 
 
 @click.command("log", cls=KbCommand)
-@page_names("words", "[NAME]", required=False)
+@page_names("[NAME]", required=False)
 @click.option("-n", default=10, metavar="N", help="How many changes. Default: 10.")
 def log_command(call: Call, words: Words, n: int) -> None:
     """Show the changes to a page or the wiki, and how to undo one."""

@@ -1,19 +1,14 @@
 """The model and one wiki's vectors, loaded once for as many searches as a process makes."""
 
-from __future__ import annotations
-
 from functools import cache
-from typing import TYPE_CHECKING
 
 from kb.index.reader import Reader
+from kb.index.state import Progress
 from kb.lookup.meaning.fuse import add_meaning, meant_text
 from kb.lookup.meaning.model import Model, find_model, model_name
 from kb.lookup.meaning.vectors import WikiVectors
 from kb.lookup.search import Ranking
 from kb.text.encoding import well_formed
-
-if TYPE_CHECKING:
-    from kb.index.state import Progress
 
 
 @cache

@@ -1,9 +1,7 @@
 """A wiki's passage vectors, kept in step with its index."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -11,15 +9,12 @@ import numpy.typing as npt
 from kb.errors import FailsAs
 from kb.index import schema
 from kb.index.reader import Reader
-from kb.index.state import SILENT_SECONDS
+from kb.index.state import SILENT_SECONDS, Progress
 from kb.lookup.meaning.model import Model
 from kb.lookup.meaning.store import VectorLog, content_key
 from kb.system.cached import load_cached, save_cached
 from kb.system.files import make_private_dir
 from kb.system.lock import Lock
-
-if TYPE_CHECKING:
-    from kb.index.state import Progress
 
 _FORMAT = 2
 _BATCH = 32  # small, so that Ctrl-C is prompt
