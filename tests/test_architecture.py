@@ -2,6 +2,7 @@
 
 import ast
 import re
+from graphlib import CycleError, TopologicalSorter
 
 from support import CHECKOUT
 
@@ -20,23 +21,38 @@ def documented_layers():
     return {name: level for level, row in enumerate(rows) for name in re.findall(r"`(\w+)", row)}
 
 
-def imports():
-    """(part, file, module) for every import that runs, inside functions too."""
+def module_name(file):
+    return ".".join(file.relative_to(CHECKOUT).with_suffix("").parts).removesuffix(".__init__")
 
-    def visit(node):
+
+MODULES = {module_name(file): file for file in PACKAGE.rglob("*.py")}
+
+
+def imported_by(source):
+    """Every module that it imports: at the top, inside a function, or only for annotations."""
+    for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-        elif not (isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"):
-            for child in ast.iter_child_nodes(node):
-                yield from visit(child)
+            for alias in node.names:
+                yield inner if (inner := f"{node.module}.{alias.name}") in MODULES else node.module
 
-    for file in PACKAGE.rglob("*.py"):
+
+def imports():
+    """(part, file, module). The package's own list of exports belongs to no part."""
+    for file in MODULES.values():
         part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
         if not part.startswith("__"):
-            yield from ((part, file, module) for module in visit(ast.parse(file.read_bytes())))
+            yield from ((part, file, module) for module in imported_by(file.read_bytes()))
+
+
+def circle_in(sources):
+    try:
+        TopologicalSorter({name: set(imported_by(source)) for name, source in sources.items()}).prepare()
+    except CycleError as error:
+        return set(error.args[1])
+    return set()
 
 
 def test_the_page_lists_every_part():
@@ -52,6 +68,25 @@ def test_imports_run_one_way():
         if module.startswith("kb.") and (used := module.split(".")[1]) != part and level[used] >= level[part]
     ]
     assert upward == []
+
+
+def test_no_modules_import_each_other():
+    assert circle_in({"a": "import b", "b": "def late():\n    from a import x"}) == {"a", "b"}
+    assert circle_in({name: file.read_bytes() for name, file in MODULES.items()}) == set()
+
+
+def test_each_kind_of_plumbing_has_one_home():
+    homes = {
+        r"fcntl\.flock": "system/lock.py",
+        r"os\.replace\(": "system/files.py",
+        r"posix_spawn": "system/git.py",
+        r"subprocess\.run": "system/programs.py",
+        r"import chardet": "text/encoding.py",
+        r"os\.(umask|chdir)\(": None,
+    }
+    for sign, home in homes.items():
+        users = [str(f.relative_to(PACKAGE)) for f in MODULES.values() if re.search(sign, f.read_text())]
+        assert users == [home] * bool(home), sign
 
 
 def test_only_the_fronts_know_their_frameworks():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kb import KbError, Wiki
+from kb import KbError, Reader, Wiki
 from kb.text.budget import count_tokens
 
 from support import commit_all, kb, kb_json
@@ -86,3 +86,11 @@ def test_a_written_public_card_stays_public_through_intake(make_wiki):
     assert "`open`" in file.read_text() and "secret" not in file.read_text()
     with pytest.raises(KbError, match="limited"):
         Wiki(public=True).card(write=True)
+
+
+def test_the_card_looks_a_shared_name_up_once(make_wiki, monkeypatch):
+    make_wiki({f"p{n}/notes.md": "---\ncard: true\n---\n" for n in range(60)})
+    wiki, loaded, load = Wiki().snapshot(), [], Reader.page
+    monkeypatch.setattr(Reader, "page", lambda *arguments: loaded.append(1) or load(*arguments))
+    assert wiki.card().pinned[0].name == "p0/notes.md"
+    assert len(loaded) <= 3 * 60

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -30,10 +31,12 @@ def test_never_over_budget_never_repeated_and_true_to_the_files():
             (piece.path, n) for piece in context.loaded for n in range(piece.lines[0], piece.lines[1] + 1)
         ]
         assert len(seen) == len(set(seen))
-        for piece in context.loaded:
+        printed = re.split(r"(?m)^== (?=\S+:\d+-\d+ \()", context.text)[1:]
+        for piece, text in zip(context.loaded, printed, strict=True):
+            header, *shown = text.rstrip("\n").split("\n")
             lines = Path(wiki.config.file(piece.path)).read_text(encoding="utf-8").split("\n")
-            whole = "\n".join(lines[piece.lines[0] - 1 : piece.lines[1]])
-            assert whole in context.text or "clipped)" in context.text
+            for own, line in zip(lines[piece.lines[0] - 1 : piece.lines[1]], shown, strict=True):
+                assert line == own or (header.endswith("clipped)") and "…" in line and line.strip("…") in own)
 
     check()
 

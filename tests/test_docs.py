@@ -45,8 +45,26 @@ def example(tmp_path, monkeypatch):
     monkeypatch.chdir(root)
 
 
+def needs_model(block):
+    return "--deep" in block
+
+
+WITH_MODEL = [
+    file for file in MANUAL if any(needs_model(b[2]) for b in BLOCK.findall(file.read_text("utf-8")))
+]
+
+
 @pytest.mark.parametrize("file", MANUAL + PLAYBOOKS, ids=label)
-def test_every_command_shown_works(example, file, request):
+def test_every_command_shown_works(example, file):
+    run_examples(file, lambda block: not needs_model(block))
+
+
+@pytest.mark.parametrize("file", WITH_MODEL, ids=label)
+def test_every_command_shown_with_the_model_works(example, model, file):
+    run_examples(file, needs_model)
+
+
+def run_examples(file, is_wanted):
     note_ids = {}
 
     def real_id(match):
@@ -55,8 +73,8 @@ def test_every_command_shown_works(example, file, request):
         return note_ids[match[0]]
 
     for _, language, block in BLOCK.findall(file.read_text(encoding="utf-8")):
-        if "--deep" in block:
-            request.getfixturevalue("model")
+        if not is_wanted(block):
+            continue
         if language == "python":
             subprocess.run([sys.executable, "-c", block], check=True, capture_output=True)
         for line in map(str.strip, block.splitlines()) if language == "sh" else ():
@@ -83,17 +101,23 @@ def test_playbooks_are_short_skills():
 def test_every_command_option_and_setting_is_documented():
     manual = "\n".join(file.read_text(encoding="utf-8") for file in MANUAL)
 
+    sections = re.split(r"(?m)^##? ", manual)  # a flag counts only in a section that names its command
+
     def undocumented(group, prefix):
         for name in group.list_commands(click.Context(group)):
             command = group.get_command(click.Context(group), name)
             options = [p.opts[0] for p in command.params if isinstance(p, click.Option) and not p.hidden]
-            yield from (f"{name} {option}" for option in options if option not in manual)
+            about = "\n".join(part for part in sections if re.search(rf"{prefix} {name}\b", part))
+            own = [option for option in options if option not in ("--wiki", "--json")]
+            yield from (
+                f"{name} {flag}" for flag in own if not re.search(rf"(?<![\w-]){flag}(?![\w-])", about)
+            )
             if f"{prefix} {name}" not in manual:
                 yield f"{prefix} {name}"
             if isinstance(command, click.Group):
                 yield from undocumented(command, f"{prefix} {name}")
 
-    assert list(undocumented(app, "kb")) == []
+    assert ", ".join(undocumented(app, "kb")) == ""
     assert [key for key in WIKI_KEYS if f"`{key}`" not in manual] == []
 
 

@@ -290,3 +290,11 @@ def test_a_hostile_page_is_cut_short_within_caps_on_memory_and_cpu(make_wiki, ki
     assert first_hit("walrus", preexec_fn=capped) == ["good.md"]
     assert len(kb("get", "hostile", preexec_fn=capped).stdout.encode()) < 16_000
     assert kb_json("context", "hostile", preexec_fn=capped)["tokens"] <= 4000
+
+
+@pytest.mark.parametrize("file", ["wiki/kb.toml", ".config/kb/config.toml"])
+def test_a_huge_settings_file_is_refused_unread(home, file):
+    write_files(home, {"wiki/a.md": "Walrus.", file: ""})
+    os.truncate(home / file, 2**33)
+    folder = home / file.partition("/")[0]
+    assert f"{home / file}: it is over 1 MiB" in kb("walrus", cwd=folder, code=2).stderr

@@ -39,3 +39,15 @@ def test_depth_and_unresolved(make_wiki):
     assert [(page["path"], page["depth"]) for page in found["links"]] == [("b.md", 1), ("c.md", 2)]
     assert found["unresolved"] == [{"path": "b.md", "target": "lost", "line": 2}]
     assert "Backlinks (1):\n  b.md  (line 2)" in kb("page", "links", "a").stdout
+
+
+def test_a_link_in_front_matter_counts_everywhere(make_wiki):
+    make_wiki(
+        {"a.md": '---\nowner: "[[secret]]"\nsizes: [[1, 2]]\n---\n', "secret.md": "---\nprivate: true\n---\n"}
+    )
+    assert Wiki().get("secret").backlinks == ["a.md"]
+    assert [(page.path, page.line) for page in Wiki().links("a").links] == [("secret.md", 2)]
+    assert [(f.rule, f.line) for f in Wiki().lint(["privacy", "broken-link"]).findings] == [
+        ("private-link", 2)
+    ]
+    assert [change.line for change in Wiki().move("secret", "hidden").links] == [2]

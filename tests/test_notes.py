@@ -229,9 +229,7 @@ def test_get_marks_notes_unreviewed_and_opens_no_others(root):
     shown = kb("get", "atlas").stdout
     assert "unreviewed" in shown and "alert" in shown and "\x1b" not in shown + kb("inbox").stdout
     imports = kb("get", "postgres", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
-    assert "kb.upkeep.page_status" in imports and not {"json", "subprocess", "kb.freshness.judge"} & set(
-        imports
-    )
+    assert "kb.notes.filing" in imports and not {"json", "subprocess", "kb.freshness.judge"} & set(imports)
 
 
 def test_worktrees_share_an_inbox_that_predates_git(root, tmp_path):

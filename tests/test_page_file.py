@@ -150,3 +150,42 @@ def test_placeholders_are_found(line):
 )
 def test_mentions_are_no_placeholders(text):
     assert find_placeholders(text) == []
+
+
+def test_an_edit_keeps_the_files_attributes(make_wiki, tmp_path):
+    root = make_wiki({"a.md": "# A\n", "linked.md": "# Linked\n"})
+    os.link(root / "linked.md", tmp_path / "twin")
+    owner = (12345, 54321) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown(root / "a.md", *owner)
+    (root / "a.md").chmod(0o640)
+    for name in ("a", "linked"):
+        Wiki().append(name, "More")
+    status = (root / "a.md").stat()
+    assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (*owner, 0o640)
+    assert (tmp_path / "twin").read_text() == "# Linked\n\nMore\n"
+
+
+def test_an_edit_keeps_extended_attributes(make_wiki):
+    file = make_wiki({"a.md": "# A\n"}) / "a.md"
+    try:
+        os.setxattr(file, "user.label", b"red")
+    except (AttributeError, OSError):
+        pytest.skip("no extended attributes here")
+    Wiki().append("a", "More")
+    assert os.getxattr(file, "user.label") == b"red"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text", "word"),
+    [
+        ("cp1251", "# Резервные копии\n\nКопия базы данных делается каждую ночь.\n", "ночь"),
+        ("cp932", "# バックアップ\n\nデータベースは毎晩保存されます。\n", "毎晩"),
+        ("cp1252", "# Café\n\nOuvert à midi.\n", "cafe"),
+    ],
+)
+def test_older_encodings_are_found_read_and_kept(make_wiki, encoding, text, word):
+    root = make_wiki({"a.md": text.encode(encoding)})
+    assert Wiki().search(word).hits[0].title == text[2:].partition("\n")[0]
+    assert Wiki().get("a").text == text
+    Wiki().append("a", word)
+    assert (root / "a.md").read_bytes() == f"{text}\n{word}\n".encode(encoding)

@@ -136,7 +136,9 @@ def test_skimming_reads_a_page_as_the_full_parse_does(text):
 @needs_corpora
 @pytest.mark.parametrize("corpus", ["garden", "hugo"])
 def test_skimming_reads_real_pages_as_the_full_parse_does(corpus):
-    for file in (CORPORA / corpus).rglob("*.md"):
+    files = list((CORPORA / corpus).rglob("*.md"))
+    assert len(files) > 700
+    for file in files:
         check_page(file.read_text(encoding="utf-8"))
 
 

@@ -106,11 +106,7 @@ def _parse_json(text: str) -> Any:
 
 def read_note(file: str, state: NoteState = "pending") -> StoredNote:
     """Raises OSError, or ValueError with what is wrong."""
-    data = read_whole(file)
-    try:
-        fields = _parse_json(data.decode().strip())
-    except ValueError:  # an editor saved it. Only this case pays for the detector's import
-        fields = _parse_json(decode(data).strip())
+    fields = _parse_json(decode(read_whole(file)).strip())
     if not isinstance(fields, dict) or not isinstance(fields.get("version"), int):
         raise ValueError("it has no format version")
     if fields["version"] > FORMAT_VERSION:

@@ -8,7 +8,10 @@ _HIGH_BYTES = bytes(code >> 7 for code in range(256))
 
 
 def detect_encoding(data: bytes) -> str:
-    """Slow to import, so a lookup uses the encoding that the index stored."""
+    """The index stores it for each page."""
+    # The lookup after an edit comes here, and loading the detector would nearly double its time.
+    if b"\0" not in data and data.decode("utf-8-sig", "ignore").encode() == data:
+        return "utf-8"
     import chardet
 
     # Cyrillic comes in runs of high bytes. Without one, French `à` would pass for a word of it.

@@ -1,0 +1,123 @@
+"""Writes in every state that git can be in."""
+
+import os
+import subprocess
+
+import pytest
+
+from kb import Refused, Wiki
+
+from support import commit_all, git, kb, kb_json, write_files
+
+# How to get into each state, how to leave it, and what kb calls it.
+STATES = {
+    "rebase": ("rebase side", "rebase --abort", "rebase"),
+    "rebase-apply": ("rebase --apply side", "rebase --abort", "rebase"),
+    "merge": ("merge side", "merge --abort", "merge"),
+    "cherry-pick": ("cherry-pick side", "cherry-pick --abort", "cherry-pick"),
+    "revert": ("revert --no-commit HEAD", "revert --abort", "revert"),
+    "bisect": ("bisect start", "bisect reset", "bisect"),
+    "detached": ("switch --detach", "switch main", "detached"),
+}
+
+
+@pytest.fixture
+def root(make_wiki):
+    root = make_wiki({"atlas.md": "# Atlas\n", "clash.md": "base\n", "links.md": "[[atlas]]\n"})
+    commit_all(root)
+    for switch in (["-c", "side"], ["main"]):
+        git(root, "switch", *switch)
+        commit_all(write_files(root, {"clash.md": f"{switch[-1]}\n"}))
+    return root
+
+
+@pytest.mark.parametrize("state", STATES)
+def test_harvest_and_moves_wait_until_git_is_settled(root, state):
+    enter, leave, named = STATES[state]
+    note = Wiki().note("atlas", "A fact")
+    subprocess.run(["git", "-C", root, *enter.split()], capture_output=True)
+    before = git(root, "status", "--porcelain"), git(root, "rev-parse", "HEAD")
+    assert named in kb("harvest", "--apply", note.id, code=2).stderr
+    for change in (
+        lambda: Wiki().move("atlas", "globe", apply=True),
+        lambda: Wiki().merge("links", "atlas", apply=True),
+    ):
+        with pytest.raises(Refused, match=named) as refusal:
+            change()
+        assert refusal.value.reason == "git"
+    assert (git(root, "status", "--porcelain"), git(root, "rev-parse", "HEAD")) == before
+    git(root, *leave.split())
+    assert [each.id for each in Wiki().apply_notes(note.id).applied] == [note.id]
+    assert git(root, "show", "main:atlas.md").count("A fact") == 1
+
+
+def test_an_edit_on_a_detached_head_is_saved_but_not_committed(root):
+    git(root, "switch", "--detach")
+    commit = Wiki().append("atlas", "A line").commit
+    assert commit.state == "refused" and "detached" in commit.reason
+    assert git(root, "status", "--porcelain") == " M atlas.md\n"
+
+
+def test_a_submodule_keeps_its_notes_pending(root, tmp_path):
+    commit_all(outer := write_files(tmp_path / "outer", {"top.md": "# Top\n"}))
+    git(outer, "-c", "protocol.file.allow=always", "submodule", "add", root, "inner")
+    git(outer / "inner", "switch", "--detach")
+    commit_all(outer)
+    for wiki in (Wiki(outer), Wiki(outer / "inner")):
+        note = wiki.note("atlas", "A fact")
+        assert "detached" in wiki.apply_notes(note.id).failures[0]
+        assert [each.id for each in wiki.inbox().notes] == [note.id]
+    assert git(outer, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("cause", ["git cannot be run", "another user"])
+def test_a_git_that_fails_is_not_taken_for_none(root, tmp_path, cause):
+    environment = {"PATH": str(tmp_path)}
+    if cause == "another user":
+        if os.geteuid():
+            pytest.skip("only root can give a folder away")
+        environment = {}
+        os.chown(root, 12345, 12345)
+    commit = kb_json("page", "append", "atlas", "--text", "A line", env=environment)["commit"]
+    assert commit["state"] == "refused" and cause in commit["reason"]
+    assert cause in kb("log", env=environment, code=2).stderr
+    assert (
+        cause in kb("harvest", "--apply", Wiki().note("atlas", "A fact").id, env=environment, code=2).stderr
+    )
+    assert len(Wiki().inbox().notes) == 1
+
+
+def test_a_harvest_that_is_repeated_after_a_move_doubles_nothing(root):
+    wiki = Wiki()
+    notes = [wiki.note("links", text, source="s").id for text in ("See [[atlas]]", "See [[clash]]", "Plain")]
+    (root / ".git/index.lock").touch()
+    assert wiki.apply_notes([notes[0], notes[2]]).failures
+    (root / ".git/index.lock").unlink()
+    wiki.move("atlas", "globe", apply=True)
+    assert len(wiki.apply_notes(notes).applied) == 3
+    said = [
+        line.partition(": ")[2] for line in (root / "links.md").read_text().splitlines() if line[:2] == "- "
+    ]
+    assert sorted(said) == [f"{text} (source: s)" for text in ("Plain", "See [[clash]]", "See [[globe]]")]
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_note_stays_with_its_page_when_another_takes_the_path(root, by_hand):
+    commit_all(write_files(root, {"plan.md": "---\ntitle: Salary plan\nprivate: true\n---\n"}))
+    Wiki().note("plan", "A private fact")
+    if by_hand:
+        git(root, "mv", "plan.md", "pay.md")
+    else:
+        Wiki().move("plan", "pay", apply=True)
+    write_files(root, {"plan.md": "# Launch plan\n"})
+    assert [note.path for note in Wiki().inbox().notes] == ["pay.md"]
+    assert (len(Wiki().get("pay.md").notes), Wiki().get("plan.md").notes) == (1, [])
+
+
+def test_a_private_pages_note_never_files_itself_under_a_public_one(root):
+    write_files(root, {"plan.md": "---\nprivate: true\n---\n"})
+    note = Wiki().note("plan", "A private fact")
+    write_files(root, {"plan.md": "Public now, or another page.\n"})
+    assert [each.path for each in Wiki().inbox().notes] == [None]
+    assert Wiki(public=True).inbox().notes == []
+    assert Wiki().assign_note(note.id, "plan").path == Wiki().inbox().notes[0].path == "plan.md"
