@@ -3,6 +3,8 @@
 
 evals/tune.py ablate --corpora DIR [--cranfield FILE] [--deep]
 evals/tune.py fit --corpora DIR [--cranfield FILE] [--deep] [WEIGHT...]
+evals/tune.py sentences --corpora DIR [--agentwiki DIR] [WEIGHT...]
+evals/tune.py confidence --corpora DIR [--agentwiki DIR] [--deep]
 """
 
 import argparse
@@ -12,7 +14,10 @@ from pathlib import Path
 from statistics import mean
 
 from kb import Wiki
-from kb.evaluation.sets import load_set
+from kb.evaluation.sets import comparable, load_set
+from kb.lookup.answers.confidence import LOW, SIGNS, signs_of
+from kb.lookup.answers.reading import Reading
+from kb.lookup.answers.result import search_result
 from kb.lookup.search import Ranking
 from kb.lookup.weights import WEIGHTS, Weights
 from kb.pages.markdown import plain_text
@@ -32,6 +37,8 @@ SWITCHES = {
     "compounds and joined words": {"compound": 0, "joined": 0, "identifier": 0},
     "spelling repair": {"repair": False},
     "proximity": {"proximity": 0},
+    "the best sentence": {"passage": 0},
+    "links": {"link": 0},
     "demoting lists of links": {"listing": 0},
 }
 DEEP_SWITCHES = {"meaning word by word": {"word_meaning": 0}, "feedback": {"meaning_feedback": 0}}
@@ -53,20 +60,30 @@ class Corpus:
             model = Model(find_model(model_name()))
             self.vectors, self.embed = WikiVectors(self.reader, model), cache(model.embed)
 
-    def rank(self, query: str, weights: Weights) -> Ranking:
+    def read(self, query: str, weights: Weights) -> Reading:
         ranking = Ranking(self.reader, query, 10, weights=weights)
         if self.deep:
             from kb.lookup.meaning.fuse import add_meaning, meant_text
 
             add_meaning(ranking, self.vectors, self.embed(meant_text(ranking)))
-        return ranking
+        return Reading(ranking)
+
+    def chance_of_answer(self, weights: Weights) -> float:
+        """The mean log of the chance that the best pages' odds give to sentences with the answer."""
+        logs = []
+        for lookup in (lookup for lookup in self.lookups if lookup.answer):
+            reading, answers = self.read(lookup.query, weights), list(map(comparable, lookup.answer))
+            odds = reading.odds(list(map(reading.evidence, reading.ranking.candidates()[:5])))
+            right = [p for p, page, n in odds if any(each in comparable(page.texts[n]) for each in answers)]
+            logs.append(math.log(sum(right) + 0.01))
+        return mean(logs)
 
     def measure(self, weights: Weights) -> dict[str, float]:
         rows = []
         sections = []
         for lookup in self.lookups:
-            ranking = self.rank(lookup.query, weights)
-            found = ranking.candidates()
+            reading = self.read(lookup.query, weights)
+            found = reading.ranking.candidates()
             right = [place for place, each in enumerate(found) if each.tokens.path in lookup.expect]
             ideal = sum(map(discount, range(min(10, len(lookup.expect)))))
             first = min(right, default=math.inf)
@@ -74,7 +91,7 @@ class Corpus:
             smooth = sum(discount(smooth_place(found, place)) for place in right) / ideal
             rows.append((first < 1, first < 5, ndcg, smooth))
             if lookup.section and first < 5:
-                section = ranking.result().hits[first].section
+                section = search_result(reading, []).hits[first].section
                 sections.append(bool(section) and fold(section.heading) == fold(plain_text(lookup.section)))
         figures = dict(
             zip(("top1", "top5", "ndcg", "smooth"), map(mean, zip(*rows, strict=True)), strict=True)
@@ -106,15 +123,46 @@ def show(label: str, corpora: dict[str, Corpus], weights: Weights) -> None:
     print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
+def fit_confidence(questions: dict[str, Corpus], others: dict[str, Corpus]) -> None:
+    """Logistic regression. Lookups of pages count a quarter: they only show what has an answer."""
+    import numpy as np
+
+    rows = [
+        (name, share * (1 if lookup.expect else 1.5), not lookup.expect, list(signs_of(reading).values()))
+        for share, corpora in ((1, questions), (0.25, others))
+        for name, corpus in corpora.items()
+        for lookup in corpus.lookups
+        if (found := (reading := corpus.read(lookup.query, WEIGHTS)).ranking.candidates())
+        and not found[0].is_named
+    ]
+    names, shares, is_none, signs = map(np.array, zip(*rows, strict=True))
+
+    def fitted(used: np.ndarray) -> np.ndarray:
+        weights, x = np.zeros(len(SIGNS)), signs[used]
+        for _ in range(15):
+            p = 1 / (1 + np.exp(-x @ weights))
+            curve = (x.T * (shares[used] * p * (1 - p))) @ x + 0.05 * np.eye(len(SIGNS))
+            weights -= np.linalg.solve(curve, x.T @ (shares[used] * (p - is_none[used])) + 0.05 * weights)
+        return weights
+
+    print(dict(zip(SIGNS, fitted(shares > 0).round(2).tolist(), strict=True)))
+    for name in questions:
+        is_low, own = signs @ fitted(names != name) > LOW, (names == name) & (shares >= 1)
+        caught, alarms = is_low[own & is_none].mean(), is_low[own & ~is_none].mean()
+        print(f"{name}, fitted on the others: flags {caught:.0%} of unanswerable, {alarms:.0%} of the rest")
+
+
 def fit(corpora: dict[str, Corpus], names: list[str]) -> Weights:
     """Coordinate ascent. A step is kept only if it helps on the whole and harms no corpus much."""
 
     def scores(weights: Weights, figure: str) -> list[float]:
+        if figure == "sentence":  # a tenth of a log is about a point of the others
+            return [corpus.chance_of_answer(weights) / 10 for corpus in corpora.values()]
         return [corpus.measure(weights)[figure] for corpus in corpora.values()]
 
     best = WEIGHTS
     for name in names:
-        figure = "section" if name.startswith("section") else "smooth"
+        figure = next(filter(name.startswith, ("section", "sentence")), "smooth")
         current = scores(best, figure)
         for factor in (1.4, 1 / 1.4):
             start = getattr(best, name)
@@ -136,10 +184,11 @@ def fit(corpora: dict[str, Corpus], names: list[str]) -> Weights:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("task", choices=["ablate", "fit"])
+    parser.add_argument("task", choices=["ablate", "fit", "sentences", "confidence"])
     parser.add_argument("weights", nargs="*", help="which to fit; default: all")
     parser.add_argument("--corpora", type=Path, default=EVALS / "corpora")
     parser.add_argument("--cranfield", type=Path, help="the Cranfield lookups")
+    parser.add_argument("--agentwiki", type=Path, help="that corpus, which is not fetched")
     parser.add_argument("--deep", action="store_true")
     options = parser.parse_intermixed_args()
     sources = {
@@ -150,13 +199,25 @@ def main() -> None:
     if options.cranfield:
         sources["cranfield"] = options.corpora / "cranfield", [options.cranfield]
     corpora = {name: Corpus(*source, options.deep) for name, source in sources.items()}
+    numbers = [name for name, value in WEIGHTS.to_dict().items() if isinstance(value, float)]
+    if options.task in ("sentences", "confidence"):
+        folders = {name: folder for name, (folder, _) in sources.items()} | {"agentwiki": options.agentwiki}
+        sets = {name: sorted(EVALS.glob(f"{name}-answers-tuning*.json")) for name in folders if folders[name]}
+        questions = {
+            name: Corpus(folders[name], files, options.deep) for name, files in sets.items() if files
+        }
+        if options.task == "confidence":
+            fit_confidence(questions, corpora)
+        else:
+            fit(questions, options.weights or [name for name in numbers if name.startswith("sentence")])
+        return
     print(f"| switched off | {' | '.join(corpora)} |\n|{'---|' * (len(corpora) + 1)}")
     show("nothing", corpora, WEIGHTS)
     if options.task == "ablate":
         for label, values in (DEEP_SWITCHES if options.deep else SWITCHES).items():
             show(label, corpora, changed(WEIGHTS, **values))
     else:
-        numbers = [name for name, value in WEIGHTS.to_dict().items() if isinstance(value, float)]
+        numbers = [name for name in numbers if not name.startswith("sentence")]
         names = options.weights or [name for name in numbers if options.deep or "meaning" not in name]
         show("nothing, after the fit", corpora, fit(corpora, names))
 

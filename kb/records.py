@@ -4,17 +4,30 @@ from __future__ import annotations
 
 import os
 
-from kb.hints import Any, ClassVar, Iterable, Iterator, Literal, Protocol, TypeAlias, dataclass_transform
+from kb.hints import (
+    Any,
+    ClassVar,
+    Iterable,
+    Iterator,
+    Literal,
+    Protocol,
+    TypeAlias,
+    dataclass_transform,
+)
 
 TYPE_CHECKING = False
 Texts = str | Iterable[str] | None
 NameKind: TypeAlias = 'Literal["path", "slug", "title", "alias", "redirect", "repo", "site"]'
-MatchKind: TypeAlias = 'NameKind | Literal["text", "meaning"]'
+MatchKind: TypeAlias = 'NameKind | Literal["text", "meaning", "link"]'
 RepairKind: TypeAlias = 'Literal["spelling", "completion", "split"]'
 ProblemKind: TypeAlias = 'Literal["unreadable", "front-matter", "date", "limit"]'
 LinkStyle: TypeAlias = 'Literal["wiki", "markdown", "reference"]'
 NoteKind: TypeAlias = 'Literal["fact", "decision", "opinion", "hypothesis"]'
+Confidence: TypeAlias = 'Literal["high", "medium", "low"]'
 NoteState: TypeAlias = 'Literal["pending", "done", "dropped"]'
+
+# The kinds of a page's sentences.
+PROSE, ITEM, ROW, CODE, HEADING, FIELD, SUMMARY = "PIRCHFS"
 
 
 class _AsDataclass:
@@ -104,6 +117,13 @@ class Page(Record):
     body_line: int  # the first line after the front matter
     problems: list[tuple[ProblemKind, str]]
     encoding: str = "utf-8"
+    day: str | None = None  # the day that its path or title names, as a daily note's does
+    date: str | None = None  # that day, else the one on which its front matter says it was written
+    outdated: bool = False  # superseded or archived
+    in_force: bool = True  # neither that, nor rejected or merely proposed
+    successors: list[str]  # names, as written
+    supersedes: list[str]
+    fields: dict[str, list[str]]  # all of the front matter that is flat; one value is a list of one
 
 
 class Section(Record):
@@ -144,11 +164,24 @@ class Explanation(Record):
     words: dict[str, list[str]]  # where in the page each query word was found
 
 
+class Passage(Record):
+    """A page's own words, without their markup."""
+
+    text: str
+    line: int
+    date: str | None  # of its line or heading, else of the page's name or front matter
+    heading: str | None
+
+
 class Hit(PageInfo):
     score: float
     match: MatchKind
     section: Section | None
     explain: Explanation | None = None
+    passage: Passage | None = None  # the one that answers best; null for an exact name
+    more_passages: list[Passage]
+    outdated: bool = False  # superseded or archived
+    superseded_by: str | None = None  # a path
 
 
 class Repair(Record):
@@ -163,6 +196,9 @@ class SearchResult(Record):
     repairs: list[Repair]
     unmatched: list[str]  # query words that no page has
     hint: str | None  # what to try next, after no hits or weak ones
+    confidence: Confidence = "medium"
+    meaning: bool = False  # whether it was used
+    notes: list[Note]  # pending and unreviewed
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)
@@ -214,6 +250,8 @@ class Excerpt(PageInfo):
     backlinks: list[str]
     notes: list[Note]
     stale: StalePage | None
+    section: str | None = None  # the heading that was asked for
+    timeline: list[Passage]  # its newest lines that `text` stops short of
 
 
 class IndexReport(Record):

@@ -78,7 +78,10 @@ class Wiki:
 
                 reader = visible(reader, public=public)
                 within = filtered(reader, type, tag, folder)
-            return self._rank(reader, query, n, within, deep).result(explain)
+            from kb.lookup.answers.reading import Reading
+            from kb.lookup.answers.result import search_result
+
+            return search_result(Reading(self._rank(reader, query, n, within, deep)), [], explain)
 
         return self._view.read(run)
 

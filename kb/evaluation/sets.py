@@ -16,6 +16,7 @@ from kb.text.names import caseless, fold
 
 FORMAT_VERSION = 1
 
+_MARKS = dict.fromkeys(map(ord, "*_`[]"))
 _HELD_OUT = ("heldout", "holdout")
 _QMD_LINE = re.compile(r"^\s*(lex|vec|hyde):(.*)$", re.IGNORECASE | re.MULTILINE)
 _QMD_COLLECTION = re.compile(r"^qmd://[^/]*/")
@@ -27,6 +28,11 @@ class Lookup:
     expect: tuple[str, ...]  # names, as written
     kind: str
     section: str | None
+    answer: tuple[str, ...] = ()  # any of these in the output answers it
+
+    @property
+    def is_answerable(self) -> bool:
+        return bool(self.expect)
 
     @property
     def id(self) -> str:
@@ -89,8 +95,8 @@ def is_held_out(config: Config, file: str, document: dict[str, Any]) -> bool:
 def load_set(config: Config, file: str) -> LookupSet:
     document = read_json(file)
     lookups = parse_lookups(file, document)
-    if not lookups:
-        raise KbError(f"{file} has no lookups, so there is nothing to score. Add some to `lookups`")
+    if not any(lookup.is_answerable for lookup in lookups):
+        raise KbError(f"{file} has no lookups with a page, so there is nothing to score. Add some")
     return LookupSet(file, is_held_out(config, file, document), lookups)
 
 
@@ -116,15 +122,26 @@ def _lookup(entry: object, is_qmd: bool) -> Lookup:
     names = expect if isinstance(expect, list) else [expect]
     if not isinstance(query, str) or not query.strip():
         raise KbError("`query` must be some text")
-    if not names or not all(isinstance(name, str) and name.strip() for name in names):
-        raise KbError(f"`{expect_key}` must name one page or more")
+    answers = entry.get("answer") or []
+    answers = answers if isinstance(answers, list) else [answers]
+    is_unanswerable = expect == [] and not answers and (entry.get("kind") == "none" or "answer" in entry)
+    if not (names or is_unanswerable) or not all(isinstance(name, str) and name.strip() for name in names):
+        raise KbError(f'`{expect_key}` must name one page or more, or be [] with "kind": "none"')
+    # Sets had no such field at first, so one of another shape is somebody's own.
+    answers = [text for text in answers if isinstance(text, str) and comparable(text)]
     for key in (kind_key, "section"):
         if not isinstance(entry.get(key), str | None):
             raise KbError(f"`{key}` must be text")
     if is_qmd:
         query, names = _qmd_words(query), [_QMD_COLLECTION.sub("", str(name)) for name in names]
     check_query(query)
-    return Lookup(query, tuple(map(str, names)), entry.get(kind_key) or "other", entry.get("section") or None)
+    kind, section = entry.get(kind_key) or "other", entry.get("section") or None
+    return Lookup(query, tuple(map(str, names)), kind, section, tuple(answers))
+
+
+def comparable(text: str) -> str:
+    """An answer is sought in the output whatever its case, white space and emphasis."""
+    return " ".join(text.translate(_MARKS).casefold().split())
 
 
 def _qmd_words(query: str) -> str:

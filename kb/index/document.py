@@ -9,8 +9,9 @@ from typing import NamedTuple
 from kb.config import Config
 from kb.index import schema
 from kb.index.schema import UNSETTLED
+from kb.index.sentences import stored_sentences
 from kb.pages.files import MAX_PAGE_BYTES
-from kb.pages.markdown import plain_text
+from kb.pages.markdown import EMBEDDED_DATA, plain_text
 from kb.pages.parse import ParsedPage, opening_quote, parse_page
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE, stamp_of
@@ -18,13 +19,13 @@ from kb.records import Page
 from kb.system.cached import pack
 from kb.system.files import read_start
 from kb.text.encoding import decode, detect_encoding, well_formed
-from kb.text.names import caseless, without_suffix
+from kb.text.names import bare_name, caseless, without_suffix
 from kb.text.tokens import Tokenizer, token_code, tokenizer_for
 
+_RECORDS = "changelog clipping daily journal log raw source transcript".split()
 _MAX_DISTINCT_BYTES = 2_000_000
 _DESTINATION = re.compile(r"\]\(([^()\s]{1,1000})\)|\]: {1,4}((?:https?:)?/\S{1,1000})")
 _WIKILINK_FOLDER = re.compile(r"\[\[(\w[^\[\]|#\n]{0,200})/(?=[^\[\]\n]{1,300}\]\])")
-_EMBEDDED_DATA = re.compile(r";base64,[A-Za-z0-9+/=]+")
 _KEY = re.compile(r"^[ \t]{0,40}[\w-]{1,64}[ \t]{0,8}[:=]", re.MULTILINE)
 _LIST_MARK = re.compile(r"[\s|*+#>_\d.)-]*!?\[")
 
@@ -38,6 +39,8 @@ class Fields(NamedTuple):
     length: int = 0
     page: bytes = b""
     tokens: bytes = b""
+    sentences: bytes = b""
+    newest: int = 0
 
 
 def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
@@ -108,9 +111,11 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
     has_own_summary = bool(described) or bool(opening_quote(parsed.blocks))
     initials = _initials(page.title, tokenizer)
     section_codes = list(map(codes, sections))
+    sentences, days = stored_sentences(parsed, tokenizer)
+    own_days = schema.day_tokens(page.date) if page.date else []
     stored = schema.PageTokens(
         path=page.path,
-        names=name_codes,
+        names=[*name_codes, *map(token_code, own_days)],
         folder=codes(folder, 2),
         summary=codes(summary, has_own_summary),
         tags=codes(tags) + "".join(map(token_code, initials)),
@@ -120,11 +125,20 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
         starts=list(accumulate(map(len, section_codes[:-1]))),
         listing=_listing(parsed),
         has_own_summary=has_own_summary,
+        is_record=_is_record(page),
+        days="".join(map(token_code, days)),
     )
+    name_stems += own_days
     front = [schema.FRONT + stem for stem in name_stems * 2 + tokenizer.stems(summary).split()]
-    text = "".join(stems) + " ".join(name_stems + initials + front)
-    packed = pack(vars(page)), pack(vars(stored))
+    text = "".join(stems) + " ".join(name_stems + initials + days + front)
+    packed = pack(vars(page)), pack(vars(stored)), pack(vars(sentences)), max(sentences.days, default=0)
     return Fields(page.path, stamp, _keys(page), text, "".join(words), len(stored.body), *packed)
+
+
+def _is_record(page: Page) -> bool:
+    labels = [page.type or "", *without_suffix(page.path).split("/")]
+    is_labelled = any(label.lower().removesuffix("s") in _RECORDS for label in labels)
+    return is_labelled or bool(page.day) or "ingested" in page.fields
 
 
 def _initials(title: str, tokenizer: Tokenizer) -> list[str]:
@@ -142,7 +156,7 @@ def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:
         destinations.append(match[1] or match[2])
         return "] " if match[0][0] == "]" else "[["
 
-    body = _EMBEDDED_DATA.sub("", body)
+    body = EMBEDDED_DATA.sub("", body)
     if (cut := _affordable_length(body)) < len(body):
         body = body[:cut]
         parsed.page.problems.append(("limit", "has over 2 MB of distinct words: only its start is searched"))
@@ -188,9 +202,15 @@ def _keys(page: Page) -> list[str]:
     keys.update(schema.name_key(kind, name) for kind, name in schema.page_names(page) if name)
     keys.update(schema.link_key(target) for _, target, _, _ in page.links if target and not page.generated)
     keys.update(schema.name_key("tag", tag) for nested in page.tags for tag in (nested, *_folders(nested)))
+    keys.update("field:" + key for key in page.fields)
+    keys.update("supersedes:" + schema.link_key(bare_name(name)) for name in page.supersedes)
     if page.type:
         keys.add(schema.name_key("type", page.type))
-    for kind, holds in (("private", page.private), ("problem", page.problems)):
+    for kind, holds in (
+        ("private", page.private),
+        ("superseding", page.supersedes),
+        ("problem", page.problems),
+    ):
         if holds:
             keys.add("is:" + kind)
     for path in (page.path, page.real):

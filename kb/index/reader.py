@@ -128,6 +128,14 @@ class Reader:
             self._tokens[key] = found
         return found
 
+    def sentences(self, address: tantivy.DocAddress) -> schema.PageSentences:
+        return schema.PageSentences(**self._stored(address, schema.SENTENCES))
+
+    def newest(self, query: Query, limit: int) -> list[tantivy.DocAddress]:
+        """The matching pages with the latest dates."""
+        found = guarded(self._searcher.search, self._within_view(query), limit, False, schema.NEWEST).hits
+        return [address for day, address in found if day]
+
     def addresses(self, keys: Iterable[str], limit: int | None = None) -> list[tantivy.DocAddress]:
         known = [key for key in keys if self.has_key(key)]
         if not known:

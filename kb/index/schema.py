@@ -11,7 +11,7 @@ from kb.records import NameKind, Page, Record
 from kb.text.encoding import well_formed
 from kb.text.names import file_stem, fold, is_folder_page, site_domain, without_suffix
 
-FORMAT = 6
+FORMAT = 7
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more
@@ -19,16 +19,24 @@ WORDS = "words"  # unstemmed words, for spelling repair
 KEYS = "keys"  # "kind:value": names, filters and link targets
 LENGTH = "length"
 PAGE = "page"  # a packed Page
-TOKENS = "tokens"  # a packed PageTokens tuple
+TOKENS = "tokens"  # a packed PageTokens
+SENTENCES = "sentences"  # a packed PageSentences
+NEWEST = "newest"  # the page's latest date, as a number such as 20260314
 
-# Marks on tokens in TEXT. The tokenizer makes neither character.
+# Marks on tokens in TEXT. The tokenizer makes none of these characters.
 FRONT = "^"  # the token stands in a name or the summary
+DAY = "@"  # a date, as YYYY-MM-DD and again as --MM-DD
 INITIALS = "="  # the first letters of the title's words
+
+# Marks among a sentence's codes.
+FIGURE = "1"  # it has digits, besides those of dates
+AMOUNT = "$"  # of money, or a percentage
 
 UNSETTLED = 0  # a stamp that no file has, so that the next lookup reads the file again
 
 IS_PAGE = "is:page"
 IS_PRIVATE = "is:private"
+SUPERSEDES_ANY = "is:superseding"
 IS_REDIRECTS = "is:redirects"
 
 
@@ -46,6 +54,28 @@ class PageTokens(Record):
     starts: list[int]  # where in `body` each heading's section starts
     listing: float  # from 0 to 1: how much of the page is a list of links
     has_own_summary: bool  # written as one, not just the first paragraph
+    is_record: bool  # a log or a source page: it mentions subjects that other pages own
+    days: str  # the dates in its text, each once
+
+
+class PageSentences(Record):
+    """A page's sentences, table rows and lines of code. Each field has an entry for every one."""
+
+    texts: str  # a line each, as plain text
+    codes: str  # a line each
+    kinds: str  # a letter each, in lower case where it goes on in the same block
+    lines: list[int]
+    leads: list[int]  # the number of the one that it goes on from, or -1
+    days: list[int]  # as numbers such as 20260314; 0 for none
+    links: list[tuple[int, int]]  # only for those with links: its number, and the link's in `Page.links`
+
+
+def day_number(day: str | None) -> int:
+    return int(day.replace("-", "")) if day else 0
+
+
+def day_tokens(day: str) -> list[str]:
+    return [DAY + day, f"{DAY}-{day[4:]}"] if day[0] != "-" else [DAY + day]
 
 
 def build_schema() -> tantivy.Schema:
@@ -55,6 +85,8 @@ def build_schema() -> tantivy.Schema:
     builder.add_text_field(WORDS, tokenizer_name="whitespace", index_option="basic")
     builder.add_text_field(KEYS, tokenizer_name="raw", index_option="basic")
     builder.add_unsigned_field(LENGTH, fast=True)
+    builder.add_unsigned_field(NEWEST, fast=True)
+    builder.add_bytes_field(SENTENCES, stored=True)
     builder.add_bytes_field(PAGE, stored=True)
     builder.add_bytes_field(TOKENS, stored=True)
     return builder.build()

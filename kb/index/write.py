@@ -87,6 +87,8 @@ def _document(fields: Fields) -> tantivy.Document:
         document.add_text(schema.WORDS, fields.words)
         document.add_unsigned(schema.LENGTH, fields.length)
         document.add_bytes(schema.TOKENS, fields.tokens)
+        document.add_unsigned(schema.NEWEST, fields.newest)
+        document.add_bytes(schema.SENTENCES, fields.sentences)
     return document
 
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from kb.lint.survey import Fault, Survey, is_active
-from kb.lookup.resolve import bare_name
-from kb.pages.dates import parse_day
+from kb.lint.survey import Fault, Survey
+from kb.pages.dates import day_or_none
 from kb.pages.parse import UPDATED_KEYS
 from kb.records import Page
 
@@ -21,18 +20,18 @@ def superseded_but_active(survey: Survey) -> Iterator[Fault]:
     for page in survey.written_pages():
         if not _MENTIONS_REPLACING.search(survey.text(page)):
             continue
-        for new in _pages_named(survey, page, survey.front_matter(page).values("superseded_by")):
-            if page.status and is_active(page) and is_active(new):
+        for new in survey.resolver.pages_named(page.path, page.successors):
+            if page.status and page.in_force and new.in_force:
                 yield _still_active(survey, page, new)
-        if is_active(page) or (page.status or "").lower().startswith("super"):
+        if page.in_force or (page.status or "").lower().startswith("super"):
             for old in _replaced_by(survey, page):
                 says_so = not old.status and _SAYS_REPLACED.search(survey.text(old))
-                if old.path != page.path and is_active(old) and not says_so:
+                if old.path != page.path and old.in_force and not says_so:
                     yield _still_active(survey, old, page)
 
 
 def _replaced_by(survey: Survey, page: Page) -> Iterator[Page]:
-    yield from _pages_named(survey, page, survey.front_matter(page).values("supersedes"))
+    yield from survey.resolver.pages_named(page.path, page.supersedes)
     seen = set()
     for style, target, fragment, number in page.links:
         line = survey.line(page, number)
@@ -40,15 +39,6 @@ def _replaced_by(survey: Survey, page: Page) -> Iterator[Page]:
         if said and number not in seen and line.find("[") == said.end() - 1 and not fragment:
             seen.add(number)
             yield from filter(None, [survey.resolver.resolve(page.path, style, target)])
-
-
-def _pages_named(survey: Survey, page: Page, values: list[str]) -> Iterator[Page]:
-    for value in values:
-        for names in ([value], value.split(",")):
-            found = [survey.resolver.resolve(page.path, "wiki", bare_name(name)) for name in names]
-            if any(found):
-                yield from filter(None, found)
-                break
 
 
 def _still_active(survey: Survey, old: Page, new: Page) -> Fault:
@@ -62,7 +52,11 @@ def impossible_dates(survey: Survey) -> Iterator[Fault]:
         problems = [message for kind, message in page.problems if kind == "date"]
         if page.updated and page.updated > tomorrow:
             problems.append(f"`updated: {page.updated}` is in the future")
-        elif page.updated and (created := _created(survey, page)) and page.updated < created:
+        elif (
+            page.updated
+            and (created := day_or_none("".join(page.fields.get("created", [])[:1])))
+            and page.updated < created
+        ):
             problems.append(f"`updated: {page.updated}` is before `created: {created}`")
         reported = set()
         for message in problems:
@@ -73,15 +67,6 @@ def impossible_dates(survey: Survey) -> Iterator[Fault]:
             for number, text in enumerate(survey.prose(page).split("\n"), 1):
                 for day in _days_that_never_were(text) if number not in reported else ():
                     yield Fault(page.path, number, f"{day} is not in the calendar", "correct the date")
-
-
-def _created(survey: Survey, page: Page) -> str | None:
-    if "created" not in survey.head(page).lower():
-        return None
-    try:
-        return parse_day(survey.front_matter(page).first("created") or "")
-    except ValueError:
-        return None
 
 
 def _days_that_never_were(text: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kb.lint.survey import Fault, Survey, is_active
+from kb.lint.survey import Fault, Survey
 from kb.lint.words import words
 from kb.pages.markdown import plain_text
 from kb.records import Page
@@ -57,7 +57,7 @@ def port_conflicts(survey: Survey) -> Iterator[Fault]:
     for page in survey.written_pages():
         text = survey.text(page).replace("`", "")
         # Parsing, to leave code blocks out, is only worth it where the plain text holds a claim.
-        if is_active(page) and any(hint.search(text) for hint in _HINTS) and any(_statements(text)):
+        if page.in_force and any(hint.search(text) for hint in _HINTS) and any(_statements(text)):
             for address, claim in _claims(survey, page):
                 claims[address].append(claim)
     for address, (first, *rest) in claims.items():

@@ -12,11 +12,6 @@ from kb.pages.markdown import parse_blocks, without_code
 from kb.records import Page
 from kb.text.names import caseless
 
-_NOT_IN_FORCE = set(
-    "abandoned archived cancelled canceled closed dead decommissioned deprecated dropped inactive obsolete "
-    "rejected replaced retired reversed reverted sunset superceded superseded withdrawn "
-    "draft idea planned proposed".split()
-)
 _SHORTCODE_TAG = re.compile(r"\{\{<\s*(/?)\s*([\w./-]+)")
 _MATH_OR_COMMENT = re.compile(r"\$\$|%%")
 _TEMPLATE_FIELD = re.compile(r"\{\{.*\}\}|<%.*%>")
@@ -129,11 +124,6 @@ def _raw_lines(text: str) -> set[int]:
             elif line.lstrip().startswith(mark):
                 opened[mark] = number
     return lines
-
-
-def is_active(page: Page) -> bool:
-    """A page is in force unless its status says otherwise."""
-    return _NOT_IN_FORCE.isdisjoint(re.findall(r"[a-z]+", (page.status or "").lower())[:1])
 
 
 def listing(paths: list[str]) -> str:

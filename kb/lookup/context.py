@@ -5,9 +5,9 @@ from datetime import date
 from typing import Literal
 
 from kb.errors import KbError
+from kb.lookup.chunks import Chunk, split_chunks
 from kb.lookup.context_source import Opener, Source
 from kb.lookup.links import LinkResolver
-from kb.lookup.passages import Passage, split_passages
 from kb.lookup.search import Candidate, Ranking
 from kb.records import Page, Record
 from kb.text.budget import count_tokens
@@ -49,7 +49,7 @@ class _Packer:
         self.room = budget
         self._seen: set[str] = set()
 
-    def add(self, source: Source, passage: Passage, may_cut: bool) -> None:
+    def add(self, source: Source, passage: Chunk, may_cut: bool) -> None:
         """Load the passage if it fits. With `may_cut`, load as many of its lines as do."""
         wording = " ".join(passage.text.lower().split())
         if wording in self._seen:
@@ -129,10 +129,10 @@ def _claims(ranking: Ranking, half_life: float | None) -> list[tuple[float, Cand
     return sorted(claims, key=lambda item: -item[0])
 
 
-def _passages(ranking: Ranking, candidate: Candidate, source: Source) -> list[tuple[float, Passage]]:
+def _passages(ranking: Ranking, candidate: Candidate, source: Source) -> list[tuple[float, Chunk]]:
     """Each passage's worth within its page, up to 1: half for its section, half for its own words."""
     sections = ranking.section_scores(candidate)
-    passages = split_passages(source.page, source.lines, _PASSAGE_CHARS)
+    passages = split_chunks(source.page, source.lines, _PASSAGE_CHARS)
     passages = sorted(passages, key=lambda passage: -sections[passage.section])[:_PASSAGES_PER_PAGE]
     tokenizer, words = ranking.reader.tokenizer, []
     for passage in passages:
@@ -167,7 +167,7 @@ def _add_linked(opener: Opener, sources: list[Source], packer: _Packer) -> list[
         if not source or source.spans:
             continue
         source.reason = "link"
-        for passage in split_passages(source.page, source.lines[:500], _PASSAGE_CHARS)[:1]:
+        for passage in split_chunks(source.page, source.lines[:500], _PASSAGE_CHARS)[:1]:
             packer.add(source, passage, may_cut=False)
         if source.spans and known.setdefault(source.page.path, source) not in sources:
             added.append(source)

@@ -8,7 +8,7 @@ from typing import Literal
 from kb.lookup.search import Ranking
 from kb.records import Page
 from kb.text.encoding import split_lines
-from kb.text.wording import clip
+from kb.text.wording import clip, clip_around
 
 
 @dataclass
@@ -76,8 +76,6 @@ class Opener:
         source = Source(page, lines, self._is_stale)
         for number, line in enumerate(lines):
             if len(line) * 4 > self._longest and clip(line, self._longest) != line:
-                found = (at for term in self._terms if (at := line.lower().find(term.stem.rstrip("i"))) >= 0)
-                start = max(0, next(found, 0) - self._longest // 8)
-                lines[number] = clip("…" * bool(start) + line[start:], self._longest)
+                lines[number] = clip_around(line, [term.stem for term in self._terms], self._longest)
                 source.clipped.add(number + 1)
         return source

@@ -63,6 +63,7 @@ def make_excerpt(
         backlinks=[source.path for source, _ in backlinks(reader, page, limit=_BACKLINKS_NAMED)],
         notes=[],
         stale=None,
+        timeline=[],
     )
 
 

@@ -3,8 +3,8 @@
 from kb.errors import AmbiguousName, PageNotFound
 from kb.index.reader import Reader
 from kb.lookup.query import check_query
-from kb.lookup.resolve import Match, bare_name, follow_redirects, locate
-from kb.text.names import without_suffix
+from kb.lookup.resolve import Match, follow_redirects, locate
+from kb.text.names import bare_name, without_suffix
 
 
 def find_page(reader: Reader, name: str) -> tuple[Match, str | None]:

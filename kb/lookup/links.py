@@ -7,7 +7,7 @@ from kb.index import schema
 from kb.index.reader import Reader
 from kb.lookup.resolve import Match, best_matches
 from kb.records import Page
-from kb.text.names import PAGE_SUFFIXES, caseless, fold
+from kb.text.names import PAGE_SUFFIXES, bare_name, caseless, fold
 
 
 class LinkResolver:
@@ -41,6 +41,15 @@ class LinkResolver:
         named = [match.page for match in self._named(target) if match.via not in ("repo", "site")]
         # Of namesakes, the one nearest the linking page, as wiki editors choose.
         return min(named, key=lambda page: _distance(folder, page.path), default=None)
+
+    def pages_named(self, source: str, values: list[str]) -> list[Page]:
+        """Those that a front matter field names, as wikilinks or not. One value may list several."""
+        found = []
+        for value in values:
+            whole = self.resolve(source, "wiki", bare_name(value))
+            parts = [name for name in map(bare_name, value.split(",")) if name and not whole]
+            found += [whole, *(self.resolve(source, "wiki", name) for name in parts)]
+        return list(filter(None, found))
 
     def _named(self, name: str) -> list[Match]:
         if name not in self._matches:
@@ -102,8 +111,7 @@ def backlinks(
     With `limit`, only a few times that many are looked at, so a popular page costs no more.
     """
     resolver = resolver or LinkResolver(reader)
-    names = [name for kind, name in schema.page_names(page) if kind not in ("repo", "site")]
-    keys = {schema.link_key(name) for name in names + retired_names(reader, names)}
+    keys = backlink_keys(reader, page)
     sources = map(reader.page, reader.addresses(keys, limit and limit * 4))
     found = []
     for source in sorted(sources, key=lambda source: (len(source.links), source.path)):
@@ -116,6 +124,12 @@ def backlinks(
         if limit and len(found) == limit:
             break
     return found
+
+
+def backlink_keys(reader: Reader, page: Page) -> set[str]:
+    """Every page that links to this one has one of them."""
+    names = [name for kind, name in schema.page_names(page) if kind not in ("repo", "site")]
+    return {schema.link_key(name) for name in names + retired_names(reader, names)}
 
 
 def retired_names(reader: Reader, names: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ from math import log
 
 from kb.errors import KbError
 from kb.index.reader import Reader
-from kb.index.schema import FRONT, INITIALS, TEXT
+from kb.index.schema import DAY, FRONT, INITIALS, TEXT
 from kb.lookup.weights import Weights
 from kb.records import Repair
 from kb.text.encoding import well_formed
@@ -12,9 +12,12 @@ from kb.text.related import related_stems
 from kb.text.tokens import chunk_words, token_code
 
 MAX_QUERY_BYTES = 4096
+NOW_WORDS = frozenset("current currently latest newest now recent today".split())
 _MAX_TERMS = 48
 _MAX_TERMS_WITH_STAND_INS = 12
 _MAX_REPAIRS = 6
+_MAX_DAYS = 4
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _SOUGHT_IN_TEXT = 4  # only the closest stand-ins: each costs a scan of every candidate
 
 
@@ -38,6 +41,8 @@ class ParsedQuery:
     def __init__(self, reader: Reader, text: str, weights: Weights) -> None:
         self.terms: list[Term] = []
         self.stand_ins: dict[str, list[tuple[int, float]]] = {}  # by code: a term's number, and how close
+        self.days: list[Term] = []  # those of the terms that are dates
+        self.pairs: list[str] = []  # the codes of terms that stand side by side
         self.repairs: list[Repair] = []
         self.unmatched: list[str] = []
         self.codes: set[str] = set()  # of all its tokens, stop words too
@@ -49,7 +54,7 @@ class ParsedQuery:
         text = well_formed(text)
         quoted = text.replace("“", '"').replace("”", '"').split('"')[1:-1:2]
         self.phrases = [forms for phrase in quoted[:4] if (forms := self._phrase_forms(phrase))]
-        self._read(text)
+        self._read(self._without_days(text))
         self.total_weight = sum(term.weight for term in self.terms)
         if len(self.terms) > 1:
             for number, term in enumerate(self.terms[:_MAX_TERMS_WITH_STAND_INS]):
@@ -75,6 +80,23 @@ class ParsedQuery:
         self.stems[code] = stem
         return code
 
+    def _without_days(self, text: str) -> str:
+        """A date that some page has becomes one term, however it is spelled."""
+        chunks = text.lower().split()
+        digits = [sum(map(str.isdigit, chunk)) for chunk in chunks]
+        if not any(digits) or not (max(digits) > 5 or any(m in chunk for chunk in chunks for m in _MONTHS)):
+            return text  # without the import, which would add half to the lookup
+        from kb.pages.dates import find_days
+
+        for start, end, days in find_days(text)[_MAX_DAYS - 1 :: -1]:
+            known = [DAY + day for day in days if self._reader.frequency(DAY + day)]
+            is_part_of_a_name = text[start - 1 : start] in ("-", "_", "/")
+            if known and not is_part_of_a_name and (term := self._add_term(text[start:end], known[0])):
+                term.forms = [(self._use(token), 1.0) for token in known]
+                self.days.append(term)
+                text = f"{text[:start]} {text[end:]}"
+        return text
+
     def _read(self, text: str) -> None:
         tokenizer = self._reader.tokenizer
         chunks = [chunk_words(chunk) for chunk in text.split()]
@@ -82,7 +104,7 @@ class ParsedQuery:
         stop_words = {word for word in words if tokenizer.is_stop_word(word)}
         if not text.isupper():  # IT and US are names
             stop_words -= {chunk.lower() for chunk in text.split() if len(chunk) > 1 and chunk.isupper()}
-        if stop_words.issuperset(words):
+        if stop_words.issuperset(words) and not self.days:
             stop_words = set()
         for chunk in text.split():
             if (capitals := chunk.strip("?,.()").removesuffix("s")).isupper():
@@ -106,6 +128,7 @@ class ParsedQuery:
             self._use(stem)
             if previous and term:
                 self._add_joined(previous, term)
+                self.pairs.append(previous.forms[0][0] + term.forms[0][0])
             previous = term
         terms = sorted(self._by_stem.values(), key=lambda term: -term.weight)[:_MAX_TERMS]
         # A word that no page has still counts through its stand-ins, but never finds a page alone.

@@ -39,6 +39,8 @@ class Scorer:
                     in_body.append((code, number))
                 elif code in page.extra:
                     frequency += share * weights.extra
+                elif code in page.days:
+                    frequency += share
             standing_in = near.get(number, 0.0)
             met = 0.0
             if frequency:
@@ -58,6 +60,9 @@ class Scorer:
         found = {"words": words, "related": related}
         if identifiers:
             found["identifier"] = weights.identifier * identifiers
+        for term in query.days:
+            if any(code in names for code, _ in term.forms):
+                found["day"] = weights.day * term.weight
         if len(in_body) > 1:
             found["proximity"] = weights.proximity * self._best_window(body, in_body)
         if not query.codes.isdisjoint(names):
@@ -136,7 +141,7 @@ def where_found(page: PageTokens, query: ParsedQuery) -> dict[str, list[str]]:
         "summary": page.summary,
         "tags": page.tags,
         "heading": page.headings,
-        "text": page.body,
+        "text": page.body + page.days,
         "other": page.extra,
     }
     found: dict[str, list[str]] = {}

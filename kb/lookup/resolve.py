@@ -8,7 +8,7 @@ from kb.index import schema
 from kb.index.reader import Reader
 from kb.records import NameKind, Page
 from kb.text.encoding import well_formed
-from kb.text.names import caseless, fold, site_domain, without_suffix
+from kb.text.names import bare_name, caseless, fold, site_domain, without_suffix
 
 KINDS: tuple[NameKind, ...] = ("path", "slug", "title", "alias", "redirect", "repo", "site")
 _OWN_KINDS = KINDS[:4]
@@ -27,14 +27,6 @@ class Match:
         self.address = address
         self.via = via
         self.rank = rank
-
-
-def bare_name(name: str) -> str:
-    """Without a wikilink's brackets and label."""
-    name = name.strip()
-    if name.endswith("]]") and name.startswith(("[[", "![[")):
-        return name[name.index("[[") + 2 : -2].partition("|")[0].rstrip("\\").strip()
-    return name
 
 
 def best_matches(reader: Reader, name: str) -> list[Match]:

@@ -1,4 +1,4 @@
-"""A query to its hits: exact names by rule, then Tantivy's candidates in the ranker's order."""
+"""A query to its pages: exact names by rule, then Tantivy's candidates in the ranker's order."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.index.schema import FRONT
 from kb.lookup.query import ParsedQuery, check_query
-from kb.lookup.rank import Scorer, where_found
-from kb.lookup.resolve import bare_name, find_matches
+from kb.lookup.rank import Scorer
+from kb.lookup.resolve import find_matches
 from kb.lookup.sections import section_scores
 from kb.lookup.weights import WEIGHTS, Weights
-from kb.records import Explanation, Hit, MatchKind, Page, SearchResult, Section, page_info
+from kb.records import MatchKind
+from kb.text.names import bare_name
 
 MAX_HITS = 1000
 _CANDIDATES = 24
@@ -25,7 +26,7 @@ _STAND_IN_SHARE = 0.8
 
 
 class Candidate:
-    __slots__ = ("address", "match", "name_rank", "score", "section_bonus", "signals", "tokens")
+    __slots__ = ("address", "match", "name_rank", "score", "section_bonus", "signals", "similarity", "tokens")
 
     def __init__(self, ranking: Ranking, address: DocAddress) -> None:
         self.address = address
@@ -33,12 +34,17 @@ class Candidate:
         self.signals = ranking.scorer.signals(self.tokens)
         self.score = sum(self.signals.values())
         self.section_bonus: dict[int, float] = {}
+        self.similarity = 0.0, 0.0  # in meaning: with the whole query, and word by word
         self.match: MatchKind = "text"
         self.name_rank: tuple[int, ...] = (2,)  # after every rank of an exact name
 
     @property
     def is_named(self) -> bool:
-        return self.match not in ("text", "meaning")
+        return self.match not in ("text", "meaning", "link")
+
+    def add(self, signal: str, value: float) -> None:
+        self.signals[signal] = self.signals.get(signal, 0.0) + value
+        self.score += value
 
     def order(self) -> tuple[object, ...]:
         # Rounded, then by path, so that ties fall the same way in every build.
@@ -114,62 +120,6 @@ class Ranking:
     def section_scores(self, candidate: Candidate) -> list[float]:
         scores = section_scores(candidate.tokens, self.query, self.weights)
         return [score + candidate.section_bonus.get(number, 0.0) for number, score in enumerate(scores)]
-
-    def result(self, explain: bool = False) -> SearchResult:
-        best = self.candidates()[: self.limit]
-        hits = [self._hit(candidate, explain) for candidate in best]
-        # An exact name is first by rule, and its score says so too.
-        for position in reversed(range(len(hits))):
-            if best[position].is_named:
-                below = hits[position + 1].score if position + 1 < len(hits) else 0.0
-                hit = hits[position]
-                raised = round(max(hit.score, below) + 1, 4)
-                if hit.explain:
-                    hit.explain.signals["exact_name"] = round(raised - hit.score, 4)
-                hit.score = raised
-        named = bool(best) and best[0].is_named
-        return SearchResult(
-            query=self.text,
-            hits=hits,
-            repairs=[] if named and len(hits) == 1 else self.query.repairs,
-            unmatched=[] if named else self.query.unmatched,
-            hint=None if named else self._hint(best),
-        )
-
-    def _hit(self, candidate: Candidate, explain: bool) -> Hit:
-        page = self.reader.page(candidate.address)
-        explanation = None
-        if explain:
-            shown = {name: round(value, 4) for name, value in candidate.signals.items() if value}
-            explanation = Explanation(signals=shown, words=where_found(candidate.tokens, self.query))
-        return Hit(
-            **page_info(self.reader.config, page),
-            score=round(candidate.score, 4),
-            match=candidate.match,
-            section=None if candidate.is_named else self._best_section(page, candidate),
-            explain=explanation,
-        )
-
-    def _best_section(self, page: Page, candidate: Candidate) -> Section | None:
-        if not page.outline:
-            return None
-        scores = self.section_scores(candidate)
-        opening = 2 if page.outline[0][:2] == (1, page.title) else 1  # an H1 title opens no section
-        scores[:opening] = [max(scores[:opening]) * self.weights.section_opening] + [0.0] * (opening - 1)
-        best = scores.index(max(scores))
-        return Section(heading=page.outline[best - 1][1], line=page.outline[best - 1][2]) if best else None
-
-    def _hint(self, best: list[Candidate]) -> str | None:
-        if not self.reader.state.pages:
-            return f"There are no pages in {self.reader.config.pages}. Check --wiki, or add a .md file."
-        advice = "other words" if self.by_meaning else "other words, or a search by meaning: kb --deep WORDS"
-        if not best:
-            return f"Try {'dropping a filter, or ' if self.within is not self.reader else ''}{advice}"
-        page = best[0].tokens
-        text = "".join([*page.names, page.summary, page.folder, page.tags, page.extra, page.body])
-        found = [any(code in text for code, _ in term.forms) for term in self.query.terms if term.share == 1]
-        is_weak = found and sum(found) * 2 <= len(found) and not self.by_meaning
-        return f"A weak match. Try {advice}" if is_weak else None
 
 
 def _weighted_tokens(query: ParsedQuery) -> tuple[dict[str, float], dict[str, float]]:

@@ -30,10 +30,41 @@ class Weights(Record):
     abbreviation: float = 0.55
     # Signals added to BM25F.
     identifier: float = 0.5
+    day: float = 0.6
     proximity: float = 0.11
     name_fit: float = 0.04
     summary_fit: float = 0.1
     listing: float = 0.3
+    passage: float = 0.15  # how much of the query its best sentence has
+    outdated: float = 0.3  # the share of its score that a superseded or archived page loses
+    owner: float = 0.6  # of a log's score: with this much, the page that owns the subject comes before it
+    # The same thing at several dates.
+    same_thing: float = 0.7  # of the query's weight that the best dated sentence has
+    dated_enough: float = 0.5  # and the least that it must have
+    newest: float = 0.08  # for the page
+    sentence_newest: float = 1.7
+    now: float = 1.0  # how much more all that counts when the query says "latest"
+    now_word: float = 0.3
+    # Links, when the query names a page.
+    link: float = 0.9  # of that page's score, at most
+    link_bare: float = 0.25  # what one link is worth with none of the other words around it
+    link_words: float = 0.6  # and what they add
+    # Choosing sentences. Each adds to the log of the odds that one holds the answer.
+    sentence_page: float = 5.8
+    sentence_around: float = 8.0
+    sentence_words: float = 3.3
+    sentence_pairs: float = 2.2
+    sentence_after: float = 3.0
+    sentence_related: float = 10.0
+    sentence_figure: float = 1.3
+    sentence_amount: float = 1.0
+    sentence_match: float = 0.3
+    sentence_first: float = 0.7
+    sentence_code: float = 1.0
+    sentence_opening: float = 5.0
+    sentence_heading: float = 5.0
+    sentence_field: float = 3.0
+    sentence_page_length: float = 0.45
     # With --deep.
     meaning: float = 1.1
     meaning_feedback: float = 0.6

@@ -5,12 +5,12 @@ from functools import lru_cache
 from kb.edits.page_file import PageFile
 from kb.index import schema
 from kb.index.reader import Reader
-from kb.lookup.resolve import bare_name, best_matches, follow_redirects
+from kb.lookup.resolve import best_matches, follow_redirects
 from kb.moves.draft import Draft
 from kb.moves.redirect_file import with_redirect, without_redirect
 from kb.pages.redirects import parse_redirects
 from kb.records import Page
-from kb.text.names import caseless, fold, own_name, without_suffix
+from kb.text.names import bare_name, caseless, fold, own_name, without_suffix
 
 
 def names_at_stake(reader: Reader, pages: list[Page]) -> set[str]:

@@ -9,11 +9,10 @@ from zlib import crc32
 
 from kb.hints import Any, Iterable
 from kb.index import schema
-from kb.lookup.resolve import bare_name
 from kb.records import Note, NoteKind, NoteState
 from kb.system.files import make_private_dir, read_whole, sync_dir, write_atomic
 from kb.text.encoding import decode, well_formed
-from kb.text.names import fold, site_domain
+from kb.text.names import bare_name, fold, site_domain
 
 FORMAT_VERSION = 1
 KINDS: tuple[NoteKind, ...] = ("fact", "decision", "opinion", "hypothesis")

@@ -1,4 +1,4 @@
-"""The day in an `updated:` value, in the spellings people use. Nothing is guessed."""
+"""Days in front matter, file names and running text, in the spellings people use. Nothing is guessed."""
 
 import re
 from datetime import date
@@ -44,3 +44,44 @@ def _numbers(text: str) -> tuple[int, int, int]:
                 if name.startswith(match["month"]):
                     return int(match["year"]), month, int(match["day"])
     raise ValueError("is not a date")
+
+
+_NAME = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS) + r"|sept)\b"
+_ORDINAL = r"\d\d?(?:st|nd|rd|th)?"
+_IN_TEXT = re.compile(
+    r"(?<![a-z0-9.])(?:"
+    r"\d{4}(?:([-/._])\d\d?\1\d\d?|年\d\d?月\d\d?日)|\d\d?([-/.])\d\d?\2\d{4}|20\d\d[01]\d[0-3]\d"
+    rf"|{_ORDINAL}\.?[ -](?:of )?{_NAME}(?:\.?,?[ -]\d{{4}})?|{_NAME}\.?[ -]{_ORDINAL}(?:,?[ -]\d{{4}})?"
+    rf"|\d{{4}}[ -]{_NAME}[ -]\d\d?)(?![\d%]|\.\d|[a-su-z])"
+)
+_DIGIT = re.compile(r"\d")
+_ANY_YEAR = 2000  # a leap year
+
+Date = tuple[int, int, list[str]]  # where it stands, and the days that it may mean: `--MM-DD` lacks a year
+
+
+def find_days(text: str) -> list[Date]:
+    """The dates in running text."""
+    found = []
+    for match in _IN_TEXT.finditer(text.replace("İ", "I").lower()) if _DIGIT.search(text) else ():
+        written, has_year = match[0].replace("_", "-"), re.search(r"\d{4}", match[0])
+        spellings = [written if has_year else f"{written} {_ANY_YEAR}"]
+        if match[2]:
+            first, second, year = written.split(match[2])
+            spellings = [f"{year}-{first}-{second}", f"{year}-{second}-{first}"]
+        days = {day if has_year else "-" + day[4:] for day in map(day_or_none, spellings) if day}
+        if days:
+            found.append((*match.span(), sorted(days)))
+    return found
+
+
+def day_or_none(text: str) -> str | None:
+    try:
+        return parse_day(text)
+    except ValueError:
+        return None
+
+
+def first_day(text: str) -> str | None:
+    """The first date in the text that is whole and can mean only one day."""
+    return next((days[0] for _, _, days in find_days(text) if len(days) == 1 and days[0][0] != "-"), None)

@@ -107,21 +107,26 @@ def _scan_lines(body: str) -> list[Block]:
     return sorted(blocks, key=lambda block: block.start)
 
 
+EMBEDDED_DATA = re.compile(r";base64,[A-Za-z0-9+/=]+")
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.{1,1000}?)(?<!`)\1(?!`)", re.DOTALL)
+_TAGS = (
+    "a|b|i|u|p|br|hr|em|div|img|kbd|sub|sup|span|code|mark|small|strong|ul|ol|li|h[1-6]|pre|center|table|"
+    "thead|tbody|tr|td|th|details|summary|figure|figcaption|blockquote|iframe|video|audio|source|svg"
+)
 _INLINE_RULES = [
-    (re.compile(pattern, re.DOTALL), replacement)
-    for pattern, replacement in (
-        (r"<!--.*?-->|%%.*?%%|\{\{[<%].*?[>%]\}\}|\[\^[^\]]*\]|\s*\{#[\w-]+\}$", ""),
-        (r"!\[\[[^\]]*\]\]|!\[[^\]]*\]\((?:[^()]|\([^()]*\))*\)", ""),
-        (r"\[\[[^\[\]|]*\|([^\[\]]*)\]\]", r"\1"),
-        (r"\[\[(?:(?![A-Z]+/)[^\[\]#]*/)?([^\[\]]*)\]\]", r"\1"),
-        (r"\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*\)", r"\1"),
-        (r"(?<![\w\]])\[([^\[\]]*)\]\[[^\[\]]*\]", r"\1"),
-        (r"<(https?://[^<>]*)>", r"\1"),
-        (r"</?(?:a|b|i|u|p|br|em|div|img|kbd|sub|sup|span|code|mark|small|strong)\b[^<>]*>", ""),
-        (r"(?<![\\*])(\*{1,3}|~~|(?<!\w)==)(?=[^\s*])(.+?)(?<=[^\s\\])\1", r"\2"),
-        (r"(?<![\w\\])(_{1,3})(?=[^\s_])(.+?)(?<=\S)\1(?!\w)", r"\2"),
-        (r"\\([!-/:-@\[-`{-~])", r"\1"),
+    (signs.split(), re.compile(pattern, re.DOTALL), replacement)
+    for signs, pattern, replacement in (  # a rule is tried only on text with one of its signs
+        ("<! %% {{ [^ {#", r"<!--.*?-->|%%.*?%%|\{\{[<%].*?[>%]\}\}|\[\^[^\]]*\]|\{#[\w-]+\}$", ""),
+        ("![", r"!\[\[[^\]]*\]\]|!\[[^\]]*\]\((?:[^()]|\([^()]*\))*\)", ""),
+        ("[[", r"\[\[[^\[\]|]*\|([^\[\]]*)\]\]", r"\1"),
+        ("[[", r"\[\[(?:(?![A-Z]+/)[^\[\]#]*/)?([^\[\]]*)\]\]", r"\1"),
+        ("](", r"\[([^\[\]]*)\]\((?:[^()]++|\([^()]*\))*\)", r"\1"),
+        ("][", r"(?<![\w\]])\[([^\[\]]*)\]\[[^\[\]]*\]", r"\1"),
+        ("<http", r"<(https?://[^<>]*)>", r"\1"),
+        ("<", rf"</?(?:{_TAGS})(?=[\s/>])[^<>]*>", ""),
+        ("* ~~ ==", r"(?<![\\*])(\*{1,3}|~~|(?<!\w)==)(?=[^\s*])(.+?)(?<=[^\s\\])\1", r"\2"),
+        ("_", r"(?<![\w\\])(_{1,3})(?=[^\s_])(.+?)(?<=\S)\1(?!\w)", r"\2"),
+        ("\\", r"\\([!-/:-@\[-`{-~])", r"\1"),
     )
 ]
 _HAS_MARKUP = re.compile(r"[`<%{\[*~=_\\&]")
@@ -130,7 +135,12 @@ _HELD_CODE = re.compile("\0(\\d+)\0")
 
 def plain_text(inline: str, limit: int = 1000) -> str:
     """The first `limit` characters of inline Markdown, as one line of what a reader sees."""
-    text = inline[:limit].replace("\0", "")
+    return " ".join(without_markup(inline[:limit]).split())
+
+
+def without_markup(inline: str) -> str:
+    """What a reader sees, on the same lines. Keep it short: unclosed marks take quadratic time."""
+    text = inline.replace("\0", "")
     if _HAS_MARKUP.search(text):
         spans: list[str] = []
 
@@ -138,11 +148,12 @@ def plain_text(inline: str, limit: int = 1000) -> str:
             spans.append(match[2].strip())
             return f"\0{len(spans) - 1}\0"
 
-        text = _CODE_SPAN.sub(hold, text)
-        for pattern, replacement in _INLINE_RULES:
-            text = pattern.sub(replacement, text)
+        text = _CODE_SPAN.sub(hold, text) if "`" in text else text
+        for signs, pattern, replacement in _INLINE_RULES:
+            if any(map(text.__contains__, signs)):
+                text = pattern.sub(replacement, text)
         text = _HELD_CODE.sub(lambda match: spans[int(match[1])], html.unescape(text))
-    return " ".join(text.split())
+    return text
 
 
 def without_code(body: str, blocks: list[Block]) -> str:
@@ -153,15 +164,32 @@ def without_code(body: str, blocks: list[Block]) -> str:
             if block.kind == "code":
                 lines[block.start : block.end] = [" " * len(line) for line in lines[block.start : block.end]]
         body = "\n".join(lines)
-    if "`" in body:
-        body = "\n\n".join(
-            _CODE_SPAN.sub(_blank, part) if "`" in part else part for part in body.split("\n\n")
-        )
+    body = _without_code_spans(body) if "`" in body else body
+    return _without_between(body, "<!--", "-->", body)
+
+
+def without_comments(text: str) -> str:
+    """HTML's and Obsidian's, and what HTML never shows, blanked out. Offsets and lines stay the same."""
+    for opening, closing in (("<!--", "-->"), ("%%", "%%"), ("<style", "</style>"), ("<script", "</script>")):
+        if opening in text:
+            text = _without_between(text, opening, closing, _without_code_spans(text))
+    return text
+
+
+def _without_code_spans(text: str) -> str:
+    return "\n\n".join(_CODE_SPAN.sub(_blank, part) if "`" in part else part for part in text.split("\n\n"))
+
+
+def _without_between(text: str, opening: str, closing: str, sought_in: str) -> str:
     pieces, position = [], 0
-    while (start := body.find("<!--", position)) >= 0 and (end := body.find("-->", start)) >= 0:
-        pieces += [body[position:start], _NOT_NEWLINE.sub(" ", body[start : end + 3])]
-        position = end + 3
-    return "".join(pieces) + body[position:]
+    while (start := sought_in.find(opening, position)) >= 0 and (
+        end := sought_in.find(closing, start + 2)
+    ) >= 0:
+        pieces += [
+            text[position:start],
+            _NOT_NEWLINE.sub(" ", text[start : (position := end + len(closing))]),
+        ]
+    return "".join(pieces) + text[position:]
 
 
 _NOT_NEWLINE = re.compile(r"[^\n]")

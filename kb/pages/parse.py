@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from kb.config import Config
-from kb.pages.dates import parse_day
+from kb.pages.dates import day_or_none, first_day, parse_day
 from kb.pages.front_matter import FrontMatter, read_front_matter
 from kb.pages.globs import Globs
 from kb.pages.links import Link, find_links
@@ -18,7 +18,18 @@ from kb.text.names import own_name
 from kb.text.wording import clip
 
 UPDATED_KEYS = ("updated", "last_updated", "lastupdated", "lastmod", "modified")
+_SUCCESSOR_KEYS = ("superseded_by", "replaced_by")
+_WRITTEN_KEYS = ("date", "created", "published", "ingested")
+_OUTDATED = set("archived deprecated obsolete replaced retired superceded superseded".split())  # as a status
+_NOT_IN_FORCE = _OUTDATED.union(
+    "abandoned cancelled canceled closed dead decommissioned dropped inactive rejected reversed reverted "
+    "sunset withdrawn draft idea planned proposed".split()
+)
+_SAYS_SUCCEEDED = re.compile(
+    r"(?:^[\W_]*|\. |status\W+)(?:super[sc]eded|replaced)\b[^.\[\n]{0,40}\bby[\s:*_]+\[", re.I
+)
 MAX_HEADINGS = 5000
+_LIST_CHARS_READ = 4000
 _SUMMARY_BYTES = 400
 _OVERSIZE_CHARS_READ = 1024 * 1024
 _TRUE = ("true", "yes", "on", "y", "1")
@@ -70,14 +81,18 @@ def parse_page(
     aliases = [_line(alias) for alias in matter.values("aliases", "alias")]
     aliases = [] if aliases in (["null"], ["~"]) else aliases
     urls = _given(matter, "url", "urls")
+    title = _line(matter.first("title", "name") or _leading_h1(blocks) or file_name)
+    day = first_day(file_name) or first_day(path) or first_day(title)
+    summary = _summary(matter, blocks) or _list_summary(parse_blocks(body[:_LIST_CHARS_READ]))
+    successors = _successors(matter, text, links)
     page = Page(
         path=path,
         real=real,
         slug=_line(_one(matter, "slug") or file_name),
-        title=_line(matter.first("title", "name") or _leading_h1(blocks) or file_name),
+        title=title,
         aliases=[alias for alias in aliases if not _is_url_path(alias)],
         retired=[name for name in aliases + urls if _is_url_path(name)],
-        summary=clip(_summary(matter, blocks), _SUMMARY_BYTES),
+        summary=clip(summary, _SUMMARY_BYTES),
         type=_one(matter, "type"),
         status=_one(matter, "status"),
         tags=[tag for value in _given(matter, "tags", "tag") for tag in _split_tags(value)],
@@ -92,6 +107,13 @@ def parse_page(
         links=[(link.style, link.target, link.fragment, link.line) for link in links],
         body_line=body_line,
         problems=problems,
+        day=day,
+        date=day or next(filter(None, map(day_or_none, _given(matter, *_WRITTEN_KEYS))), None),
+        outdated=bool(successors) or _is_outdated(matter, path),
+        in_force=_status_word(matter) not in _NOT_IN_FORCE,
+        successors=successors,
+        supersedes=_given(matter, "supersedes", "replaces"),
+        fields={well_formed(key): list(map(well_formed, values)) for key, values in matter.fields.items()},
     )
     return ParsedPage(page, text, matter, blocks, links)
 
@@ -165,6 +187,31 @@ def _summary(matter: FrontMatter, blocks: list[Block]) -> str:
             if any(char.isalnum() for char in prose):
                 return prose
     return ""
+
+
+def _list_summary(blocks: list[Block]) -> str:
+    return "; ".join(text for block in blocks if block.kind == "item" and (text := plain_text(block.text)))
+
+
+def _status_word(matter: FrontMatter) -> str:
+    return "".join(re.findall(r"[a-z]+", (_one(matter, "status") or "").lower())[:1])
+
+
+def _successors(matter: FrontMatter, text: str, links: list[Link]) -> list[str]:
+    """By its front matter, or by a sentence near its top such as "Superseded by [[x]]"."""
+    for link in links[:3]:
+        before = text[text.rfind("\n", 0, link.start) + 1 : link.start]
+        said = link.start < matter.end + 500 and _SAYS_SUCCEEDED.search(before)
+        if said and "]" not in before[said.end() :].removesuffix("](") and link.target:
+            return [*_given(matter, *_SUCCESSOR_KEYS), link.target]
+    return _given(matter, *_SUCCESSOR_KEYS)
+
+
+def _is_outdated(matter: FrontMatter, path: str) -> bool:
+    folders = {folder.strip("0123456789 ._-") for folder in path.lower().split("/")[:-1]}
+    is_flagged = (_one(matter, "archived", "deprecated") or "").lower() in _TRUE
+    is_filed_away = not folders.isdisjoint(("archive", "archived", "archives"))
+    return is_flagged or is_filed_away or _status_word(matter) in _OUTDATED
 
 
 def _updated(matter: FrontMatter, problems: Problems) -> str | None:

@@ -1,18 +1,29 @@
 """Lookups as text: short, with the answer first."""
 
-from kb.records import Excerpt, Explanation, Hit, PageInfo, SearchResult
+from kb.lookup.answers import (
+    ANSWER_BYTES,
+    HEADING_BYTES,
+    NO_ANSWER,
+    NOTE_BYTES,
+    NOTES_SHOWN,
+    SHOWN,
+    SHOWN_IF_UNSURE,
+    SUMMARY_BYTES,
+    TITLE_BYTES,
+)
+from kb.records import Excerpt, Explanation, Hit, PageInfo, Passage, SearchResult
 from kb.render.text import BOLD, DIM, YELLOW, Styled, one_line, safe, style
 from kb.text.wording import clip, shell_word
 
 _OUTLINE_ENTRIES = 40
 _NOTES_SHOWN = 5
-_HOW_MATCHED = {"text": "", "meaning": "by meaning", "redirect": "retired name"}
+_HOW_MATCHED = {"text": "", "meaning": "by meaning", "link": "by a link", "redirect": "retired name"}
 _HOW_FOUND = {"redirect": "redirected from", "repo": "found by its repo", "site": "found by its site"}
 
 
 def _headline(page: PageInfo, location: str, colour: bool, *extra: str) -> str:
     facts = [clip(page.type or "", 30), f"checked {page.updated}" if page.updated else "", *extra]
-    parts = [style(clip(page.title, 90), BOLD, colour), one_line(location)]
+    parts = [style(clip(page.title, TITLE_BYTES), BOLD, colour), one_line(location)]
     if any(facts):
         parts.append(style(f"({', '.join(filter(None, facts))})", DIM, colour))
     if page.private:
@@ -21,32 +32,60 @@ def _headline(page: PageInfo, location: str, colour: bool, *extra: str) -> str:
 
 
 def render_hits(result: SearchResult, colour: bool = False) -> Styled:
+    """Passages are dropped, the last first, should five hits still be too long."""
+    is_unsure = result.confidence == "low"
+    hits = result.hits[:SHOWN_IF_UNSURE] if is_unsure and len(result.hits) <= SHOWN else result.hits
+    passages = [[hit.passage, *hit.more_passages] if hit.passage else [] for hit in hits]
+    while (
+        len(_hits_text(result, hits[:SHOWN], passages, False, False).encode("utf-8", "replace"))
+        >= ANSWER_BYTES
+    ):
+        if not (longest := max(reversed(passages[:SHOWN]), key=lambda each: min(len(each), 2))):
+            break
+        longest.pop()
+    return Styled(_hits_text(result, hits, passages, colour, True))
+
+
+def _hits_text(
+    result: SearchResult, hits: list[Hit], passages: list[list[Passage]], colour: bool, may_explain: bool
+) -> str:
     lines = []
+    if result.confidence == "low":
+        lines.append(style(NO_ANSWER + ("" if hits else " No hits."), YELLOW, colour))
     if result.repairs:
         repairs = ", ".join(f'"{repair.word}" as "{repair.to}"' for repair in result.repairs)
         lines.append(style(f"Read {repairs}.", YELLOW, colour))
-    for number, hit in enumerate(result.hits, 1):
-        lines += _hit_lines(number, hit, colour)
-    if not result.hits:
-        lines.append("No hits.")
-    elif result.unmatched:
+    for number, (hit, own) in enumerate(zip(hits, passages, strict=False), 1):
+        lines += _hit_lines(number, hit, own, colour)
+        if hit.explain and may_explain:
+            lines += ["   " + style(line, DIM, colour) for line in _explanation(hit.score, hit.explain)]
+    for note in result.notes[:NOTES_SHOWN]:
+        label = f"Unreviewed note on {clip(note.path or note.page, 100)} ({note.created[:10]} {note.kind}):"
+        lines.append(f"{style(label, YELLOW, colour)} {one_line(clip(note.text, NOTE_BYTES))}")
+    if hits and result.unmatched:
         lines.append(style(f"No page has: {clip(', '.join(result.unmatched), 100)}.", DIM, colour))
     if result.hint:
         lines.append(style(result.hint, DIM, colour))
-    return Styled("\n".join(lines))
+    return "\n".join(lines)
 
 
-def _hit_lines(number: int, hit: Hit, colour: bool) -> list[str]:
+def _hit_lines(number: int, hit: Hit, passages: list[Passage], colour: bool) -> list[str]:
+    standing = f"superseded by {hit.superseded_by}" if hit.superseded_by else "outdated" * hit.outdated
     match = _HOW_MATCHED.get(hit.match, f"exact {hit.match}")
-    lines = [f"{number}. {_headline(hit, hit.path, colour, match)}"]
-    if hit.summary:
-        lines.append("   " + one_line(clip(hit.summary, 150)))
-    if hit.section:
+    lines = [f"{number}. {_headline(hit, hit.path, colour, match, standing)}"]
+    if hit.summary and hit.match not in ("text", "meaning", "link"):
         lines.append(
-            "   " + style(f"§ {clip(hit.section.heading, 60)} (line {hit.section.line})", DIM, colour)
+            "   " + one_line(clip(hit.summary, SUMMARY_BYTES if number == 1 else SUMMARY_BYTES // 2))
         )
-    if hit.explain:
-        lines += ["   " + style(line, DIM, colour) for line in _explanation(hit.score, hit.explain)]
+    heading = None
+    for passage in passages:
+        label = str(passage.line)
+        if passage.heading and passage.heading != heading:
+            label += f" § {clip(passage.heading, HEADING_BYTES)}"
+        if passage.date and passage.date not in f"{label} {passage.text} {hit.path}":
+            label += f" ({passage.date})"
+        lines.append(f"   {style(label + ':', DIM, colour)} " + safe(passage.text).replace("\n", "\n     "))
+        heading = passage.heading
     return lines
 
 

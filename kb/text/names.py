@@ -100,3 +100,11 @@ def site_domain(url: str) -> str:
     for delimiter in "/?#":
         host = host.partition(delimiter)[0]
     return host.rpartition("@")[2].partition(":")[0].lower().removeprefix("www.")
+
+
+def bare_name(name: str) -> str:
+    """Without a wikilink's brackets and label."""
+    name = name.strip()
+    if name.endswith("]]") and name.startswith(("[[", "![[")):
+        return name[name.index("[[") + 2 : -2].partition("|")[0].rstrip("\\").strip()
+    return name

@@ -25,3 +25,15 @@ def shell_word(text: str) -> str:
     if text and all(char.isalnum() or char in "_-./@%+=:," for char in text):
         return "./" + text if text[0] == "-" else text
     return "'" + text.replace("'", "'\\''") + "'"
+
+
+def clip_around(text: str, stems: list[str], limit: int) -> str:
+    """`clip`, but from shortly before the first of these stems that the text has."""
+    if clip(text, limit) == text:
+        return text
+    lower = text.lower()
+    found = next((at for stem in stems if (at := lower.find(stem.rstrip("i"))) >= 0), 0)
+    before = text[max(0, found - limit // 4) : found].encode("utf-8", "replace")[-limit // 3 :]
+    start = found - len(before.decode("utf-8", "ignore"))
+    start = text.find(" ", start, found) + 1 or start if start else 0
+    return clip("…" * bool(start) + text[start:], limit)

@@ -59,8 +59,11 @@ class _Fusion:
         for candidate in ranking.candidates():
             if (number := self._number_of.get(candidate.tokens.path)) is None:
                 continue
-            candidate.signals["meaning"] = scale * float(pages[number])
-            candidate.signals["word_meaning"] = scale * weights.word_meaning * self._by_word(number, passages)
+            whole, by_word = float(pages[number]), self._by_word(number, passages)
+            if "meaning" not in candidate.signals:  # before feedback, which flatters the best pages
+                candidate.similarity = whole, by_word
+            candidate.signals["meaning"] = scale * whole
+            candidate.signals["word_meaning"] = scale * weights.word_meaning * by_word
             candidate.score = sum(candidate.signals.values())
             span = slice(layout.starts[number] + 1, layout.starts[number + 1])
             by_similarity = sorted(zip(passages[span].tolist(), layout.sections[span].tolist(), strict=True))

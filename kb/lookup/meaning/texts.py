@@ -3,7 +3,7 @@
 import re
 
 from kb.index.reader import Reader
-from kb.lookup.passages import split_passages
+from kb.lookup.chunks import split_chunks
 from kb.records import Page
 from kb.text.encoding import split_lines, well_formed
 
@@ -21,7 +21,7 @@ def page_texts(reader: Reader, page: Page) -> list[tuple[int, str]]:
     names = ", ".join([page.title, *page.aliases[:5]])
     texts = [(0, f"{names} ({folder[0]}): {page.summary}" if folder else f"{names}: {page.summary}")]
     lines = split_lines(reader.text(page)[:1_000_000])
-    for passage in split_passages(page, lines, _PASSAGE_CHARS)[:_MAX_PASSAGES]:
+    for passage in split_chunks(page, lines, _PASSAGE_CHARS)[:_MAX_PASSAGES]:
         heading = page.outline[passage.section - 1][1] if passage.section else ""
         text = " ".join(_MARKUP.sub(" ", passage.text[: 4 * _PASSAGE_CHARS]).split()).removeprefix(heading)
         if text:

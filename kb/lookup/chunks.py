@@ -6,18 +6,18 @@ from kb.pages.margin import find_marks
 from kb.records import Page
 
 
-class Passage(NamedTuple):
+class Chunk(NamedTuple):
     first: int  # lines of the file, from 1
     last: int
     section: int  # 0 before the first heading, else the heading's place in the outline, from 1
     text: str
 
 
-def split_passages(page: Page, lines: list[str], size: int) -> list[Passage]:
+def split_chunks(page: Page, lines: list[str], size: int) -> list[Chunk]:
     """Each section, cut between lines (at a blank one where it can be) into about `size` characters."""
     starts = [page.body_line, *(line for _, _, line in page.outline)]
     ends = [*(line - 1 for line in starts[1:]), len(lines)]
-    passages = []
+    chunks = []
     for section, (start, end) in enumerate(zip(starts, ends, strict=True)):
         for first, last in _cuts(lines, start, min(end, len(lines)), size):
             while first <= last and not lines[first - 1].strip():
@@ -25,8 +25,8 @@ def split_passages(page: Page, lines: list[str], size: int) -> list[Passage]:
             while first <= last and not lines[last - 1].strip():
                 last -= 1
             if first <= last:
-                passages.append(Passage(first, last, section, "\n".join(lines[first - 1 : last])))
-    return passages
+                chunks.append(Chunk(first, last, section, "\n".join(lines[first - 1 : last])))
+    return chunks
 
 
 def _cuts(lines: list[str], start: int, end: int, size: int) -> list[tuple[int, int]]:

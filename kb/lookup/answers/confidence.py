@@ -1,0 +1,93 @@
+"""How likely it is that the wiki has no answer: a logistic model, which `evals/tune.py confidence` fits."""
+
+from math import log
+
+from kb.lookup.answers.evidence import Coverage, Evidence
+from kb.lookup.answers.reading import Reading
+from kb.lookup.query import ParsedQuery
+from kb.records import Confidence
+
+# What each sign adds to the log of the odds of no answer: by words alone, and with meaning.
+SIGNS = {
+    "base": (2.85, 2.85),
+    "words together": (-4.67, -4.67),
+    "stand-ins": (-7.33, -7.33),
+    "page's words": (-5.85, -5.85),
+    "unknown words": (2.79, 2.79),
+    "missing names": (4.9, 4.9),
+    "query length": (-4.78, -4.78),
+    "page length": (5.85, 5.85),
+    "meaning": (0.0, 0.0),
+    "word meaning": (0.0, 0.0),
+}
+LOW, HIGH = 0.2, -3.0
+_PAGES = 5
+_REACH = 2  # sentences each way
+_SHORT_WORD = 5
+_NOTED = 0.75  # of the query, in a pending note
+
+
+def confidence_of(reading: Reading, noted: float = 0.0) -> Confidence:
+    """`noted` is the share of the query that the best pending note has."""
+    found = reading.ranking.candidates()
+    if found and found[0].is_named:
+        return "high"
+    if not found:
+        return "medium" if noted >= _NOTED else "low"
+    signs = signs_of(reading)
+    doubt = sum([SIGNS[name][reading.ranking.by_meaning] * value for name, value in signs.items()])
+    if doubt > LOW and signs["words together"] < 1 and noted < _NOTED:
+        return "low"
+    return "high" if doubt < HIGH and not reading.ranking.query.repairs else "medium"
+
+
+def signs_of(reading: Reading) -> dict[str, float]:
+    """For a ranking with hits."""
+    ranking, coverage, query = reading.ranking, reading.coverage, reading.ranking.query
+    found = ranking.candidates()[:_PAGES]
+    sentences = [(page, number) for page in map(reading.evidence, found) for number in page.scores]
+    capitalised = [word.lower() for word in ranking.text.split() if word != word.lower() and word != "I"]
+    guessed = _mask(coverage, _doubtful_repairs(query, capitalised))
+    names = _mask(
+        coverage, [term.word for term in coverage.terms if any(term.word in word for word in capitalised)]
+    )
+    together = max([_window(*each) & ~guessed for each in sentences], key=coverage.__getitem__, default=0)
+    closest = max(
+        [(coverage[page.around[n]] + page.related[n], page.related[n]) for page, n in sentences] or [(0, 0)]
+    )
+    words = max([candidate.signals.get("words", 0.0) for candidate in found]) / (query.total_weight or 1)
+    return {
+        "base": 1.0,
+        "words together": together.bit_count() / (len(coverage.terms) or 1),
+        "stand-ins": closest[1],
+        "page's words": words * (1 - coverage[guessed]),
+        "unknown words": coverage[_mask(coverage, query.unmatched) | guessed] if coverage.terms else 1.0,
+        "missing names": coverage[names & ~together] if coverage.terms else bool(capitalised),
+        "query length": log(min(max(len(coverage.terms), 2), 8)),
+        # Long pages bring words together by chance.
+        "page length": log(min(max(ranking.reader.state.average_length, 150), 2000)) / 5,
+        "meaning": max([candidate.similarity[0] for candidate in found]),
+        "word meaning": max([candidate.similarity[1] for candidate in found]),
+    }
+
+
+def _doubtful_repairs(query: ParsedQuery, capitalised: list[str]) -> list[str]:
+    """A short word or a name is one edit from many others, unless two of its letters merely changed places."""
+    return [
+        repair.to
+        for repair in query.repairs
+        if repair.kind == "spelling"
+        and sorted(repair.word) != sorted(repair.to)
+        and (len(repair.word) <= _SHORT_WORD or any(repair.word in word for word in capitalised))
+    ]
+
+
+def _mask(coverage: Coverage, words: list[str]) -> int:
+    return sum([1 << number for number, term in enumerate(coverage.terms) if term.word in words])
+
+
+def _window(page: Evidence, number: int) -> int:
+    mask = page.around[number]
+    for near in range(number - _REACH, number + _REACH + 1):
+        mask |= page.own.get(near, 0)
+    return mask

@@ -1,0 +1,136 @@
+"""How well each sentence of a page answers a query. A set of the query's terms is a bit mask."""
+
+from math import log
+
+from kb.index.schema import AMOUNT, FIGURE
+from kb.lookup.query import NOW_WORDS
+from kb.lookup.search import Candidate, Ranking
+from kb.records import CODE, FIELD, HEADING, PROSE, SUMMARY
+
+_MOST_MATCHES = 40  # in one page; the sentences that follow each are scored too
+_FOLLOWERS = 5
+_OPENING = 3
+
+
+class Coverage(dict[int, float]):
+    """The share of the query's weight that a mask has."""
+
+    def __init__(self, ranking: Ranking) -> None:
+        query = ranking.query
+        self.terms = [term for term in query.terms if term.share == 1] or query.terms
+        weights = [
+            term.weight * (ranking.weights.now_word if term.word in NOW_WORDS else 1) for term in self.terms
+        ]
+        self.shares = [weight / (sum(weights) or 1) for weight in weights]
+        # By code: the terms that it stands for. A joined compound stands for its parts.
+        self.masks: dict[str, int] = {}
+        for term in query.terms:
+            own = [n for n, other in enumerate(self.terms) if other is term]
+            parts = own or [n for n, other in enumerate(self.terms) if other.word in term.word]
+            for code, _ in term.forms:
+                self.masks[code] = self.masks.get(code, 0) | sum(1 << n for n in parts)
+        self.pairs, self.codes = query.pairs, query.codes
+
+    def __missing__(self, mask: int) -> float:
+        self[mask] = sum([share for number, share in enumerate(self.shares) if mask >> number & 1])
+        return self[mask]
+
+    def name_in_query(self, names: list[str]) -> int:
+        """The terms of the longest of a page's names that the query has whole."""
+        whole = [self.mask_of(name) for name in names if self.codes.issuperset(name)]
+        return max(whole, key=self.__getitem__, default=0)
+
+    def mask_of(self, codes: str) -> int:
+        mask = 0
+        for code in self.masks.keys() & codes:
+            mask |= self.masks[code]
+        return mask
+
+
+class Evidence:
+    """One page's sentences, read for one query. They go by their numbers."""
+
+    def __init__(self, ranking: Ranking, coverage: Coverage, candidate: Candidate) -> None:
+        self.candidate = candidate
+        self.page = ranking.reader.page(candidate.address)
+        self.sentences = ranking.reader.sentences(candidate.address)
+        self.texts = self.sentences.texts.split("\n")
+        self.codes = self.sentences.codes.split("\n")
+        self.named = coverage.mask_of("".join(candidate.tokens.names))
+        self.own: dict[int, int] = {}  # the terms in it
+        self.near: dict[int, int] = {}  # and in what it goes on from
+        self.around: dict[int, int] = {}  # and in its heading and the page's names
+        self.related: dict[int, float] = {}  # the share of the others for which it has a stand-in
+        self.scores: dict[int, float] = {}  # the log of its odds of holding the answer
+        self.successor: str | None = None
+        self._coverage, self._weights = coverage, ranking.weights
+        for code, mask in coverage.masks.items():
+            if code in self.sentences.codes:
+                for number in [number for number, codes in enumerate(self.codes) if code in codes]:
+                    self.own[number] = self.own.get(number, 0) | mask
+        self._stand_ins = [
+            (code, number, closeness * coverage.shares[number])
+            for number, term in enumerate(coverage.terms)
+            for code, closeness in term.near_forms
+            if code in self.sentences.codes
+        ]
+        self.score(self._worth_scoring())
+
+    def best(self) -> int | None:
+        return max(self.scores, key=self.scores.__getitem__, default=None)
+
+    def heading_of(self, number: int) -> str | None:
+        """Not the one that only repeats the page's title."""
+        at = self.sentences.kinds.rfind(HEADING, 0, number + 1)
+        return self.texts[at] if at >= 0 and at != number and self.texts[at] != self.page.title else None
+
+    def _worth_scoring(self) -> list[int]:
+        kinds, leads, days = self.sentences.kinds, self.sentences.leads, self.sentences.days
+        matches = list(self.own)
+        if len(matches) > _MOST_MATCHES:
+            matches.sort(key=lambda number: (-self._coverage[self.own[number]], -days[number], number))
+            del matches[_MOST_MATCHES:]
+        start = len(kinds) - len(kinds.lstrip((FIELD + SUMMARY).lower() + FIELD + SUMMARY))
+        self._opening = kinds.find(SUMMARY) if SUMMARY in kinds else max(kinds.find(PROSE), start)
+        wanted = {*matches, self._opening, *range(start, start + _OPENING)}
+        for number in matches:
+            wanted.update((number + 1, number - kinds[number].islower()))
+            for later in range(number + 2, min(number + 1 + _FOLLOWERS, len(kinds))):
+                if kinds[number] == HEADING or leads[later] in (number, number + 1):
+                    wanted.add(later)
+        return sorted(number for number in wanted if number < len(kinds))
+
+    def score(self, numbers: list[int]) -> None:
+        weights, coverage, own_of = self._weights, self._coverage, self.own.get
+        kinds, leads = self.sentences.kinds, self.sentences.leads
+        per_word = weights.sentence_words / (len(coverage.terms) or 1)
+        per_pair = weights.sentence_pairs / (len(coverage.pairs) or 1)
+        priors = {
+            HEADING: -weights.sentence_heading,
+            FIELD: -weights.sentence_field,
+            CODE: weights.sentence_code,
+        }
+        base = -weights.sentence_page_length * log(len(kinds) + 1)
+        for number in numbers:
+            kind, codes, own = kinds[number], self.codes[number], own_of(number, 0)
+            goes_on = kind.islower()
+            near = own | own_of(leads[number], 0) | (own_of(number - 1, 0) if goes_on else 0)
+            around = near | own_of(kinds.rfind(HEADING, 0, number), 0) | self.named
+            after = own_of(number + 1, 0) if kinds[number + 1 : number + 2].islower() else 0
+            related = {
+                n: share for code, n, share in self._stand_ins if code in codes and not around >> n & 1
+            }
+            self.near[number], self.around[number], self.related[number] = near, around, sum(related.values())
+            score = base + priors.get(kind.upper(), 0.0) + (0.0 if goes_on else weights.sentence_first)
+            score += (
+                weights.sentence_around * coverage[around]
+                + weights.sentence_after * coverage[after & ~around]
+            )
+            score += per_word * own.bit_count() + weights.sentence_related * self.related[number]
+            if own & (own - 1):
+                score += per_pair * sum([pair in codes for pair in coverage.pairs])
+            score += weights.sentence_figure * (FIGURE in codes) + weights.sentence_amount * (AMOUNT in codes)
+            score += weights.sentence_match * bool(own)
+            if number == self._opening:  # where the names say all that was asked, it says what the page is
+                score += weights.sentence_opening * coverage[self.named] ** 2
+            self.scores[number] = score

@@ -1,0 +1,106 @@
+"""Reading the best pages of a ranking sentence by sentence, and ordering them by what they say."""
+
+from math import exp
+
+from tantivy import Occur, Query
+
+from kb.errors import KbError
+from kb.lookup.answers import current
+from kb.lookup.answers.evidence import Coverage, Evidence
+from kb.lookup.query import NOW_WORDS
+from kb.lookup.search import Candidate, Ranking
+
+_PAGES_READ = 10
+_WORTH_READING = 0.6  # of the best score, past the first five
+_NEWEST_READ = 4
+_MAY_BE_NAMED = 5
+_MOST_WORDS_ASKED = 3
+
+
+class Reading:
+    """Changes the ranking's scores. `half_life` is in days."""
+
+    def __init__(self, ranking: Ranking, half_life: float | None = None) -> None:
+        if half_life is not None and not half_life > 0:
+            raise KbError("--half-life must be more than 0")
+        self.ranking = ranking
+        self.coverage = Coverage(ranking)
+        self.pages: dict[Candidate, Evidence] = {}
+        found = ranking.candidates()
+        floor = _WORTH_READING * found[0].score if found else 0.0
+        worth_reading = [
+            each for place, each in enumerate(found[:_PAGES_READ]) if place < 5 or each.score >= floor
+        ]
+        for candidate in worth_reading + self._newest_matches(found[:5]):
+            self.evidence(candidate)
+        if found:
+            self._reorder()
+        if half_life:
+            for candidate in ranking.candidates():
+                page = ranking.reader.page(candidate.address)
+                day = max(filter(None, (page.updated, page.date)), default=None)
+                candidate.add("age", candidate.score * (current.age_factor(day, half_life) - 1))
+
+    def evidence(self, candidate: Candidate) -> Evidence:
+        if candidate not in self.pages:
+            self.pages[candidate] = Evidence(self.ranking, self.coverage, candidate)
+        return self.pages[candidate]
+
+    def odds(self, pages: list[Evidence]) -> list[tuple[float, Evidence, int]]:
+        """Each scored sentence of these pages, with its share of the chance of holding the answer."""
+        per_point = self.ranking.weights.sentence_page / max(
+            [1e-9, *(page.candidate.score for page in pages)]
+        )
+        logs = [(score + per_point * p.candidate.score, p, n) for p in pages for n, score in p.scores.items()]
+        most = max([score for score, _, _ in logs], default=0.0)
+        odds = [(exp(score - most), page, number) for score, page, number in logs]
+        total = sum([value for value, _, _ in odds])
+        return [(value / total, page, number) for value, page, number in odds]
+
+    def _newest_matches(self, best: list[Candidate]) -> list[Candidate]:
+        """Where logs answer, the latest may mention the subject too briefly to be among the best."""
+        ranking, within = self.ranking, self.ranking.within
+        if ranking.query.days or not any(candidate.tokens.is_record for candidate in best):
+            return []
+        unwanted = NOW_WORDS.union(ranking.query.unmatched)
+        terms = [term for term in self.coverage.terms if term.word not in unwanted]
+        required = [(Occur.Must, within.term(term.stem)) for term in terms[: max(2, len(terms) - 1)]]
+        addresses = within.newest(Query.boolean_query(required), _NEWEST_READ) if required else []
+        return [candidate for candidate in map(ranking.candidate, addresses) if candidate.signals]
+
+    def _reorder(self) -> None:
+        ranking, coverage, weights = self.ranking, self.coverage, self.ranking.weights
+        for candidate, page in self.pages.items():
+            if len(coverage.terms) > 1 and page.around:
+                share = max(map(coverage.__getitem__, page.around.values()))
+                candidate.add("passage", weights.passage * ranking.query.total_weight * share**2)
+        if named := self._named_page():
+            from kb.lookup.answers.neighbours import weigh_neighbours
+
+            weigh_neighbours(ranking, coverage, self.evidence, *named)
+        alike = current.favour_newest(ranking, coverage, list(self.pages.values()))
+        for page in list(self.pages.values()):
+            self._lower_if_outdated(page)
+        current.put_owner_first(ranking, coverage, list(self.pages.values()))
+        current.put_newest_first(coverage, list(self.pages.values()), alike)
+
+    def _named_page(self) -> tuple[Candidate, int] | None:
+        """The page whose name is most of the query, and the terms that are left: what is asked about it."""
+        coverage, found = self.coverage, self.ranking.candidates()[:_MAY_BE_NAMED]
+        names = [(coverage.name_in_query(each.tokens.names), each) for each in found]
+        mask, named = max(names, key=lambda pair: coverage[pair[0]])
+        rest = ((1 << len(coverage.terms)) - 1) & ~mask
+        is_about_it = mask and 0 < rest.bit_count() <= _MOST_WORDS_ASKED and not found[0].is_named
+        return (named, rest) if is_about_it else None
+
+    def _lower_if_outdated(self, page: Evidence) -> None:
+        ranking, candidate = self.ranking, page.candidate
+        successor = current.successor_of(ranking.reader, page.page)
+        page.successor = successor.path if successor else None
+        if successor or page.page.outdated:
+            candidate.add("outdated", -ranking.weights.outdated * candidate.score)
+        address = successor and ranking.within.address_of(successor.path)
+        if address and (heir := ranking.candidate(address)).signals:
+            self.evidence(heir)
+            if candidate.score >= heir.score >= ranking.weights.owner * candidate.score:
+                heir.add("successor", 1.01 * candidate.score - heir.score)

@@ -1,0 +1,176 @@
+"""A page as the smallest pieces that can answer a question: sentences, table rows and lines of code."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from kb.pages.dates import Date, find_days
+from kb.pages.markdown import EMBEDDED_DATA, plain_text, without_comments, without_markup
+from kb.pages.parse import ParsedPage
+from kb.records import CODE, FIELD, HEADING, ITEM, PROSE, ROW, SUMMARY
+
+MAX_SENTENCES = 30_000
+_LONGEST = 280  # characters; a longer sentence is cut between its clauses
+_MARKUP_CHARS = 4000  # read at a time
+_DATE_LEADS_WITHIN = 12  # characters, as in "As of 2026-03-14"
+_SHOWN_ANYWAY = ("title", "linktitle", "name", "slug", "type", "summary", "description")
+_QUOTE = re.compile(r"(?:[ \t]{0,8}> ?)+(?:\[![\w-]+\][+-]?)?")
+_MARKER = re.compile(r"([ \t]*)(?:[-+*]|\d{1,9}[.)])[ \t]+")
+_NO_TEXT = re.compile(r"[\s|:=*_$-]*$|\s*\[[^\[\]^][^\[\]]*\]:\s+\S+(?:\s+[\"'(].*)?$|\s*(?:```|~~~|:::)")
+_SENTENCE_END = re.compile(
+    r"[.!?](?<![\s.(]\w\.)(?<!\b[A-Z][a-z]\.)(?<!\bvs\.)[\"”’)]*\s+(?![a-z])|[.!?](?<=[a-z]{4}.)\s+|[。！？]"
+)
+_CLAUSE_ENDS = ("; ", " — ", ": ", ", ", "，", " ")
+
+
+@dataclass(slots=True)
+class Sentence:
+    kind: str
+    line: int
+    text: str
+    opens_block: bool
+    lead: int  # the number of the one that it goes on from: its block's first, a parent item, a header row
+    dates: list[Date]  # all that it mentions
+    day: str | None
+    last_line: int  # of its block
+
+
+class _Block(NamedTuple):
+    kind: str
+    line: int
+    lines: list[str]
+    indent: int = 0
+
+
+def find_sentences(parsed: ParsedPage) -> list[Sentence]:
+    """In the page's order, as plain text. Each is dated by its line or heading, where those have a date."""
+    found: list[Sentence] = []
+    above: list[tuple[int, str | None]] = []  # the open headings' levels, with their days
+    parents: list[tuple[int, int]] = []  # the open list items' indents, with their numbers
+    intro, kind = -1, ""
+    for block in _blocks(parsed):
+        first = len(found)
+        if block.kind == HEADING:
+            above = [entry for entry in above if entry[0] < block.indent]
+        if block.kind == ITEM:
+            parents = [entry for entry in parents if entry[0] < block.indent]
+            lead = parents[-1][1] if parents else intro
+            parents.append((block.indent, first))
+        elif block.kind in (ROW, CODE):
+            lead, intro = intro, first if block.kind == ROW != kind else intro
+        else:
+            lead, parents = -1, []
+        kind, day = block.kind, next((day for _, day in reversed(above) if day), None)
+        latest = None if kind == HEADING else day or parsed.page.day
+        if kind == ITEM and len(parents) > 1 and lead < first:
+            day = found[lead].day
+        for line, text in islice(_pieces(block), MAX_SENTENCES - first):
+            is_first = len(found) == first
+            dates = find_days(text)
+            own, leads = _own_day(dates, latest) if dates and kind not in (CODE, FIELD) else (None, False)
+            day = own if leads and is_first else day
+            last_line = block.line + len(block.lines) - 1
+            found.append(
+                Sentence(
+                    kind, line, text, is_first, lead if is_first else first, dates, own or day, last_line
+                )
+            )
+        if kind == HEADING:
+            above.append((block.indent, found[first].day if len(found) > first else None))
+        intro = len(found) - 1 if kind == PROSE else -1 if kind == HEADING else intro
+        if len(found) >= MAX_SENTENCES:
+            break
+    return found
+
+
+def _own_day(dates: list[Date], latest: str | None) -> tuple[str | None, bool]:
+    """With whether it leads the text. Further in, a day after the section's own is a plan, not its date."""
+    days = [(at, day) for at, _, (day, *others) in dates if not others and day[0] != "-"]
+    if days and days[0][0] <= _DATE_LEADS_WITHIN:
+        return days[0][1], True
+    return max((day for _, day in days if not latest or day <= latest), default=None), False
+
+
+def _blocks(parsed: ParsedPage) -> Iterator[_Block]:
+    yield from _fields(parsed)
+    body_line, code = parsed.page.body_line, [block for block in parsed.blocks if block.kind == "code"]
+    lines = EMBEDDED_DATA.sub("", parsed.body).split("\n")
+    verbatim = {block.start: lines[block.start : block.end] for block in code}
+    headings = {block.start: block for block in parsed.blocks if block.kind == "heading"}
+    for block in code:
+        lines[block.start : block.end] = [""] * len(verbatim[block.start])
+    opened: _Block | None = None
+    for number, line in enumerate(without_comments("\n".join(lines)).split("\n")):
+        heading = headings.get(number) if line.strip() else None
+        line = line[quote.end() :] if (quote := _QUOTE.match(line)) else line
+        marker, is_blank = _MARKER.match(line), _NO_TEXT.match(line)
+        is_row = line.lstrip().startswith("|")
+        if opened and not (heading or marker or is_blank or is_row):
+            opened.lines.append(line)
+            continue
+        yield from filter(None, [opened])
+        opened = None
+        if number in verbatim:
+            yield _Block(CODE, body_line + number, verbatim[number])
+        elif heading:
+            yield _Block(HEADING, body_line + number, [heading.text], heading.level)
+        elif is_row and not is_blank:
+            yield _Block(ROW, body_line + number, [line.strip().strip("|")])
+        elif marker and not is_blank:
+            opened = _Block(ITEM, body_line + number, [line[marker.end() :]], len(marker[1].expandtabs(4)))
+        elif not is_blank:
+            opened = _Block(PROSE, body_line + number, [line])
+    yield from filter(None, [opened])
+
+
+def _fields(parsed: ParsedPage) -> Iterator[_Block]:
+    line, position = 1, 0
+    for entry in parsed.matter.entries(parsed.text)[:100]:
+        line, position = line + parsed.text.count("\n", position, entry.start), entry.start
+        if not (values := parsed.matter.values(entry.key)):
+            continue
+        if entry.key in ("summary", "description"):
+            yield _Block(SUMMARY, line, [" ".join(values[0].split())])
+        elif entry.key not in _SHOWN_ANYWAY:
+            yield _Block(FIELD, line, [EMBEDDED_DATA.sub("", f"{entry.key}: {', '.join(values[:20])}")])
+
+
+def _pieces(block: _Block) -> Iterator[tuple[int, str]]:
+    """Each with its line."""
+    if block.kind == CODE:
+        lines = [
+            (number, text) for number, text in enumerate(block.lines, block.line) if not _NO_TEXT.match(text)
+        ]
+        for number, text in lines:
+            yield from (
+                (number, part.rstrip()) for part in _cut(text, _LONGEST, _CLAUSE_ENDS) if part.strip()
+            )
+    elif block.kind in (HEADING, FIELD, ROW):
+        yield from ((block.line, part) for _, part in _clauses(plain_text(block.lines[0], _MARKUP_CHARS)))
+    else:
+        line, written = block.line, "\n".join(block.lines).removeprefix(": ")
+        text = "".join(map(without_markup, _cut(written, _MARKUP_CHARS, (". ", "\n", " "))))
+        starts = [0, *(end.end() for end in _SENTENCE_END.finditer(text))]
+        for start, end in zip(starts, [*starts[1:], None], strict=True):
+            yield from ((line + lines, part) for lines, part in _clauses(text[start:end]))
+            line += text.count("\n", start, end)
+
+
+def _clauses(text: str) -> Iterator[tuple[int, str]]:
+    """Each on one line, with how many lines come before it."""
+    lines = 0
+    for part in _cut(text, _LONGEST, _CLAUSE_ENDS):
+        if words := part.split():
+            yield lines + part.count("\n", 0, part.index(words[0])), " ".join(words)
+        lines += part.count("\n")
+
+
+def _cut(text: str, longest: int, ends: tuple[str, ...]) -> Iterator[str]:
+    start = 0
+    while len(text) - start > longest:
+        stop = min(start + longest, len(text) - longest // 5)
+        found = (at + len(end) for end in ends if (at := text.rfind(end, start + longest // 4, stop)) > 0)
+        yield text[start : (start := next(found, stop))]
+    yield text[start:]
