@@ -19,6 +19,7 @@ from kb.edits.commit import Commit as Commit
 from kb.edits.history import Change as Change, History as History
 from kb.edits.new_page import NameTaken as NameTaken
 from kb.edits.change import EditResult as EditResult
+from kb.listing.pages import Listing as Listing
 from kb.moves.journal import Recovery as Recovery
 from kb.moves.results import FieldChange as FieldChange, LinkChange as LinkChange, Move as Move
 from kb.moves.results import Redirect as Redirect, Restructuring as Restructuring
@@ -34,6 +35,7 @@ from kb.reports.folder_indexes import FolderIndexes as FolderIndexes
 from kb.reports.intake import Intake as Intake, LastIntake as LastIntake
 from kb.reports.status import Status as Status
 from kb.evaluation.metrics import Rate as Rate, Scores as Scores, Spread as Spread
+from kb.evaluation.results import AnswerScores as AnswerScores
 from kb.evaluation.results import AddedLookup as AddedLookup, Baseline as Baseline, Comparison as Comparison
 from kb.evaluation.results import Coverage as Coverage, Evaluation as Evaluation, Miss as Miss
 from kb.evaluation.results import PairedTest as PairedTest, RankChange as RankChange

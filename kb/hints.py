@@ -1,6 +1,6 @@
 """What annotations on the lookup path need, since importing `typing` takes a third of a lookup's time."""
 
-from _collections_abc import Callable, Iterable, Iterator, Mapping  # loaded with `os`, unlike `collections`
+from _collections_abc import Callable, Iterable, Iterator, Mapping, Sequence  # `os` has loaded these
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,5 +32,5 @@ else:
 
 __all__ = [
     "Any", "Callable", "ClassVar", "Iterable", "Iterator", "Literal", "Mapping", "NoReturn", "Protocol",
-    "Self", "T", "TypeAlias", "dataclass_transform",
+    "Self", "Sequence", "T", "TypeAlias", "dataclass_transform",
 ]  # fmt: skip

@@ -10,7 +10,9 @@ from kb.hints import (
     Iterable,
     Iterator,
     Literal,
+    Mapping,
     Protocol,
+    Sequence,
     TypeAlias,
     dataclass_transform,
 )
@@ -121,9 +123,10 @@ class Page(Record):
     date: str | None = None  # that day, else the one on which its front matter says it was written
     outdated: bool = False  # superseded or archived
     in_force: bool = True  # neither that, nor rejected or merely proposed
-    successors: list[str]  # names, as written
-    supersedes: list[str]
-    fields: dict[str, list[str]]  # all of the front matter that is flat; one value is a list of one
+    successors: Sequence[str] = ()  # names, as written
+    supersedes: Sequence[str] = ()
+    # All of the front matter that is flat. One value is a list of one.
+    fields: Mapping[str, list[str]] = {}  # noqa: RUF012
 
 
 class Section(Record):
@@ -179,7 +182,7 @@ class Hit(PageInfo):
     section: Section | None
     explain: Explanation | None = None
     passage: Passage | None = None  # the one that answers best; null for an exact name
-    more_passages: list[Passage]
+    more_passages: Sequence[Passage] = ()
     outdated: bool = False  # superseded or archived
     superseded_by: str | None = None  # a path
 
@@ -198,7 +201,7 @@ class SearchResult(Record):
     hint: str | None  # what to try next, after no hits or weak ones
     confidence: Confidence = "medium"
     meaning: bool = False  # whether it was used
-    notes: list[Note]  # pending and unreviewed
+    notes: Sequence[Note] = ()  # pending and unreviewed
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)
@@ -251,7 +254,7 @@ class Excerpt(PageInfo):
     notes: list[Note]
     stale: StalePage | None
     section: str | None = None  # the heading that was asked for
-    timeline: list[Passage]  # its newest lines that `text` stops short of
+    timeline: Sequence[Passage] = ()  # its newest lines that `text` stops short of
 
 
 class IndexReport(Record):

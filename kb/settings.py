@@ -47,10 +47,12 @@ def period_days(text: str) -> int | None:
     return int(count) * days if days and 0 < len(count) < 7 and int(count) else None
 
 
-def half_life_days(text: str | None) -> int | None:
-    if text and not period_days(text):
-        raise KbError(f"the half-life {text!r} is not a period. Give one such as 90d")
-    return period_days(text or "")
+def half_life_days(given: float | str) -> float:
+    """Given in days, or as a period."""
+    days = period_days(given) if isinstance(given, str) else given
+    if not (days and days > 0):
+        raise KbError(f"the half-life {given!r} is not a period. Give one such as 90d")
+    return days
 
 
 def parse_settings(data: bytes, file: str, kind: str) -> tuple[dict[str, Any], list[str]]:

@@ -6,6 +6,7 @@ import os
 
 import kb
 from kb.config import find_wiki
+from kb.data_folder import inbox_dirs
 from kb.errors import KbError
 from kb.hints import Callable, Iterable, Self, T
 from kb.index.cache import IndexCache
@@ -19,11 +20,19 @@ if TYPE_CHECKING:
 
     from kb.edits.change import PageChange
     from kb.evaluation.scoring import Render
-    from kb.lookup.search import Ranking
+    from kb.lookup.answers.reading import Reading
 
 File = str | os.PathLike[str]
 Ids = str | Iterable[str]
 __path__: list[str] = []  # so that kb.moved is asked for kb.wiki.whole
+
+
+def _days(half_life: float | str | None) -> float | None:
+    if half_life is None:
+        return None
+    from kb.settings import half_life_days
+
+    return half_life_days(half_life)
 
 
 class Wiki:
@@ -68,20 +77,29 @@ class Wiki:
         public: bool = False,
         explain: bool = False,
         deep: bool = False,
+        where: Texts = None,
+        since: str | None = None,
+        links_to: Texts = None,
+        half_life: float | str | None = None,
     ) -> kb.SearchResult:
-        """The `n` best pages with one of the types, all of the tags, and in one of the folders."""
+        """The `n` best pages, with the passages that answer. The filters are those of `list_pages`.
+
+        `half_life`, in days or as a period such as "90d", favours recent pages.
+        """
+        from kb.lookup.answers.result import search_result
 
         def run(reader: kb.Reader) -> kb.SearchResult:
-            within = None
+            within = reader
             if public or type or tag or folder:
                 from kb.lookup.scope import filtered, visible
 
                 reader = visible(reader, public=public)
                 within = filtered(reader, type, tag, folder)
-            from kb.lookup.answers.reading import Reading
-            from kb.lookup.answers.result import search_result
+            if where or links_to or since is not None:
+                from kb.listing.pages import chosen_pages, only
 
-            return search_result(Reading(self._rank(reader, query, n, within, deep)), [], explain)
+                within = only(within, chosen_pages(reader, within, where, since, links_to))
+            return search_result(*self._read_for(query, n, reader, within, deep, _days(half_life)), explain)
 
         return self._view.read(run)
 
@@ -98,12 +116,11 @@ class Wiki:
 
         Raises PageNotFound or AmbiguousName.
         """
-        from kb.data_folder import inbox_dirs
         from kb.lookup.excerpt import make_excerpt
 
         def run(reader: kb.Reader) -> kb.Excerpt:
             page, excerpt = make_excerpt(reader, name, section, lines, start, full)
-            if any(map(os.path.isdir, inbox_dirs(self.config))):
+            if self._has_inbox():
                 from kb.notes.filing import page_notes
 
                 excerpt.notes = page_notes(reader, page)
@@ -120,18 +137,18 @@ class Wiki:
         query: str,
         *,
         budget: int = 4000,
-        half_life: float | None = None,
+        half_life: float | str | None = None,
         links: bool = True,
         deep: bool = False,
     ) -> kb.Context:
-        """The best sections of several pages, in at most `budget` tokens. `half_life` is in days."""
+        """The best sections of several pages, in at most `budget` tokens. `half_life` is as in `search`."""
         from kb.freshness.judge import page_staleness
         from kb.lookup.context import PAGES_CONSIDERED, pack_context
 
         def run(reader: kb.Reader) -> kb.Context:
-            ranking = self._rank(reader, query, PAGES_CONSIDERED, None, deep)
+            found = self._read_for(query, PAGES_CONSIDERED, reader, reader, deep)
             return pack_context(
-                ranking, budget, half_life, links, lambda page: bool(page_staleness(self.config, page))
+                *found, budget, _days(half_life), links, lambda page: bool(page_staleness(self.config, page))
             )
 
         return self._view.read(run)
@@ -141,6 +158,34 @@ class Wiki:
         from kb.lookup.link_graph import page_links
 
         return self._view.read(lambda reader: page_links(reader, name, depth))
+
+    def list_pages(
+        self,
+        *,
+        type: Texts = None,
+        tag: Texts = None,
+        folder: Texts = None,
+        where: Texts = None,
+        since: str | None = None,
+        links_to: Texts = None,
+        public: bool = False,
+        sort: Texts = None,
+        fields: Texts = None,
+        n: int = 50,
+    ) -> kb.Listing:
+        """The pages with one of the types, all of the tags, in one of the folders, and that meet the rest.
+
+        `where` is such as "status=active" or "due<today", `since` "7d" or a day, and `sort` "-updated".
+        """
+        from kb.listing.pages import chosen_pages, make_listing
+        from kb.lookup.scope import filtered, visible
+
+        def run(reader: kb.Reader) -> kb.Listing:
+            reader = visible(reader, public=public)
+            pages = chosen_pages(reader, filtered(reader, type, tag, folder), where, since, links_to)
+            return make_listing(reader, pages, sort, fields, n)
+
+        return self._view.read(run)
 
     def pages(self) -> list[kb.Page]:
         """Every page, by path."""
@@ -152,13 +197,29 @@ class Wiki:
 
         return self._view.read(lambda reader: find_page(reader, name)[0].page)
 
-    def _rank(self, reader: kb.Reader, query: str, n: int, within: kb.Reader | None, deep: bool) -> Ranking:
+    def _read_for(
+        self,
+        query: str,
+        n: int,
+        reader: kb.Reader,
+        within: kb.Reader,
+        deep: bool,
+        half_life: float | None = None,
+    ) -> tuple[Reading, list[tuple[float, kb.Note]]]:
+        from kb.lookup.answers.reading import Reading
         from kb.lookup.search import Ranking
 
-        ranking = Ranking(reader, query, n, within)
+        ranking, notes = Ranking(reader, query, n, within), []
         if deep:
             self._view.deep_search().deepen(ranking)
-        return ranking
+        if self._has_inbox():
+            from kb.notes.search import matching_notes
+
+            notes = matching_notes(ranking)
+        return Reading(ranking, half_life), notes
+
+    def _has_inbox(self) -> bool:
+        return any(map(os.path.isdir, inbox_dirs(self.config)))
 
     # The index
 
@@ -371,12 +432,19 @@ class Wiki:
             self._view.walked()
         return recovery
 
-    def history(self, name: str | None = None, *, n: int = 10) -> kb.History:
-        """The last `n` commits that changed a page, or any page."""
-        from kb.edits.history import read_history
+    def history(self, name: str | None = None, *, n: int = 10, since: str | None = None) -> kb.History:
+        """The last `n` commits that changed a page, or any page. With `since`, also the pages changed."""
+        from kb.edits.history import changed_since, read_history
+        from kb.pages.dates import moment_of
 
         self._view.need_no_limits("show history")
-        return read_history(self.config, None if name is None else self.page(name).path, n)
+        page, moment = None if name is None else self.page(name), 0 if since is None else moment_of(since)
+        history = read_history(self.config, page.path if page else None, n, moment)
+        if since is not None:
+            history.pages = [
+                p.path for p in changed_since(self.config, [page] if page else self.pages(), moment)
+            ]
+        return history
 
     def capture(
         self, source: File | bytes, *, name: str | None = None, origin: str | None = None
@@ -445,11 +513,12 @@ class Wiki:
         trec: File | None = None,
         render: Render | None = None,
     ) -> kb.Evaluation:
-        """Score eval sets; by default the wiki's own. `render` gives the text whose bytes are counted.
+        """Score eval sets; by default the wiki's own. `render` gives the text that is judged and counted.
 
         `save` is a file for this run's ranks, `compare` such a file from before, and `trec` a folder.
         """
         from kb.evaluation.harness import Harness
+        from kb.render.lookups import render_hits
 
         files = [sets] if isinstance(sets, (str, os.PathLike)) else list(sets)
         outputs = [
@@ -458,7 +527,9 @@ class Wiki:
 
         def run(_: object) -> kb.Evaluation:
             wiki = self.snapshot()
-            harness = Harness(wiki.reader(), lambda query, n: wiki.search(query, n, deep=deep), deep, render)
+            harness = Harness(
+                wiki.reader(), lambda query, n: wiki.search(query, n, deep=deep), render or render_hits, deep
+            )
             harness.baselines, harness.progress = baselines, self._view.cache.progress
             if context:
                 harness.load_context = lambda query, budget: wiki.context(query, budget=budget, deep=deep)

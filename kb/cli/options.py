@@ -3,7 +3,8 @@
 # Each command with the module under kb.cli.commands that defines it, in the order of `kb --help`.
 COMMAND_GROUPS = {
     "Every day": {
-        "search": "lookup", "get": "lookup", "context": "lookup", "note": "notes", "card": "reports",
+        "search": "lookup", "get": "lookup", "context": "lookup", "list": "lookup",
+        "note": "notes", "card": "reports",
     },
     "Upkeep": {
         "inbox": "notes", "stale": "reports", "harvest": "notes", "page": "page", "raw": "notes",
@@ -33,13 +34,20 @@ COMMON = [
     Option("--wiki", "wiki", str, None, "DIR", "The wiki. Else KB_WIKI, the nearest kb.toml or the default."),
     Option("--json", "as_json", bool, False, "", "Print one JSON object."),
 ]
+FILTERS = [
+    Option("--type", "type", list, (), "TYPE", "Only pages of this type. Repeat for any of several."),
+    Option("--tag", "tag", list, (), "TAG", "Only pages with this tag. Repeat for all of several."),
+    Option("--in", "folder", list, (), "DIR", "Only pages in this folder. Repeat for any of several."),
+    Option("--where", "where", list, (), "KEY=VALUE", "By front matter; also != < > <= >=, KEY and !KEY."),
+    Option("--since", "since", str, None, "WHEN", "Only pages changed since then: 7d, or a day."),
+    Option("--links-to", "links_to", list, (), "NAME", "Only pages that link to this one."),
+    Option("--public", "public", bool, False, "", "Leave out private pages."),
+]
 LOOKUP_OPTIONS = {
     "search": [
         Option("-n", "n", int, 5, "N", "How many hits, up to 1000. Default: 5."),
-        Option("--type", "type", list, (), "TYPE", "Only pages of this type. Repeat for any of several."),
-        Option("--tag", "tag", list, (), "TAG", "Only pages with this tag. Repeat for all of several."),
-        Option("--in", "folder", list, (), "DIR", "Only pages in this folder. Repeat for any of several."),
-        Option("--public", "public", bool, False, "", "Leave out private pages."),
+        *FILTERS,
+        Option("--half-life", "half_life", str, None, "PERIOD", "Favour recent pages, such as 90d."),
         Option("--explain", "explain", bool, False, "", "Say why each hit ranks where it does."),
         Option("--deep", "deep", bool, False, "", "Also match by meaning, with a local model."),
     ],

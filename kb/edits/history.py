@@ -2,11 +2,12 @@
 
 import os
 import shlex
+from contextlib import suppress
 
 from kb.config import Config
 from kb.edits.commit import TRAILER, wiki_repo
 from kb.errors import KbError
-from kb.records import Record
+from kb.records import Page, Record
 from kb.system.git import run_git
 
 MAX_CHANGES = 1000
@@ -26,9 +27,10 @@ class History(Record):
     repo: str | None  # null outside git
     changes: list[Change]
     truncated: bool
+    pages: list[str] | None = None  # with `since`: all that changed, committed or not
 
 
-def read_history(config: Config, path: str | None, limit: int) -> History:
+def read_history(config: Config, path: str | None, limit: int, since: int = 0) -> History:
     """Newest first. A page's history goes on through its moves."""
     if not 1 <= limit <= MAX_CHANGES:
         raise KbError(f"-n must be from 1 to {MAX_CHANGES}")
@@ -37,13 +39,39 @@ def read_history(config: Config, path: str | None, limit: int) -> History:
     if top is None or not (target + "/").startswith(top + "/"):
         return History(path=path, repo=None, changes=[], truncated=False)
     options = ["-z", f"-n{limit + 1}", "--format=%h%n%cs%n%an%n%s%n%b", "--follow" if path else "--no-merges"]
-    done = run_git(top, "log", *options, "--", target)
-    if done.code and not run_git(top, "rev-parse", "--verify", "HEAD").code:
-        raise KbError(f"git cannot read the history: {done.cause}. Check the repo at {top}")
+    options += [f"--max-age={since}"] * bool(since)
     changes = []
-    for record in filter(None, done.text.split("\0")):
+    for record in _read(top, "log", *options, "--", target):
         commit, day, author, subject, message = record.split("\n", 4)
         undo = f"git -C {shlex.quote(top)} revert --no-edit {commit}"
         by_kb = TRAILER in message.split("\n")
         changes.append(Change(id=commit, date=day, author=author, subject=subject, by_kb=by_kb, undo=undo))
     return History(path=path, repo=top, changes=changes[:limit], truncated=len(changes) > limit)
+
+
+def changed_since(config: Config, pages: list[Page], since: int) -> list[Page]:
+    """By their commits. Where git does not hold a page as it is now, by its file's time too."""
+    committed: set[str] = set()
+    clean: set[str] = set()
+    if wiki_repo(config):
+        names = ("-z", "--name-only", "--relative", "--no-renames")
+        committed = set(_read(config.pages, "log", *names, "--format=", f"--max-age={since}", "--", "."))
+        clean = set(_read(config.pages, "ls-tree", "-r", "-z", "--name-only", "HEAD"))
+        clean -= set(_read(config.pages, "diff", *names, "--no-ext-diff", "HEAD", "--", "."))
+
+    def is_saved_since(page: Page) -> bool:
+        with suppress(OSError):
+            return os.stat(config.file(page.path)).st_mtime >= since
+        return False
+
+    return [
+        page for page in pages if page.real in committed or (page.real not in clean and is_saved_since(page))
+    ]
+
+
+def _read(folder: str, *arguments: str) -> list[str]:
+    """Nothing, in a repo with no commit yet."""
+    done = run_git(folder, *arguments)
+    if done.code and not run_git(folder, "rev-parse", "--verify", "HEAD").code:
+        raise KbError(f"git cannot read the history: {done.cause}. Check the repo at {folder}")
+    return list(filter(None, done.text.split("\0")))

@@ -11,9 +11,10 @@ import orjson
 
 from kb.errors import KbError
 from kb.evaluation.answers import Answer
-from kb.evaluation.metrics import DEPTH, spread
+from kb.evaluation.metrics import DEPTH, SHOWN, spread
 from kb.evaluation.results import Baseline
-from kb.evaluation.scoring import Outcome, score
+from kb.evaluation.scoring import Outcome, output_bytes, score, score_answers
+from kb.evaluation.sets import LookupSet
 from kb.index.reader import Reader
 from kb.system.programs import Finished, run_program
 from kb.text.encoding import well_formed
@@ -23,6 +24,7 @@ from kb.text.wording import clip
 UNMEASURED = "qmd's hybrid mode (`qmd query`) needs its own language models, and is unmeasured."
 
 _TIMEOUT_SECONDS = 600
+_RG_FLAGS = ["--no-config", "--no-ignore", "--no-messages", "--follow", "-iF"]
 _PAGE_GLOB = "*.{" + ",".join(suffix[1:] for suffix in PAGE_SUFFIXES) + "}"
 
 
@@ -40,7 +42,7 @@ class Program:
         self.scratch = scratch
         self.version: str | None = None
 
-    def measure(self, answers: Iterable[Answer]) -> tuple[Baseline, list[Outcome]]:
+    def measure(self, lookup_set: LookupSet, answers: Iterable[Answer]) -> tuple[Baseline, list[Outcome]]:
         outcomes = []
         try:
             self.version = self.version or self._prepare()
@@ -48,11 +50,15 @@ class Program:
                 query = " ".join(well_formed(answer.lookup.query).replace("\0", " ").split())
                 started = perf_counter()
                 ranked = [path for path in self._search(query) if path in self.paths][:DEPTH]
-                outcomes.append(Outcome(answer, ranked, (perf_counter() - started) * 1000))
+                milliseconds = (perf_counter() - started) * 1000
+                printed = self._printed(query, ranked[:SHOWN]) if lookup_set.has_questions else None
+                outcomes.append(Outcome(answer, ranked, milliseconds, False, printed, not ranked))
         except KbError as reason:
             return Baseline(name=self.name, not_run=str(reason)), []
         scores, latency = score(outcomes), spread(outcome.milliseconds for outcome in outcomes)
-        return Baseline(name=self.name, version=self.version, scores=scores, latency_ms=latency), outcomes
+        baseline = Baseline(name=self.name, version=self.version, scores=scores, latency_ms=latency)
+        baseline.answers, baseline.output_bytes = score_answers(lookup_set, outcomes), output_bytes(outcomes)
+        return baseline, outcomes
 
     def _prepare(self) -> str:
         if version := self._run(["--version"]).strip():
@@ -60,6 +66,10 @@ class Program:
         raise KbError(f"{self.command} --version printed nothing. Install {self.source}")
 
     def _search(self, query: str) -> list[str]:
+        raise NotImplementedError
+
+    def _printed(self, query: str, best: list[str]) -> str:
+        """What its user would read."""
         raise NotImplementedError
 
     def _environment(self) -> dict[str, str]:
@@ -96,9 +106,16 @@ class RgPhrase(Program):
         # 1 is no match. 2 with no message is a broken symlink or an unreadable file, which kb skips too.
         return done.returncode not in (0, 1, 2) or bool(done.returncode and done.stderr)
 
+    def _printed(self, query: str, best: list[str]) -> str:
+        patterns = [part for pattern in self._patterns(query) for part in ("-e", pattern)]
+        found = [self._run([*_RG_FLAGS, "-n", *patterns, f"{self.folder}/{path}"]) for path in best]
+        return "".join(f"{path}\n{lines}\n" for path, lines in zip(best, found, strict=True))
+
+    def _patterns(self, query: str) -> list[str]:
+        return [query]
+
     def _matching_lines(self, text: str) -> dict[str, int]:
-        flags = ["--no-config", "--no-ignore", "--no-messages", "--follow", "--null", "--count", "-iF"]
-        printed = self._run([*flags, "--iglob", _PAGE_GLOB, "-e", text, self.folder])
+        printed = self._run([*_RG_FLAGS, "--null", "--count", "--iglob", _PAGE_GLOB, "-e", text, self.folder])
         found = re.findall(r"([^\0]*)\0(\d+)\n", printed)
         return {file.removeprefix(self.folder + "/"): int(count) for file, count in found}
 
@@ -111,12 +128,15 @@ class RgWords(RgPhrase):
     def _search(self, query: str) -> list[str]:
         words: Counter[str] = Counter()
         lines: Counter[str] = Counter()
-        typed = [word.strip("?,.!\"'") or word for word in query.lower().split()]
-        for word in dict.fromkeys([word for word in typed if not self.is_stop_word(word)] or typed):
+        for word in self._patterns(query):
             found = self._matching_lines(word)
             words.update(found.keys())
             lines.update(found)
         return sorted(words, key=lambda path: (-words[path], -lines[path], path))
+
+    def _patterns(self, query: str) -> list[str]:
+        typed = [word.strip("?,.!\"'") or word for word in query.lower().split()]
+        return list(dict.fromkeys([word for word in typed if not self.is_stop_word(word)] or typed))
 
 
 class QmdSearch(Program):
@@ -142,6 +162,9 @@ class QmdSearch(Program):
         except (ValueError, KeyError, TypeError, AttributeError):
             raise KbError("qmd search --json printed something other than a list of hits") from None
         return list(dict.fromkeys(map(self._real_name, files)))
+
+    def _printed(self, query: str, best: list[str]) -> str:
+        return self._run(["search", "-n", str(SHOWN), "--", query])
 
     def _real_name(self, file: str) -> str:
         """Some versions of qmd print `My Page.md` as `my-page.md`."""

@@ -13,7 +13,7 @@ from kb.evaluation.answers import Answer, find_answers
 from kb.evaluation.baselines import PROGRAMS
 from kb.evaluation.coverage import LoadContext, measure_coverage
 from kb.evaluation.results import Evaluation, SetReport
-from kb.evaluation.scoring import Outcome, Render, Search, report_set, run_lookup
+from kb.evaluation.scoring import Outcome, Render, Search, answerable, report_set, run_lookup
 from kb.evaluation.sets import LookupSet, find_set, load_set, overlap_warnings, own_set
 from kb.index.reader import Reader
 from kb.index.state import Progress
@@ -23,8 +23,8 @@ from kb.index.state import Progress
 class Harness:
     reader: Reader
     search: Search
+    render: Render
     deep: bool = False
-    render: Render | None = None
     load_context: LoadContext | None = None
     baselines: bool = False
     progress: Progress | None = None
@@ -54,7 +54,7 @@ class Harness:
         system = "kb-deep" if self.deep else "kb"
         everything: list[Outcome] = []
         for lookup_set, (report, systems) in zip(sets, self._run(sets, answers, system), strict=True):
-            outcomes = systems[system]
+            outcomes = answerable(systems[system])
             everything += outcomes
             result.sets.append(report)
             result.warnings += _section_warnings(lookup_set, outcomes)
@@ -89,7 +89,7 @@ class Harness:
                     counted = self._counted("context", expected)
                     report.context = measure_coverage(self.reader, counted, self.search, self.load_context)
                 for program in programs:
-                    baseline, outcomes = program.measure(self._counted(program.name, expected))
+                    baseline, outcomes = program.measure(lookup_set, self._counted(program.name, expected))
                     report.baselines = [*(report.baselines or []), baseline]
                     if outcomes:
                         systems[program.name] = outcomes

@@ -30,12 +30,25 @@ class Coverage(Record):
     part: Rate  # whole or in part
 
 
+class AnswerScores(Record):
+    """What the printed text does for a reader. Each is null where the set has no such lookups."""
+
+    answered: (
+        Rate | None
+    )  # of the lookups that give an `answer`: one of its texts is in the first 2,000 bytes
+    kinds: dict[str, Rate]  # the same, by kind
+    flagged: Rate | None  # of the unanswerable ones: said to have no answer
+    false_alarms: Rate  # of the others: said to have none
+
+
 class Baseline(Record):
     name: str
     version: str | None = None
     scores: Scores | None = None
     latency_ms: Spread | None = None  # of whole processes
     not_run: str | None = None  # why there are no scores
+    answers: AnswerScores | None = None
+    output_bytes: Spread | None = None
 
 
 class RankChange(Record):
@@ -76,6 +89,8 @@ class SetReport(Record):
     context: list[Coverage] | None = None
     baselines: list[Baseline] | None = None
     comparison: Comparison | None = None
+    answers: AnswerScores | None = None  # null unless the set has answers or unanswerable lookups
+    unanswered: list[str] | None = None  # their queries
 
 
 class Evaluation(Record):

@@ -6,9 +6,10 @@ from time import perf_counter
 
 from kb.evaluation import metrics
 from kb.evaluation.answers import Answer, same_heading
-from kb.evaluation.metrics import DEPTH, SHOWN, Scores
-from kb.evaluation.results import Miss, SectionScores, SetReport
-from kb.evaluation.sets import LookupSet
+from kb.evaluation.metrics import DEPTH, SHOWN, Scores, Spread
+from kb.evaluation.results import AnswerScores, Miss, SectionScores, SetReport
+from kb.evaluation.sets import LookupSet, comparable
+from kb.lookup.answers import ANSWER_BYTES
 from kb.records import SearchResult
 
 Search = Callable[[str, int], SearchResult]
@@ -23,7 +24,17 @@ class Outcome:
     ranked: list[str]
     milliseconds: float
     right_section: bool = False
-    output_bytes: int | None = None
+    printed: str | None = None
+    is_flagged: bool = False  # as having no answer
+
+    @property
+    def output(self) -> bytes:
+        return (self.printed or "").encode("utf-8", "replace")
+
+    @property
+    def is_answered(self) -> bool:
+        seen = comparable(self.output[:ANSWER_BYTES].decode("utf-8", "ignore"))
+        return any(comparable(text) in seen for text in self.answer.lookup.answer)
 
     @property
     def rank(self) -> int | None:
@@ -34,7 +45,7 @@ class Outcome:
         return metrics.is_within(self.rank, SHOWN)
 
 
-def run_lookup(answer: Answer, search: Search, render: Render | None) -> Outcome:
+def run_lookup(answer: Answer, search: Search, render: Render) -> Outcome:
     started = perf_counter()
     result = search(answer.lookup.query, DEPTH)
     milliseconds = (perf_counter() - started) * 1000
@@ -45,30 +56,64 @@ def run_lookup(answer: Answer, search: Search, render: Render | None) -> Outcome
         for hit in result.hits
         if answer.section and hit.section
     )
-    printed = len(f"{render(result)}\n".encode("utf-8", "replace")) if render else None
-    return Outcome(answer, ranked, milliseconds, right_section, printed)
+    return Outcome(
+        answer, ranked, milliseconds, right_section, render(result) + "\n", result.confidence == "low"
+    )
+
+
+def answerable(outcomes: list[Outcome]) -> list[Outcome]:
+    """Only these have a rank."""
+    return [outcome for outcome in outcomes if outcome.answer.lookup.is_answerable]
 
 
 def score(outcomes: list[Outcome]) -> Scores:
-    return metrics.score([(outcome.ranked, outcome.answer.paths) for outcome in outcomes])
+    return metrics.score([(outcome.ranked, outcome.answer.paths) for outcome in answerable(outcomes)])
 
 
-def report_set(lookup_set: LookupSet, outcomes: list[Outcome]) -> SetReport:
+def score_answers(lookup_set: LookupSet, outcomes: list[Outcome]) -> AnswerScores | None:
+    if not lookup_set.has_questions:
+        return None
+    asked = [outcome for outcome in outcomes if outcome.answer.lookup.answer]
+    flags = [outcome.is_flagged for outcome in outcomes if not outcome.answer.lookup.is_answerable]
+    kinds = _by_kind(lookup_set, asked)
+    return AnswerScores(
+        answered=metrics.rate([outcome.is_answered for outcome in asked]) if asked else None,
+        kinds={kind: metrics.rate([outcome.is_answered for outcome in kinds[kind]]) for kind in kinds},
+        flagged=metrics.rate(flags) if flags else None,
+        false_alarms=metrics.rate([outcome.is_flagged for outcome in answerable(outcomes)]),
+    )
+
+
+def output_bytes(outcomes: list[Outcome]) -> Spread | None:
+    sizes = [len(outcome.output) for outcome in outcomes if outcome.printed is not None]
+    return metrics.spread(sizes) if sizes else None
+
+
+def _by_kind(lookup_set: LookupSet, outcomes: list[Outcome]) -> dict[str, list[Outcome]]:
     kinds: dict[str, list[Outcome]] = {}
     for outcome in outcomes:
         kinds.setdefault(outcome.answer.lookup.kind, []).append(outcome)
     smallest = _SMALLEST_HELD_OUT_KIND if lookup_set.held_out else 1
-    sizes = [outcome.output_bytes for outcome in outcomes if outcome.output_bytes is not None]
+    return {kind: kinds[kind] for kind in sorted(kinds) if len(kinds[kind]) >= smallest}
+
+
+def report_set(lookup_set: LookupSet, outcomes: list[Outcome]) -> SetReport:
+    ranked = answerable(outcomes)
+    unanswered = [
+        each.answer.lookup.query for each in ranked if each.answer.lookup.answer and not each.is_answered
+    ]
     return SetReport(
         name=lookup_set.name,
         file=lookup_set.file,
         held_out=lookup_set.held_out,
         scores=score(outcomes),
-        kinds={kind: score(kinds[kind]) for kind in sorted(kinds) if len(kinds[kind]) >= smallest},
+        kinds={kind: score(own) for kind, own in _by_kind(lookup_set, ranked).items()},
         section=_section_scores([outcome for outcome in outcomes if outcome.answer.section]),
         latency_ms=metrics.spread(outcome.milliseconds for outcome in outcomes),
-        output_bytes=metrics.spread(sizes) if sizes else None,
-        misses=None if lookup_set.held_out else [_miss(each) for each in outcomes if not each.is_hit],
+        output_bytes=output_bytes(outcomes),
+        misses=None if lookup_set.held_out else [_miss(each) for each in ranked if not each.is_hit],
+        answers=score_answers(lookup_set, outcomes),
+        unanswered=None if lookup_set.held_out else unanswered,
     )
 
 

@@ -47,6 +47,11 @@ class LookupSet:
     lookups: list[Lookup]
 
     @property
+    def has_questions(self) -> bool:
+        """Whether what is printed can be judged."""
+        return any(lookup.answer or not lookup.is_answerable for lookup in self.lookups)
+
+    @property
     def name(self) -> str:
         return os.path.splitext(os.path.basename(self.file))[0]
 

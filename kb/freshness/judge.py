@@ -6,6 +6,7 @@ import time
 from kb.config import Config
 from kb.hints import Callable
 from kb.records import Page, StalePage
+from kb.system.clock import day_start, days_since, local_day
 from kb.text.names import caseless
 from kb.text.wording import clip, counted
 
@@ -13,20 +14,6 @@ Commits = list[tuple[int, str, str]]  # time, id, subject
 LOOKUP_SECONDS = 1.0
 _LOOKUP_COMMITS = 1000
 _SUBJECTS_SHOWN = 3
-
-
-def local_day(seconds: float | None = None) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(seconds))
-
-
-def day_start(day: str, days_later: int = 0) -> int:
-    """When a local day begins, in seconds. A day before 1970 counts as 1970."""
-    year, month, date = map(int, day.split("-"))
-    return int(time.mktime((year, month, date + days_later, 0, 0, 0, 0, 0, -1))) if year >= 1970 else 0
-
-
-def days_since(day: str) -> int:
-    return round((day_start(local_day()) - day_start(day)) / 86400)  # a day can have 23 or 25 hours
 
 
 def is_project(page: Page) -> bool:

@@ -202,7 +202,6 @@ def _keys(page: Page) -> list[str]:
     keys.update(schema.name_key(kind, name) for kind, name in schema.page_names(page) if name)
     keys.update(schema.link_key(target) for _, target, _, _ in page.links if target and not page.generated)
     keys.update(schema.name_key("tag", tag) for nested in page.tags for tag in (nested, *_folders(nested)))
-    keys.update("field:" + key for key in page.fields)
     keys.update("supersedes:" + schema.link_key(bare_name(name)) for name in page.supersedes)
     if page.type:
         keys.add(schema.name_key("type", page.type))

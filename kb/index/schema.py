@@ -74,6 +74,10 @@ def day_number(day: str | None) -> int:
     return int(day.replace("-", "")) if day else 0
 
 
+def day_text(day: int) -> str | None:
+    return f"{day // 10000:04}-{day // 100 % 100:02}-{day % 100:02}" if day else None
+
+
 def day_tokens(day: str) -> list[str]:
     return [DAY + day, f"{DAY}-{day[4:]}"] if day[0] != "-" else [DAY + day]
 

@@ -1,22 +1,32 @@
 """`kb context`: the best sections of several pages, packed into a token budget."""
 
-from collections.abc import Callable
-from datetime import date
-from typing import Literal
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
 
 from kb.errors import KbError
+from kb.lookup.answers import NO_ANSWER
+from kb.lookup.answers.confidence import confidence_of
+from kb.lookup.answers.current import age_factor
+from kb.lookup.answers.evidence import Evidence
+from kb.lookup.answers.reading import Reading
 from kb.lookup.chunks import Chunk, split_chunks
 from kb.lookup.context_source import Opener, Source
 from kb.lookup.links import LinkResolver
-from kb.lookup.search import Candidate, Ranking
-from kb.records import Page, Record
+from kb.records import Confidence, Note, Page, Record
 from kb.text.budget import count_tokens
+from kb.text.escape import single_line
+from kb.text.wording import clip
 
 PAGES_CONSIDERED = 20
-_PASSAGE_CHARS = 700
-_PASSAGES_PER_PAGE = 200
+_CHUNK_CHARS = 700
+_MOST_CHUNKS = 2000
+_BY_SENTENCES = 2.0
+_OPENING_SHARE = _NOTE_SHARE = 0.4  # of the room that is left
+_NOTE_BYTES = 600
+_UNSURE_TOKENS = 400
 _PAGE_FALLOFF = 4  # a page with 90% of the top score gets two thirds of its claim to room
-_WORTH_LOADING = 0.04  # of the best passage's value
+_WORTH_LOADING = 0.02  # of the best chunk's value
 _LINKED_PAGES = 5
 
 
@@ -42,6 +52,9 @@ class Context(Record):
     tokens: int
     loaded: list[Loaded]
     excluded: list[Excluded]
+    confidence: Confidence = "medium"
+    meaning: bool = False  # whether it was used
+    notes: Sequence[Note] = ()  # the pending ones that are in the text
 
 
 class _Packer:
@@ -49,103 +62,144 @@ class _Packer:
         self.room = budget
         self._seen: set[str] = set()
 
-    def add(self, source: Source, passage: Chunk, may_cut: bool) -> None:
-        """Load the passage if it fits. With `may_cut`, load as many of its lines as do."""
-        wording = " ".join(passage.text.lower().split())
+    def take(self, text: str, share: float = 1.0) -> bool:
+        """Whether it fits in this share of the room, which it then takes."""
+        fits = (cost := count_tokens(text)) <= share * self.room
+        self.room -= cost * fits
+        return fits
+
+    def add(self, source: Source, chunk: Chunk, may_cut: bool, share: float = 1.0) -> None:
+        """Load the chunk if it fits in this share of the room. With `may_cut`, as many of its lines as do."""
+        wording, room = " ".join(chunk.text.lower().split()), share * self.room
         if wording in self._seen:
             source.left_out = "duplicate"
             return
         before = count_tokens(source.render(source.spans)) if source.spans else 0
-        for last in range(passage.last, passage.first - 1 if may_cut else passage.last - 1, -1):
-            if sum(map(len, source.lines[passage.first - 1 : last])) > 3 * self.room:
+        for last in range(chunk.last, chunk.first - 1 if may_cut else chunk.last - 1, -1):
+            if sum(map(len, source.lines[chunk.first - 1 : last])) > 3 * room:
                 continue
-            if not source.spans and source.is_bare_heading(passage.first, last):
+            if not source.spans and source.is_bare_heading(chunk.first, last):
                 return
-            spans = source.with_span(passage.first, last)
+            spans = source.with_span(chunk.first, last)
             cost = count_tokens(source.render(spans)) - before
-            if cost <= self.room and source.lines[last - 1].strip():
+            if cost <= room and source.lines[last - 1].strip():
                 self.room -= cost
                 source.spans = spans
-                self._seen.add(wording)
+                self._seen.update([wording] * (last == chunk.last))
                 return
 
 
 def pack_context(
-    ranking: Ranking,
+    reading: Reading,
+    notes: list[tuple[float, Note]],
     budget: int,
     half_life: float | None,
     follow_links: bool,
     is_stale: Callable[[Page], bool],
 ) -> Context:
-    if budget < 1 or (half_life is not None and not half_life > 0):
-        raise KbError("--budget and --half-life must be more than 0")
-    reader, excluded = ranking.reader, []
-    opener = Opener(ranking, budget, is_stale)
-    sources, valued = [], []
-    for claim, candidate, page in _claims(ranking, half_life):
-        if source := opener.open(page):
-            sources.append(source)
-            valued += [
-                (claim * worth, source, passage) for worth, passage in _passages(ranking, candidate, source)
-            ]
-        else:
-            excluded.append(Excluded(path=page.path, reason="unreadable"))
-    valued.sort(key=lambda item: -item[0])
-    packer = _Packer(budget)
-    for position, (value, source, passage) in enumerate(valued):
-        if value < _WORTH_LOADING * valued[0][0] or packer.room < 20:
-            break
-        packer.add(source, passage, may_cut=position < 3 and not source.spans)
-    if follow_links:
+    """`notes` are the pending ones that match, each with its share of the query."""
+    if budget < 1:
+        raise KbError("--budget must be more than 0")
+    ranking, confidence = reading.ranking, confidence_of(reading, notes)
+    packer = _Packer(min(budget, _UNSURE_TOKENS) if confidence == "low" else budget)
+    warning = f"{NO_ANSWER}\n\n" if confidence == "low" and packer.take(f"{NO_ANSWER}\n\n") else ""
+    packed = [note for _, note in notes if packer.take(_note_text(note), _NOTE_SHARE)]
+    opener = Opener(ranking, packer.room, is_stale)
+    claims = _claims(reading, half_life)
+    opened = [(claim, page, opener.open(page.page)) for claim, page in claims]
+    sources = [source for _, _, source in opened if source]
+    excluded = [
+        Excluded(path=page.page.path, reason="unreadable") for _, page, source in opened if not source
+    ]
+    _fill(packer, _valued_chunks(reading, opened, half_life, packer.room))
+    if follow_links and confidence != "low":
         sources += _add_linked(opener, sources, packer)
     excluded += [Excluded(path=s.page.path, reason=s.left_out) for s in sources if not s.spans]
-    if reader.is_restricted:
+    if ranking.reader.is_restricted:
         excluded.append(Excluded(path=None, reason="limits"))
-    # Each page's text ends in a newline, so counting the pages apart never undercounts the whole.
-    text = "".join(source.render(source.spans) for source in sources if source.spans).removesuffix("\n")
-    loaded = [_loaded(source, span) for source in sources for span in source.spans]
+    # Each part ends in a newline, so counting them apart never undercounts the whole.
+    parts = [warning, *(source.render(source.spans) for source in sources), *map(_note_text, packed)]
+    text = "".join(parts).removesuffix("\n")
     return Context(
         query=ranking.text,
         budget=budget,
         text=text,
         tokens=count_tokens(text),
-        loaded=loaded,
+        loaded=[_loaded(source, span) for source in sources for span in source.spans],
         excluded=excluded,
+        confidence=confidence,
+        meaning=ranking.by_meaning,
+        notes=packed,
     )
 
 
-def _claims(ranking: Ranking, half_life: float | None) -> list[tuple[float, Candidate, Page]]:
+def _note_text(note: Note) -> str:
+    source = f" (source: {clip(note.source, 200)})" if note.source else ""
+    header = f"== note on {note.path or note.page} (unreviewed {note.kind}, {note.created[:10]})"
+    return f"{single_line(header)}\n{single_line(clip(note.text, _NOTE_BYTES) + source)}\n\n"
+
+
+def _claims(reading: Reading, half_life: float | None) -> list[tuple[float, Evidence]]:
     """Each page's claim to room, the greatest first."""
-    candidates = ranking.candidates()[:PAGES_CONSIDERED]
+    candidates = reading.ranking.candidates()[:PAGES_CONSIDERED]
     top = max([candidate.score for candidate in candidates] + [1e-9])
     claims = []
     for position, candidate in enumerate(candidates):
-        page = ranking.reader.page(candidate.address)
+        page = reading.evidence(candidate)
         claim = 2.0 if candidate.is_named else (max(candidate.score, 0) / top) ** _PAGE_FALLOFF
-        if half_life:  # an undated page counts as two half-lives old
-            age = (date.today() - date.fromisoformat(page.updated)).days if page.updated else 2 * half_life
-            claim *= 0.5 ** min(max(age, 0) / half_life, 4)
-        claims.append((claim / (1 + position / 10), candidate, page))
+        claim *= age_factor(page.page, half_life) if half_life else 1
+        claims.append((claim / (1 + position / 10), page))
     return sorted(claims, key=lambda item: -item[0])
 
 
-def _passages(ranking: Ranking, candidate: Candidate, source: Source) -> list[tuple[float, Chunk]]:
-    """Each passage's worth within its page, up to 1: half for its section, half for its own words."""
-    sections = ranking.section_scores(candidate)
-    passages = split_chunks(source.page, source.lines, _PASSAGE_CHARS)
-    passages = sorted(passages, key=lambda passage: -sections[passage.section])[:_PASSAGES_PER_PAGE]
-    tokenizer, words = ranking.reader.tokenizer, []
-    for passage in passages:
-        codes = tokenizer.codes(passage.text[: 20 * _PASSAGE_CHARS])
-        words.append(sum(t.weight for t in ranking.query.terms if any(form in codes for form, _ in t.forms)))
-    opening = min((passage.first for passage in passages), default=0)
-    worths = []
-    for passage, found in zip(passages, words, strict=True):
-        worth = (sections[passage.section] / (max(sections) or 1) + found / (max(words) or 1)) ** 2 / 4
-        if passage.first == opening:  # it says what the page is about
-            worth = max(worth, 1.0 if candidate.is_named or not any(words) else 0.2)
-        worths.append((max(worth, 0.3 if candidate.is_named else 0.06), passage))
-    return worths
+class _Valued(NamedTuple):
+    value: float
+    source: Source
+    chunk: Chunk
+    is_opening: bool  # of the first page
+
+
+def _valued_chunks(
+    reading: Reading, opened: list[tuple[float, Evidence, Source | None]], half_life: float | None, room: int
+) -> list[_Valued]:
+    """The best first: by the chance that its sentences hold the answer, and by its page and its section."""
+    chances: dict[Evidence, list[tuple[int, float]]] = {page: [] for _, page, _ in opened}
+    for chance, page, number in reading.odds(list(chances)):
+        chances[page].append((page.sentences.lines[number], chance))
+    valued: list[_Valued] = []
+    for claim, page, source in opened:
+        if not source:
+            continue
+        source.evidence, is_named = page, page.candidate.is_named
+        sections = reading.ranking.section_scores(page.candidate)
+        chunks = split_chunks(source.page, source.lines, min(max(room // 2, 200), _CHUNK_CHARS))
+        starts, held = [chunk.first for chunk in chunks], [0.0] * len(chunks)
+        for line, chance in chances[page] if chunks else ():
+            held[max(bisect_right(starts, line) - 1, 0)] += chance
+        opening = next(
+            (each for each in chunks[:5] if not source.is_bare_heading(each.first, each.last)), None
+        )
+        left, is_first = age_factor(page.page, half_life) if half_life else 1, not valued
+        for chunk, chance in zip(chunks, held, strict=True):
+            worth = max((sections[chunk.section] / (max(sections) or 1)) ** 2, 0.3 if is_named else 0.06)
+            worth = max(worth, 2.0 if is_named else 0.2) if chunk is opening else worth
+            value = claim * worth + _BY_SENTENCES * left * chance**0.5
+            valued.append(_Valued(value, source, chunk, is_first and chunk is opening))
+    return sorted(valued, key=lambda each: -each.value)[:_MOST_CHUNKS] + [v for v in valued if v.is_opening]
+
+
+def _fill(packer: _Packer, valued: list[_Valued]) -> None:
+    """The best chunk, then the first page's opening, which says what that page is, then the rest."""
+    for _, source, chunk, _ in valued[:1]:
+        packer.add(source, chunk, may_cut=True)
+    for _, source, chunk, is_opening in valued[-1:]:
+        if is_opening and not source.has(chunk):
+            packer.add(source, chunk, may_cut=True, share=_OPENING_SHARE)
+    for position, (value, source, chunk, _) in enumerate(valued):
+        if value < _WORTH_LOADING * valued[0].value or packer.room < 20:
+            break
+        if not source.has(chunk):
+            packer.add(source, chunk, may_cut=position < 3 and not source.spans)
 
 
 def _add_linked(opener: Opener, sources: list[Source], packer: _Packer) -> list[Source]:
@@ -167,8 +221,8 @@ def _add_linked(opener: Opener, sources: list[Source], packer: _Packer) -> list[
         if not source or source.spans:
             continue
         source.reason = "link"
-        for passage in split_chunks(source.page, source.lines[:500], _PASSAGE_CHARS)[:1]:
-            packer.add(source, passage, may_cut=False)
+        for chunk in split_chunks(source.page, source.lines[:500], _CHUNK_CHARS)[:1]:
+            packer.add(source, chunk, may_cut=False)
         if source.spans and known.setdefault(source.page.path, source) not in sources:
             added.append(source)
     return added

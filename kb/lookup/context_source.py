@@ -1,10 +1,14 @@
 """A page that `kb context` draws on: its lines, which of them are loaded, and how those are printed."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from kb.index.schema import day_text
+from kb.lookup.answers.evidence import Evidence
+from kb.lookup.chunks import Chunk
 from kb.lookup.search import Ranking
 from kb.records import Page
 from kb.text.encoding import split_lines
@@ -19,6 +23,7 @@ class Source:
     reason: Literal["match", "link"] = "match"
     spans: list[tuple[int, int]] = field(default_factory=list)
     clipped: set[int] = field(default_factory=set)
+    evidence: Evidence | None = None
     left_out: Literal["budget", "duplicate"] = "budget"
 
     @cached_property
@@ -36,26 +41,40 @@ class Source:
             range(self.page.body_line, len(self.lines) + 1)
         )
 
+    def has(self, chunk: Chunk) -> bool:
+        return any(first <= chunk.first and chunk.last <= last for first, last in self.spans)
+
     def with_span(self, first: int, last: int) -> list[tuple[int, int]]:
         """The spans with one more, and neighbours joined so that they share a header."""
         joined: list[tuple[int, int]] = []
         for start, end in sorted([*self.spans, (first, last)]):
             if joined and not any(line.strip() for line in self.lines[joined[-1][1] : start - 1]):
-                start = joined.pop()[0]
+                start, end = joined[-1][0], max(end, joined.pop()[1])
             joined.append((start, end))
         return joined
 
     def heading_at(self, line: int) -> str | None:
         return next((text for _, text, at in reversed(self.page.outline) if at <= line), None)
 
+    def _day_of(self, first: int, last: int) -> str | None:
+        """If the first and the last of these lines have the same."""
+        if not self.evidence:
+            return self.page.date
+        lines, days = self.evidence.sentences.lines, self.evidence.sentences.days
+        own = days[bisect_left(lines, first) : bisect_right(lines, last)]
+        return day_text(own[0]) if own and own[0] == own[-1] else None
+
     def render(self, spans: list[tuple[int, int]]) -> str:
         page = self.page
-        marks = [f"checked {page.updated}" if page.updated else "undated"]
-        marks += ["stale"] * self.stale + ["private"] * page.private + ["linked"] * (self.reason == "link")
+        marks = ["stale"] * self.stale + ["private"] * page.private + ["linked"] * (self.reason == "link")
+        successor = self.evidence.successor if self.evidence else None
+        marks += [f"superseded by {successor}"] if successor else ["outdated"] * page.outdated
         pieces = []
         for first, last in spans:
             clipped = ["clipped"] * any(first <= line <= last for line in self.clipped)
-            header = f"== {page.path}:{first}-{last} ({', '.join(marks + clipped)})"
+            days = [f"dated {day}"] if (day := self._day_of(first, last)) else []
+            days += [f"checked {page.updated}"] if page.updated else []
+            header = f"== {page.path}:{first}-{last} ({', '.join((days or ['undated']) + marks + clipped)})"
             pieces.append("\n".join([header.replace("\n", " "), *self.lines[first - 1 : last], "\n"]))
         return "".join(pieces)
 

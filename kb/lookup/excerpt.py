@@ -2,17 +2,21 @@
 
 from kb.errors import KbError, NoAnswer
 from kb.index.reader import Reader
+from kb.index.schema import day_text
 from kb.lookup.find import find_page
 from kb.lookup.links import backlinks, heading_line
+from kb.lookup.resolve import Match
 from kb.pages.files import MAX_PAGE_BYTES, content_hash
-from kb.records import Excerpt, Heading, Page, page_info
+from kb.records import HEADING, Excerpt, Heading, Page, Passage, page_info
 from kb.text.encoding import decode, split_lines
+from kb.text.names import fold
 from kb.text.wording import clip
 
 DEFAULT_LINES = 50
 _BYTES_PER_LINE = 160  # so the default is capped at 8,000 bytes
 _SECTION_LINES = 150
 _BACKLINKS_NAMED = 3
+_TIMELINE_ENTRIES, _TIMELINE_BYTES = 5, 400
 
 
 def section_span(page: Page, heading: str, total_lines: int) -> tuple[int, int]:
@@ -46,6 +50,7 @@ def make_excerpt(
     if lines is None:
         lines = _SECTION_LINES if section else DEFAULT_LINES
     shown = wanted if full else _within_limits(wanted, lines)
+    is_cut_top = not (section or start) and len(shown) < len(wanted)
     return page, Excerpt(
         **page_info(config, page),
         via=match.via,
@@ -63,8 +68,34 @@ def make_excerpt(
         backlinks=[source.path for source, _ in backlinks(reader, page, limit=_BACKLINKS_NAMED)],
         notes=[],
         stale=None,
-        timeline=[],
+        section=section,
+        timeline=_later_timeline(reader, match, len(shown)) if is_cut_top else [],
     )
+
+
+def _later_timeline(reader: Reader, match: Match, lines_shown: int) -> list[Passage]:
+    """Those of the Timeline's newest entries that lie past the cut, newest first. Harvest writes there."""
+    headings = [(level, line, text) for level, text, line in match.page.outline if fold(text) == "timeline"]
+    if not headings:
+        return []
+    level, start, heading = min(headings)
+    end = next((line for other, _, line in match.page.outline if line > start and other <= level), None)
+    sentences = reader.sentences(match.address)
+    entries: list[Passage] = []
+    for kind, line, day, text in zip(
+        sentences.kinds, sentences.lines, sentences.days, sentences.texts.split("\n"), strict=False
+    ):
+        if line > start and (end is None or line < end) and kind.upper() != HEADING:
+            if kind.islower() and entries:
+                entries[-1].text = clip(f"{entries[-1].text} {text}", _TIMELINE_BYTES)
+            else:
+                entries.append(
+                    Passage(text=clip(text, _TIMELINE_BYTES), line=line, date=day_text(day), heading=heading)
+                )
+    newest = sorted(entries, key=lambda entry: (entry.date or "", entry.line), reverse=True)[
+        :_TIMELINE_ENTRIES
+    ]
+    return [entry for entry in newest if entry.line > lines_shown]
 
 
 def _within_limits(lines: list[str], count: int) -> list[str]:

@@ -42,7 +42,7 @@ class LinkResolver:
         # Of namesakes, the one nearest the linking page, as wiki editors choose.
         return min(named, key=lambda page: _distance(folder, page.path), default=None)
 
-    def pages_named(self, source: str, values: list[str]) -> list[Page]:
+    def pages_named(self, source: str, values: Iterable[str]) -> list[Page]:
         """Those that a front matter field names, as wikilinks or not. One value may list several."""
         found = []
         for value in values:

@@ -6,20 +6,19 @@ from typing import Any
 
 from kb.notes.stored import KINDS
 from kb.records import Record
-from kb.settings import half_life_days
 from kb.wiki import Wiki
 
 Schema = dict[str, Any]
 
 
 class Tool:
-    """`call` takes the Wiki, then the arguments by name. Those that its method needs are required."""
+    """`call` takes the Wiki, then the arguments by name. Those that it needs are required."""
 
     def __init__(self, name: str, call: Callable[..., Record], about: str, /, **arguments: Schema) -> None:
         self.name, self.call, self.about, self.arguments = name, call, about, arguments
         self.writes = name == "note"
         self.schema = {"type": "object", "properties": arguments, "additionalProperties": False}
-        parameters = list(signature(getattr(Wiki, name)).parameters.values())[1:]
+        parameters = list(signature(call).parameters.values())[1:]
         if required := [each.name for each in parameters if each.default is each.empty]:
             self.schema["required"] = required
 
@@ -32,10 +31,6 @@ def _texts(description: str) -> Schema:
     return _field("array", description, items={"type": "string"})
 
 
-def _context(wiki: Wiki, half_life: str | None = None, **arguments: Any) -> Record:
-    return wiki.context(half_life=half_life_days(half_life), **arguments)
-
-
 def _stale(wiki: Wiki, unbound: bool = False) -> Record:
     return wiki.unbound() if unbound else wiki.stale()
 
@@ -46,19 +41,27 @@ _DEPTH = _field("integer", default=1)
 _ALL = _field("boolean", "Also done and dropped ones")
 _UNBOUND = _field("boolean", "Instead, project pages with no repo or site")
 _PUBLIC = _field("boolean", "Leave out private pages")
+_HALF_LIFE = _field("string", "Favour recent pages, such as 90d")
+_FILTERS = {
+    "type": _texts("Any of these types"),
+    "tag": _texts("All of these tags"),
+    "folder": _texts("Any of these folders"),
+    "where": _texts("Front matter: KEY=VALUE, != < >, or KEY"),
+    "since": _field("string", "Changed since 7d, or a day"),
+    "links_to": _texts("Linking to these pages"),
+    "public": _PUBLIC,
+}
 
 # Every agent pays for these words at the start of every conversation.
 TOOLS = (
     Tool(
         "search",
         Wiki.search,
-        "Find the wiki pages that best match some words or a question. Gives summaries and best sections.",
+        "Find the best pages and the dated passages that answer. Low confidence means the wiki lacks it.",
         query=_field("string"),
         n=_field("integer", "How many hits", default=5),
-        type=_texts("Pages of any of these types"),
-        tag=_texts("Pages with all of these tags"),
-        folder=_texts("Pages in any of these folders"),
-        public=_PUBLIC,
+        **_FILTERS,
+        half_life=_HALF_LIFE,
         explain=_field("boolean", "Say why each hit ranks there"),
         deep=_DEEP,
     ),
@@ -74,13 +77,22 @@ TOOLS = (
     ),
     Tool(
         "context",
-        _context,
+        Wiki.context,
         "Load the best sections of several pages, within a token budget.",
         query=_field("string"),
         budget=_field("integer", "Tokens", default=4000),
-        half_life=_field("string", "Favour recently checked pages, such as 90d"),
+        half_life=_HALF_LIFE,
         links=_field("boolean", "Fill spare room with linked pages", default=True),
         deep=_DEEP,
+    ),
+    Tool(
+        "list",
+        Wiki.list_pages,
+        "List pages by their fields.",
+        **_FILTERS,
+        sort=_texts("Fields, such as -updated"),
+        fields=_texts("Those to show"),
+        n=_field("integer", default=50),
     ),
     Tool("links", Wiki.links, "List a page's links, backlinks and dead links.", name=_NAME, depth=_DEPTH),
     Tool(

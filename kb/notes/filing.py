@@ -1,5 +1,6 @@
 """Which page a note is about, however the pages have moved since. On the lookup path."""
 
+from kb.config import Config
 from kb.data_folder import inbox_dirs
 from kb.hints import Any
 from kb.index import schema
@@ -67,15 +68,20 @@ class Filing:
         return list({page.path: page for page in pages if {page.title, page.slug} & written}.values())
 
 
-def page_notes(reader: Reader, page: Page) -> list[Note]:
-    """The page's pending notes, oldest first. Damage is left for `kb inbox` to report."""
+def pending_files(config: Config) -> list[tuple[str, str]]:
+    """Each note's folder and name."""
     listed = []
-    for folder in inbox_dirs(reader.config):
+    for folder in inbox_dirs(config):
         try:
             listed += [(folder, name) for name in note_names(folder)]
         except OSError:
             continue
-    if not listed:
+    return listed
+
+
+def page_notes(reader: Reader, page: Page) -> list[Note]:
+    """The page's pending notes, oldest first. Damage is left for `kb inbox` to report."""
+    if not (listed := pending_files(reader.config)):
         return []
     names = [page.path, *(name for _, name in schema.page_names(page))]
     keys = name_keys(names + retired_names(reader, names))

@@ -1,7 +1,12 @@
 """Days in front matter, file names and running text, in the spellings people use. Nothing is guessed."""
 
 import re
+import time
 from datetime import date
+
+from kb.errors import KbError
+from kb.settings import period_days
+from kb.system.clock import day_start, local_day
 
 _MONTHS = "january february march april may june july august september october november december".split()
 _TIME = r"(?:[Tt ,]+(?:at )?\d{1,2}[:.]?\d\d.*)?"
@@ -85,3 +90,17 @@ def day_or_none(text: str) -> str | None:
 def first_day(text: str) -> str | None:
     """The first date in the text that is whole and can mean only one day."""
     return next((days[0] for _, _, days in find_days(text) if len(days) == 1 and days[0][0] != "-"), None)
+
+
+def moment_of(since: str) -> int:
+    """In seconds, for a period before now such as `7d` or `12h`, or for the start of a day."""
+    text = since.strip().lower().removesuffix(" ago")
+    if hours := re.fullmatch(r"(\d{1,6}) ?h(?:ours?)?", text):
+        return max(int(time.time()) - int(hours[1]) * 3600, 0)
+    if text in ("today", "yesterday"):
+        return day_start(local_day(), -(text == "yesterday"))
+    if day := day_or_none(text):
+        return day_start(day)
+    if days := period_days(text):
+        return max(int(time.time()) - days * 86400, 0)
+    raise KbError(f"--since {since!r} is neither a period nor a day. Give one such as 7d or 2026-03-14")

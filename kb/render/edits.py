@@ -40,6 +40,14 @@ def render_restructuring(result: kb.Restructuring) -> str:
 
 
 def render_history(history: kb.History) -> str:
+    if history.pages is not None:
+        pages = capped([f"  {path}" for path in history.pages], _LINKS_SHOWN)
+        changed = rows([f"Pages changed ({len(history.pages)}){':' * bool(pages)}", *pages])
+        return f"{changed}\n\n{_commits(history)}" if history.changes else changed
+    return _commits(history)
+
+
+def _commits(history: kb.History) -> str:
     if history.repo is None:
         return f"{history.path or 'The wiki'} is not in git, so it has no history. Start one with `git init`."
     if not history.changes:

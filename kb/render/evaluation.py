@@ -1,12 +1,22 @@
 """An evaluation as text."""
 
 from kb.evaluation.baselines import UNMEASURED
-from kb.evaluation.metrics import Rate, Scores
-from kb.evaluation.results import AddedLookup, Baseline, Comparison, Evaluation, Miss, RankChange, SetReport
+from kb.evaluation.metrics import Rate, Scores, Spread
+from kb.evaluation.results import (
+    AddedLookup,
+    AnswerScores,
+    Baseline,
+    Comparison,
+    Evaluation,
+    Miss,
+    RankChange,
+    SetReport,
+)
 from kb.render.text import one_line
 from kb.text.wording import capped, clip
 
 SCORE_COLUMNS = ["n", "top-1 %", "top-5 %", "MRR", "nDCG@10"]
+ANSWER_COLUMNS = ["answered %", "unanswerable flagged %", "others flagged %", "bytes"]
 _LISTED = 25
 
 
@@ -34,6 +44,11 @@ def score_cells(scores: Scores) -> list[str]:
     return [str(scores.lookups), percent(scores.top1), percent(scores.top5), *means]
 
 
+def answer_cells(answers: AnswerScores, size: Spread | None) -> list[str]:
+    rates = (answers.answered, answers.flagged, answers.false_alarms)
+    return [*(percent(rate) if rate else "" for rate in rates), f"{size.median:.0f}" if size else ""]
+
+
 def table(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
@@ -55,6 +70,17 @@ def _set_lines(report: SetReport, evaluation: Evaluation) -> list[str]:
     if size := report.output_bytes:
         cost += f", {size.median:.0f} bytes printed (p95 {size.p95:.0f})"
     lines.append(cost)
+    if report.answers:
+        systems: list[tuple[str, SetReport | Baseline]] = [
+            ("kb", report),
+            *((each.name, each) for each in report.baselines or []),
+        ]
+        rows = [[name, *answer_cells(s.answers, s.output_bytes)] for name, s in systems if s.answers]
+        lines += ["", *table([["", *ANSWER_COLUMNS], *rows])]
+        if len(report.answers.kinds) > 1:
+            lines.append(
+                "Answered, %: " + ", ".join(f"{k} {percent(r)}" for k, r in report.answers.kinds.items())
+            )
     if report.context:
         names = {"context": "kb context", "pages": "top pages whole"}
         rows = [[names[c.method], str(c.budget), percent(c.whole), percent(c.part)] for c in report.context]
@@ -66,6 +92,9 @@ def _set_lines(report: SetReport, evaluation: Evaluation) -> list[str]:
     if report.misses:
         misses = list(map(_miss, report.misses))
         lines += ["", f"Not in the top 5 ({len(misses)}):", *capped(misses, _LISTED)]
+    if report.unanswered:
+        queries = [f'  "{clip(query, 100)}"' for query in report.unanswered]
+        lines += ["", f"Not answered ({len(queries)}):", *capped(queries, _LISTED)]
     return lines
 
 

@@ -1,5 +1,6 @@
 """Lookups as text: short, with the answer first."""
 
+from kb.hints import Sequence
 from kb.lookup.answers import (
     ANSWER_BYTES,
     HEADING_BYTES,
@@ -77,12 +78,17 @@ def _hit_lines(number: int, hit: Hit, passages: list[Passage], colour: bool) -> 
         lines.append(
             "   " + one_line(clip(hit.summary, SUMMARY_BYTES if number == 1 else SUMMARY_BYTES // 2))
         )
-    heading = None
+    return lines + _passage_lines(passages, hit.path, colour, None)
+
+
+def _passage_lines(passages: Sequence[Passage], path: str, colour: bool, heading: str | None) -> list[str]:
+    """A heading is not repeated, nor a date that the path or the text gives."""
+    lines = []
     for passage in passages:
         label = str(passage.line)
         if passage.heading and passage.heading != heading:
             label += f" § {clip(passage.heading, HEADING_BYTES)}"
-        if passage.date and passage.date not in f"{label} {passage.text} {hit.path}":
+        if passage.date and passage.date not in f"{label} {passage.text} {path}":
             label += f" ({passage.date})"
         lines.append(f"   {style(label + ':', DIM, colour)} " + safe(passage.text).replace("\n", "\n     "))
         heading = passage.heading
@@ -111,10 +117,14 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False) -> Styled:
     name = shell_word(excerpt.path)
     first, last = excerpt.lines
     if excerpt.truncated:
-        more = f"kb get {name} --from {last + 1}, or --section HEADING, or --full"
-        if not first <= last < excerpt.total_lines or excerpt.text.endswith("…\n"):
-            more = f"kb get {name} --full"
-        lines += ["", style(f"Lines {first}-{last} of {excerpt.total_lines}. More: {more}", DIM, colour)]
+        more = f"Lines {first}-{last} of {excerpt.total_lines}. More: kb get {name} {_how_to_go_on(excerpt)}"
+        lines += ["", style(more, DIM, colour)]
+    if excerpt.timeline:
+        lines += [
+            "",
+            "Newest in the Timeline:",
+            *_passage_lines(excerpt.timeline, "", colour, excerpt.timeline[0].heading),
+        ]
     if excerpt.outline and (first == 1 or excerpt.truncated):
         lines += ["", "Outline:", *_outline_lines(excerpt)]
     if excerpt.notes:
@@ -125,6 +135,16 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False) -> Styled:
         if len(excerpt.notes) > _NOTES_SHOWN:
             lines.append(one_line(f"{len(excerpt.notes) - _NOTES_SHOWN} earlier ones: kb inbox {name}"))
     return Styled("\n".join(lines))
+
+
+def _how_to_go_on(excerpt: Excerpt) -> str:
+    first, last = excerpt.lines
+    is_clipped = excerpt.text.endswith("…\n")
+    start = last if is_clipped and last > first else last + 1  # a line that was cut short comes again
+    within = f"--section {shell_word(excerpt.section)} " if excerpt.section else ""
+    if last < first or start > excerpt.total_lines or (is_clipped and last == first):
+        return f"{within}--full"
+    return f"{within}--from {start}, or {'' if within else '--section HEADING, or '}--full"
 
 
 def _outline_lines(excerpt: Excerpt) -> list[str]:

@@ -8,13 +8,14 @@ from functools import cache
 from kb.config import Config
 from kb.data_folder import CARD, card_file, data_dirs, first_line, save_report
 from kb.errors import KbError
-from kb.freshness.judge import day_start, days_since, is_project, local_day
+from kb.freshness.judge import is_project
 from kb.freshness.stale import read_repos
 from kb.index.reader import Reader
 from kb.lookup.resolve import locate
 from kb.lookup.scope import visible
 from kb.records import Page, Record
 from kb.settings import MANY_PINS
+from kb.system.clock import day_start, days_since, local_day
 from kb.text.budget import count_tokens
 from kb.text.escape import code_span, escape_markdown, single_line
 from kb.text.wording import clip, counted

@@ -7,7 +7,6 @@ import click
 from kb.cli.command import Call, KbCommand, complete_name
 from kb.cli.options import command_position
 from kb.errors import SettingsError
-from kb.render.lookups import render_hits
 from kb.render.reports import FINDINGS_PER_RULE, render_diagnosis, render_lint
 from kb.reports.doctor import CHECKS, chosen_checks, diagnose_unopened
 
@@ -99,5 +98,5 @@ def eval_command(call: Call, words: tuple[str, ...], **options: Any) -> None:
     """
     from kb.render.evaluation import render_evaluation
 
-    evaluation = call.open().evaluate(words, render=render_hits, **options)
+    evaluation = call.open().evaluate(words, **options)
     call.answer(evaluation, render_evaluation(evaluation), evaluation.warnings)

@@ -8,10 +8,9 @@ import click
 from kb.cli.caller import json_bytes
 from kb.cli.command import Call, KbCommand, click_option, limit_options, page_names
 from kb.cli.lookup import run_lookup
-from kb.cli.options import LOOKUP_OPTIONS
+from kb.cli.options import FILTERS, LOOKUP_OPTIONS
 from kb.config import absolute
 from kb.errors import FailsAs
-from kb.settings import half_life_days
 from kb.system.files import write_atomic
 
 MANIFEST_VERSION = 1
@@ -20,7 +19,7 @@ MANIFEST_VERSION = 1
 @click.command("search", cls=KbCommand, params=list(map(click_option, LOOKUP_OPTIONS["search"])))
 @page_names("WORDS...")
 def search_command(call: Call, **values: Any) -> None:
-    """Find the pages that best match some words. `kb WORDS` is the same.
+    """Answer from the best pages, or say that none does. Or: kb WORDS.
 
     No word is required and no character is syntax, but a "quoted phrase" is preferred whole.
     """
@@ -37,10 +36,24 @@ def get_command(call: Call, **values: Any) -> None:
     run_lookup(call.caller, "get", {**values, "wiki": call.wiki, "as_json": call.as_json})
 
 
+@click.command("list", cls=KbCommand, params=list(map(click_option, FILTERS)))
+@click.option(
+    "--sort", multiple=True, metavar="[-]KEY", help="By this field; - for descending. Default: path."
+)
+@click.option("--fields", multiple=True, metavar="A,B", help="Show these fields.")
+@click.option("-n", default=50, metavar="N", help="How many pages. Default: 50.")
+def list_command(call: Call, **options: Any) -> None:
+    """List pages by type, tag, folder, field, link or change."""
+    from kb.render.listing import render_listing
+
+    listing = call.open().list_pages(**options)
+    call.answer(listing, render_listing(listing, bool("".join(options["fields"]).strip(", "))))
+
+
 @click.command("context", cls=KbCommand)
 @click.argument("words", nargs=-1, required=True)
 @click.option("--budget", default=4000, metavar="TOKENS", help="Never more than this. Default: 4000.")
-@click.option("--half-life", metavar="PERIOD", help="Favour recently checked pages, such as 90d.")
+@click.option("--half-life", metavar="PERIOD", help="Favour recent pages, such as 90d.")
 @click.option("--no-links", is_flag=True, help="Do not fill spare room with linked pages.")
 @click.option("--deep", is_flag=True, help="Also match by meaning, with a local model.")
 @click.option("--manifest", metavar="FILE", help="Record what was loaded and excluded, as JSON.")
@@ -48,8 +61,8 @@ def get_command(call: Call, **values: Any) -> None:
 def context_command(call: Call, words: tuple[str, ...], manifest: str | None, **options: Any) -> None:
     """Load the best sections of several pages, within a token budget."""
     limits = {name: options.pop(name) for name in ("allow", "deny", "public")}
-    wiki, days = call.open(**limits), half_life_days(options.pop("half_life"))
-    context = wiki.context(" ".join(words), half_life=days, links=not options.pop("no_links"), **options)
+    wiki = call.open(**limits)
+    context = wiki.context(" ".join(words), links=not options.pop("no_links"), **options)
     if manifest:
         created = datetime.now().astimezone().isoformat(timespec="seconds")
         record = {"version": MANIFEST_VERSION, "created": created, "wiki": wiki.config.root, "limits": limits}
@@ -58,4 +71,4 @@ def context_command(call: Call, words: tuple[str, ...], manifest: str | None, **
             write_atomic(absolute(manifest, call.caller.cwd), json_bytes(record))
     too_small = any(item.reason == "budget" for item in context.excluded)
     advice = "nothing fits. Raise --budget" if too_small else "no hits. Try other words, or --deep"
-    call.answer(context, context.text, [] if context.loaded or call.as_json else [advice])
+    call.answer(context, context.text, [] if context.loaded or context.notes or call.as_json else [advice])

@@ -121,9 +121,10 @@ def links_command(call: Call, words: Words, depth: int, **limits: object) -> Non
 @click.command("log", cls=KbCommand)
 @page_names("[NAME]", required=False)
 @click.option("-n", default=10, metavar="N", help="How many changes. Default: 10.")
-def log_command(call: Call, words: Words, n: int) -> None:
+@click.option("--since", metavar="WHEN", help="Only since then, and list the pages: 7d, or a day.")
+def log_command(call: Call, words: Words, **options: Any) -> None:
     """Show the changes to a page or the wiki, and how to undo one."""
-    history = call.open().history(" ".join(words) or None, n=n)
+    history = call.open().history(" ".join(words) or None, **options)
     call.answer(history, render_history(history))
 
 

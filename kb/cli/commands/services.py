@@ -49,7 +49,7 @@ def mcp_command(
 ) -> None:
     """Serve the wiki to agents over the Model Context Protocol.
 
-    The tools are search, get, context, links, note, inbox, stale and card. The limits bind them all.
+    The tools are search, get, context, list, links, note, inbox, stale and card. The limits bind all.
     """
     if not http and (port is not None or token_file is not None):
         raise KbError("--port and --token-file go with --http. Add it, or drop them")

@@ -5,20 +5,20 @@ from math import log
 from kb.lookup.answers.evidence import Coverage, Evidence
 from kb.lookup.answers.reading import Reading
 from kb.lookup.query import ParsedQuery
-from kb.records import Confidence
+from kb.records import Confidence, Note
 
 # What each sign adds to the log of the odds of no answer: by words alone, and with meaning.
 SIGNS = {
-    "base": (2.85, 2.85),
-    "words together": (-4.67, -4.67),
-    "stand-ins": (-7.33, -7.33),
-    "page's words": (-5.85, -5.85),
-    "unknown words": (2.79, 2.79),
-    "missing names": (4.9, 4.9),
-    "query length": (-4.78, -4.78),
-    "page length": (5.85, 5.85),
-    "meaning": (0.0, 0.0),
-    "word meaning": (0.0, 0.0),
+    "base": (3.84, 7.95),
+    "words together": (-4.2, -2.21),
+    "stand-ins": (-7.71, -6.31),
+    "page's words": (-6.81, -3.23),
+    "unknown words": (3.29, 2.92),
+    "missing names": (5.67, 5.97),
+    "query length": (-4.23, -3.38),
+    "page length": (4.58, 3.94),
+    "meaning": (0.0, -4.5),
+    "word meaning": (0.0, -7.5),
 }
 LOW, HIGH = 0.2, -3.0
 _PAGES = 5
@@ -27,9 +27,9 @@ _SHORT_WORD = 5
 _NOTED = 0.75  # of the query, in a pending note
 
 
-def confidence_of(reading: Reading, noted: float = 0.0) -> Confidence:
-    """`noted` is the share of the query that the best pending note has."""
-    found = reading.ranking.candidates()
+def confidence_of(reading: Reading, notes: list[tuple[float, Note]]) -> Confidence:
+    """`notes` are the pending ones that match, each with its share of the query."""
+    found, noted = reading.ranking.candidates(), max([share for share, _ in notes], default=0.0)
     if found and found[0].is_named:
         return "high"
     if not found:
@@ -72,7 +72,7 @@ def signs_of(reading: Reading) -> dict[str, float]:
 
 
 def _doubtful_repairs(query: ParsedQuery, capitalised: list[str]) -> list[str]:
-    """A short word or a name is one edit from many others, unless two of its letters merely changed places."""
+    """A short word or a name is one edit from many others, unless two letters merely changed places."""
     return [
         repair.to
         for repair in query.repairs

@@ -1,6 +1,5 @@
 """What holds now: the newest of what says the same thing, the page that owns it, and nothing superseded."""
 
-import time
 from math import log
 
 from kb.index import schema
@@ -9,6 +8,7 @@ from kb.lookup.answers.evidence import Coverage, Evidence
 from kb.lookup.query import NOW_WORDS
 from kb.lookup.search import Ranking
 from kb.records import FIELD, HEADING, Page
+from kb.system.clock import days_since, local_day
 
 _ALL_WORDS = 0.95
 _CLOSE_PAGES = 0.6  # of the best one's score
@@ -19,13 +19,9 @@ _MOST_COMPARED = 200
 Dated = tuple[int, Evidence, int]  # a day, and the sentence that has it
 
 
-def today() -> int:
-    return int(time.strftime("%Y%m%d"))
-
-
 def favour_newest(ranking: Ranking, coverage: Coverage, pages: list[Evidence]) -> list[Dated]:
     """Raises the latest of the sentences that have about the same words of the query, and returns those."""
-    now, weights = today(), ranking.weights
+    now, weights = schema.day_number(local_day()), ranking.weights
     dated = [
         (day, page, number)
         for page in pages
@@ -119,8 +115,8 @@ def successor_of(reader: Reader, page: Page) -> Page | None:
     return next((other for other in found if other.path != page.path), None)
 
 
-def age_factor(day: str | None, half_life: float) -> float:
-    """What is left of a page's worth. An undated one counts as two half-lives old."""
-    seconds = time.time() - time.mktime((*map(int, day.split("-")), 0, 0, 0, 0, 0, -1)) if day else 0  # type: ignore[arg-type]
-    halvings = max(seconds // 86400, 0) / half_life if day else 2
+def age_factor(page: Page, half_life: float) -> float:
+    """What is left of its worth since it was written or checked. An undated page is two half-lives old."""
+    day = max(page.updated or "", page.date or "")
+    halvings = max(days_since(day), 0) / half_life if day else 2
     return float(0.5 ** min(halvings, _MOST_HALVINGS))

@@ -1,5 +1,6 @@
 """Spending an answer's bytes on the sentences most likely to hold it."""
 
+from kb.index.schema import day_text
 from kb.lookup.answers import HEADING_BYTES
 from kb.lookup.answers.evidence import Evidence
 from kb.lookup.answers.reading import Reading
@@ -113,8 +114,7 @@ def _joined(page: Evidence, run: list[int]) -> str:
 
 
 def passage(page: Evidence, number: int, text: str) -> Passage:
-    day, heading = page.sentences.days[number], page.heading_of(number)
-    date = f"{day // 10000:04}-{day // 100 % 100:02}-{day % 100:02}" if day else None
+    date, heading = day_text(page.sentences.days[number]), page.heading_of(number)
     return Passage(
         text=text, line=page.sentences.lines[number], date=date, heading=heading and clip(heading, 200)
     )

@@ -4,7 +4,6 @@ from math import exp
 
 from tantivy import Occur, Query
 
-from kb.errors import KbError
 from kb.lookup.answers import current
 from kb.lookup.answers.evidence import Coverage, Evidence
 from kb.lookup.query import NOW_WORDS
@@ -21,8 +20,6 @@ class Reading:
     """Changes the ranking's scores. `half_life` is in days."""
 
     def __init__(self, ranking: Ranking, half_life: float | None = None) -> None:
-        if half_life is not None and not half_life > 0:
-            raise KbError("--half-life must be more than 0")
         self.ranking = ranking
         self.coverage = Coverage(ranking)
         self.pages: dict[Candidate, Evidence] = {}
@@ -37,9 +34,8 @@ class Reading:
             self._reorder()
         if half_life:
             for candidate in ranking.candidates():
-                page = ranking.reader.page(candidate.address)
-                day = max(filter(None, (page.updated, page.date)), default=None)
-                candidate.add("age", candidate.score * (current.age_factor(day, half_life) - 1))
+                left = current.age_factor(ranking.reader.page(candidate.address), half_life)
+                candidate.add("age", candidate.score * (left - 1))
 
     def evidence(self, candidate: Candidate) -> Evidence:
         if candidate not in self.pages:

@@ -18,7 +18,7 @@ def search_result(reading: Reading, notes: list[tuple[float, Note]], explain: bo
     ranking, query = reading.ranking, reading.ranking.query
     found = ranking.candidates()
     pages = [reading.evidence(candidate) for candidate in found[: max(ranking.limit, SHOWN)]]
-    confidence = confidence_of(reading, max([share for share, _ in notes], default=0.0))
+    confidence = confidence_of(reading, notes)
     is_named = bool(found) and found[0].is_named
     noted = reading.ranking.reader.tokenizer.codes(" ".join(note.text for _, note in notes))
     result = SearchResult(

@@ -1,0 +1,72 @@
+"""The pending notes that match a query. On the lookup path, so their tokens are cached."""
+
+from kb.index.reader import Reader
+from kb.lookup.search import Ranking
+from kb.notes.filing import Filing, pending_files
+from kb.notes.stored import read_note
+from kb.records import Note
+from kb.system.cached import load_cached, save_cached
+from kb.text.encoding import well_formed
+from kb.text.tokens import chunk_words, token_code
+
+_MOST_NOTES = 5
+_ENOUGH = 0.5  # of the query's weight
+
+Tokens = dict[str, tuple[str, str, int]]  # by file: the codes of the text and of the page's names; its time
+
+
+def matching_notes(ranking: Ranking) -> list[tuple[float, Note]]:
+    """Each with its share of the query: the best first, then the newest."""
+    reader = ranking.within
+    weights, found = _weights(ranking), []
+    for file, (text, names, time) in _tokens(reader).items():
+        named = sum([weight for code, weight in weights.items() if code in names])
+        said = sum([weight for code, weight in weights.items() if code in text and code not in names])
+        if (share := round(named + said, 6)) == 1 or (said and share >= _ENOUGH):
+            found.append((share, time, file))
+    filing = Filing(reader)
+    notes: list[tuple[float, Note]] = []
+    for share, _, file in sorted(found, reverse=True):
+        try:
+            note = read_note(file)
+        except (OSError, ValueError):
+            continue
+        path = filing.path_of(note)
+        if not reader.is_restricted or (path and reader.address_of(path)):  # an unfiled one may be hidden
+            notes.append((share, note.as_note(path)))
+        if len(notes) == _MOST_NOTES:
+            break
+    return notes
+
+
+def _weights(ranking: Ranking) -> dict[str, float]:
+    """Of the words as typed: one that no page has is not to be repaired here."""
+    reader, tokenizer = ranking.reader, ranking.reader.tokenizer
+    words = [word for chunk in well_formed(ranking.text).split() for word in chunk_words(chunk)[0]]
+    stems = set(map(tokenizer.stem, [word for word in words if not tokenizer.is_stop_word(word)] or words))
+    rarities = {token_code(stem): ranking.query.rarity(reader.frequency(stem) or 1) for stem in stems}
+    return {code: rarity / sum(rarities.values()) for code, rarity in rarities.items()}
+
+
+def _tokens(reader: Reader) -> Tokens:
+    """A note's file name changes with its text and its page. Damage is left for `kb inbox` to report."""
+    saved = load_cached(cache_file := f"{reader.folder}/notes")
+    known: Tokens = saved[1] if saved and saved[0] == reader.state.signature else {}
+    tokens: Tokens = {}
+    for file in map("/".join, pending_files(reader.config)):
+        try:
+            tokens[file] = known.get(file) or _analysed(reader, file)
+        except (OSError, ValueError):
+            continue
+    if tokens.keys() != known.keys():
+        try:
+            save_cached(cache_file, (reader.state.signature, tokens))
+        except OSError:
+            pass  # it only costs the next lookup the same work
+    return tokens
+
+
+def _analysed(reader: Reader, file: str) -> tuple[str, str, int]:
+    fields = read_note(file).fields
+    text, names = well_formed(fields["text"]), well_formed(" ".join(fields["names"] or [fields["page"]]))
+    return reader.tokenizer.codes(text), reader.tokenizer.codes(names), fields["time_ns"]
