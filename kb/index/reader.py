@@ -23,6 +23,7 @@ _EXACT_COUNT_BELOW = 2000
 # A running process keeps the pages that it has scored, up to about 20 MB of typical ones.
 _PAGES_KEPT = 4000
 _LONGEST_KEPT = 20_000
+_DOCUMENTS_KEPT = 40  # a lookup comes back to its best pages for their other fields
 
 
 def guarded(call: Callable[..., T], *arguments: Any) -> T:
@@ -48,6 +49,7 @@ class Reader:
         self._searcher = guarded(index.searcher)
         self._visible: list[Clause] = []
         self._tokens: dict[tuple[int, int], schema.PageTokens] = {}
+        self._documents: dict[tuple[int, int], tantivy.Document] = {}
         self._redirects: tuple[list[tuple[str, str]], list[str]] | None = None
 
     def restricted(self, clauses: list[Clause]) -> Reader:
@@ -116,7 +118,12 @@ class Reader:
         return [term for term, _ in guarded(self._searcher.terms_with_prefix, schema.VERSION, "", pages)]
 
     def _stored(self, address: tantivy.DocAddress, field: str) -> Any:
-        return guarded(unpack, guarded(self._searcher.doc, address).get_first(field) or b"")
+        key = address.segment_ord, address.doc
+        if (document := self._documents.get(key)) is None:
+            if len(self._documents) >= _DOCUMENTS_KEPT:
+                self._documents.clear()
+            document = self._documents[key] = guarded(self._searcher.doc, address)
+        return guarded(unpack, document.get_first(field) or b"")
 
     def page(self, address: tantivy.DocAddress) -> Page:
         return Page(**self._stored(address, schema.PAGE))

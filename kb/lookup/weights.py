@@ -42,7 +42,7 @@ class Weights(Record):
     same_thing: float = 0.7  # of the query's weight that the best dated sentence has
     dated_enough: float = 0.5  # and the least that it must have
     newest: float = 0.08  # for the page
-    sentence_newest: float = 1.7
+    sentence_newest: float = 1.2
     now: float = 1.0  # how much more all that counts when the query says "latest"
     now_word: float = 0.3
     # Links, when the query names a page.
@@ -52,7 +52,7 @@ class Weights(Record):
     # Choosing sentences. Each adds to the log of the odds that one holds the answer.
     sentence_page: float = 5.8
     sentence_around: float = 8.0
-    sentence_words: float = 3.3
+    sentence_words: float = 2.4
     sentence_pairs: float = 2.2
     sentence_after: float = 3.0
     sentence_related: float = 10.0

@@ -46,12 +46,13 @@ def signs_of(reading: Reading) -> dict[str, float]:
     ranking, coverage, query = reading.ranking, reading.coverage, reading.ranking.query
     found = ranking.candidates()[:_PAGES]
     sentences = [(page, number) for page in map(reading.evidence, found) for number in page.scores]
+    matches = [(page, number) for page, number in sentences if number in page.own or not page.own]
     capitalised = [word.lower() for word in ranking.text.split() if word != word.lower() and word != "I"]
     guessed = _mask(coverage, _doubtful_repairs(query, capitalised))
     names = _mask(
         coverage, [term.word for term in coverage.terms if any(term.word in word for word in capitalised)]
     )
-    together = max([_window(*each) & ~guessed for each in sentences], key=coverage.__getitem__, default=0)
+    together = max([_window(*each) & ~guessed for each in matches], key=coverage.__getitem__, default=0)
     closest = max(
         [(coverage[page.around[n]] + page.related[n], page.related[n]) for page, n in sentences] or [(0, 0)]
     )

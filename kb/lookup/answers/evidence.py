@@ -7,7 +7,8 @@ from kb.lookup.query import NOW_WORDS
 from kb.lookup.search import Candidate, Ranking
 from kb.records import CODE, FIELD, HEADING, PROSE, SUMMARY
 
-_MOST_MATCHES = 40  # in one page; the sentences that follow each are scored too
+_MOST_MATCHES = 4, 16  # in one page; the sentences that follow each are scored too
+_WORTH_SCORING = 0.35  # of the share of the query that its best sentence has
 _FOLLOWERS = 5
 _OPENING = 3
 
@@ -50,7 +51,8 @@ class Coverage(dict[int, float]):
 class Evidence:
     """One page's sentences, read for one query. They go by their numbers."""
 
-    def __init__(self, ranking: Ranking, coverage: Coverage, candidate: Candidate) -> None:
+    def __init__(self, ranking: Ranking, coverage: Coverage, candidate: Candidate, is_close: bool) -> None:
+        """A page that is not close to the best is read less."""
         self.candidate = candidate
         self.page = ranking.reader.page(candidate.address)
         self.sentences = ranking.reader.sentences(candidate.address)
@@ -69,12 +71,12 @@ class Evidence:
                 for number in [number for number, codes in enumerate(self.codes) if code in codes]:
                     self.own[number] = self.own.get(number, 0) | mask
         self._stand_ins = [
-            (code, number, closeness * coverage.shares[number])
+            (code, 1 << number, closeness * coverage.shares[number])
             for number, term in enumerate(coverage.terms)
             for code, closeness in term.near_forms
             if code in self.sentences.codes
         ]
-        self.score(self._worth_scoring())
+        self.score(self._worth_scoring(_MOST_MATCHES[is_close]))
 
     def best(self) -> int | None:
         return max(self.scores, key=self.scores.__getitem__, default=None)
@@ -84,12 +86,14 @@ class Evidence:
         at = self.sentences.kinds.rfind(HEADING, 0, number + 1)
         return self.texts[at] if at >= 0 and at != number and self.texts[at] != self.page.title else None
 
-    def _worth_scoring(self) -> list[int]:
+    def _worth_scoring(self, most: int) -> list[int]:
         kinds, leads, days = self.sentences.kinds, self.sentences.leads, self.sentences.days
-        matches = list(self.own)
-        if len(matches) > _MOST_MATCHES:
-            matches.sort(key=lambda number: (-self._coverage[self.own[number]], -days[number], number))
-            del matches[_MOST_MATCHES:]
+        shares = {mask: self._coverage[mask] for mask in set(self.own.values())}
+        floor = _WORTH_SCORING * max(shares.values(), default=0.0)
+        matches = [number for number, mask in self.own.items() if shares[mask] >= floor]
+        if len(matches) > most:
+            matches.sort(key=lambda number: (-shares[self.own[number]], -days[number], number))
+            del matches[most:]
         start = len(kinds) - len(kinds.lstrip((FIELD + SUMMARY).lower() + FIELD + SUMMARY))
         self._opening = kinds.find(SUMMARY) if SUMMARY in kinds else max(kinds.find(PROSE), start)
         wanted = {*matches, self._opening, *range(start, start + _OPENING)}
@@ -117,16 +121,17 @@ class Evidence:
             near = own | own_of(leads[number], 0) | (own_of(number - 1, 0) if goes_on else 0)
             around = near | own_of(kinds.rfind(HEADING, 0, number), 0) | self.named
             after = own_of(number + 1, 0) if kinds[number + 1 : number + 2].islower() else 0
-            related = {
-                n: share for code, n, share in self._stand_ins if code in codes and not around >> n & 1
-            }
-            self.near[number], self.around[number], self.related[number] = near, around, sum(related.values())
+            related, met = 0.0, around
+            for code, mask, share in self._stand_ins:
+                if code in codes and not met & mask:
+                    related, met = related + share, met | mask
+            self.near[number], self.around[number], self.related[number] = near, around, related
             score = base + priors.get(kind.upper(), 0.0) + (0.0 if goes_on else weights.sentence_first)
             score += (
                 weights.sentence_around * coverage[around]
                 + weights.sentence_after * coverage[after & ~around]
             )
-            score += per_word * own.bit_count() + weights.sentence_related * self.related[number]
+            score += per_word * own.bit_count() + weights.sentence_related * related
             if own & (own - 1):
                 score += per_pair * sum([pair in codes for pair in coverage.pairs])
             score += weights.sentence_figure * (FIGURE in codes) + weights.sentence_amount * (AMOUNT in codes)

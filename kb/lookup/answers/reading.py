@@ -24,7 +24,7 @@ class Reading:
         self.coverage = Coverage(ranking)
         self.pages: dict[Candidate, Evidence] = {}
         found = ranking.candidates()
-        floor = _WORTH_READING * found[0].score if found else 0.0
+        self._floor = floor = _WORTH_READING * found[0].score if found else 0.0
         worth_reading = [
             each for place, each in enumerate(found[:_PAGES_READ]) if place < 5 or each.score >= floor
         ]
@@ -39,7 +39,9 @@ class Reading:
 
     def evidence(self, candidate: Candidate) -> Evidence:
         if candidate not in self.pages:
-            self.pages[candidate] = Evidence(self.ranking, self.coverage, candidate)
+            self.pages[candidate] = Evidence(
+                self.ranking, self.coverage, candidate, candidate.score >= self._floor
+            )
         return self.pages[candidate]
 
     def odds(self, pages: list[Evidence]) -> list[tuple[float, Evidence, int]]:
