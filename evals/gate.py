@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""The release gate: held-out top-5 is at least 85%, and at most 2 points under recorded.json.
+"""The release gate: each held-out figure clears its bar, and is at most 2 points worse than recorded.json.
 
-It gates the example wiki, and garden and hugo pooled. Exit 1 is a failed gate; 2 is one that could not run.
+It gates top-5 and the answers, for the example wiki and for garden and hugo pooled.
+Exit 1 is a failed gate; 2 is one that could not run.
 """
 
 import argparse
@@ -10,9 +11,11 @@ import sys
 from pathlib import Path
 
 from kb import KbError, Wiki
-from kb.evaluation.gate import describe, shortfalls
-from kb.evaluation.metrics import Scores, pool
+from kb.evaluation.gate import ANSWER_BARS, answer_shortfalls, describe, shortfalls
+from kb.evaluation.metrics import pool
+from kb.evaluation.results import SetReport
 from kb.evaluation.runs import write_file
+from kb.evaluation.scoring import pool_answers
 from kb.evaluation.sets import FORMAT_VERSION, read_json
 
 EVALS = Path(__file__).resolve().parent
@@ -21,37 +24,48 @@ REAL = ("garden", "hugo")
 GROUPS = ("example", "+".join(REAL))
 
 
-def measure(group: str, corpora: Path) -> Scores:
-    if group == "example":
-        runs = [(EVALS.parent, "kb-retrieval")]
-    else:
-        runs = [(corpora / name, name) for name in REAL]
-    parts = []
-    for folder, name in runs:
+def measure(group: str, corpora: Path, questions: bool) -> list[SetReport]:
+    reports = []
+    for name in group.split("+"):
+        folder = EVALS.parent if name == "example" else corpora / name
+        stem = f"{name}-answers" if questions else "kb-retrieval" if name == "example" else name
         if not folder.is_dir():
             raise KbError(f"there is no {folder}. Run evals/fetch-corpora.py, or pass --corpora DIR")
-        evaluation = Wiki(folder).evaluate(EVALS / f"{name}-heldout.json")
+        evaluation = Wiki(folder).evaluate(EVALS / f"{stem}-heldout.json")
         for warning in evaluation.warnings:
             print(f"gate: {warning}", file=sys.stderr)
-        parts.append(evaluation.sets[0].scores)
-    return pool(parts)
+        reports += evaluation.sets
+    return reports
+
+
+def verdict(group: str, figures: str, reasons: list[str]) -> bool:
+    print(f"{'FAILED' if reasons else 'ok':<8}{group:<13}{figures}", *reasons, sep="\n  ")
+    return not reasons
 
 
 def run(groups: list[str], corpora: Path, record: bool) -> bool:
-    recorded = read_json(str(RECORDED)).get("top5", {}) if RECORDED.exists() else {}
+    saved = read_json(str(RECORDED)) if RECORDED.exists() else {}
+    top5, answers = saved.setdefault("top5", {}), saved.setdefault("answers", {})
     for group in groups:
-        if not record and not isinstance(recorded.get(group), int | float):
+        if not record and not (isinstance(top5.get(group), int | float) and answers.get(group)):
             raise KbError(f"{RECORDED} has no figure for {group}. Record one: evals/gate.py --record")
     passed = True
     for group in groups:
-        scores = measure(group, corpora)
-        reasons = shortfalls(scores.top5, None if record else recorded[group])
-        passed = passed and not reasons
-        figures = f"{describe(scores.top5)}, top-1 {scores.top1.value:.1%}"
-        print(f"{'FAILED' if reasons else 'ok':<8}{group:<13}{figures}", *reasons, sep="\n  ")
-        recorded[group] = round(scores.top5.value, 8)
+        scores = pool([report.scores for report in measure(group, corpora, False)])
+        reasons = shortfalls(scores.top5, None if record else top5[group])
+        passed &= verdict(group, f"{describe(scores.top5)}, top-1 {scores.top1.value:.1%}", reasons)
+        top5[group] = round(scores.top5.value, 8)
+
+        found = [report.answers for report in measure(group, corpora, True)]
+        if not all(found):
+            raise KbError(f"a question set of {group} gives no `answer`")
+        pooled = pool_answers(found)
+        rates = {name: rate for name in ANSWER_BARS if (rate := getattr(pooled, name))}
+        figures = ", ".join(f"{name} {rate.value:.1%} of {rate.of}" for name, rate in rates.items())
+        passed &= verdict(group, figures, answer_shortfalls(pooled, {} if record else answers[group]))
+        answers[group] = {name: round(rate.value, 8) for name, rate in rates.items()}
     if record and passed:
-        write_file(str(RECORDED), json.dumps({"version": FORMAT_VERSION, "top5": recorded}, indent=2) + "\n")
+        write_file(str(RECORDED), json.dumps({"version": FORMAT_VERSION, **saved}, indent=2) + "\n")
         print(f"Wrote {RECORDED}")
     return passed
 
@@ -62,7 +76,7 @@ def main() -> int:
         "--corpora", type=Path, default=EVALS / "corpora", metavar="DIR", help="holds garden/ and hugo/"
     )
     parser.add_argument("--only", choices=GROUPS, help="gate just this one")
-    parser.add_argument("--record", action="store_true", help="rewrite the figures, if they reach 85%%")
+    parser.add_argument("--record", action="store_true", help="rewrite the figures, if they clear the bars")
     options = parser.parse_args()
     try:
         return (

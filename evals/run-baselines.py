@@ -5,6 +5,7 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 from kb import KbError, Wiki
@@ -12,11 +13,13 @@ from kb.cli.caller import Caller
 from kb.evaluation.baselines import UNMEASURED
 from kb.evaluation.metrics import pool, pool_rates
 from kb.evaluation.results import SetReport
+from kb.evaluation.scoring import pool_answers
 from kb.records import plain
-from kb.render.evaluation import SCORE_COLUMNS, score_cells, table
+from kb.render.evaluation import ANSWER_COLUMNS, SCORE_COLUMNS, answer_cells, percent, score_cells, table
 
 EVALS = Path(__file__).resolve().parent
 POOLED = ("tuning", "tuning-2", "heldout")  # garden's and hugo's lookups together
+QUESTIONS = {"answers-tuning": ("agentwiki", "hugo"), "answers-heldout": ("example", "garden", "hugo")}
 EXAMPLE = {"example": "kb-retrieval.json", "example-heldout": "kb-retrieval-heldout.json"}
 
 Row = dict[str, Any]
@@ -26,6 +29,9 @@ def sources(name: str, options: argparse.Namespace) -> list[tuple[Path, Path]]:
     """Each wiki of a set, with its lookups."""
     if name in EXAMPLE:
         return [(EVALS.parent, EVALS / EXAMPLE[name])]
+    if name in QUESTIONS:
+        own = {"example": EVALS.parent, "agentwiki": options.agentwiki or options.corpora / "agentwiki"}
+        return [(own.get(c, options.corpora / c), EVALS / f"{c}-{name}.json") for c in QUESTIONS[name]]
     if name == "cranfield":
         return [(options.corpora / name, options.cranfield)]
     return [(options.corpora / corpus, EVALS / f"{corpus}-{name}.json") for corpus in ("garden", "hugo")]
@@ -44,9 +50,8 @@ def measure(pairs: list[tuple[Path, Path]], deep: bool, baselines: bool) -> list
     for parts in zip(*(report.baselines or [] for report in by_words), strict=True):
         not_run = next((part.not_run for part in parts if part.not_run), None)
         scores = None if not_run else pool([part.scores for part in parts])
-        rows.append(
-            {"method": parts[0].name, "version": parts[0].version, "scores": scores, "not_run": not_run}
-        )
+        row = {"method": parts[0].name, "version": parts[0].version, "scores": scores, "not_run": not_run}
+        rows.append(row | answer_fields(parts))
     return [*rows, kb_row("kb", by_words), *by_meaning]
 
 
@@ -58,23 +63,44 @@ def kb_row(method: str, reports: list[SetReport]) -> Row:
         "scores": pool([report.scores for report in reports]),
         "section": {key: pool_rates(found) if found else None for key, found in rates.items()},
         "not_run": None,
-    }
+    } | answer_fields(reports)
+
+
+def answer_fields(parts: Any) -> Row:
+    """`bytes` is the mean of the sets' medians."""
+    if not all(part.answers for part in parts):
+        return {}
+    sizes = [part.output_bytes.median for part in parts]
+    return {"answers": pool_answers([part.answers for part in parts]), "bytes": round(mean(sizes))}
 
 
 def as_text(name: str, rows: list[Row]) -> str:
     scored = [[row["method"], *score_cells(row["scores"])] for row in rows if row["scores"]]
     missing = [f"{row['method']}: not run: {row['not_run']}" for row in rows if row["not_run"]]
-    return "\n".join([*table([[name, *SCORE_COLUMNS], *scored]), *missing, ""])
+    lines = table([[name, *SCORE_COLUMNS], *scored])
+    if judged := [row for row in rows if "answers" in row]:
+        kinds = list(judged[0]["answers"].kinds)
+        cells = [
+            [
+                row["method"],
+                *answer_cells(row["answers"], row["bytes"]),
+                *map(percent, row["answers"].kinds.values()),
+            ]
+            for row in judged
+        ]
+        lines += table([["", *ANSWER_COLUMNS, *kinds], *cells])
+    return "\n".join([*lines, *missing, ""])
 
 
 def main() -> int:
-    known = [*POOLED, *EXAMPLE, "cranfield"]
+    known = [*POOLED, *QUESTIONS, *EXAMPLE, "cranfield"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", metavar="SET", help=f"{', '.join(known)}; default: tuning heldout")
     parser.add_argument(
         "--corpora", type=Path, default=EVALS / "corpora", metavar="DIR", help="holds garden/ and hugo/"
     )
     parser.add_argument("--cranfield", type=Path, metavar="FILE", help="also these lookups, on DIR/cranfield")
+    parser.add_argument("--agentwiki", type=Path, metavar="DIR", help="that corpus, for answers-tuning")
     parser.add_argument("--deep", action="store_true", help="also score kb --deep")
     parser.add_argument("--kb-only", action="store_true", help="skip rg and qmd, which take minutes")
     parser.add_argument("--json", action="store_true", help="print one JSON object")

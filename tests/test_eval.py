@@ -255,3 +255,22 @@ def test_parallel_adds_all_land(root):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: Wiki().add_lookup(f"loaf {n}", "bread"), range(16)))
     assert Wiki().evaluate().sets[0].scores.lookups == 19
+
+
+QUESTIONS = [
+    {"query": "what does sourdough need", "expect": "bread", "answer": ["A  `STARTER`"], "kind": "fact"},
+    {"query": "canary share", "expect": "shipping", "answer": "two percent", "kind": "current"},
+    {"query": "Kubernetes ingress", "expect": [], "answer": [], "kind": "none"},
+    {"query": "otters kelp", "expect": [], "kind": "none"},
+]
+
+
+def test_answers_and_both_errors_of_confidence_are_scored(make_wiki):
+    make_wiki({**PAGES, TUNING: lookups(*QUESTIONS, MISS), HELD_OUT: lookups(*QUESTIONS)})
+    tuning, held_out = Wiki().evaluate().sets
+    answers = tuning.answers
+    assert [(rate.value, rate.of) for rate in (answers.answered, answers.flagged)] == [(0.5, 2), (0.5, 2)]
+    assert {kind: rate.value for kind, rate in answers.kinds.items()} == {"current": 0, "fact": 1}
+    assert (tuning.scores.lookups, answers.false_alarms.of) == (3, 3) and answers.false_alarms.value >= 1 / 3
+    assert (tuning.unanswered, held_out.unanswered, held_out.answers.kinds) == (["canary share"], None, {})
+    assert "unanswerable flagged" in kb("eval").stdout and "canary" not in kb("eval", HELD_OUT).stdout

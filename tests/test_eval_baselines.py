@@ -79,3 +79,18 @@ def test_a_failing_program_is_not_run_and_quotes_no_query(make_wiki, home, monke
 def test_file_names_that_qmd_rewrote_are_recognised(root, home, monkeypatch):
     stand_in_qmd(monkeypatch, home, f"echo '{json.dumps([{'file': 'qmd://wiki/ops/deploy-guide.md'}])}'")
     assert baselines()["qmd-search"].scores.top1.value == 1 / 4
+
+
+@pytest.mark.parametrize("name", ["rg-words", "qmd-search"])
+def test_what_a_baseline_prints_is_judged_too(root, name):
+    if not shutil.which(name.partition("-")[0]):
+        pytest.skip(f"{name} cannot be run")
+    questions = [
+        {"query": "sourdough", "expect": "bread", "answer": "needs a starter"},
+        {"query": "sourdough needs", "expect": "bread", "answer": "rye"},
+        {"query": "xylophone", "expect": [], "kind": "none"},
+    ]
+    write_files(root, {TUNING: lookups(*questions)})
+    found = baselines()[name]
+    assert (found.answers.answered.value, found.answers.flagged.value) == (0.5, 1)
+    assert found.answers.false_alarms.value == 0 and found.output_bytes.median > 20

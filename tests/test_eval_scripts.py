@@ -19,6 +19,10 @@ WORDS = "apple birch cedar daisy elder fern gorse hazel iris juniper".split()
 PAGES = {f"p{n}.md": f"A plant called {word}.\n" for n, word in enumerate(WORDS)}
 HITS = [{"query": f"plant {word}", "expect": f"p{n}"} for n, word in enumerate(WORDS)]
 MISS = {"query": "xylophone", "expect": "p0"}
+QUESTIONS = [{**hit, "answer": "called"} for hit in HITS] + [
+    {"query": "Xylophone", "expect": [], "kind": "none"}
+]
+REAL = ("garden", "hugo")
 
 
 @pytest.fixture
@@ -30,6 +34,7 @@ def evals(tmp_path):
     write_files(
         folder, {f"{name}-heldout.json": lookups(*HITS) for name in ("kb-retrieval", "garden", "hugo")}
     )
+    write_files(folder, {f"{name}-answers-heldout.json": lookups(*QUESTIONS) for name in ("example", *REAL)})
     for script in ("gate.py", "run-baselines.py", "fetch-corpora.py"):
         shutil.copy(CHECKOUT / "evals" / script, folder)
     return folder
@@ -51,13 +56,26 @@ def run(evals, monkeypatch, capsys):
 def test_a_broken_ranker_fails_the_gate(evals, run, monkeypatch):
     run("gate.py", "--record")
     recorded = (evals / "recorded.json").read_text()
-    assert json.loads(recorded) == {"version": 1, "top5": {"example": 1, "garden+hugo": 1}}
+    assert json.loads(recorded)["top5"] == {"example": 1, "garden+hugo": 1}
     run("gate.py")
     in_order = Ranking.candidates
     monkeypatch.setattr(Ranking, "candidates", lambda self: in_order(self)[::-1])
     assert run("gate.py", code=1).count("under 85%") == 2
     run("gate.py", "--record", code=1)
     assert (evals / "recorded.json").read_text() == recorded
+
+
+def test_worse_answers_fail_the_gate(evals, run, monkeypatch):
+    run("gate.py", "--record")
+    recorded = json.loads((evals / "recorded.json").read_text())["answers"]
+    assert recorded["garden+hugo"] == {"answered": 1, "flagged": 1, "false_alarms": 0}
+    write_files(
+        evals, {"hugo-answers-heldout.json": lookups({**QUESTIONS[0], "answer": "no"}, *QUESTIONS[1:])}
+    )
+    assert "`answered` is more than 2 points under" in run("gate.py", code=1)
+    for level, reason in (("low", "`false_alarms` is over"), ("high", "`flagged` is under")):
+        monkeypatch.setattr("kb.lookup.answers.result.confidence_of", lambda *_, level=level: level)
+        assert reason in run("gate.py", "--only", "example", code=1)
 
 
 def test_a_drop_fails_the_pooled_gate_even_above_the_bar(evals, run):
@@ -94,6 +112,7 @@ def test_run_baselines_pools_and_prints_totals(evals, run, monkeypatch):
     }
     assert [row["scores"] for row in sets["heldout"][:3]] == [None] * 3 and "xylophone" not in printed
     assert "qmd-search: not run" in run("run-baselines.py", "heldout")
+    assert "unanswerable flagged" in run("run-baselines.py", "answers-heldout")
     assert "there is no set" in run("run-baselines.py", "held", code=2)
 
 

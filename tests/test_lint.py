@@ -118,7 +118,7 @@ def test_faults_of_one_page(make_wiki):
     files = {
         "broken.md": "---\nupdated: 2020-01-01\ntitle: a: b\n---\n> Fine.\n",
         "cut.md": page("> Fine.\n\n<<truncated 40 lines>>\n\n`<<truncated>>`", updated="2020-01-01"),
-        "bare.md": "# Bare\n- a list\n",
+        "bare.md": "# Bare\n\n    only code\n",
         "template.md": page(title='"{{title}}"'),
     }
     findings = Wiki(make_wiki(files)).lint(only=["pages"]).findings

@@ -46,6 +46,7 @@ def test_stdio_gives_what_the_cli_gives(root):
         assert call("inbox")["notes"][0]["text"] == "Takes a minute."
         for tool, arguments, command in [
             ("search", {"query": "restore", "tag": ["ops"]}, "search restore --tag ops"),
+            ("list", {"where": "card=true", "fields": ["tags"]}, "list --where card=true --fields tags"),
             ("get", {"name": "deploy", "section": "Rollback"}, "get deploy --section Rollback"),
             ("context", {"query": "restore", "half_life": "90d"}, "context restore --half-life 90d"),
             ("links", {"name": "backups"}, "page links backups"),
@@ -74,14 +75,14 @@ def test_edits_show_at_once_and_no_lock_is_kept(root):
 def test_the_tool_list_is_short_and_marks_what_writes(root):
     with connect(build_server(Wiki())) as call:
         tools = call.tools()
-    assert [tool.name for tool in tools] == "search get context links note inbox stale card".split()
+    assert [tool.name for tool in tools] == "search get context list links note inbox stale card".split()
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["note"]
     assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 6000
 
 
 def test_read_only_has_no_note_even_for_an_older_client(root):
     with over_stdio("--read-only", mode="legacy") as call:
-        assert len(call.tools()) == 7
+        assert len(call.tools()) == 8
         with pytest.raises(MCPError, match="no tool 'note'"):
             call.raw("note", name="deploy", text="Hello there.")
         assert "write" in call("card", write=True, fails=True)["error"]

@@ -50,7 +50,7 @@ def test_title(parse, text, title):
         ("import X from 'x'\n\n| a |\n|---|\n\nProse &amp; more.\n", "Prose & more."),
         ("[TOC]\n\n!!! note\n\na | b\n--|--\n1 | 2\n\n%% one\n\ntwo %%\n\nProse.\n", "Prose."),
         ("m[i][j] if a==b or c==d, over [[TCP/IP]].\n", "m[i][j] if a==b or c==d, over TCP/IP."),
-        ("- only\n- a list\n", ""),
+        ("- only\n- a list\n", "only; a list"),
     ],
 )
 def test_summary(parse, text, summary):

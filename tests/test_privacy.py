@@ -52,4 +52,4 @@ def test_a_page_made_private_is_not_served_while_a_watcher_lags(make_wiki, monke
     with pytest.raises(PageNotFound):
         wiki.get("a")
     write_files(root, {"b.md": "---\nprivate: true\n---\nZebra secret."})
-    assert wiki.context("zebra").text == ""
+    assert "Zebra" not in wiki.context("zebra").text

@@ -7,11 +7,12 @@ from functools import partial
 from kb.config import Config
 from kb.errors import IndexDamaged, KbError
 from kb.evaluation.metrics import Rate
-from kb.evaluation.results import Evaluation
+from kb.evaluation.results import AnswerScores, Evaluation
 from kb.evaluation.sets import own_set
 from kb.reports.doctor import Check
 
 MIN_TOP5 = 0.85
+ANSWER_BARS = {"answered": 0.75, "flagged": 0.5, "false_alarms": 0.2}
 MAX_DROP = 0.02
 _ROUNDING = 1e-6  # a figure exactly on a bar passes
 
@@ -23,6 +24,23 @@ def shortfalls(top5: Rate, recorded: float | None = None) -> list[str]:
         reasons.append(f"top-5 is under {MIN_TOP5:.0%}")
     if recorded is not None and top5.value < recorded - MAX_DROP - _ROUNDING:
         reasons.append(f"top-5 is more than {MAX_DROP * 100:.0f} points under the recorded {recorded:.1%}")
+    return reasons
+
+
+def answer_shortfalls(answers: AnswerScores, recorded: dict[str, float]) -> list[str]:
+    """As `shortfalls`, for each figure of a set of questions."""
+    reasons = []
+    for name, bar in ANSWER_BARS.items():
+        rate: Rate | None = getattr(answers, name)
+        worse, sign = ("over", -1) if name == "false_alarms" else ("under", 1)
+        if rate is None:
+            reasons.append(f"no lookup measures `{name}`")
+        elif sign * (rate.value - bar) < -_ROUNDING:
+            reasons.append(f"`{name}` is {worse} {bar:.0%}")
+        elif name in recorded and sign * (rate.value - recorded[name]) < -MAX_DROP - _ROUNDING:
+            reasons.append(
+                f"`{name}` is more than {MAX_DROP * 100:.0f} points {worse} the recorded {recorded[name]:.1%}"
+            )
     return reasons
 
 

@@ -6,7 +6,7 @@ from time import perf_counter
 
 from kb.evaluation import metrics
 from kb.evaluation.answers import Answer, same_heading
-from kb.evaluation.metrics import DEPTH, SHOWN, Scores, Spread
+from kb.evaluation.metrics import DEPTH, SHOWN, Rate, Scores, Spread
 from kb.evaluation.results import AnswerScores, Miss, SectionScores, SetReport
 from kb.evaluation.sets import LookupSet, comparable
 from kb.lookup.answers import ANSWER_BYTES
@@ -81,6 +81,25 @@ def score_answers(lookup_set: LookupSet, outcomes: list[Outcome]) -> AnswerScore
         kinds={kind: metrics.rate([outcome.is_answered for outcome in kinds[kind]]) for kind in kinds},
         flagged=metrics.rate(flags) if flags else None,
         false_alarms=metrics.rate([outcome.is_flagged for outcome in answerable(outcomes)]),
+    )
+
+
+def pool_answers(parts: list[AnswerScores]) -> AnswerScores:
+    """As if their lookups were one set."""
+
+    def pooled(rates: list[Rate | None]) -> Rate | None:
+        return metrics.pool_rates(known) if (known := list(filter(None, rates))) else None
+
+    kinds = {
+        kind: [part.kinds[kind] for part in parts if kind in part.kinds]
+        for part in parts
+        for kind in part.kinds
+    }
+    return AnswerScores(
+        answered=pooled([part.answered for part in parts]),
+        kinds={kind: metrics.pool_rates(rates) for kind, rates in kinds.items()},
+        flagged=pooled([part.flagged for part in parts]),
+        false_alarms=metrics.pool_rates([part.false_alarms for part in parts]),
     )
 
 

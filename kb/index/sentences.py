@@ -20,21 +20,23 @@ def stored_sentences(parsed: ParsedPage, tokenizer: Tokenizer) -> tuple[PageSent
     sentences, codes = find_sentences(parsed), []
     mentioned: dict[str, None] = {}
     for sentence in sentences:
-        text = sentence.text
-        days = [day for _, _, readings in sentence.dates for day in readings]
-        tokens = [token for day in filter(None, [*days, sentence.day]) for token in day_tokens(day)]
-        own = tokenizer.codes(text) + "".join(map(token_code, tokens))
-        for start, end, _ in reversed(sentence.dates):
-            text = text[:start] + text[end:]
+        text, own = sentence.text, tokenizer.codes(sentence.text)
+        if sentence.dates or sentence.day:
+            days = [day for _, _, readings in sentence.dates for day in readings]
+            tokens = [token for day in filter(None, [*days, sentence.day]) for token in day_tokens(day)]
+            own += "".join(map(token_code, tokens))
+            mentioned.update(dict.fromkeys(tokens))
+            for start, end, _ in reversed(sentence.dates):
+                text = text[:start] + text[end:]
         codes.append(own + FIGURE + AMOUNT * bool(_AMOUNT.search(text)) if _DIGIT.search(text) else own)
-        mentioned.update(dict.fromkeys(tokens))
+    written = day_number(parsed.page.date)
     stored = PageSentences(
         texts=well_formed("\n".join(sentence.text for sentence in sentences)),
         codes="\n".join(codes),
         kinds="".join(each.kind if each.opens_block else each.kind.lower() for each in sentences),
         lines=[sentence.line for sentence in sentences],
         leads=[sentence.lead for sentence in sentences],
-        days=[day_number(sentence.day or parsed.page.date) for sentence in sentences],
+        days=[day_number(sentence.day) if sentence.day else written for sentence in sentences],
         links=_links(parsed, sentences),
     )
     return stored, list(mentioned)

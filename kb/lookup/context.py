@@ -167,6 +167,7 @@ def _valued_chunks(
     for chance, page, number in reading.odds(list(chances)):
         chances[page].append((page.sentences.lines[number], chance))
     valued: list[_Valued] = []
+    firsts: dict[str, float] = {}
     for claim, page, source in opened:
         if not source:
             continue
@@ -184,6 +185,7 @@ def _valued_chunks(
             worth = max((sections[chunk.section] / (max(sections) or 1)) ** 2, 0.3 if is_named else 0.06)
             worth = max(worth, 2.0 if is_named else 0.2) if chunk is opening else worth
             value = claim * worth + _BY_SENTENCES * left * chance**0.5
+            value = min(value, firsts.setdefault(chunk.text, value))  # a copy never passes its original
             valued.append(_Valued(value, source, chunk, is_first and chunk is opening))
     return sorted(valued, key=lambda each: -each.value)[:_MOST_CHUNKS] + [v for v in valued if v.is_opening]
 

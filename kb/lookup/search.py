@@ -8,9 +8,8 @@ from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.index.schema import FRONT
 from kb.lookup.query import ParsedQuery, check_query
-from kb.lookup.rank import Scorer
+from kb.lookup.rank import Scorer, section_scores
 from kb.lookup.resolve import find_matches
-from kb.lookup.sections import section_scores
 from kb.lookup.weights import WEIGHTS, Weights
 from kb.records import MatchKind
 from kb.text.names import bare_name

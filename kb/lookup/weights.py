@@ -36,7 +36,7 @@ class Weights(Record):
     summary_fit: float = 0.1
     listing: float = 0.3
     passage: float = 0.15  # how much of the query its best sentence has
-    outdated: float = 0.3  # the share of its score that a superseded or archived page loses
+    outdated: float = 0.45  # the share of its score that a superseded or archived page loses
     owner: float = 0.6  # of a log's score: with this much, the page that owns the subject comes before it
     # The same thing at several dates.
     same_thing: float = 0.7  # of the query's weight that the best dated sentence has
@@ -50,7 +50,7 @@ class Weights(Record):
     link_bare: float = 0.25  # what one link is worth with none of the other words around it
     link_words: float = 0.6  # and what they add
     # Choosing sentences. Each adds to the log of the odds that one holds the answer.
-    sentence_page: float = 5.8
+    sentence_page: float = 5.0
     sentence_around: float = 8.0
     sentence_words: float = 2.4
     sentence_pairs: float = 2.2
@@ -65,6 +65,7 @@ class Weights(Record):
     sentence_heading: float = 5.0
     sentence_field: float = 3.0
     sentence_page_length: float = 0.45
+    sentence_length: float = 0.5
     # With --deep.
     meaning: float = 1.1
     meaning_feedback: float = 0.6

@@ -148,23 +148,22 @@ def _pieces(block: _Block) -> Iterator[tuple[int, str]]:
                 (number, part.rstrip()) for part in _cut(text, _LONGEST, _CLAUSE_ENDS) if part.strip()
             )
     elif block.kind in (HEADING, FIELD, ROW):
-        yield from ((block.line, part) for _, part in _clauses(plain_text(block.lines[0], _MARKUP_CHARS)))
+        yield from _clauses(plain_text(block.lines[0], _MARKUP_CHARS), block.line)
     else:
         line, written = block.line, "\n".join(block.lines).removeprefix(": ")
         text = "".join(map(without_markup, _cut(written, _MARKUP_CHARS, (". ", "\n", " "))))
         starts = [0, *(end.end() for end in _SENTENCE_END.finditer(text))]
         for start, end in zip(starts, [*starts[1:], None], strict=True):
-            yield from ((line + lines, part) for lines, part in _clauses(text[start:end]))
+            yield from _clauses(text[start:end], line)
             line += text.count("\n", start, end)
 
 
-def _clauses(text: str) -> Iterator[tuple[int, str]]:
-    """Each on one line, with how many lines come before it."""
-    lines = 0
-    for part in _cut(text, _LONGEST, _CLAUSE_ENDS):
+def _clauses(text: str, line: int) -> Iterator[tuple[int, str]]:
+    """Each on one line, with the line on which it starts."""
+    for part in _cut(text, _LONGEST, _CLAUSE_ENDS) if len(text) > _LONGEST else (text,):
         if words := part.split():
-            yield lines + part.count("\n", 0, part.index(words[0])), " ".join(words)
-        lines += part.count("\n")
+            yield line + part.count("\n", 0, part.index(words[0])), " ".join(words)
+        line += part.count("\n")
 
 
 def _cut(text: str, longest: int, ends: tuple[str, ...]) -> Iterator[str]:

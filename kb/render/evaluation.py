@@ -1,7 +1,7 @@
 """An evaluation as text."""
 
 from kb.evaluation.baselines import UNMEASURED
-from kb.evaluation.metrics import Rate, Scores, Spread
+from kb.evaluation.metrics import Rate, Scores
 from kb.evaluation.results import (
     AddedLookup,
     AnswerScores,
@@ -44,9 +44,9 @@ def score_cells(scores: Scores) -> list[str]:
     return [str(scores.lookups), percent(scores.top1), percent(scores.top5), *means]
 
 
-def answer_cells(answers: AnswerScores, size: Spread | None) -> list[str]:
+def answer_cells(answers: AnswerScores, size: float) -> list[str]:
     rates = (answers.answered, answers.flagged, answers.false_alarms)
-    return [*(percent(rate) if rate else "" for rate in rates), f"{size.median:.0f}" if size else ""]
+    return [*(percent(rate) if rate else "" for rate in rates), f"{size:.0f}"]
 
 
 def table(rows: list[list[str]]) -> list[str]:
@@ -75,7 +75,11 @@ def _set_lines(report: SetReport, evaluation: Evaluation) -> list[str]:
             ("kb", report),
             *((each.name, each) for each in report.baselines or []),
         ]
-        rows = [[name, *answer_cells(s.answers, s.output_bytes)] for name, s in systems if s.answers]
+        rows = [
+            [name, *answer_cells(s.answers, s.output_bytes.median)]
+            for name, s in systems
+            if s.answers and s.output_bytes
+        ]
         lines += ["", *table([["", *ANSWER_COLUMNS], *rows])]
         if len(report.answers.kinds) > 1:
             lines.append(

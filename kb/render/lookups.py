@@ -82,16 +82,16 @@ def _hit_lines(number: int, hit: Hit, passages: list[Passage], colour: bool) -> 
 
 
 def _passage_lines(passages: Sequence[Passage], path: str, colour: bool, heading: str | None) -> list[str]:
-    """A heading is not repeated, nor a date that the path or the text gives."""
-    lines = []
+    """A heading or a date is not repeated, nor a date shown that the path or the text gives."""
+    lines, date = [], None
     for passage in passages:
         label = str(passage.line)
         if passage.heading and passage.heading != heading:
             label += f" § {clip(passage.heading, HEADING_BYTES)}"
-        if passage.date and passage.date not in f"{label} {passage.text} {path}":
-            label += f" ({passage.date})"
+        if passage.date != date and (passage.date or "undated") not in f"{label} {passage.text} {path}":
+            label += f" ({passage.date or 'undated'})"
         lines.append(f"   {style(label + ':', DIM, colour)} " + safe(passage.text).replace("\n", "\n     "))
-        heading = passage.heading
+        heading, date = passage.heading, passage.date
     return lines
 
 

@@ -12,42 +12,32 @@ NEIGHBOURS = 20
 _ROW_BYTES = 3 * NEIGHBOURS
 
 
-class _Table:
-    def __init__(self) -> None:
-        self._descriptor = os.open(TABLE_FILE, os.O_RDONLY)  # kept for the life of the process
-        self._count = int.from_bytes(os.pread(self._descriptor, 4, 0), "little")
-        self._stems = os.pread(self._descriptor, self._count * STEM_BYTES, 4).decode("ascii")
-
-    def number_of(self, stem: str) -> int | None:
-        padded, stems = stem.ljust(STEM_BYTES), self._stems
-        low, high = 0, self._count
-        while low < high:
-            middle = (low + high) // 2
-            if stems[middle * STEM_BYTES : (middle + 1) * STEM_BYTES] < padded:
-                low = middle + 1
-            else:
-                high = middle
-        return low if stems[low * STEM_BYTES : (low + 1) * STEM_BYTES] == padded else None
-
-    def row(self, number: int) -> list[tuple[str, float]]:
-        stems = self._stems
-        data = os.pread(self._descriptor, _ROW_BYTES, 4 + len(stems) + number * _ROW_BYTES)
-        numbers = memoryview(data)[: 2 * NEIGHBOURS].cast("H")  # Tantivy's platforms are all little-endian
-        return [
-            (stems[other * STEM_BYTES : (other + 1) * STEM_BYTES].rstrip(), similarity / 100)
-            for other, similarity in zip(numbers, data[2 * NEIGHBOURS :], strict=True)
-            if similarity
-        ]
+_TABLE = os.open(TABLE_FILE, os.O_RDONLY)  # kept for the life of the process
+_COUNT = int.from_bytes(os.pread(_TABLE, 4, 0), "little")
 
 
-_TABLE = _Table()
+def _stem_at(number: int) -> bytes:
+    """A lookup needs a few dozen, and reading all of them would cost more."""
+    return os.pread(_TABLE, STEM_BYTES, 4 + number * STEM_BYTES)
+
+
+def _number_of(stem: str) -> int | None:
+    padded, low, high = stem.encode("ascii", "replace").ljust(STEM_BYTES), 0, _COUNT
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if _stem_at(middle) < padded else (low, middle)
+    return low if _stem_at(low) == padded else None
 
 
 def is_english_word(stem: str) -> bool:
-    return _TABLE.number_of(stem) is not None
+    return _number_of(stem) is not None
 
 
 def related_stems(stem: str) -> list[tuple[str, float]]:
     """Each with its cosine similarity, closest first."""
-    number = _TABLE.number_of(stem)
-    return [] if number is None else _TABLE.row(number)
+    if (number := _number_of(stem)) is None:
+        return []
+    data = os.pread(_TABLE, _ROW_BYTES, 4 + _COUNT * STEM_BYTES + number * _ROW_BYTES)
+    numbers = memoryview(data)[: 2 * NEIGHBOURS].cast("H")  # Tantivy's platforms are all little-endian
+    row = zip(numbers, data[2 * NEIGHBOURS :], strict=True)
+    return [(_stem_at(other).decode().rstrip(), similarity / 100) for other, similarity in row if similarity]

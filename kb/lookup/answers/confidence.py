@@ -9,16 +9,18 @@ from kb.records import Confidence, Note
 
 # What each sign adds to the log of the odds of no answer: by words alone, and with meaning.
 SIGNS = {
-    "base": (3.84, 7.95),
-    "words together": (-4.2, -2.21),
-    "stand-ins": (-7.71, -6.31),
-    "page's words": (-6.81, -3.23),
-    "unknown words": (3.29, 2.92),
-    "missing names": (5.67, 5.97),
-    "query length": (-4.23, -3.38),
-    "page length": (4.58, 3.94),
-    "meaning": (0.0, -4.5),
-    "word meaning": (0.0, -7.5),
+    "base": (2.69, 6.3),
+    "words together": (-4.29, -2.36),
+    "stand-ins": (-8.25, -6.77),
+    "page's words": (-5.74, -1.48),
+    "unknown words": (2.23, 2.16),
+    "unknown and unrelated": (1.55, 1.08),
+    "rarest missing word": (2.05, 3.73),
+    "missing names": (5.23, 5.28),
+    "query length": (-3.86, -2.99),
+    "page length": (4.4, 3.76),
+    "meaning": (0.0, -5.06),
+    "word meaning": (0.0, -7.17),
 }
 LOW, HIGH = 0.2, -3.0
 _PAGES = 5
@@ -57,12 +59,17 @@ def signs_of(reading: Reading) -> dict[str, float]:
         [(coverage[page.around[n]] + page.related[n], page.related[n]) for page, n in sentences] or [(0, 0)]
     )
     words = max([candidate.signals.get("words", 0.0) for candidate in found]) / (query.total_weight or 1)
+    strangers = [term.word for term in coverage.terms if term.word in query.unmatched and not term.near_forms]
     return {
         "base": 1.0,
         "words together": together.bit_count() / (len(coverage.terms) or 1),
         "stand-ins": closest[1],
         "page's words": words * (1 - coverage[guessed]),
         "unknown words": coverage[_mask(coverage, query.unmatched) | guessed] if coverage.terms else 1.0,
+        "unknown and unrelated": coverage[_mask(coverage, strangers)],
+        "rarest missing word": max(
+            [share for n, share in enumerate(coverage.shares) if not together >> n & 1] or [0]
+        ),
         "missing names": coverage[names & ~together] if coverage.terms else bool(capitalised),
         "query length": log(min(max(len(coverage.terms), 2), 8)),
         # Long pages bring words together by chance.

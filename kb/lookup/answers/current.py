@@ -49,6 +49,10 @@ def favour_newest(ranking: Ranking, coverage: Coverage, pages: list[Evidence]) -
     return alike
 
 
+def has_own_days(page: Evidence) -> bool:
+    return any(page.sentences.days[number] and _is_own_day(page, number) for number in page.scores)
+
+
 def _is_own_day(page: Evidence, number: int) -> bool:
     """A page that is kept up to date says more than it did on the day that it was begun."""
     return page.candidate.tokens.is_record or page.sentences.days[number] != schema.day_number(page.page.date)
@@ -57,7 +61,7 @@ def _is_own_day(page: Evidence, number: int) -> bool:
 def put_newest_first(coverage: Coverage, pages: list[Evidence], alike: list[Dated]) -> None:
     """Sentences that give the same thing as the best one trade scores, as do their pages, by date."""
     top = max(pages, key=lambda page: page.candidate.score)
-    alike = [each for each in alike if each[1].candidate.score >= _CLOSE_PAGES * top.candidate.score]
+    alike = [each for each in alike if _is_close(coverage, *each[1:], top)]
     alike = [each for each in alike if _is_own_day(*each[1:]) or not _owns(coverage, each[1])]
     alike = [each for each in alike if not each[1].page.outdated and not each[1].successor]
     page, number = top, top.best()
@@ -73,6 +77,12 @@ def put_newest_first(coverage: Coverage, pages: list[Evidence], alike: list[Date
     scores = sorted([candidate.score for candidate in by_date], reverse=True)
     for place, (candidate, score) in enumerate(zip(by_date, scores, strict=True)):
         candidate.add("newest", score - candidate.score + (len(scores) - 1 - place) / 1000)
+
+
+def _is_close(coverage: Coverage, page: Evidence, number: int, top: Evidence) -> bool:
+    """A long log scores low for what it says in one line, so there it is enough to have every word."""
+    has_all = page.candidate.tokens.is_record and coverage[page.near[number]] > _ALL_WORDS
+    return has_all or page.candidate.score >= _CLOSE_PAGES * top.candidate.score
 
 
 def _gives_the_same(coverage: Coverage, page: Evidence, number: int, other: Evidence, at: int) -> bool:
@@ -91,11 +101,15 @@ def _owns(coverage: Coverage, page: Evidence) -> bool:
 
 def put_owner_first(ranking: Ranking, coverage: Coverage, pages: list[Evidence]) -> None:
     """Before the logs and source pages that mention its subject, unless they fit the query far better."""
-    owners = [page.candidate.score for page in pages if _owns(coverage, page) and not page.page.outdated]
-    if owners and not ranking.query.days:
-        for record in (page.candidate for page in pages if page.candidate.tokens.is_record):
-            if record.score >= max(owners) >= ranking.weights.owner * record.score:
-                record.add("owner", max(owners) * (0.99 - max(owners) / record.score / 100) - record.score)
+    owners = [page for page in pages if _owns(coverage, page) and not (page.page.outdated or page.successor)]
+    if not owners or ranking.query.days:
+        return
+    owner = max(owners, key=lambda page: page.candidate.score)
+    for record in (page for page in pages if page.candidate.tokens.is_record and page.candidate.score > 0):
+        ratio = owner.candidate.score / record.candidate.score
+        if ratio <= 1 and (ratio >= ranking.weights.owner or owner.share >= record.share):
+            below = owner.candidate.score * (0.99 - ratio / 100)  # the records keep their order
+            record.candidate.add("owner", below - record.candidate.score)
 
 
 def successor_of(reader: Reader, page: Page) -> Page | None:

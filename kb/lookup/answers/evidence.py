@@ -11,6 +11,8 @@ _MOST_MATCHES = 4, 16  # in one page; the sentences that follow each are scored 
 _WORTH_SCORING = 0.35  # of the share of the query that its best sentence has
 _FOLLOWERS = 5
 _OPENING = 3
+_READ_WHOLE = 40  # sentences
+_FRONT_MATTER = FIELD + SUMMARY + (FIELD + SUMMARY).lower()
 
 
 class Coverage(dict[int, float]):
@@ -76,7 +78,11 @@ class Evidence:
             for code, closeness in term.near_forms
             if code in self.sentences.codes
         ]
-        self.score(self._worth_scoring(_MOST_MATCHES[is_close]))
+        kinds = self.sentences.kinds
+        self._start = len(kinds) - len(kinds.lstrip(_FRONT_MATTER))
+        self._opening = kinds.find(SUMMARY) if SUMMARY in kinds else max(kinds.find(PROSE), self._start)
+        self.score(self._worth_scoring(is_close))
+        self.share = max(map(coverage.__getitem__, self.around.values()), default=0.0)  # of its best sentence
 
     def best(self) -> int | None:
         return max(self.scores, key=self.scores.__getitem__, default=None)
@@ -86,17 +92,17 @@ class Evidence:
         at = self.sentences.kinds.rfind(HEADING, 0, number + 1)
         return self.texts[at] if at >= 0 and at != number and self.texts[at] != self.page.title else None
 
-    def _worth_scoring(self, most: int) -> list[int]:
+    def _worth_scoring(self, is_close: bool) -> list[int]:
         kinds, leads, days = self.sentences.kinds, self.sentences.leads, self.sentences.days
+        if is_close and len(kinds) <= _READ_WHOLE:
+            return list(range(len(kinds)))
         shares = {mask: self._coverage[mask] for mask in set(self.own.values())}
         floor = _WORTH_SCORING * max(shares.values(), default=0.0)
         matches = [number for number, mask in self.own.items() if shares[mask] >= floor]
-        if len(matches) > most:
+        if len(matches) > (most := _MOST_MATCHES[is_close]):
             matches.sort(key=lambda number: (-shares[self.own[number]], -days[number], number))
             del matches[most:]
-        start = len(kinds) - len(kinds.lstrip((FIELD + SUMMARY).lower() + FIELD + SUMMARY))
-        self._opening = kinds.find(SUMMARY) if SUMMARY in kinds else max(kinds.find(PROSE), start)
-        wanted = {*matches, self._opening, *range(start, start + _OPENING)}
+        wanted = {*matches, self._opening, *range(self._start, self._start + _OPENING)}
         for number in matches:
             wanted.update((number + 1, number - kinds[number].islower()))
             for later in range(number + 2, min(number + 1 + _FOLLOWERS, len(kinds))):
@@ -135,7 +141,7 @@ class Evidence:
             if own & (own - 1):
                 score += per_pair * sum([pair in codes for pair in coverage.pairs])
             score += weights.sentence_figure * (FIGURE in codes) + weights.sentence_amount * (AMOUNT in codes)
-            score += weights.sentence_match * bool(own)
+            score += weights.sentence_match * bool(own) + weights.sentence_length * log(len(codes) + 3)
             if number == self._opening:  # where the names say all that was asked, it says what the page is
                 score += weights.sentence_opening * coverage[self.named] ** 2
             self.scores[number] = score

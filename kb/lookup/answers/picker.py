@@ -1,6 +1,6 @@
 """Spending an answer's bytes on the sentences most likely to hold it."""
 
-from kb.index.schema import day_text
+from kb.index.schema import day_number, day_text
 from kb.lookup.answers import HEADING_BYTES
 from kb.lookup.answers.evidence import Evidence
 from kb.lookup.answers.reading import Reading
@@ -10,6 +10,7 @@ from kb.text.wording import clip, clip_around
 _GLIMPSE_BYTES = 100  # for a hit that wins no sentence
 _MOST_WEIGHED = 60
 _WORTH_SHOWING = 0.002  # as a chance of holding the answer
+_OVERHEAD = 40  # bytes added to a sentence's size when it is weighed, lest scraps win
 _LINE_BYTES = 9  # the indent and the line's number
 _DATE_BYTES = 13
 
@@ -33,7 +34,7 @@ class Picker:
             if (place < _MOST_WEIGHED and chance >= _WORTH_SHOWING) or not chances[page]:
                 chances[page][number] = chance
         offers = [
-            (chance / (size_of(page.texts[number]) + 40), page, number)
+            (chance / (size_of(page.texts[number]) + _OVERHEAD), page, number)
             for page in pages
             for number, chance in chances[page].items()
             if self._is_new(page.texts[number])
@@ -69,12 +70,15 @@ class Picker:
 
     @staticmethod
     def _cost(page: Evidence, wanted: set[int], picked: set[int]) -> int:
-        cost, kinds = 0, page.sentences.kinds
+        cost, kinds, days = 0, page.sentences.kinds, page.sentences.days
+        dated = {days[number] for number in picked} | {day_number(page.page.day)}
         headings = {page.heading_of(number) for number in picked}
         for number in wanted:
             cost += size_of(page.texts[number]) + (6 if kinds[number].upper() == CODE else 1)
             if not (kinds[number].islower() and (number - 1 in picked or number - 1 in wanted)):
-                cost += _LINE_BYTES + _DATE_BYTES * (bool(page.sentences.days[number]) and not page.page.day)
+                cost += _LINE_BYTES
+            cost += _DATE_BYTES * (days[number] not in dated)
+            dated.add(days[number])
             if (heading := page.heading_of(number)) and heading not in headings:
                 cost += min(size_of(heading), HEADING_BYTES) + 4
                 headings.add(heading)

@@ -4,13 +4,13 @@ from math import exp
 
 from tantivy import Occur, Query
 
-from kb.lookup.answers import current
+from kb.lookup.answers import SHOWN, current
 from kb.lookup.answers.evidence import Coverage, Evidence
 from kb.lookup.query import NOW_WORDS
 from kb.lookup.search import Candidate, Ranking
 
 _PAGES_READ = 10
-_WORTH_READING = 0.6  # of the best score, past the first five
+_CLOSE = 0.6  # of the best score
 _NEWEST_READ = 4
 _MAY_BE_NAMED = 5
 _MOST_WORDS_ASKED = 3
@@ -24,14 +24,14 @@ class Reading:
         self.coverage = Coverage(ranking)
         self.pages: dict[Candidate, Evidence] = {}
         found = ranking.candidates()
-        self._floor = floor = _WORTH_READING * found[0].score if found else 0.0
-        worth_reading = [
-            each for place, each in enumerate(found[:_PAGES_READ]) if place < 5 or each.score >= floor
-        ]
-        for candidate in worth_reading + self._newest_matches(found[:5]):
-            self.evidence(candidate)
+        self._floor = _CLOSE * found[0].score if found else 0.0
+        first = list(map(self.evidence, found[:SHOWN]))
+        if any(map(current.has_own_days, first)):  # the newest may lie further down
+            later = [each for each in found[SHOWN:_PAGES_READ] if each.score >= self._floor]
+            for candidate in later + self._newest_matches(found[:SHOWN]):
+                self.evidence(candidate)
         if found:
-            self._reorder()
+            self._reorder(first)
         if half_life:
             for candidate in ranking.candidates():
                 left = current.age_factor(ranking.reader.page(candidate.address), half_life)
@@ -66,19 +66,21 @@ class Reading:
         addresses = within.newest(Query.boolean_query(required), _NEWEST_READ) if required else []
         return [candidate for candidate in map(ranking.candidate, addresses) if candidate.signals]
 
-    def _reorder(self) -> None:
+    def _reorder(self, first: list[Evidence]) -> None:
         ranking, coverage, weights = self.ranking, self.coverage, self.ranking.weights
-        for candidate, page in self.pages.items():
-            if len(coverage.terms) > 1 and page.around:
-                share = max(map(coverage.__getitem__, page.around.values()))
-                candidate.add("passage", weights.passage * ranking.query.total_weight * share**2)
+        # This orders the first five. Letting others in by it lost as many pages as it won.
+        for page in first if len(coverage.terms) > 1 else ():
+            page.candidate.add("passage", weights.passage * ranking.query.total_weight * page.share**2)
         if named := self._named_page():
             from kb.lookup.answers.neighbours import weigh_neighbours
 
             weigh_neighbours(ranking, coverage, self.evidence, *named)
         alike = current.favour_newest(ranking, coverage, list(self.pages.values()))
-        for page in list(self.pages.values()):
-            self._lower_if_outdated(page)
+        judged: set[Candidate] = set()
+        while waiting := {*self.pages, *ranking.candidates()[: max(ranking.limit, SHOWN)]} - judged:
+            judged |= waiting  # each one that sinks lets another up
+            for candidate in sorted(waiting, key=Candidate.order):
+                self._lower_if_outdated(self.evidence(candidate))
         current.put_owner_first(ranking, coverage, list(self.pages.values()))
         current.put_newest_first(coverage, list(self.pages.values()), alike)
 
