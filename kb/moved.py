@@ -1,7 +1,5 @@
 """Released import paths that now lead elsewhere."""
 
-from __future__ import annotations
-
 import sys
 
 TYPE_CHECKING = False
@@ -34,7 +32,7 @@ MOVED = {
 class MovedModules:
     """The last of Python's finders, so it is asked only for modules that do not exist."""
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
         if name not in MOVED and not name.startswith("kb.upkeep."):
             return None
         from importlib.util import find_spec, spec_from_loader
@@ -42,10 +40,10 @@ class MovedModules:
         home = MOVED.get(name) or name.replace(".upkeep", "")
         return find_spec(home) and spec_from_loader(name, self, origin=home, is_package=True)  # type: ignore[arg-type]
 
-    def create_module(self, spec: ModuleSpec) -> None:
+    def create_module(self, spec: object) -> None:
         return None
 
-    def exec_module(self, module: ModuleType) -> None:
+    def exec_module(self, module: "ModuleType") -> None:
         home = __import__(module.__spec__.origin, fromlist=["__name__"])  # type: ignore[union-attr, arg-type]
         exports = sys.modules["kb"]
         vars(module)["__getattr__"] = lambda name: getattr(home if hasattr(home, name) else exports, name)

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shutil
 import subprocess
 import sys
 
@@ -153,7 +154,7 @@ def test_a_warm_lookup_imports_nothing_heavy(make_wiki, tmp_path, arguments):
     modules = set(done.stderr.split())
     assert "tantivy" in modules
     assert not modules & HEAVY
-    assert len([name for name in modules if name.startswith("kb.")]) <= 50
+    assert len([name for name in modules if name.startswith("kb.")]) <= 51
 
 
 def test_colour_and_progress_only_on_a_terminal(make_wiki):
@@ -214,3 +215,13 @@ def test_every_command_takes_wiki_and_json():
 
     for command in commands(app.app):
         assert {"--wiki", "--json"} <= {flag for param in command.params for flag in param.opts}, command.name
+
+
+def test_compiled_code_is_used_only_while_it_matches_its_source(tmp_path):
+    shutil.copytree(CHECKOUT / "kb", tmp_path / "kb", ignore=shutil.ignore_patterns("__pycache__"))
+    source, here = tmp_path / "kb/version.py", {"cwd": tmp_path, "env": {"PYTHONDONTWRITEBYTECODE": ""}}
+    for version in ("9.1", "9.22"):
+        source.write_text(f'__version__ = "{version}"\n')
+        assert [kb("--version", **here).stdout for _ in range(2)] == [f"kb {version}\n"] * 2
+    next(tmp_path.glob("kb/__pycache__/version.*")).write_bytes(b"damaged")
+    assert kb("--version", **here).stdout == "kb 9.22\n"

@@ -4,14 +4,20 @@ import gc
 import os
 import sys
 
-from kb.cli.caller import Caller
-from kb.errors import KbError
-from kb.hints import NoReturn
+from kb.cli.quick_import import QuickImports
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from kb.cli.caller import Caller
 
 
-def main(arguments: list[str], caller: Caller | None = None) -> int:
+def main(arguments: list[str], caller: "Caller | None" = None) -> int:
     """Run one command and return its exit code."""
+    from kb.cli.caller import Caller
     from kb.cli.lookup import parse_shortcut, run_lookup
+    from kb.errors import KbError
 
     caller = caller or Caller()
     try:
@@ -52,8 +58,9 @@ def _import_tantivy() -> None:
             del sys.modules["datetime"]
 
 
-def run() -> NoReturn:
+def run() -> "NoReturn":
     gc.disable()  # a lookup ends before a collection would pay
+    sys.meta_path.insert(0, QuickImports())  # type: ignore[arg-type]
     _import_tantivy()
     code = main(sys.argv[1:])
     if "click" in sys.modules:

@@ -102,10 +102,10 @@ class Evidence:
         if len(matches) > (most := _MOST_MATCHES[is_close]):
             matches.sort(key=lambda number: (-shares[self.own[number]], -days[number], number))
             del matches[most:]
-        wanted = {*matches, self._opening, *range(self._start, self._start + _OPENING)}
+        wanted = {*matches, self._opening, *range(self._start, self._start + _OPENING * is_close)}
         for number in matches:
             wanted.update((number + 1, number - kinds[number].islower()))
-            for later in range(number + 2, min(number + 1 + _FOLLOWERS, len(kinds))):
+            for later in range(number + 2, min(number + 1 + _FOLLOWERS * is_close, len(kinds))):
                 if kinds[number] == HEADING or leads[later] in (number, number + 1):
                     wanted.add(later)
         return sorted(number for number in wanted if number < len(kinds))

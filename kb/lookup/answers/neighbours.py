@@ -9,7 +9,7 @@ from kb.lookup.links import LinkResolver, backlink_keys
 from kb.lookup.search import Candidate, Ranking
 from kb.records import HEADING, LinkStyle
 
-_LINKS_FOLLOWED = 12  # each way
+_LINKS_FOLLOWED = 10  # each way
 
 
 def weigh_neighbours(

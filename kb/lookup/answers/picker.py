@@ -8,7 +8,7 @@ from kb.records import CODE, ROW, Passage
 from kb.text.wording import clip, clip_around
 
 _GLIMPSE_BYTES = 100  # for a hit that wins no sentence
-_MOST_WEIGHED = 60
+_MOST_WEIGHED = 30
 _WORTH_SHOWING = 0.002  # as a chance of holding the answer
 _OVERHEAD = 40  # bytes added to a sentence's size when it is weighed, lest scraps win
 _LINE_BYTES = 9  # the indent and the line's number
