@@ -118,6 +118,7 @@ def test_an_exact_name_gives_its_summary(make_wiki):
             for key in ("date", "ingested")
         ],
         ("a.md", "---\nupdated: 2026-01-06\n---\nThe walrus came.", None),
+        ("a.md", "Walrus 2026.06.2 is out.", None),
         ("a.md", "03/04/2026: the walrus came.", None),
     ],
 )

@@ -55,7 +55,7 @@ _NAME = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS) + r"|
 _ORDINAL = r"\d\d?(?:st|nd|rd|th)?"
 _IN_TEXT = re.compile(
     r"(?<![a-z0-9.])(?:"
-    r"\d{4}(?:([-/._])\d\d?\1\d\d?|年\d\d?月\d\d?日)|\d\d?([-/.])\d\d?\2\d{4}|20\d\d[01]\d[0-3]\d"
+    r"\d{4}(?:([-/_])\d\d?\1\d\d?|\.\d\d\.\d\d|年\d\d?月\d\d?日)|\d\d?([-/.])\d\d?\2\d{4}|20\d\d[01]\d[0-3]\d"
     rf"|{_ORDINAL}\.?[ -](?:of )?{_NAME}(?:\.?,?[ -]\d{{4}})?|{_NAME}\.?[ -]{_ORDINAL}(?:,?[ -]\d{{4}})?"
     rf"|\d{{4}}[ -]{_NAME}[ -]\d\d?)(?![\d%]|\.\d|[a-su-z])"
 )

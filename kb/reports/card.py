@@ -28,7 +28,7 @@ _PUBLIC_MARK = " (public pages)"
 _MENTION = re.compile(r"(?<!\S)[^\s@]*?(?<!\w)@\S+")
 _USAGE = """\
 Look here first, before searching code or asking.
-- `kb WORDS` finds pages, and `kb get NAME` reads one.
+- `kb WORDS` answers, or says that the wiki cannot. `kb get NAME` reads a page.
 - `kb note NAME "fact" --source "where from"` queues what you learn, from any folder.
 - A page marked stale, and any pending note, may be wrong: check before relying on it."""
 
