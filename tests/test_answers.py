@@ -83,6 +83,13 @@ def test_five_hits_fit_whatever_the_pages_hold(wiki):
     assert len(render_hits(wiki(files).search("walrus")).encode()) < 2000
 
 
+def test_hits_with_very_long_paths_give_way_to_the_first_passage(wiki):
+    text = render_hits(
+        wiki({f"{'d' * 200}/{'p' * 200}{n}.md": "A walrus." for n in range(5)}).search("walrus")
+    )
+    assert len(text.encode()) < 2000 and "A walrus." in text
+
+
 def test_room_goes_to_the_first_hit_and_no_text_is_shown_twice(wiki):
     fact = "Backups of the ledger run at 02:00 and are kept for 35 days."
     result = wiki(
@@ -118,6 +125,12 @@ def test_an_exact_name_gives_its_summary(make_wiki):
             for key in ("date", "ingested")
         ],
         ("a.md", "---\nupdated: 2026-01-06\n---\nThe walrus came.", None),
+        ("a.md", "**2026-04-01**\n\n- a seal came\n- a walrus came", "2026-04-01"),
+        ("a.md", "Friday, 3 April 2026\n\nRain.\n\nA walrus came.", "2026-04-03"),
+        ("a.md", "We met on 2026-04-01.\n\nA walrus came.", None),
+        ("a.md", "---\ncreated: 2020-01-01\n---\n## March 2026\n\nA walrus came.", None),
+        ("a.md", "## March 2026\n\nA walrus came to the beach on 2026-03-14.", "2026-03-14"),
+        ("a.md", "---\ndate: 2026-08-01\n---\n## Q2 2026 results\n\nA walrus came.", "2026-08-01"),
         ("a.md", "Walrus 2026.06.2 is out.", None),
         ("a.md", "03/04/2026: the walrus came.", None),
     ],
@@ -146,6 +159,33 @@ def test_the_newest_of_the_same_thing_comes_first(wiki, form, query):
     assert re.findall(r"\$\d+", render_hits(result)) == ["$14", "$12", "$10"]
     assert result[0].passage.date == "2026-05-02" and "2026-05-02" in render_hits(result)
     assert "$14" in Wiki().context(query, budget=150).text
+
+
+@pytest.mark.parametrize("form", ["## {}\n\n{}\n\n", "- {}: {}\n"])
+@pytest.mark.parametrize(
+    "periods", ["January 2026,Sept 2026,March 2026", "2026-01,2026-09,2026-03", "Q4 2025,2026-Q3,Q1 2026"]
+)
+def test_months_and_quarters_order_passages(wiki, form, periods):
+    said = "The seat price is $10.", "After a long talk, the seat price is $14.", "The seat price is $12."
+    result = wiki({"a.md": "".join(map(form.format, periods.split(","), said))}).search("seat price")
+    assert re.findall(r"\$\d+", render_hits(result)) == ["$14", "$12", "$10"]
+
+
+def test_the_owners_newest_line_leads_and_a_reworded_later_one_shows(wiki):
+    lines = [
+        "2026-02-01: The gateway timeout is 30 s.",
+        "2026-03-10: Crew size is 6.",
+        "2026-05-01: The gateway timeout is now 90 s, after the long outage of that week.",
+        "2026-06-02: Two more joined, so the crew is 8.",
+    ]
+    found = wiki(
+        {
+            "atlas.md": "# Atlas\n\n## Timeline\n\n" + "".join(f"- {line}\n" for line in lines),
+            "log/2026-01-05.md": "Atlas gateway timeout is 20 s.",
+        }
+    )
+    assert re.findall(r"(\d+) s\b", render_hits(found.search("atlas gateway timeout"))) == ["90", "30", "20"]
+    assert lines[3] in shown(found.search("latest atlas crew size")[0])
 
 
 def test_the_latest_of_many_logs_is_found(wiki):
@@ -228,6 +268,43 @@ def test_a_date_finds_its_line(wiki):
     )
 
 
+def test_a_day_that_the_wiki_lacks_is_no_answer(wiki):
+    found = wiki(
+        {"log/2026-03-05.md": "Shipped 06.", "log/2025-03-06.md": "Rain.", "a.md": "Due on Sept 17."}
+    )
+    assert found.search("what happened on 2026-03-05").confidence != "low"
+    assert found.search("17 September 2026")[0].passage.text == "Due on Sept 17."
+    for query in ("2026-03-06", "what shipped on 2026-03-06"):
+        assert (found.search(query).confidence, found.search(query).unmatched) == ("low", ["2026-03-06"])
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        ("Walrus: ~~30 days~~ 60 days", "Walrus: ~~30 days~~ 60 days"),
+        ("Walrus: 10<sup>6</sup> in *a* 2*3*4 grid", "Walrus: 10^6 in a 2*3*4 grid"),
+        ("Walrus: 10<br>20", "Walrus: 10 20"),
+        ("[^1]: A walrus[^2]: big", "A walrus: big"),
+    ],
+)
+def test_markup_goes_without_changing_the_fact(wiki, written, text):
+    assert shown(wiki({"a.md": written}).search("walrus")[0]) == [text]
+
+
+def test_a_front_matter_field_answers_by_its_key(wiki):
+    found = wiki({"atlas.md": f"---\nbudget: 5000\nstack:\n  - go\n---\n# Atlas\n\n{PADDING}"})
+    result = found.search("atlas budget")
+    assert (result[0].passage.text, result[0].passage.line, result.unmatched) == ("budget: 5000", 2, [])
+    assert "atlas.md:3-4 (undated)\nstack:\n  - go\n" in found.context("atlas stack").text
+
+
+def test_a_page_that_is_partly_read_says_so_and_is_no_proof_of_no_answer(wiki):
+    found = wiki({"a.md": "- row\n" * 30_000 + "- the walrus tusk is long"})
+    result = found.search("walrus tusk")
+    assert paths(result) == ["a.md"] and result.confidence != "low"
+    assert "over 30,000 sentences" in kb("doctor").stdout
+
+
 def test_half_life_in_search(wiki):
     old, new = date.today() - timedelta(days=200), date.today()
     files = {
@@ -249,7 +326,16 @@ def test_no_answer_is_said_first_and_briefly(wiki, query):
 
 
 @pytest.mark.parametrize(
-    "query", ["baking", "notes on sailing", "team", "who keeps the rowing notes", "cyclnig notes"]
+    "query",
+    [
+        "baking",
+        "notes on sailing",
+        "team",
+        "who keeps the rowing notes",
+        "cyclnig notes",
+        "latest team docs",
+        "how many docs",
+    ],
 )
 def test_an_answer_is_not_called_none(wiki, query):
     assert wiki({}).search(query).confidence != "low"

@@ -15,6 +15,7 @@ from kb.pages.markdown import EMBEDDED_DATA, plain_text
 from kb.pages.parse import ParsedPage, opening_quote, parse_page
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE, stamp_of
+from kb.pages.sentences import SHOWN_ANYWAY
 from kb.records import Page
 from kb.system.cached import pack
 from kb.system.files import read_start
@@ -23,6 +24,8 @@ from kb.text.names import bare_name, caseless, without_suffix
 from kb.text.tokens import Tokenizer, token_code, tokenizer_for
 
 _RECORDS = "changelog clipping daily journal log raw source transcript".split()
+# Nearly every page has these, so as words they would only lose their worth in the text.
+_USUAL_KEYS = (*SHOWN_ANYWAY, "aliases", "categories", "date", "keywords", "tags")
 _MAX_DISTINCT_BYTES = 2_000_000
 _DESTINATION = re.compile(r"\]\(([^()\s]{1,1000})\)|\]: {1,4}((?:https?:)?/\S{1,1000})")
 _WIKILINK_FOLDER = re.compile(r"\[\[(\w[^\[\]|#\n]{0,200})/(?=[^\[\]\n]{1,300}\]\])")
@@ -93,9 +96,9 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
     described = plain_text(matter.first("summary", "description") or "")
     summary = page.summary if described.startswith(page.summary[:40]) else f"{page.summary} {described}"
     tags = " ".join([*page.tags, page.type or "", *matter.values("keywords", "categories")])
-    extra = " ".join(
-        [_KEY.sub("", parsed.text[matter.start : matter.stop][:8192]), *dict.fromkeys(destinations)]
-    )
+    own_keys = [key for key in matter.fields if key not in _USUAL_KEYS and matter.values(key)]
+    written = _KEY.sub("", parsed.text[matter.start : matter.stop][:8192])
+    extra = " ".join([written, *own_keys[:100], *dict.fromkeys(destinations)])
     stems: list[str] = []
     words: list[str] = []
 

@@ -11,7 +11,7 @@ from kb.records import NameKind, Page, Record
 from kb.text.encoding import well_formed
 from kb.text.names import file_stem, fold, is_folder_page, site_domain, without_suffix
 
-FORMAT = 7
+FORMAT = 8
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more
@@ -66,7 +66,7 @@ class PageSentences(Record):
     kinds: str  # a letter each, in lower case where it goes on in the same block
     lines: list[int]
     leads: list[int]  # the number of the one that it goes on from, or -1
-    days: list[int]  # as numbers such as 20260314; 0 for none
+    days: list[int]  # as numbers such as 20260314, or 20260300 for a month; 0 for none
     links: list[tuple[int, int]]  # only for those with links: its number, and the link's in `Page.links`
 
 
@@ -75,11 +75,16 @@ def day_number(day: str | None) -> int:
 
 
 def day_text(day: int) -> str | None:
-    return f"{day // 10000:04}-{day // 100 % 100:02}-{day % 100:02}" if day else None
+    return f"{day // 10000:04}-{day // 100 % 100:02}-{day % 100:02}" if day % 100 else None
 
 
 def day_tokens(day: str) -> list[str]:
-    return [DAY + day, f"{DAY}-{day[4:]}"] if day[0] != "-" else [DAY + day]
+    return [DAY + day, yearless_token(day) if day[0] == "-" else f"{DAY}-{day[4:]}"]
+
+
+def yearless_token(day: str) -> str:
+    """For that day of the month, where it is written without a year."""
+    return f"{DAY}?{day[-6:]}"
 
 
 def build_schema() -> tantivy.Schema:

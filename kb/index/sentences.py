@@ -6,7 +6,7 @@ from bisect import bisect_right
 from kb.index.schema import AMOUNT, FIGURE, PageSentences, day_number, day_tokens
 from kb.pages.markdown import plain_text
 from kb.pages.parse import ParsedPage
-from kb.pages.sentences import Sentence, find_sentences
+from kb.pages.sentences import MAX_SENTENCES, Sentence, find_sentences
 from kb.text.encoding import well_formed
 from kb.text.tokens import Tokenizer, token_code
 
@@ -19,6 +19,8 @@ def stored_sentences(parsed: ParsedPage, tokenizer: Tokenizer) -> tuple[PageSent
     """With the tokens of the dates in them."""
     sentences, codes = find_sentences(parsed), []
     mentioned: dict[str, None] = {}
+    if len(sentences) >= MAX_SENTENCES:
+        parsed.page.problems.append(("limit", f"has over {MAX_SENTENCES:,} sentences: no later one is shown"))
     for sentence in sentences:
         text, own = sentence.text, tokenizer.codes(sentence.text)
         if sentence.dates or sentence.day:

@@ -181,7 +181,9 @@ def _valued_chunks(
             (each for each in chunks[:5] if not source.is_bare_heading(each.first, each.last)), None
         )
         left, is_first = age_factor(page.page, half_life) if half_life else 1, not valued
-        for chunk, chance in zip(chunks, held, strict=True):
+        asked = page.asked_fields()
+        fields = [(source.field_at(line), chance) for line, chance in chances[page] if line in asked]
+        for chunk, chance in [*zip(chunks, held, strict=True), *fields]:
             worth = max((sections[chunk.section] / (max(sections) or 1)) ** 2, 0.3 if is_named else 0.06)
             worth = max(worth, 2.0 if is_named else 0.2) if chunk is opening else worth
             value = claim * worth + _BY_SENTENCES * left * chance**0.5

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from kb.index.schema import day_text
@@ -40,6 +41,12 @@ class Source:
         return not has_text(range(first, last + 1)) and has_text(
             range(self.page.body_line, len(self.lines) + 1)
         )
+
+    def field_at(self, first: int) -> Chunk:
+        """A line of the front matter, with those that go on from it."""
+        rest = self.lines[first : self.page.body_line - 2]
+        last = first + len(list(takewhile(lambda line: line.startswith((" ", "\t", "- ")), rest)))
+        return Chunk(first, last, 0, "\n".join(self.lines[first - 1 : last]))
 
     def has(self, chunk: Chunk) -> bool:
         return any(first <= chunk.first and chunk.last <= last for first, last in self.spans)

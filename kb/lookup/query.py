@@ -4,7 +4,7 @@ from math import log
 
 from kb.errors import KbError
 from kb.index.reader import Reader
-from kb.index.schema import DAY, FRONT, INITIALS, TEXT
+from kb.index.schema import DAY, FRONT, INITIALS, TEXT, yearless_token
 from kb.lookup.weights import Weights
 from kb.records import Repair
 from kb.text.encoding import well_formed
@@ -42,6 +42,7 @@ class ParsedQuery:
         self.terms: list[Term] = []
         self.stand_ins: dict[str, list[tuple[int, float]]] = {}  # by code: a term's number, and how close
         self.days: list[Term] = []  # those of the terms that are dates
+        self.is_only_a_day = False  # with one more word at most, as in "what happened on 3 May"
         self.pairs: list[str] = []  # the codes of terms that stand side by side
         self.repairs: list[Repair] = []
         self.unmatched: list[str] = []
@@ -88,13 +89,23 @@ class ParsedQuery:
             return text  # without the import, which would add half to the lookup
         from kb.pages.dates import find_days
 
+        rest = text
         for start, end, days in find_days(text)[_MAX_DAYS - 1 :: -1]:
-            known = [DAY + day for day in days if self._reader.frequency(DAY + day)]
-            is_part_of_a_name = text[start - 1 : start] in ("-", "_", "/")
-            if known and not is_part_of_a_name and (term := self._add_term(text[start:end], known[0])):
+            if text[start - 1 : start] in ("-", "_", "/"):  # part of a name
+                continue
+            known = list(filter(self._reader.frequency, [DAY + day for day in days]))
+            known = known or list(filter(self._reader.frequency, map(yearless_token, days)))
+            if known and (term := self._add_term(text[start:end], known[0])):
                 term.forms = [(self._use(token), 1.0) for token in known]
                 self.days.append(term)
                 text = f"{text[:start]} {text[end:]}"
+            elif days[0][0] != "-":  # its parts still find the days around it
+                self.unmatched.append(text[start:end])
+            else:
+                continue
+            rest = f"{rest[:start]} {rest[end:]}"
+            words = [word for chunk in rest.split() for word in chunk_words(chunk)[0]]
+            self.is_only_a_day = len(words) - sum(map(self._reader.tokenizer.is_stop_word, words)) <= 1
         return text
 
     def _read(self, text: str) -> None:
@@ -102,6 +113,8 @@ class ParsedQuery:
         chunks = [chunk_words(chunk) for chunk in text.split()]
         words = [word for parts, _ in chunks for word in parts]
         stop_words = {word for word in words if tokenizer.is_stop_word(word)}
+        if len(words) > 1:  # unless a page has it, "latest" is only a wish
+            stop_words.update(word for word in NOW_WORDS.intersection(words) if not self._has(word))
         if not text.isupper():  # IT and US are names
             stop_words -= {chunk.lower() for chunk in text.split() if len(chunk) > 1 and chunk.isupper()}
         if stop_words.issuperset(words) and not self.days:
@@ -134,7 +147,11 @@ class ParsedQuery:
         # A word that no page has still counts through its stand-ins, but never finds a page alone.
         for word in self.unmatched[:_MAX_REPAIRS] if terms else ():
             terms.append(Term(word, tokenizer.stem(word), self.rarity(1), 1.0, self._weights.rarity_power))
+            self._use(terms[-1].stem)
         self.terms = terms
+
+    def _has(self, word: str) -> bool:
+        return bool(self._reader.frequency(self._reader.tokenizer.stem(word)))
 
     def _add_term(self, word: str, stem: str, share: float = 1.0) -> Term | None:
         if stem not in self._by_stem and share and (pages := self._reader.frequency(stem)):

@@ -80,6 +80,24 @@ def find_days(text: str) -> list[Date]:
     return found
 
 
+_PERIOD = re.compile(
+    rf"\W{{0,4}}(?:[a-z]{{1,5}} ){{0,2}}?(?:(?P<name>{_NAME})\.?,? |q(?P<before>[1-4])[ -])?"
+    r"(?P<year>(?:19|20)\d\d)(?:-(?P<month>0[1-9]|1[0-2])|[ -]?q(?P<after>[1-4]))?(?=$|[,:)]| [^\w\s])"
+)
+
+
+def leading_period(text: str) -> str | None:
+    """A month or quarter that opens the text, or a year that is all of it. Unknown parts are 00."""
+    if not (match := _PERIOD.match(text[:40].lower())):
+        return None
+    if match["name"]:
+        month = [name[:3] for name in _MONTHS].index(match["name"][:3]) + 1
+    else:
+        quarter = match["before"] or match["after"]
+        month = 3 * int(quarter) - 2 if quarter else int(match["month"] or 0)
+    return f"{match['year']}-{month:02}-00" if month or text == match["year"] else None
+
+
 def day_or_none(text: str) -> str | None:
     try:
         return parse_day(text)

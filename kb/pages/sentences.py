@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from kb.pages.dates import Date, find_days
+from kb.pages.dates import Date, find_days, leading_period
 from kb.pages.markdown import EMBEDDED_DATA, plain_text, without_comments, without_markup
 from kb.pages.parse import ParsedPage
 from kb.records import CODE, FIELD, HEADING, ITEM, PROSE, ROW, SUMMARY
@@ -15,7 +15,9 @@ MAX_SENTENCES = 30_000
 _LONGEST = 280  # characters; a longer sentence is cut between its clauses
 _MARKUP_CHARS = 4000  # read at a time
 _DATE_LEADS_WITHIN = 12  # characters, as in "As of 2026-03-14"
-_SHOWN_ANYWAY = ("title", "linktitle", "name", "slug", "type", "summary", "description")
+_ONE_WORD = re.compile(r"\W*+\w*+\W*+")
+_UNDER_HEADINGS = 7
+SHOWN_ANYWAY = ("title", "linktitle", "name", "slug", "type", "summary", "description")
 _QUOTE = re.compile(r"(?:[ \t]{0,8}> ?)+(?:\[![\w-]+\][+-]?)?")
 _MARKER = re.compile(r"([ \t]*)(?:[-+*]|\d{1,9}[.)])[ \t]+")
 _NO_TEXT = re.compile(r"[\s|:=*_$-]*$|\s*\[[^\[\]^][^\[\]]*\]:\s+\S+(?:\s+[\"'(].*)?$|\s*(?:```|~~~|:::)")
@@ -33,7 +35,7 @@ class Sentence:
     opens_block: bool
     lead: int  # the number of the one that it goes on from: its block's first, a parent item, a header row
     dates: list[Date]  # all that it mentions
-    day: str | None
+    day: str | None  # it ends in 00 where only the month is known
     last_line: int  # of its block
 
 
@@ -64,13 +66,15 @@ def find_sentences(parsed: ParsedPage) -> list[Sentence]:
             lead, parents = -1, []
         kind, day = block.kind, next((day for _, day in reversed(above) if day), None)
         latest = None if kind == HEADING else day or parsed.page.day
-        if kind == ITEM and len(parents) > 1 and lead < first:
+        if 0 <= lead < first and found[lead].kind != ROW:
             day = found[lead].day
         for line, text in islice(_pieces(block), MAX_SENTENCES - first):
             is_first = len(found) == first
             dates = find_days(text)
             own, leads = _own_day(dates, latest) if dates and kind not in (CODE, FIELD) else (None, False)
-            day = own if leads and is_first else day
+            if not (dates or latest or parsed.page.day) and kind not in (CODE, FIELD):
+                own, leads = leading_period(text), True
+            day = own if own and leads and is_first else day
             last_line = block.line + len(block.lines) - 1
             found.append(
                 Sentence(
@@ -79,6 +83,8 @@ def find_sentences(parsed: ParsedPage) -> list[Sentence]:
             )
         if kind == HEADING:
             above.append((block.indent, found[first].day if len(found) > first else None))
+        elif kind == PROSE and len(found) == first + 1 and _is_only_a_date(found[first]):
+            above.append((_UNDER_HEADINGS, found[first].day))
         intro = len(found) - 1 if kind == PROSE else -1 if kind == HEADING else intro
         if len(found) >= MAX_SENTENCES:
             break
@@ -87,10 +93,17 @@ def find_sentences(parsed: ParsedPage) -> list[Sentence]:
 
 def _own_day(dates: list[Date], latest: str | None) -> tuple[str | None, bool]:
     """With whether it leads the text. Further in, a day after the section's own is a plan, not its date."""
+    latest = latest and latest.replace("-00", "-99")  # a month lasts to its end
     days = [(at, day) for at, _, (day, *others) in dates if not others and day[0] != "-"]
     if days and days[0][0] <= _DATE_LEADS_WITHIN:
         return days[0][1], True
     return max((day for _, day in days if not latest or day <= latest), default=None), False
+
+
+def _is_only_a_date(sentence: Sentence) -> bool:
+    """Such as "Friday, 3 April 2026": it heads the paragraphs after it."""
+    spans = [date[:2] for date in sentence.dates[:1] if sentence.day in date[2]]
+    return any(_ONE_WORD.fullmatch(sentence.text[:start] + sentence.text[end:]) for start, end in spans)
 
 
 def _blocks(parsed: ParsedPage) -> Iterator[_Block]:
@@ -133,7 +146,7 @@ def _fields(parsed: ParsedPage) -> Iterator[_Block]:
             continue
         if entry.key in ("summary", "description"):
             yield _Block(SUMMARY, line, [" ".join(values[0].split())])
-        elif entry.key not in _SHOWN_ANYWAY:
+        elif entry.key not in SHOWN_ANYWAY:
             yield _Block(FIELD, line, [EMBEDDED_DATA.sub("", f"{entry.key}: {', '.join(values[:20])}")])
 
 

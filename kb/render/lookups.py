@@ -33,7 +33,7 @@ def _headline(page: PageInfo, location: str, colour: bool, *extra: str) -> str:
 
 
 def render_hits(result: SearchResult, colour: bool = False) -> Styled:
-    """Passages are dropped, the last first, should five hits still be too long."""
+    """Should five hits still be too long, passages are dropped and then hits, the last first."""
     is_unsure = result.confidence == "low"
     hits = result.hits[:SHOWN_IF_UNSURE] if is_unsure and len(result.hits) <= SHOWN else result.hits
     passages = [[hit.passage, *hit.more_passages] if hit.passage else [] for hit in hits]
@@ -41,9 +41,13 @@ def render_hits(result: SearchResult, colour: bool = False) -> Styled:
         len(_hits_text(result, hits[:SHOWN], passages, False, False).encode("utf-8", "replace"))
         >= ANSWER_BYTES
     ):
-        if not (longest := max(reversed(passages[:SHOWN]), key=lambda each: min(len(each), 2))):
+        longest = max(reversed(passages[:SHOWN]), key=lambda each: min(len(each), 2))
+        if len(longest) > (longest is passages[0]):
+            longest.pop()
+        elif 1 < len(hits) <= SHOWN:
+            hits = hits[:-1]
+        else:
             break
-        longest.pop()
     return Styled(_hits_text(result, hits, passages, colour, True))
 
 

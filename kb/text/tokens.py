@@ -22,8 +22,8 @@ _CLITICS = ("s", "re", "ll", "ve", "d", "m")
 # English function words: they are indexed, but carry no weight in a query that has other words.
 _ENGLISH_STOP_WORDS = frozenset(
     """a about am an and any are as at be been being but by can cant could did didnt do does doesnt
-    doing dont for from had has have he her here his how i if in into is isnt it its me my of on or
-    our shall she should so some such than that the their them then there these they this those to
+    doing dont for from had has have he her here his how i if in into is isnt it its many me much my of
+    on or our shall she should so some such than that the their them then there these they this those to
     us versus vs was we were what when where whether which who whom whose why will with would you
     your""".split()
 )

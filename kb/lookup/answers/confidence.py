@@ -4,7 +4,7 @@ from math import log
 
 from kb.lookup.answers.evidence import Coverage, Evidence
 from kb.lookup.answers.reading import Reading
-from kb.lookup.query import ParsedQuery
+from kb.lookup.query import NOW_WORDS, ParsedQuery
 from kb.records import Confidence, Note
 
 # What each sign adds to the log of the odds of no answer: by words alone, and with meaning.
@@ -14,7 +14,6 @@ SIGNS = {
     "stand-ins": (-8.25, -6.77),
     "page's words": (-5.74, -1.48),
     "unknown words": (2.23, 2.16),
-    "unknown and unrelated": (1.55, 1.08),
     "rarest missing word": (2.05, 3.73),
     "missing names": (5.23, 5.28),
     "query length": (-3.86, -2.99),
@@ -36,11 +35,13 @@ def confidence_of(reading: Reading, notes: list[tuple[float, Note]]) -> Confiden
         return "high"
     if not found:
         return "medium" if noted >= _NOTED else "low"
-    signs = signs_of(reading)
+    query, signs = reading.ranking.query, signs_of(reading)
     doubt = sum([SIGNS[name][reading.ranking.by_meaning] * value for name, value in signs.items()])
-    if doubt > LOW and signs["words together"] < 1 and noted < _NOTED:
+    is_partly_read = "limit" in dict(reading.evidence(found[0]).page.problems) and not query.unmatched
+    is_missing = doubt > LOW and signs["words together"] < 1 and not is_partly_read
+    if (not query.days if query.is_only_a_day else is_missing) and noted < _NOTED:
         return "low"
-    return "high" if doubt < HIGH and not reading.ranking.query.repairs else "medium"
+    return "high" if doubt < HIGH and not query.repairs else "medium"
 
 
 def signs_of(reading: Reading) -> dict[str, float]:
@@ -55,18 +56,17 @@ def signs_of(reading: Reading) -> dict[str, float]:
         coverage, [term.word for term in coverage.terms if any(term.word in word for word in capitalised)]
     )
     together = max([_window(*each) & ~guessed for each in matches], key=coverage.__getitem__, default=0)
+    together |= _mask(coverage, NOW_WORDS) if together else 0
     closest = max(
         [(coverage[page.around[n]] + page.related[n], page.related[n]) for page, n in sentences] or [(0, 0)]
     )
     words = max([candidate.signals.get("words", 0.0) for candidate in found]) / (query.total_weight or 1)
-    strangers = [term.word for term in coverage.terms if term.word in query.unmatched and not term.near_forms]
     return {
         "base": 1.0,
         "words together": together.bit_count() / (len(coverage.terms) or 1),
-        "stand-ins": closest[1],
+        "stand-ins": 0.0 if guessed else closest[1],
         "page's words": words * (1 - coverage[guessed]),
         "unknown words": coverage[_mask(coverage, query.unmatched) | guessed] if coverage.terms else 1.0,
-        "unknown and unrelated": coverage[_mask(coverage, strangers)],
         "rarest missing word": max(
             [share for n, share in enumerate(coverage.shares) if not together >> n & 1] or [0]
         ),
@@ -90,7 +90,7 @@ def _doubtful_repairs(query: ParsedQuery, capitalised: list[str]) -> list[str]:
     ]
 
 
-def _mask(coverage: Coverage, words: list[str]) -> int:
+def _mask(coverage: Coverage, words: list[str] | frozenset[str]) -> int:
     return sum([1 << number for number, term in enumerate(coverage.terms) if term.word in words])
 
 

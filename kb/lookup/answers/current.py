@@ -13,6 +13,7 @@ from kb.system.clock import days_since, local_day
 _ALL_WORDS = 0.95
 _CLOSE_PAGES = 0.6  # of the best one's score
 _SAME_WORDING = 0.5
+_LAST_WORD_BEHIND = 2.0  # in the log of the odds
 _MOST_HALVINGS = 4
 _MOST_COMPARED = 200
 
@@ -79,6 +80,24 @@ def put_newest_first(coverage: Coverage, pages: list[Evidence], alike: list[Date
         candidate.add("newest", score - candidate.score + (len(scores) - 1 - place) / 1000)
 
 
+def keep_last_word(page: Evidence) -> None:
+    """A later line may put the same thing in other words, so the latest that might is shown too."""
+    days, best = page.sentences.days, page.best()
+    if best is None or not days[best] or not _is_own_day(page, best):
+        return
+    asked = page.near[best] & ~page.named
+    later = [
+        number
+        for number, mask in page.own.items()
+        if days[number] > days[best] and 2 * (mask & asked).bit_count() >= max(asked.bit_count(), 1)
+        if page.sentences.kinds[number] not in (HEADING, FIELD)
+    ]
+    if later:
+        last = max(later, key=days.__getitem__)
+        page.score([last] * (last not in page.scores))
+        page.scores[last] = max(page.scores[last], page.scores[best] - _LAST_WORD_BEHIND)
+
+
 def _is_close(coverage: Coverage, page: Evidence, number: int, top: Evidence) -> bool:
     """A long log scores low for what it says in one line, so there it is enough to have every word."""
     has_all = page.candidate.tokens.is_record and coverage[page.near[number]] > _ALL_WORDS
@@ -88,6 +107,8 @@ def _is_close(coverage: Coverage, page: Evidence, number: int, top: Evidence) ->
 def _gives_the_same(coverage: Coverage, page: Evidence, number: int, other: Evidence, at: int) -> bool:
     """As many of the query's words, and either much the same wording or a date of its own each."""
     if coverage[other.around[at]] < _ALL_WORDS * coverage[page.around[number]]:
+        return False
+    if at not in other.own and (other, at) != (page, number):  # it only goes on from one that may
         return False
     words, others = ({*each.split()} for each in (page.texts[number].lower(), other.texts[at].lower()))
     is_reworded = len(words & others) >= _SAME_WORDING * min(len(words), len(others))

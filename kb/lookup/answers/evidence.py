@@ -92,6 +92,13 @@ class Evidence:
         at = self.sentences.kinds.rfind(HEADING, 0, number + 1)
         return self.texts[at] if at >= 0 and at != number and self.texts[at] != self.page.title else None
 
+    def asked_fields(self) -> list[int]:
+        """The lines of the front matter whose keys start with a word of the query."""
+        return [self.sentences.lines[number] for number in self.own if self._is_asked_field(number)]
+
+    def _is_asked_field(self, number: int) -> bool:
+        return self.sentences.kinds[number] == FIELD and self.codes[number][:1] in self._coverage.masks
+
     def _worth_scoring(self, is_close: bool) -> list[int]:
         kinds, leads, days = self.sentences.kinds, self.sentences.leads, self.sentences.days
         if is_close and len(kinds) <= _READ_WHOLE:
@@ -132,7 +139,8 @@ class Evidence:
                 if code in codes and not met & mask:
                     related, met = related + share, met | mask
             self.near[number], self.around[number], self.related[number] = near, around, related
-            score = base + priors.get(kind.upper(), 0.0) + (0.0 if goes_on else weights.sentence_first)
+            prior = 0.0 if kind == FIELD and self._is_asked_field(number) else priors.get(kind.upper(), 0.0)
+            score = base + prior + (0.0 if goes_on else weights.sentence_first)
             score += (
                 weights.sentence_around * coverage[around]
                 + weights.sentence_after * coverage[after & ~around]

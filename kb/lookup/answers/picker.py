@@ -9,6 +9,7 @@ from kb.text.wording import clip, clip_around
 
 _GLIMPSE_BYTES = 100  # for a hit that wins no sentence
 _MOST_WEIGHED = 30
+_MOST_IF_UNSURE = 3  # sentences of a page
 _WORTH_SHOWING = 0.002  # as a chance of holding the answer
 _OVERHEAD = 40  # bytes added to a sentence's size when it is weighed, lest scraps win
 _LINE_BYTES = 9  # the indent and the line's number
@@ -26,18 +27,20 @@ class Picker:
         self._reading = reading
         self._seen: list[set[str]] = []
 
-    def pick(self, pages: list[Evidence], room: int) -> list[list[Passage]]:
+    def pick(self, pages: list[Evidence], room: int, is_unsure: bool) -> list[list[Passage]]:
         """For each page its passages, the best first. Together they print in about `room` bytes."""
         odds = sorted(self._reading.odds(pages), key=lambda each: -each[0])
         chances: dict[Evidence, dict[int, float]] = {page: {} for page in pages}
         for place, (chance, page, number) in enumerate(odds):
-            if (place < _MOST_WEIGHED and chance >= _WORTH_SHOWING) or not chances[page]:
+            most = _MOST_IF_UNSURE if is_unsure or not page.own else _MOST_WEIGHED
+            is_likely = place < _MOST_WEIGHED and chance >= _WORTH_SHOWING and len(chances[page]) < most
+            if is_likely or not chances[page]:
                 chances[page][number] = chance
         offers = [
             (chance / (size_of(page.texts[number]) + _OVERHEAD), page, number)
             for page in pages
             for number, chance in chances[page].items()
-            if self._is_new(page.texts[number])
+            if _says_something(page, number) and self._is_new(page.texts[number])
         ]
         firsts = {page: number for _, page, number in reversed(offers)}
         picked: dict[Evidence, set[int]] = {page: set() for page in pages}
@@ -107,6 +110,13 @@ class Picker:
         stems = [term.stem for term in self._reading.coverage.terms]
         room = _GLIMPSE_BYTES - min(size_of(page.heading_of(number) or ""), HEADING_BYTES) // 2
         return [passage(page, number, clip_around(page.texts[number].strip(), stems, room))]
+
+
+def _says_something(page: Evidence, number: int) -> bool:
+    """Not the title again, nor a tag such as "(draft)" at a paragraph's end."""
+    text = page.texts[number]
+    is_tag = text[0] == "(" and text[-1] == ")" and len(page.codes[number]) < 3 and number not in page.own
+    return text != page.page.title and not is_tag
 
 
 def _joined(page: Evidence, run: list[int]) -> str:

@@ -83,6 +83,8 @@ class Reading:
                 self._lower_if_outdated(self.evidence(candidate))
         current.put_owner_first(ranking, coverage, list(self.pages.values()))
         current.put_newest_first(coverage, list(self.pages.values()), alike)
+        if not ranking.query.days:
+            current.keep_last_word(self.evidence(ranking.candidates()[0]))
 
     def _named_page(self) -> tuple[Candidate, int] | None:
         """The page whose name is most of the query, and the terms that are left: what is asked about it."""

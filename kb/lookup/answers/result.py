@@ -56,9 +56,8 @@ def _passages(
     passages: dict[Evidence, list[Passage]] = {}
     for group in [first, *([page] for page in pages[len(first) :])]:
         unnamed = [page for page in group if not page.candidate.is_named]
-        passages.update(
-            zip(unnamed, picker.pick(unnamed, room if group is first else _LATER_HIT_BYTES), strict=True)
-        )
+        picked = picker.pick(unnamed, room if group is first else _LATER_HIT_BYTES, confidence == "low")
+        passages.update(zip(unnamed, picked, strict=True))
     return passages
 
 
