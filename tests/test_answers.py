@@ -302,7 +302,7 @@ def test_a_page_that_is_partly_read_says_so_and_is_no_proof_of_no_answer(wiki):
     found = wiki({"a.md": "- row\n" * 30_000 + "- the walrus tusk is long"})
     result = found.search("walrus tusk")
     assert paths(result) == ["a.md"] and result.confidence != "low"
-    assert "over 30,000 sentences" in kb("doctor").stdout
+    assert "over 30,000 sentences" in kb("doctor", code=1).stdout
 
 
 def test_half_life_in_search(wiki):
