@@ -9,17 +9,17 @@ from kb.records import Confidence, Note
 
 # What each sign adds to the log of the odds of no answer: by words alone, and with meaning.
 SIGNS = {
-    "base": (2.69, 6.3),
-    "words together": (-4.29, -2.36),
-    "stand-ins": (-8.25, -6.77),
-    "page's words": (-5.74, -1.48),
-    "unknown words": (2.23, 2.16),
-    "rarest missing word": (2.05, 3.73),
-    "missing names": (5.23, 5.28),
-    "query length": (-3.86, -2.99),
-    "page length": (4.4, 3.76),
-    "meaning": (0.0, -5.06),
-    "word meaning": (0.0, -7.17),
+    "base": (2.31, 5.71),
+    "words together": (-4.61, -2.77),
+    "stand-ins": (-9.07, -7.24),
+    "page's words": (-5.19, -1.27),
+    "unknown words": (2.74, 2.64),
+    "rarest missing word": (2.47, 3.95),
+    "missing names": (5.19, 5.02),
+    "query length": (-3.87, -3.1),
+    "page length": (4.73, 4.0),
+    "meaning": (0.0, -4.85),
+    "word meaning": (0.0, -6.32),
 }
 LOW, HIGH = 0.2, -3.0
 _PAGES = 5
