@@ -104,6 +104,7 @@ class ParsedQuery:
             else:
                 continue
             rest = f"{rest[:start]} {rest[end:]}"
+        if self.days or self.unmatched:
             words = [word for chunk in rest.split() for word in chunk_words(chunk)[0]]
             self.is_only_a_day = len(words) - sum(map(self._reader.tokenizer.is_stop_word, words)) <= 1
         return text

@@ -44,11 +44,14 @@ def _numbers(text: str) -> tuple[int, int, int]:
             raise ValueError("is ambiguous: either number could be the month")
         return year, min(first, second), max(first, second)
     for pattern in _NAMED:
-        if match := pattern.fullmatch(text):
-            for month, name in enumerate(_MONTHS, 1):
-                if name.startswith(match["month"]):
-                    return int(match["year"]), month, int(match["day"])
+        if (match := pattern.fullmatch(text)) and (month := _month_number(match["month"])):
+            return int(match["year"]), month, int(match["day"])
     raise ValueError("is not a date")
+
+
+def _month_number(start: str) -> int:
+    """0 if no month's name starts so."""
+    return next((month for month, name in enumerate(_MONTHS, 1) if name.startswith(start)), 0)
 
 
 _NAME = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS) + r"|sept)\b"
@@ -91,7 +94,7 @@ def leading_period(text: str) -> str | None:
     if not (match := _PERIOD.match(text[:40].lower())):
         return None
     if match["name"]:
-        month = [name[:3] for name in _MONTHS].index(match["name"][:3]) + 1
+        month = _month_number(match["name"])
     else:
         quarter = match["before"] or match["after"]
         month = 3 * int(quarter) - 2 if quarter else int(match["month"] or 0)

@@ -71,9 +71,12 @@ def find_sentences(parsed: ParsedPage) -> list[Sentence]:
         for line, text in islice(_pieces(block), MAX_SENTENCES - first):
             is_first = len(found) == first
             dates = find_days(text)
-            own, leads = _own_day(dates, latest) if dates and kind not in (CODE, FIELD) else (None, False)
-            if not (dates or latest or parsed.page.day) and kind not in (CODE, FIELD):
-                own, leads = leading_period(text), True
+            if kind in (CODE, FIELD):
+                own, leads = None, False
+            elif dates:
+                own, leads = _own_day(dates, latest)
+            else:
+                own, leads = (None if latest or parsed.page.day else leading_period(text)), True
             day = own if own and leads and is_first else day
             last_line = block.line + len(block.lines) - 1
             found.append(
@@ -102,8 +105,10 @@ def _own_day(dates: list[Date], latest: str | None) -> tuple[str | None, bool]:
 
 def _is_only_a_date(sentence: Sentence) -> bool:
     """Such as "Friday, 3 April 2026": it heads the paragraphs after it."""
-    spans = [date[:2] for date in sentence.dates[:1] if sentence.day in date[2]]
-    return any(_ONE_WORD.fullmatch(sentence.text[:start] + sentence.text[end:]) for start, end in spans)
+    if not sentence.dates:
+        return False
+    start, end, days = sentence.dates[0]
+    return sentence.day in days and bool(_ONE_WORD.fullmatch(sentence.text[:start] + sentence.text[end:]))
 
 
 def _blocks(parsed: ParsedPage) -> Iterator[_Block]:

@@ -42,7 +42,8 @@ def render_hits(result: SearchResult, colour: bool = False) -> Styled:
         >= ANSWER_BYTES
     ):
         longest = max(reversed(passages[:SHOWN]), key=lambda each: min(len(each), 2))
-        if len(longest) > (longest is passages[0]):
+        kept = 1 if longest is passages[0] else 0  # the likeliest answer stays
+        if len(longest) > kept:
             longest.pop()
         elif 1 < len(hits) <= SHOWN:
             hits = hits[:-1]

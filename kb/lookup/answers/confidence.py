@@ -37,9 +37,12 @@ def confidence_of(reading: Reading, notes: list[tuple[float, Note]]) -> Confiden
         return "medium" if noted >= _NOTED else "low"
     query, signs = reading.ranking.query, signs_of(reading)
     doubt = sum([SIGNS[name][reading.ranking.by_meaning] * value for name, value in signs.items()])
-    is_partly_read = "limit" in dict(reading.evidence(found[0]).page.problems) and not query.unmatched
-    is_missing = doubt > LOW and signs["words together"] < 1 and not is_partly_read
-    if (not query.days if query.is_only_a_day else is_missing) and noted < _NOTED:
+    if query.is_only_a_day:
+        is_missing = not query.days
+    else:
+        is_partly_read = "limit" in dict(reading.evidence(found[0]).page.problems) and not query.unmatched
+        is_missing = doubt > LOW and signs["words together"] < 1 and not is_partly_read
+    if is_missing and noted < _NOTED:
         return "low"
     return "high" if doubt < HIGH and not query.repairs else "medium"
 

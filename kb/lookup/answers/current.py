@@ -94,7 +94,8 @@ def keep_last_word(page: Evidence) -> None:
     ]
     if later:
         last = max(later, key=days.__getitem__)
-        page.score([last] * (last not in page.scores))
+        if last not in page.scores:
+            page.score([last])
         page.scores[last] = max(page.scores[last], page.scores[best] - _LAST_WORD_BEHIND)
 
 
