@@ -4,13 +4,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
 from typing import Literal
 
 from kb.index.schema import day_text
 from kb.lookup.answers.evidence import Evidence
 from kb.lookup.chunks import Chunk
 from kb.lookup.search import Ranking
+from kb.pages.key_lines import find_entries
 from kb.records import Page
 from kb.text.encoding import split_lines
 from kb.text.wording import clip, clip_around
@@ -44,8 +44,9 @@ class Source:
 
     def field_at(self, first: int) -> Chunk:
         """A line of the front matter, with those that go on from it."""
-        rest = self.lines[first : self.page.body_line - 2]
-        last = first + len(list(takewhile(lambda line: line.startswith((" ", "\t", "- ")), rest)))
+        rest = "\n".join([*self.lines[first - 1 : self.page.body_line - 1], ""])
+        entry = next(find_entries(rest, 0, len(rest)), None)
+        last = first - 1 + (rest.count("\n", 0, entry.end) if entry else 1)
         return Chunk(first, last, 0, "\n".join(self.lines[first - 1 : last]))
 
     def has(self, chunk: Chunk) -> bool:
