@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 from huggingface_hub import hf_hub_download
 
-from kb.lookup.meaning.model import DEFAULT_MODEL, Model, find_model
+from kb.lookup.meaning.hub import DEFAULT_MODEL, find_model
+from kb.lookup.meaning.model import Model
 from kb.text.related import NEIGHBOURS, STEM_BYTES, TABLE_FILE
 from kb.text.tokens import tokenizer_for
 
@@ -34,8 +35,10 @@ def words_by_stem(model_folder: Path) -> dict[str, list[str]]:
 
 def main() -> None:
     folder = find_model(DEFAULT_MODEL)
-    model, stems = Model(folder), words_by_stem(folder)
-    vectors = np.array([np.mean([model.embed(word) for word in words], axis=0) for words in stems.values()])
+    model, stems = Model(folder), words_by_stem(Path(folder))
+    vectors = np.array(
+        [np.mean([model.embed_query(word).whole for word in words], axis=0) for words in stems.values()]
+    )
     vectors -= vectors.mean(axis=0)  # all single words share a direction that says nothing
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     parts = [len(stems).to_bytes(4, "little"), "".join(stem.ljust(STEM_BYTES) for stem in stems).encode()]

@@ -9,6 +9,7 @@ LABELS = {
     "qmd-search": "qmd search",
     "rg-words": "rg, word by word",
     "kb": "kb",
+    "kb-meaning": "kb, meaning on",
     "kb-deep": "kb --deep",
 }
 LEFT, SCALE, ROW, TOP = 130, 4.4, 34, 48

@@ -13,7 +13,7 @@ from pathlib import Path
 from kb import KbError, Wiki
 from kb.evaluation.gate import ANSWER_BARS, answer_shortfalls, describe, shortfalls
 from kb.evaluation.metrics import pool
-from kb.evaluation.results import SetReport
+from kb.evaluation.results import MODES, SetReport
 from kb.evaluation.runs import write_file
 from kb.evaluation.scoring import pool_answers
 from kb.evaluation.sets import FORMAT_VERSION, read_json
@@ -24,14 +24,16 @@ REAL = ("garden", "hugo")
 GROUPS = ("example", "+".join(REAL))
 
 
-def measure(group: str, corpora: Path, questions: bool) -> list[SetReport]:
+def measure(group: str, corpora: Path, questions: bool, meaning: bool) -> list[SetReport]:
     reports = []
     for name in group.split("+"):
         folder = EVALS.parent if name == "example" else corpora / name
         stem = f"{name}-answers" if questions else "kb-retrieval" if name == "example" else name
         if not folder.is_dir():
             raise KbError(f"there is no {folder}. Run evals/fetch-corpora.py, or pass --corpora DIR")
-        evaluation = Wiki(folder).evaluate(EVALS / f"{stem}-heldout.json")
+        evaluation = Wiki(folder).evaluate(
+            EVALS / f"{stem}-heldout.json", deep=None if meaning else False, meaning=meaning
+        )
         for warning in evaluation.warnings:
             print(f"gate: {warning}", file=sys.stderr)
         reports += evaluation.sets
@@ -43,20 +45,22 @@ def verdict(group: str, figures: str, reasons: list[str]) -> bool:
     return not reasons
 
 
-def run(groups: list[str], corpora: Path, record: bool) -> bool:
+def run(groups: list[str], corpora: Path, record: bool, meaning: bool) -> bool:
     saved = read_json(str(RECORDED)) if RECORDED.exists() else {}
-    top5, answers = saved.setdefault("top5", {}), saved.setdefault("answers", {})
+    own = saved.setdefault("meaning", {}) if meaning else saved
+    top5, answers = own.setdefault("top5", {}), own.setdefault("answers", {})
+    print(f"Scored {MODES['meaning' if meaning else 'words']}")
     for group in groups:
         if not record and not (isinstance(top5.get(group), int | float) and answers.get(group)):
             raise KbError(f"{RECORDED} has no figure for {group}. Record one: evals/gate.py --record")
     passed = True
     for group in groups:
-        scores = pool([report.scores for report in measure(group, corpora, False)])
+        scores = pool([report.scores for report in measure(group, corpora, False, meaning)])
         reasons = shortfalls(scores.top5, None if record else top5[group])
         passed &= verdict(group, f"{describe(scores.top5)}, top-1 {scores.top1.value:.1%}", reasons)
         top5[group] = round(scores.top5.value, 8)
 
-        found = [report.answers for report in measure(group, corpora, True)]
+        found = [report.answers for report in measure(group, corpora, True, meaning)]
         if not all(found):
             raise KbError(f"a question set of {group} gives no `answer`")
         pooled = pool_answers(found)
@@ -77,11 +81,11 @@ def main() -> int:
     )
     parser.add_argument("--only", choices=GROUPS, help="gate just this one")
     parser.add_argument("--record", action="store_true", help="rewrite the figures, if they clear the bars")
+    parser.add_argument("--meaning", action="store_true", help="with meaning on, which has its own figures")
     options = parser.parse_args()
     try:
-        return (
-            0 if run([options.only] if options.only else list(GROUPS), options.corpora, options.record) else 1
-        )
+        groups = [options.only] if options.only else list(GROUPS)
+        return 0 if run(groups, options.corpora, options.record, options.meaning) else 1
     except KbError as error:
         print(f"gate: {error}", file=sys.stderr)
         return 2

@@ -44,8 +44,9 @@ def measure(pairs: list[tuple[Path, Path]], deep: bool, baselines: bool) -> list
             print(f"run-baselines: {warning}", file=sys.stderr)
         return [each.sets[0] for each in found]
 
-    by_meaning = [kb_row("kb-deep", reports(deep=True))] if deep else []  # first: it may lack its model
-    by_words = reports(baselines=baselines)
+    modes = {"kb-meaning": {"meaning": True}, "kb-deep": {"deep": True}} if deep else {}
+    by_meaning = [kb_row(name, reports(**mode)) for name, mode in modes.items()]  # first: it needs a model
+    by_words = reports(deep=False, baselines=baselines)
     rows = []
     for parts in zip(*(report.baselines or [] for report in by_words), strict=True):
         not_run = next((part.not_run for part in parts if part.not_run), None)
@@ -101,7 +102,7 @@ def main() -> int:
     )
     parser.add_argument("--cranfield", type=Path, metavar="FILE", help="also these lookups, on DIR/cranfield")
     parser.add_argument("--agentwiki", type=Path, metavar="DIR", help="that corpus, for answers-tuning")
-    parser.add_argument("--deep", action="store_true", help="also score kb --deep")
+    parser.add_argument("--deep", action="store_true", help="also score kb with meaning on, and kb --deep")
     parser.add_argument("--kb-only", action="store_true", help="skip rg and qmd, which take minutes")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     options = parser.parse_args()

@@ -9,7 +9,6 @@ evals/tune.py confidence --corpora DIR [--agentwiki DIR] [--deep]
 
 import argparse
 import math
-from functools import cache
 from pathlib import Path
 from statistics import mean
 
@@ -18,6 +17,8 @@ from kb.evaluation.sets import comparable, load_set
 from kb.lookup.answers.confidence import LOW, SIGNS, signs_of
 from kb.lookup.answers.reading import Reading
 from kb.lookup.answers.result import search_result
+from kb.lookup.meaning.deep import DeepSearch
+from kb.lookup.meaning.hub import find_model, model_name
 from kb.lookup.search import Ranking
 from kb.lookup.weights import WEIGHTS, Weights
 from kb.pages.markdown import plain_text
@@ -52,20 +53,14 @@ class Corpus:
         if any(each.held_out for each in sets):
             raise SystemExit("held-out sets are never tuned on")
         self.lookups = [lookup for each in sets for lookup in each.lookups]
-        self.deep = deep
-        if deep:
-            from kb.lookup.meaning.model import Model, find_model, model_name
-            from kb.lookup.meaning.vectors import WikiVectors
-
-            model = Model(find_model(model_name()))
-            self.vectors, self.embed = WikiVectors(self.reader, model), cache(model.embed)
+        self.deep = DeepSearch(find_model(model_name())) if deep else None
+        if self.deep:
+            self.deep.update(self.reader, None)
 
     def read(self, query: str, weights: Weights) -> Reading:
         ranking = Ranking(self.reader, query, 10, weights=weights)
         if self.deep:
-            from kb.lookup.meaning.fuse import add_meaning, meant_text
-
-            add_meaning(ranking, self.vectors, self.embed(meant_text(ranking)))
+            self.deep.deepen(ranking)
         return Reading(ranking)
 
     def chance_of_answer(self, weights: Weights) -> float:
@@ -138,16 +133,19 @@ def fit_confidence(questions: dict[str, Corpus], others: dict[str, Corpus]) -> N
     names, shares, is_none, signs = map(np.array, zip(*rows, strict=True))
 
     def fitted(used: np.ndarray) -> np.ndarray:
-        weights, x = np.zeros(len(SIGNS)), signs[used]
+        weights, x = np.zeros(signs.shape[1]), signs[used]
         for _ in range(15):
             p = 1 / (1 + np.exp(-x @ weights))
-            curve = (x.T * (shares[used] * p * (1 - p))) @ x + 0.05 * np.eye(len(SIGNS))
+            curve = (x.T * (shares[used] * p * (1 - p))) @ x + 0.05 * np.eye(len(weights))
             weights -= np.linalg.solve(curve, x.T @ (shares[used] * (p - is_none[used])) + 0.05 * weights)
         return weights
 
-    print(dict(zip(SIGNS, fitted(shares > 0).round(2).tolist(), strict=True)))
+    print(dict(zip(SIGNS, fitted(shares > 0).round(2).tolist(), strict=False)))
     for name in questions:
-        is_low, own = signs @ fitted(names != name) > LOW, (names == name) & (shares >= 1)
+        is_low, own = (
+            signs @ fitted(names != name) > LOW[bool(questions[name].deep)],
+            (names == name) & (shares >= 1),
+        )
         caught, alarms = is_low[own & is_none].mean(), is_low[own & ~is_none].mean()
         print(f"{name}, fitted on the others: flags {caught:.0%} of unanswerable, {alarms:.0%} of the rest")
 

@@ -5,7 +5,7 @@ import os
 from kb.errors import FailsAs, KbError, SettingsError
 from kb.hints import Any, Callable
 from kb.records import Record
-from kb.system.cached import load_cached, save_cached
+from kb.system.cached import remembered
 from kb.system.files import MIB, path_key, read_whole
 from kb.version import __version__
 
@@ -129,17 +129,11 @@ def read_settings(file: str, kind: str) -> tuple[dict[str, Any], list[str]]:
     """Parsed settings, cached by the file's bytes: importing tomllib takes as long as a lookup."""
     with FailsAs(f"cannot read {file}", "Correct the file or its permissions", SettingsError):
         data = read_whole(file, MIB) if os.path.isfile(file) else b""
+
+    def parse() -> tuple[dict[str, Any], list[str]]:
+        from kb.settings import parse_settings
+
+        return parse_settings(data, file, kind)
+
     cache_file = os.path.join(cache_home(), path_key(os.path.dirname(file)), f"{kind}-settings")
-    cached = load_cached(cache_file) if data else None
-    if cached and cached[0] == (__version__, data):
-        return cached[1], cached[2]
-
-    from kb.settings import parse_settings
-
-    settings, problems = parse_settings(data, file, kind)
-    if data:
-        try:
-            save_cached(cache_file, ((__version__, data), settings, problems))
-        except OSError:
-            pass  # a read-only cache only costs the parse
-    return settings, problems
+    return remembered(cache_file, (__version__, data), parse) if data else parse()

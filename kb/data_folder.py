@@ -50,6 +50,20 @@ def intake_file(config: Config) -> str:
     return os.path.join(data_dir(config), "intake.json")
 
 
+def meaning_switches(config: Config) -> list[str]:
+    """Meaning is on while one exists. It is the user's choice, so it is in neither the wiki nor the cache."""
+    return [f"{folder}/meaning.json" for folder in data_dirs(config)]
+
+
+def switch_meaning(config: Config, on: bool) -> None:
+    files = list(filter(os.path.exists, meaning_switches(config)))
+    if on and not files:
+        save_report(meaning_switches(config)[0], '{"version": 1}\n')
+    for file in () if on else files:
+        with FailsAs(f"cannot remove {file}", "Run this outside the sandbox"):
+            os.unlink(file)
+
+
 def save_report(file: str, text: str) -> str:
     """Replace one of these files, and return its path."""
     with FailsAs(f"cannot write {file}", "Free some space, or set XDG_DATA_HOME"):

@@ -47,6 +47,16 @@ def period_days(text: str) -> int | None:
     return int(count) * days if days and 0 < len(count) < 7 and int(count) else None
 
 
+def duration_seconds(text: str) -> float:
+    """`45s`, `30m`, `8h` or `2d`. Unlike in a period, `m` is a minute."""
+    unit = text.strip().lower().lstrip("0123456789.")
+    count = text.strip()[: -len(unit)]
+    seconds = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}.get(unit.strip())
+    if not (seconds and count.replace(".", "", 1).isdigit() and float(count)):
+        raise KbError(f"{text!r} is not a length of time. Give one such as 30m or 8h")
+    return float(count) * seconds
+
+
 def half_life_days(given: float | str) -> float:
     """Given in days, or as a period."""
     days = period_days(given) if isinstance(given, str) else given

@@ -6,7 +6,7 @@ import os
 
 import kb
 from kb.config import find_wiki
-from kb.data_folder import inbox_dirs
+from kb.data_folder import inbox_dirs, switch_meaning
 from kb.errors import KbError
 from kb.hints import Callable, Iterable, Self, T
 from kb.index.cache import IndexCache
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from threading import Event
 
     from kb.edits.change import PageChange
+    from kb.evaluation.results import Mode
     from kb.evaluation.scoring import Render
     from kb.lookup.answers.reading import Reading
 
@@ -47,15 +48,18 @@ class Wiki:
         public: bool = False,
         progress: Progress | None = None,
         cwd: File | None = None,
+        reuse: Wiki | None = None,
     ) -> None:
         """Without `path`, the wiki is found as the command finds it.
 
         Pages outside the `allow` folders, inside the `deny` ones or, with `public`, private are
         absent from every answer. `progress(task, done, total)` is called during long work.
-        `cwd` stands in for the process's working directory.
+        `cwd` stands in for the process's working directory. `reuse` lends what it has loaded, but no limits.
         """
         config = find_wiki(path, os.path.realpath(cwd) if cwd else None)
         self._view = View(IndexCache(config, progress), allow, deny, public)
+        if reuse:
+            self._view.reuse(reuse._view)
 
     @property
     def config(self) -> kb.Config:
@@ -76,7 +80,7 @@ class Wiki:
         folder: Texts = None,
         public: bool = False,
         explain: bool = False,
-        deep: bool = False,
+        deep: bool | None = None,
         where: Texts = None,
         since: str | None = None,
         links_to: Texts = None,
@@ -85,6 +89,7 @@ class Wiki:
         """The `n` best pages, with the passages that answer. The filters are those of `list_pages`.
 
         `half_life`, in days or as a period such as "90d", favours recent pages.
+        `deep` forces or forbids meaning. Else it is used where the words leave doubt, if it is switched on.
         """
         from kb.lookup.answers.result import search_result
 
@@ -139,9 +144,9 @@ class Wiki:
         budget: int = 4000,
         half_life: float | str | None = None,
         links: bool = True,
-        deep: bool = False,
+        deep: bool | None = None,
     ) -> kb.Context:
-        """The best sections of several pages, in at most `budget` tokens. `half_life` is as in `search`."""
+        """The best sections of several pages, in at most `budget` tokens. The rest is as in `search`."""
         from kb.freshness.judge import page_staleness
         from kb.lookup.context import PAGES_CONSIDERED, pack_context
 
@@ -203,20 +208,18 @@ class Wiki:
         n: int,
         reader: kb.Reader,
         within: kb.Reader,
-        deep: bool,
+        deep: bool | None,
         half_life: float | None = None,
     ) -> tuple[Reading, list[tuple[float, kb.Note]]]:
-        from kb.lookup.answers.reading import Reading
+        from kb.lookup.doubt import read_for
         from kb.lookup.search import Ranking
 
         ranking, notes = Ranking(reader, query, n, within), []
-        if deep:
-            self._view.deep_search().deepen(ranking)
         if self._has_inbox():
             from kb.notes.search import matching_notes
 
             notes = matching_notes(ranking)
-        return Reading(ranking, half_life), notes
+        return read_for(self._view, ranking, deep, half_life), notes
 
     def _has_inbox(self) -> bool:
         return any(map(os.path.isdir, inbox_dirs(self.config)))
@@ -227,19 +230,50 @@ class Wiki:
         """Bring the index up to date, check it and repair it. Lookups do not need this first."""
         return self._view.current_cache().update(rebuild=rebuild, thorough=True)[1]
 
-    def watch(self, stop: Event, report: Callable[[str], None] = lambda message: None) -> None:
-        """Keep the index current until `stop` is set, so that lookups in any process skip their walk."""
-        from kb.index.watch import watch
+    def watch(
+        self,
+        stop: Event,
+        report: Callable[[str], None] = lambda message: None,
+        *,
+        on_ready: Callable[[], None] = lambda: None,
+        on_lookup: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Keep the index and any vectors current until `stop` is set, so that lookups skip their walk.
 
-        watch(self.config, stop, report)
+        `on_ready` hears when the index is first current, and after each pause. `on_lookup` hears of those.
+        """
+        from kb.index.watch import watch
+        from kb.lookup.meaning.background import embedding_beside
+
+        with embedding_beside(self.config, report):
+            watch(self.config, stop, report, on_ready, on_lookup)
+
+    @property
+    def uses_meaning(self) -> bool:
+        """Whether ordinary lookups do, where the words leave doubt."""
+        return self._view.uses_meaning()
+
+    def switch_meaning(self, on: bool) -> None:
+        """For this user's lookups in this wiki. Switching on gets the model, but embeds nothing."""
+        if on:
+            self._view.deep_search()
+        switch_meaning(self.config, on)
 
     def update_vectors(self, *, only_if_used: bool = False) -> int | None:
-        """Embed the passages that `deep` searches lack, and return how many there were.
+        """Embed the passages that meaning lacks, and return how many there were. This switches it on.
 
-        With `only_if_used`, return None unless an earlier deep search or `intake.deep` switched them on.
+        With `only_if_used` it does not, and returns None unless meaning is on or was used, or `intake.deep`.
         """
-        is_on = self.config.settings["intake.deep"] or os.path.isdir(f"{self.config.cache_dir}/vectors")
-        return self._view.read(self._view.deep_search().update) if is_on or not only_if_used else None
+        from contextlib import suppress
+
+        was_used = self.config.settings["intake.deep"] or os.path.isdir(f"{self.config.cache_dir}/vectors")
+        if only_if_used and not (was_used or self.uses_meaning):
+            return None
+        deep = self._view.deep_search()
+        if not only_if_used:
+            with suppress(KbError):  # a sandbox may allow only the embedding
+                self.switch_meaning(True)
+        return self._view.read(lambda reader: deep.update(reader, self._view.cache.progress, tidy=True))
 
     def snapshot(self) -> Self:
         """The wiki as indexed now. Its lookups skip the freshness check, which suits batches."""
@@ -505,7 +539,8 @@ class Wiki:
         self,
         sets: File | Iterable[File] = (),
         *,
-        deep: bool = False,
+        deep: bool | None = None,
+        meaning: bool = False,
         context: bool = False,
         baselines: bool = False,
         compare: File | None = None,
@@ -515,6 +550,7 @@ class Wiki:
     ) -> kb.Evaluation:
         """Score eval sets; by default the wiki's own. `render` gives the text that is judged and counted.
 
+        `deep` is as in `search`, and `meaning` scores as if that were switched on.
         `save` is a file for this run's ranks, `compare` such a file from before, and `trec` a folder.
         """
         from kb.evaluation.harness import Harness
@@ -527,8 +563,12 @@ class Wiki:
 
         def run(_: object) -> kb.Evaluation:
             wiki = self.snapshot()
+            wiki._view.assumes_meaning = meaning
+            mode: Mode = "deep" if deep else "meaning" if deep is None and wiki.uses_meaning else "words"
+            if mode == "meaning":  # else the figures would depend on what happens to be embedded
+                wiki._view.deep_search(download=meaning).update(wiki.reader(), self._view.cache.progress)
             harness = Harness(
-                wiki.reader(), lambda query, n: wiki.search(query, n, deep=deep), render or render_hits, deep
+                wiki.reader(), lambda query, n: wiki.search(query, n, deep=deep), render or render_hits, mode
             )
             harness.baselines, harness.progress = baselines, self._view.cache.progress
             if context:

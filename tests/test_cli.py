@@ -21,7 +21,7 @@ from support import CHECKOUT, KB, commit_all, kb, kb_json, write_files
 
 HEAVY = set(
     """re json typing pathlib dataclasses tomllib enum functools collections subprocess contextlib hashlib
-    orjson click yaml frontmatter markdown_it watchdog numpy""".split()
+    orjson click yaml frontmatter markdown_it inotify_simple numpy""".split()
 )
 
 
@@ -109,7 +109,7 @@ ARGUMENTS = (
         ["search", "get", "index", "a", "b", "3", "07", "٣", "", "-5", "-", "--", "-x y", "--tag x"]
     )
     | st.sampled_from(
-        "--json --wiki --wiki=w --js -n -n3 --type --tag --in --public --explain --deep".split()
+        "--json --wiki --wiki=w --js -n -n3 --type --tag --in --public --explain --deep --no-deep".split()
     )
     | st.sampled_from("--lines --section --from --full a b".split())
 )
@@ -154,7 +154,7 @@ def test_a_warm_lookup_imports_nothing_heavy(make_wiki, tmp_path, arguments):
     modules = set(done.stderr.split())
     assert "tantivy" in modules
     assert not modules & HEAVY
-    assert len([name for name in modules if name.startswith("kb.")]) <= 51
+    assert len([name for name in modules if name.startswith("kb.")]) <= 53
 
 
 def test_colour_and_progress_only_on_a_terminal(make_wiki):

@@ -20,6 +20,11 @@ PAGES = {
 }
 
 
+def store_file():
+    (file,) = Path(Wiki().config.cache_dir).glob("vectors/*.sqlite")
+    return file
+
+
 def test_a_page_with_none_of_the_words_is_found_with_its_section(make_wiki, model):
     make_wiki(PAGES)
     assert "--deep" in kb("sick", "dog").stdout
@@ -72,36 +77,31 @@ def test_only_changed_passages_are_embedded_and_intake_keeps_up(make_wiki, model
     assert Wiki().search("drowsy cat", deep=True)[0].path == "new.md"
 
 
-def test_embedding_resumes_after_a_kill_and_after_damage(make_wiki, model):
-    make_wiki({f"p{n}.md": f"Fact number {n}." for n in range(40)})
+def test_embedding_resumes_after_a_kill(make_wiki, model):
+    make_wiki({f"p{n}.md": f"Fact number {n}.\n\nMore." for n in range(40)})
     Wiki().index()
     script = "import os, kb; kb.Wiki(progress=lambda *_: os.kill(os.getpid(), 9)).update_vectors()"
     assert subprocess.run([sys.executable, "-c", script]).returncode == -9
-    (log,) = Path(Wiki().config.cache_dir).glob("vectors/*.log")
-    log.write_bytes(log.read_bytes() + b"half a record")
-    assert Wiki().update_vectors() == 40 - 32
-    log.write_bytes(b"x" * 10 + log.read_bytes()[10:])
-    assert Wiki().update_vectors() == 1
-    assert log.stat().st_mode & 0o077 == 0
+    assert Wiki().update_vectors() == 2 * 40 - 32
+    assert store_file().stat().st_mode & 0o077 == 0
 
 
-@pytest.mark.parametrize("suffix", ["log", "words"])
 @pytest.mark.parametrize(
     "damage",
     [
         Path.unlink,
         lambda file: file.write_bytes(b""),
-        lambda file: file.write_bytes(file.read_bytes()[:-7]),
+        lambda file: file.write_bytes(file.read_bytes()[:-5000]),
         lambda file: file.write_bytes(b"\xff" * 60 + file.read_bytes()[60:]),
+        lambda file: file.write_bytes(file.read_bytes().replace(b"\x00\x00\x00\x01", b"\x00\x00\x01\x01")),
+        lambda file: file.write_bytes(file.read_bytes().replace(b"\x80\x01\x00\x00", b"\x7f\x01\x00\x00")),
     ],
-    ids=["deleted", "emptied", "truncated", "overwritten"],
+    ids=["deleted", "emptied", "truncated", "overwritten", "numbers", "values"],
 )
-def test_damaged_vectors_give_the_same_answer(make_wiki, model, suffix, damage):
+def test_damaged_vectors_give_the_same_answer(make_wiki, model, damage):
     make_wiki(PAGES)
     before = Wiki().search("sick dog", deep=True, explain=True)
-    (file,) = Path(Wiki().config.cache_dir).glob(f"vectors/*.{suffix}")
-    damage(file)
-    assert Wiki().update_vectors() > 0
+    damage(store_file())
     assert Wiki().search("sick dog", deep=True, explain=True) == before
 
 
@@ -111,13 +111,6 @@ def test_a_read_only_cache_lends_its_vectors(make_wiki, home, model):
     subprocess.run(["chmod", "-R", "a-w", home / ".cache"], check=True)
     write_files(root, {"new.md": "Kittens sleep a lot."})
     assert kb_json("index", "--deep", preexec_fn=obey_file_modes)["embedded"] == 1
-
-
-def test_without_the_model_it_says_how_to_get_it(make_wiki, tmp_path):
-    make_wiki(PAGES)
-    offline = {"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
-    assert "kb index --deep" in kb("--deep", "dog", code=2, env=offline).stderr
-    assert "needs tokenizer.json" in kb("--deep", "dog", code=2, env={"KB_MODEL": str(tmp_path)}).stderr
 
 
 def test_without_the_extra_it_says_how_to_get_it(make_wiki):

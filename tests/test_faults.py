@@ -46,7 +46,7 @@ def test_forty_lookups_on_a_cold_cache_answer_and_one_builds(make_wiki):
     make_wiki(PAGES)
     script = (
         "import sys, json; from kb import Wiki; built = []; "
-        "wiki = Wiki(progress=lambda *step: built.append(step)); "
+        "wiki = Wiki(progress=lambda *step: step[1] and built.append(step)); "
         "print(json.dumps([wiki.search(sys.argv[1])[0].path, len(built)]))"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

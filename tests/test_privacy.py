@@ -47,7 +47,8 @@ def test_a_page_made_private_is_not_served_while_a_watcher_lags(make_wiki, monke
     root = make_wiki({"a.md": "Zebra.", "b.md": "Zebra stripes."})
     wiki = Wiki(root, public=True)
     wiki.index()
-    monkeypatch.setattr(cache, "is_watched", lambda config: True)
+    before = wiki.reader().state.fingerprint
+    monkeypatch.setattr(cache, "watched_fingerprint", lambda config: before)
     write_files(root, {"a.md": "---\nprivate: true\n---\nZebra secret."})
     with pytest.raises(PageNotFound):
         wiki.get("a")

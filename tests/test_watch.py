@@ -2,25 +2,20 @@
 
 import fcntl
 import os
+import random
 import shutil
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
 from kb import Wiki
 from kb.index import cache, state
 
-from support import KB, commit_all, git, kb, paths, write_files
+from support import KB, commit_all, git, kb, paths, until, write_files
 
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every lookup walks")
 
 
 class WouldWalk(Exception):
@@ -64,13 +59,30 @@ def test_every_kind_of_change_reaches_lookups_that_do_not_walk(watched, tmp_path
         (lambda: write_files(root, {"in/d.md": "Otter."}), ["c.md"]),
         (lambda: (root / "link").symlink_to(far), ["c.md", "link/e.md"]),
         (lambda: write_files(far, {"e.md": "Otter."}), ["c.md"]),
+        (lambda: (root / "f.md").symlink_to(tmp_path / "late/f.md"), ["c.md"]),
+        (lambda: write_files(tmp_path / "late", {"f.md": "Puffin."}), ["c.md", "f.md"]),
+        (lambda: (tmp_path / "late").rename(tmp_path / "gone"), ["c.md"]),
+        (lambda: write_files(root, {"x/y/z/g.md": "Puffin."}), ["c.md", "x/y/z/g.md"]),
+        (lambda: (root / "x").rename(root / "w"), ["c.md", "w/y/z/g.md"]),
+        (lambda: write_files(root, {"w/y/z/h.md": "Puffin."}), ["c.md", "w/y/z/g.md", "w/y/z/h.md"]),
+        (lambda: (root / "w").rename(root / ".w"), ["c.md"]),
         (lambda: write_files(root, {"kb.toml": 'exclude = ["c.md"]'}), []),
     ]
     for change, expected in steps:
         change()
+        assert sorted(paths(Wiki().search("puffin"))) == expected
         until(lambda expected=expected: without_walking("puffin") == expected)
     watcher.terminate()
     assert watcher.wait(30) == 0
+
+
+def test_a_lookup_straight_after_a_write_sees_it(watched):
+    root, _ = watched
+    for number in range(30):
+        word = "".join(random.Random(number).choices("bcdfghjklmnpqrstvwxz", k=12))
+        write_files(root, {"sub/b.md": word})
+        assert paths(Wiki().search(word)) == ["sub/b.md"]
+        until(lambda word=word: without_walking(word))
 
 
 def test_it_survives_a_branch_switch_a_recreated_root_and_a_deleted_cache(watched):
@@ -108,7 +120,7 @@ def test_lookups_walk_while_it_hangs(watched):
     root, watcher = watched
     watcher.send_signal(signal.SIGSTOP)
     write_files(root, {"c.md": "Puffin."})
-    until(lambda: without_walking("puffin") is None)
+    assert without_walking("puffin") is None
     assert paths(Wiki().search("puffin")) == ["c.md"]
     watcher.send_signal(signal.SIGCONT)
     until(lambda: without_walking("puffin") == ["c.md"])
@@ -126,11 +138,7 @@ FEW_WATCHES = [
 
 
 def test_lookups_walk_when_it_runs_out_of_watches(make_wiki):
-    if (
-        sys.platform != "linux"
-        or not shutil.which("unshare")
-        or subprocess.run([*FEW_WATCHES, "true"]).returncode
-    ):
+    if not shutil.which("unshare") or subprocess.run([*FEW_WATCHES, "true"]).returncode:
         pytest.skip("needs Linux user namespaces")
     root = make_wiki({"a.md": "Walrus."})
     with subprocess.Popen([*FEW_WATCHES, *KB, "watch"], stderr=subprocess.PIPE, text=True) as watcher:

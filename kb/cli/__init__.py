@@ -61,8 +61,15 @@ def _import_tantivy() -> None:
 def run() -> "NoReturn":
     gc.disable()  # a lookup ends before a collection would pay
     sys.meta_path.insert(0, QuickImports())  # type: ignore[arg-type]
-    _import_tantivy()
-    code = main(sys.argv[1:])
+    from kb.cli.client import ask_watcher
+
+    try:
+        code = ask_watcher(sys.argv[1:])
+    except KeyboardInterrupt:
+        code = 130
+    if code is None:
+        _import_tantivy()
+        code = main(sys.argv[1:])
     if "click" in sys.modules:
         sys.exit(code)
     os._exit(code)  # output is unbuffered, and tearing the interpreter down takes milliseconds

@@ -3,8 +3,14 @@
 import os
 import time
 
-from kb.hints import Mapping
+from kb.hints import Any, Mapping
 from kb.render.text import safe, to_json
+from kb.system.files import write_all
+from kb.wiki import Wiki
+
+SHORT_WORK = 20  # steps, which need no counter
+_LONG_SECONDS = 1.5
+_RESUMABLE = ("indexing", "embedding")
 
 
 class Caller:
@@ -15,42 +21,58 @@ class Caller:
     ) -> None:
         wants_colour = not environ.get("NO_COLOR") and environ.get("TERM") != "dumb"
         self.cwd = cwd
-        self.colour = wants_colour and os.isatty(out)
-        self._shows_progress = wants_colour and os.isatty(err)
+        self.colour = wants_colour and self._is_terminal(out)
+        self.wiki: Wiki | None = None  # kept open: closing unmaps its files one by one, and the exit at once
+        self._named_wiki = environ.get("KB_WIKI") or None
+        self._shows_progress = wants_colour and self._is_terminal(err)
         self._out, self._err = out, err
         self._progress_at = 0.0
+        self._began: dict[str, float] = {}
+
+    def open(self, given: str | None, **limits: Any) -> Wiki:
+        path = self._named_wiki if given is None else given
+        self.wiki = Wiki(path, progress=self.progress, cwd=self.cwd, reuse=self.wiki, **limits)
+        return self.wiki
 
     def say(self, text: str) -> None:
-        _write(self._out, (safe(text).removesuffix("\n") + "\n").encode("utf-8", "replace"))
+        self._write(self._out, (safe(text).removesuffix("\n") + "\n").encode("utf-8", "replace"))
 
     def say_json(self, value: object) -> None:
-        _write(self._out, json_bytes(value))
+        self._write(self._out, json_bytes(value))
 
     def warn(self, *messages: str) -> None:
         try:
-            _write(self._err, "".join(f"kb: {safe(text)}\n" for text in messages).encode("utf-8", "replace"))
+            lines = "".join(f"kb: {safe(text)}\n" for text in messages)
+            self._write(self._err, lines.encode("utf-8", "replace"))
         except OSError:
             pass
 
     def progress(self, task: str, done: int, total: int) -> None:
-        """A counter that leaves nothing behind."""
-        is_due = done == total or time.monotonic() - self._progress_at > 0.1
-        if self._shows_progress and total >= 20 and is_due:
-            self._progress_at = time.monotonic()
-            _write(self._err, b"\r\x1b[K" + f"kb: {task} {done}/{total}".encode() * (done < total))
+        """On a terminal, a counter that leaves nothing behind. Off one, a line if the work is long."""
+        now = time.monotonic()
+        if total < SHORT_WORK:
+            return
+        if self._shows_progress:
+            if done == total or now - self._progress_at > 0.1:
+                self._progress_at = now
+                self._write(self._err, b"\r\x1b[K" + f"kb: {task} {done}/{total}".encode() * (done < total))
+        elif (
+            now - self._began.setdefault(task, now) > _LONG_SECONDS
+            and task in _RESUMABLE
+            and done < total / 2
+        ):
+            self._began[task] = float("inf")
+            self.warn(
+                f"{task} this wiki, which takes a while. If it is stopped, the next run goes on from there"
+            )
+
+    def _is_terminal(self, descriptor: int) -> bool:
+        return os.isatty(descriptor)
+
+    def _write(self, descriptor: int, data: bytes) -> None:
+        write_all(descriptor, data)
 
 
 def json_bytes(value: object) -> bytes:
     """A file name that is not UTF-8 keeps its `\\udcXX` escapes."""
     return to_json(value).encode("utf-8", "backslashreplace") + b"\n"
-
-
-def _write(descriptor: int, data: bytes) -> None:
-    view = memoryview(data)
-    while view:
-        try:
-            view = view[os.write(descriptor, view) :]
-        except BlockingIOError:  # some harnesses hand over non-blocking pipes
-            time.sleep(0.001)
-        except BrokenPipeError:  # the reader has seen enough; a failed check still exits 1
-            return

@@ -26,7 +26,7 @@ class Call:
         self.ctx = ctx
 
     def open(self, **limits: Any) -> Wiki:
-        return Wiki(self.wiki, progress=self.caller.progress, cwd=self.caller.cwd, **limits)
+        return self.caller.open(self.wiki, **limits)
 
     def answer(self, result: object, text: str, warnings: Iterable[str] = ()) -> None:
         """`result` (records, dicts, lists) under --json, else `text`."""

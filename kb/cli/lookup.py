@@ -6,9 +6,6 @@ from kb.cli.caller import Caller
 from kb.cli.options import COMMANDS, COMMON, LOOKUP_OPTIONS, command_position, looks_like_option
 from kb.hints import Any
 from kb.render.lookups import render_excerpt, render_hits
-from kb.wiki import Wiki
-
-_kept_open: list[Wiki] = []  # closing an index unmaps its files one by one; the exit does it at once
 
 
 def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
@@ -21,7 +18,7 @@ def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
     if command not in LOOKUP_OPTIONS or first == "help":
         return None
     rest = iter(arguments[:position] + arguments[position + (first == command) :])
-    options = {option.flag: option for option in COMMON + LOOKUP_OPTIONS[command]}
+    options = {flag: each for each in COMMON + LOOKUP_OPTIONS[command] for flag in each.flag.split("/")}
     values: dict[str, Any] = {option.name: option.default for option in options.values()}
     words: list[str] = []
     for argument in rest:
@@ -33,7 +30,7 @@ def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
                 return None
             words.append(argument)
         elif option.kind is bool:
-            values[option.name] = True
+            values[option.name] = option.flag.partition("/")[0] == argument
         elif (value := next(rest, "-")).startswith("-"):
             return None
         elif option.kind is int:
@@ -46,8 +43,7 @@ def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
 
 
 def run_lookup(caller: Caller, command: str, values: dict[str, Any]) -> None:
-    wiki = Wiki(values.pop("wiki"), progress=caller.progress, cwd=caller.cwd)
-    _kept_open[:] = [wiki]
+    wiki = caller.open(values.pop("wiki"))
     text, as_json = " ".join(values.pop("words")), values.pop("as_json")
     if command == "search":
         result = wiki.search(text, **values)

@@ -43,13 +43,14 @@ FILTERS = [
     Option("--links-to", "links_to", list, (), "NAME", "Only pages that link to this one."),
     Option("--public", "public", bool, False, "", "Leave out private pages."),
 ]
+DEEP = Option("--deep/--no-deep", "deep", bool, None, "", "Always or never match by meaning too.")
 LOOKUP_OPTIONS = {
     "search": [
         Option("-n", "n", int, 5, "N", "How many hits, up to 1000. Default: 5."),
         *FILTERS,
         Option("--half-life", "half_life", str, None, "PERIOD", "Favour recent pages, such as 90d."),
         Option("--explain", "explain", bool, False, "", "Say why each hit ranks where it does."),
-        Option("--deep", "deep", bool, False, "", "Also match by meaning, with a local model."),
+        DEEP,
     ],
     "get": [
         Option("--lines", "lines", int, None, "N", "How many lines. Default: 50, or 150 of a section."),

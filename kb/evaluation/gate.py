@@ -7,7 +7,7 @@ from functools import partial
 from kb.config import Config
 from kb.errors import IndexDamaged, KbError
 from kb.evaluation.metrics import Rate
-from kb.evaluation.results import AnswerScores, Evaluation
+from kb.evaluation.results import MODES, AnswerScores, Evaluation
 from kb.evaluation.sets import own_set
 from kb.reports.doctor import Check
 
@@ -63,5 +63,5 @@ def check_retrieval(config: Config, evaluate: Callable[[str], Evaluation], requi
         return check(status="failed", summary="the held-out set cannot be scored", problems=[str(error)])
     top5 = evaluation.sets[0].scores.top5
     problems = [f"{reason}. `kb eval` lists the tuning set's misses" for reason in shortfalls(top5)]
-    summary = "; ".join([describe(top5), *evaluation.warnings])
+    summary = "; ".join([f"{describe(top5)}, {MODES[evaluation.mode]}", *evaluation.warnings])
     return check(status="failed" if problems else "ok", summary=summary, problems=problems)

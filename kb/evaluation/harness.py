@@ -12,7 +12,7 @@ from kb.evaluation import runs
 from kb.evaluation.answers import Answer, find_answers
 from kb.evaluation.baselines import PROGRAMS
 from kb.evaluation.coverage import LoadContext, measure_coverage
-from kb.evaluation.results import Evaluation, SetReport
+from kb.evaluation.results import Evaluation, Mode, SetReport
 from kb.evaluation.scoring import Outcome, Render, Search, answerable, report_set, run_lookup
 from kb.evaluation.sets import LookupSet, find_set, load_set, overlap_warnings, own_set
 from kb.index.reader import Reader
@@ -24,7 +24,7 @@ class Harness:
     reader: Reader
     search: Search
     render: Render
-    deep: bool = False
+    mode: Mode = "words"
     load_context: LoadContext | None = None
     baselines: bool = False
     progress: Progress | None = None
@@ -49,9 +49,10 @@ class Harness:
         if trec:
             _check_exportable(sets)
 
-        result = Evaluation(pages=len(self.reader.pages()), deep=self.deep, sets=[], warnings=[], written=[])
+        pages, deep = len(self.reader.pages()), self.mode == "deep"
+        result = Evaluation(pages=pages, deep=deep, mode=self.mode, sets=[], warnings=[], written=[])
         result.warnings += overlap_warnings(sets, _other_own_sets(config, sets))
-        system = "kb-deep" if self.deep else "kb"
+        system = "kb" if self.mode == "words" else f"kb-{self.mode}"
         everything: list[Outcome] = []
         for lookup_set, (report, systems) in zip(sets, self._run(sets, answers, system), strict=True):
             outcomes = answerable(systems[system])
@@ -69,7 +70,7 @@ class Harness:
             elif trec:
                 result.written += runs.write_trec(os.path.join(trec, report.name), systems)
         if save:
-            runs.save_run(save, everything, self.deep)
+            runs.save_run(save, everything, self.mode)
             result.written.append(save)
         return result
 

@@ -5,6 +5,13 @@ from typing import Literal
 from kb.evaluation.metrics import Rate, Scores, Spread
 from kb.records import Record
 
+Mode = Literal["words", "meaning", "deep"]
+MODES: dict[Mode, str] = {
+    "words": "by words alone",
+    "meaning": "with meaning where the words leave doubt",
+    "deep": "with --deep",
+}
+
 
 class Miss(Record):
     query: str
@@ -95,7 +102,8 @@ class SetReport(Record):
 
 class Evaluation(Record):
     pages: int
-    deep: bool
+    deep: bool  # whether meaning was forced
+    mode: Mode = "words"
     sets: list[SetReport]
     warnings: list[str]
     written: list[str]

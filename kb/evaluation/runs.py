@@ -7,7 +7,7 @@ import orjson
 
 from kb.errors import FailsAs, KbError
 from kb.evaluation.metrics import DEPTH, SHOWN, is_within, sign_test
-from kb.evaluation.results import Comparison, PairedTest, RankChange
+from kb.evaluation.results import Comparison, Mode, PairedTest, RankChange
 from kb.evaluation.scoring import Outcome
 from kb.evaluation.sets import FORMAT_VERSION, read_json
 from kb.system.files import write_atomic
@@ -37,10 +37,11 @@ def check_replaceable(file: str) -> None:
             raise KbError(f"--save would replace {file}, which is not a saved run. Name a new file") from None
 
 
-def save_run(file: str, outcomes: list[Outcome], deep: bool) -> None:
+def save_run(file: str, outcomes: list[Outcome], mode: Mode) -> None:
     ranks = {outcome.answer.lookup.id: outcome.rank for outcome in outcomes}
     # Sorted by id, so that a rank's place does not tell which held-out lookup it belongs to.
-    run = {"version": FORMAT_VERSION, "kb": __version__, "deep": deep, "ranks": dict(sorted(ranks.items()))}
+    run = {"version": FORMAT_VERSION, "kb": __version__, "deep": mode == "deep", "mode": mode}
+    run["ranks"] = dict(sorted(ranks.items()))
     write_file(file, orjson.dumps(run, option=orjson.OPT_INDENT_2).decode() + "\n")
 
 

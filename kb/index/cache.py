@@ -1,17 +1,12 @@
 """Getting a current index: the check that every lookup makes."""
 
-import os
-import time
-
 from kb.config import Config
 from kb.errors import IndexDamaged
 from kb.index.reader import Reader
 from kb.index.state import Progress, Walk, load_state, writable_folder
+from kb.index.vouch import watched_fingerprint
 from kb.pages.scan import Scan, fingerprint
 from kb.records import IndexReport
-
-HEARTBEAT_FILE = "watching"
-HEARTBEAT_TRUSTED_SECONDS = 0.75
 
 
 class IndexCache:
@@ -22,12 +17,21 @@ class IndexCache:
 
     def open(self, *, trust_watcher: bool = True) -> Reader:
         """A reader of the wiki as it is now."""
-        wanted = self._watched_fingerprint() if trust_watcher else None
+        wanted = watched_fingerprint(self.config) if trust_watcher else None
         folder = writable_folder(self.config)
         if wanted is not None and (reader := self._open_if_current(folder, wanted)):
             return reader
         stamps = Scan(self.config).stamps
         return self._open_if_current(folder, fingerprint(stamps)) or self.update(stamps)[0]
+
+    def as_indexed(self) -> Reader | None:
+        """Whatever the cache holds, with no check of the pages."""
+        state = load_state(self.config.cache_dir, self.config)
+        return self._open_if_current(self.config.cache_dir, state.fingerprint) if state else None
+
+    def reuse(self, other: "IndexCache") -> None:
+        """Its open index serves here too, for as long as that is current."""
+        self._reader = other._reader and other._reader.for_config(self.config)
 
     def update(
         self,
@@ -50,39 +54,9 @@ class IndexCache:
         state = load_state(folder, self.config)
         if not state or state.fingerprint != wanted or not state.is_sealed(folder):
             return None
-        if not self._reader or self._reader.state.seal != state.seal:
+        if not self._reader or (self._reader.folder, vars(self._reader.state)) != (folder, vars(state)):
             try:
                 self._reader = Reader(self.config, folder, state)
             except IndexDamaged:
                 return None
         return self._reader
-
-    def _watched_fingerprint(self) -> int | None:
-        state = load_state(self.config.cache_dir, self.config) if is_watched(self.config) else None
-        return state.fingerprint if state else None
-
-
-def is_watched(config: Config) -> bool:
-    """Whether a live `kb watch` vouches for the index. One that has just met an edit is waited for."""
-    try:
-        descriptor = os.open(os.path.join(config.cache_dir, HEARTBEAT_FILE), os.O_RDONLY)
-    except OSError:
-        return False
-    from kb.system.lock import is_locked
-
-    try:
-        give_up = time.monotonic() + HEARTBEAT_TRUSTED_SECONDS
-        while is_locked(descriptor) and time.monotonic() < give_up:
-            status = os.fstat(descriptor)  # modified: when it last vouched; accessed: when it last lived
-            if _is_recent(status.st_mtime):
-                return True
-            if not _is_recent(status.st_atime):
-                break
-            time.sleep(0.005)
-        return False
-    finally:
-        os.close(descriptor)
-
-
-def _is_recent(moment: float) -> bool:
-    return -0.05 < time.time() - moment < HEARTBEAT_TRUSTED_SECONDS

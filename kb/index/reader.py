@@ -59,6 +59,12 @@ class Reader:
         """The whole wiki again, for bookkeeping that must not depend on who is asking."""
         return self._view([]) if self._visible else self
 
+    def for_config(self, config: Config) -> Reader:
+        """For another caller, whose working directory may differ."""
+        view = self._view([])
+        view.config = config
+        return view
+
     def _view(self, clauses: list[Clause]) -> Reader:
         view = object.__new__(Reader)
         view.__dict__ = {**self.__dict__, "_visible": clauses}

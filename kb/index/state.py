@@ -25,7 +25,7 @@ class State(Record):
     signature: tuple[object, ...]
     generation: str  # the index's folder; a rebuild makes a new one, so readers are never disturbed
     fingerprint: int = 0  # of the files that the index was made from
-    seal: Seal
+    seal: Seal  # empty while its first build is under way
     seeded_from: Seal | None  # for a stand-in of a read-only cache: the seal of what it links to
     pages: int = 0
     replaced: int = 0  # deleted documents that are still in the segments
@@ -35,7 +35,7 @@ class State(Record):
         save_cached(os.path.join(folder, "state"), vars(self))
 
     def is_sealed(self, folder: str) -> bool:
-        return seal_of(os.path.join(folder, self.generation)) == self.seal
+        return bool(self.seal) and seal_of(os.path.join(folder, self.generation)) == self.seal
 
 
 def signature_of(config: Config) -> tuple[object, ...]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partial
 
 import tantivy
 
@@ -48,7 +49,9 @@ class Update:
     def _update(self, stamps: dict[str, int] | None, rebuild: bool, thorough: bool) -> Reader:
         seen = load_state(self.folder, self.config)
         when_hung = f"a stopped kb process holds the lock in {self.folder}. Resume or end it"
-        with Lock(os.path.join(self.folder, LOCK_FILE), SILENT_SECONDS, when_hung, pulse=True):
+        waiting = self.progress and partial(self.progress, "indexing", 0, len(stamps or ()))
+        file = os.path.join(self.folder, LOCK_FILE)
+        with Lock(file, SILENT_SECONDS, when_hung, pulse=True, on_long_wait=waiting):
             state = load_state(self.folder, self.config)
             # If another process wrote while this one waited, the walk may be older than the index.
             if stamps is None or (state and state != seen and state.fingerprint != fingerprint(stamps)):
@@ -102,6 +105,12 @@ class Update:
         index_dir = os.path.join(self.folder, state.generation)
         try:
             index = guarded(write.create_index, index_dir)
+            # Saved at once, so that a killed build resumes, unless readers still have use for the old index.
+            if not (
+                previous and previous.fingerprint == fingerprint(stamps) and previous.is_sealed(self.folder)
+            ):
+                state.pages = len(stamps)
+                state.save(self.folder)
             return self._commit(index, state, stamps, sorted(stamps.items()), set())
         except (OSError, IndexDamaged) as error:
             full = shutil.disk_usage(self.folder).free < 1_000_000
@@ -145,7 +154,7 @@ class Update:
         if self.folder == self.config.cache_dir:
             return state
         source = load_state(self.config.cache_dir, self.config)
-        if not source or (state and state.seeded_from == source.seal):
+        if not (source and source.seal) or (state and state.seeded_from == source.seal):
             return state
         source_dir = os.path.join(self.config.cache_dir, source.generation)
         source.generation, source.seeded_from = _new_generation(), source.seal

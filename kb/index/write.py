@@ -1,9 +1,10 @@
-"""Writing one Tantivy index: make its documents match the files, in a single commit."""
+"""Writing one Tantivy index: make its documents match the files, in commits that a killed run keeps."""
 
 from __future__ import annotations
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _WRITER_MEMORY = 100_000_000
 _PAGES_PER_WORKER = 300  # starting one costs about as much as reading 100 pages
 _MAX_WORKERS = 6
+_COMMIT_SECONDS = 1.5, 10.0  # at first and at most: each commit leaves a segment to merge
 
 
 def create_index(index_dir: str) -> tantivy.Index:
@@ -50,10 +52,15 @@ def apply_changes(
         writer.garbage_collect_files()  # what a killed writer left would block every later commit
         for version in gone:
             writer.delete_documents_by_term(schema.VERSION, version)
+        started = committed = time.monotonic()
         for done, fields in enumerate(_read_all(config, jobs), 1):
             if fields:
                 writer.add_document(_document(fields))
                 read[fields.path] = fields.stamp
+            interval = min(max((committed - started) / 2, _COMMIT_SECONDS[0]), _COMMIT_SECONDS[1])
+            if time.monotonic() - committed > interval and done < len(jobs):
+                writer.commit()
+                committed = time.monotonic()
             if progress:
                 progress("indexing", done, len(jobs))
         writer.commit()

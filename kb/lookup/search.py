@@ -5,13 +5,14 @@ from __future__ import annotations
 from tantivy import DocAddress, Occur, Query
 
 from kb.errors import KbError
+from kb.hints import Protocol
 from kb.index.reader import Reader
 from kb.index.schema import FRONT
 from kb.lookup.query import ParsedQuery, check_query
 from kb.lookup.rank import Scorer, section_scores
 from kb.lookup.resolve import find_matches
 from kb.lookup.weights import WEIGHTS, Weights
-from kb.records import MatchKind
+from kb.records import MatchKind, Record
 from kb.text.names import bare_name
 
 MAX_HITS = 1000
@@ -50,6 +51,32 @@ class Candidate:
         return self.name_rank, -round(self.score, 4), self.tokens.path
 
 
+class Likeness(Record):
+    """A sentence against the query, in cosines."""
+
+    whole: float
+    present: float  # for the query's words that it has: whether they are meant in the same sense
+    missing: float  # for the others, by their shares of the query: whether it has words like them
+    gap: float  # how far those fall short, added up
+    passage: float  # for all of the words, in its passage
+    weakest: float  # and for the one that its passage comes least close to
+
+
+class Meaning(Protocol):
+    """What a model adds to a ranking."""
+
+    def weigh(self, candidate: Candidate) -> None:
+        """Set its signals of meaning."""
+
+    def has_read(self, candidate: Candidate) -> bool:
+        """Whether all of the page is embedded yet."""
+
+    def closest_sentences(self, candidate: Candidate) -> list[int]: ...
+
+    def likeness(self, candidate: Candidate, sentence: int, met: int) -> Likeness:
+        """`met` is the mask of the query's terms that stand in or around the sentence."""
+
+
 class Ranking:
     """The best pages for a query. `reader` sees the whole wiki, and `within` what the filters leave."""
 
@@ -66,16 +93,32 @@ class Ranking:
         self.weights = weights
         self.query = ParsedQuery(reader, text, weights)
         self.scorer = Scorer(self.query, weights, reader.state.average_length)
-        self.by_meaning = False
+        self._find()
+
+    def anew(self) -> Ranking:
+        """The same query, with no signals but those of its words."""
+        other = object.__new__(Ranking)
+        other.__dict__ = dict(vars(self))
+        other._find()
+        return other
+
+    def _find(self) -> None:
+        self.meaning: Meaning | None = None
         self._found: dict[tuple[int, int], Candidate] = {}
         self._add_exact_names()
         self._add_text_matches()
+
+    @property
+    def by_meaning(self) -> bool:
+        return self.meaning is not None
 
     def candidate(self, address: DocAddress) -> Candidate:
         """The page's place in this ranking, made if it has none yet."""
         key = address.segment_ord, address.doc
         if key not in self._found:
             self._found[key] = Candidate(self, address)
+            if self.meaning and self._found[key].signals:
+                self.meaning.weigh(self._found[key])
         return self._found[key]
 
     def candidates(self) -> list[Candidate]:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
 from kb.config import find_wiki
+from kb.data_folder import meaning_switches
 from kb.errors import IndexBehind, IndexDamaged, KbError
 from kb.hints import Callable, T
 from kb.index.cache import IndexCache
@@ -20,6 +23,7 @@ class View:
         self.cache = cache
         self.public = public
         self.is_limited = bool(allow or deny or public)
+        self.assumes_meaning = False  # even if the user has not switched it on
         self._folders = allow, deny
         self._frozen: Reader | None = None
         self._deep: DeepSearch | None = None
@@ -51,14 +55,25 @@ class View:
         except IndexDamaged:
             return work(self._limited(self.cache.update(rebuild=True)[0]))
 
-    def deep_search(self) -> DeepSearch:
+    def reuse(self, other: View) -> None:
+        self.cache.reuse(other.cache)
+        self._deep = other._deep
+
+    def uses_meaning(self) -> bool:
+        return self.assumes_meaning or any(map(os.path.exists, meaning_switches(self.cache.config)))
+
+    def deep_search(self, *, download: bool = True) -> DeepSearch:
+        from kb.lookup.meaning.hub import find_model, model_name
+
         if not self._deep:
             from kb.extras import require
 
             require("deep")
+        folder = find_model(model_name(), download=download)
+        if not self._deep or self._deep.model_folder != folder:
             from kb.lookup.meaning.deep import DeepSearch
 
-            self._deep = DeepSearch(self.cache.progress)
+            self._deep = DeepSearch(folder)
         return self._deep
 
     def need_no_limits(self, task: str) -> None:

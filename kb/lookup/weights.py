@@ -66,10 +66,17 @@ class Weights(Record):
     sentence_field: float = 3.0
     sentence_page_length: float = 0.45
     sentence_length: float = 0.5
-    # With --deep.
+    # And with meaning.
+    sentence_meaning: float = 3.0
+    sentence_meaning_missing: float = 5.0
+    sentence_meaning_passage: float = 9.6
+    sentence_meaning_words: float = 0.75  # how much all the above still counts
+    sentence_meaning_page: float = 6.2
+    # Meaning, for pages.
     meaning: float = 1.1
+    meaning_floor: float = 0.2  # what nearly any text has; it would flatten the ratios of scores
     meaning_feedback: float = 0.6
-    meaning_of_names: float = 0.21  # the share of the page's names and summary, against its best passage
+    meaning_of_names: float = 0.3  # the share of the page's names and summary, against its best passage
     meaning_length_norm: float = 0.025
     word_meaning: float = 0.8  # matching word by word, against matching the query as a whole
     # Choosing the section.

@@ -36,7 +36,7 @@ def _stale(wiki: Wiki, unbound: bool = False) -> Record:
 
 
 _NAME = _field("string", "Path, slug, title or alias")
-_DEEP = _field("boolean", "Also match by meaning; slower")
+_DEEP = _field("boolean", "Force or forbid matching by meaning")
 _DEPTH = _field("integer", default=1)
 _ALL = _field("boolean", "Also done and dropped ones")
 _UNBOUND = _field("boolean", "Instead, project pages with no repo or site")

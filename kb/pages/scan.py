@@ -6,6 +6,7 @@ from zlib import crc32
 
 from kb.config import Config
 from kb.errors import KbError
+from kb.hints import Callable
 from kb.text.names import PAGE_SUFFIXES
 
 REDIRECTS_FILE = "meta/wiki-redirects.json"
@@ -33,7 +34,9 @@ def is_skipped_folder(name: str) -> bool:
 class Scan:
     """The wiki's files at one moment."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, on_folder: Callable[[str, str], None] | None = None) -> None:
+        """`on_folder` hears of each folder and its pages' prefix, before it is read."""
+        self._on_folder = on_folder
         self.stamps: dict[str, int] = {}  # by path: every page, and the redirects file
         self.problems: list[tuple[str, str]] = []
         self.links: list[str] = []  # symlinks met, whether or not they were followed
@@ -64,6 +67,8 @@ class Scan:
                 try:
                     status = os.fstat(descriptor)
                     if self._folders.setdefault((status.st_dev, status.st_ino), prefix) == prefix:
+                        if self._on_folder:
+                            self._on_folder(f"{self._root}/{prefix}", prefix)
                         self._read_folder(descriptor, prefix, pending)
                 finally:
                     os.close(descriptor)

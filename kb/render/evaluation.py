@@ -3,6 +3,7 @@
 from kb.evaluation.baselines import UNMEASURED
 from kb.evaluation.metrics import Rate, Scores
 from kb.evaluation.results import (
+    MODES,
     AddedLookup,
     AnswerScores,
     Baseline,
@@ -56,7 +57,7 @@ def table(rows: list[list[str]]) -> list[str]:
 
 def _set_lines(report: SetReport, evaluation: Evaluation) -> list[str]:
     role = "held out, totals only" if report.held_out else "tuning"
-    lines = [f"{report.name} ({role}) on {evaluation.pages} pages{', with --deep' * evaluation.deep}"]
+    lines = [f"{report.name} ({role}) on {evaluation.pages} pages, {MODES[evaluation.mode]}"]
     kinds = {} if list(report.kinds) == ["other"] else report.kinds
     rows = [
         [clip(kind, 30), *score_cells(scores)] for kind, scores in [("all", report.scores), *kinds.items()]

@@ -57,10 +57,11 @@ def render_diagnosis(diagnosis: kb.Diagnosis) -> str:
     return "\n".join(lines)
 
 
-def render_index(report: kb.IndexReport, embedded: int | None) -> str:
+def render_index(report: kb.IndexReport, embedded: int | None, meaning: bool | None = None) -> str:
     work = "built anew" if report.rebuilt else f"{report.indexed} indexed, {report.removed} removed"
     work += "" if embedded is None else f", {embedded} passages embedded"
-    return f"{report.pages} pages ({work}). Cache: {report.cache}"
+    switched = "" if meaning is None else f" Meaning is {'on' if meaning else 'off'}."
+    return f"{report.pages} pages ({work}).{switched} Cache: {report.cache}"
 
 
 def render_intake(result: kb.Intake) -> str:

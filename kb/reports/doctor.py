@@ -17,7 +17,7 @@ from kb.pages.scan import REDIRECTS_FILE, Scan
 from kb.records import Record, as_list
 from kb.text.wording import counted
 
-CHECKS = ("index", "settings", "redirects", "pages", "retrieval")
+CHECKS = ("index", "settings", "redirects", "pages", "meaning", "retrieval")
 
 
 class Check(Record):
@@ -49,12 +49,15 @@ def diagnose(view: View, only: Iterable[str] | None, check_retrieval: Callable[[
         config = view.current_cache().config
     except SettingsError as error:
         return diagnose_unopened(error, names)
+    if not only and not view.uses_meaning():
+        names.remove("meaning")
     open_reader = partial(view.reader, walk=True)
     checks: dict[str, Callable[[], Check]] = {
         "index": lambda: _check_index(config, open_reader),
         "settings": lambda: _check_settings(config),
         "redirects": lambda: _check_redirects(open_reader()),
         "pages": lambda: _check_pages(open_reader()),
+        "meaning": lambda: _check_meaning(view),
         "retrieval": lambda: check_retrieval(bool(only)),
     }
     done: list[Check] = []
@@ -71,7 +74,9 @@ def diagnose(view: View, only: Iterable[str] | None, check_retrieval: Callable[[
 
 def diagnose_unopened(error: SettingsError, names: list[str]) -> Diagnosis:
     """Of a wiki whose settings keep it from opening."""
-    skipped = [_skipped(name, "needs readable settings") for name in names if name != "settings"]
+    skipped = [
+        _skipped(name, "needs readable settings") for name in names if name not in ("settings", "meaning")
+    ]
     return Diagnosis(ok=False, checks=[_verdict("settings", "", [str(error)]), *skipped])
 
 
@@ -124,3 +129,12 @@ def _check_pages(reader: Reader) -> Check:
         if has_journal(reader.config):
             found.append((".kb-journal", "a move was interrupted. Run `kb intake` to finish it"))
     return _verdict("pages", "all readable", [f"{path}: {message}" for path, message in sorted(found)])
+
+
+def _check_meaning(view: View) -> Check:
+    """Where it cannot be used, lookups go on without a word."""
+    if not view.uses_meaning():
+        return _skipped("meaning", "off. `kb index --deep` switches it on")
+    waiting = view.deep_search(download=False).waiting(view.reader(walk=True))
+    rest = f"{counted(waiting, 'page')} not yet embedded; `kb watch` or `kb intake` does that"
+    return _verdict("meaning", f"on, with {rest if waiting else 'every page embedded'}", [])

@@ -4,7 +4,7 @@ import marshal
 import os
 from zlib import crc32
 
-from kb.hints import Any
+from kb.hints import Any, Callable, T
 from kb.system.files import make_private_dir, write_atomic
 
 
@@ -33,3 +33,16 @@ def load_cached(path: str) -> Any:
 def save_cached(path: str, value: Any) -> None:
     make_private_dir(os.path.dirname(path))
     write_atomic(path, pack(value), is_cache=True)
+
+
+def remembered(path: str, key: object, compute: Callable[[], T]) -> T:
+    """What `compute` gave when the key was last the same. A read-only cache only costs the work."""
+    cached: tuple[object, T] | None = load_cached(path)
+    if cached and len(cached) == 2 and cached[0] == key:
+        return cached[1]
+    value = compute()
+    try:
+        save_cached(path, (key, value))
+    except OSError:
+        pass
+    return value

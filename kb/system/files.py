@@ -102,6 +102,18 @@ def _overwrite(path: str, data: bytes, scratch: str) -> None:
         os.fsync(stream.fileno())
 
 
+def write_all(descriptor: int, data: bytes) -> None:
+    """To a stream such as stdout."""
+    view = memoryview(data)
+    while view:
+        try:
+            view = view[os.write(descriptor, view) :]
+        except BlockingIOError:  # some harnesses hand over non-blocking pipes
+            time.sleep(0.001)
+        except BrokenPipeError:  # the reader has seen enough; a failed check still exits 1
+            return
+
+
 def sweep_scratch(folder: str, *, older_than: float = 0) -> None:
     """Remove what killed writers left. None of it was ever acknowledged."""
     try:

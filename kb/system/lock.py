@@ -8,8 +8,10 @@ import time
 from _thread import get_ident
 
 from kb.errors import KbError
+from kb.hints import Callable
 
 _PULSE_SECONDS = 0.5
+_LONG_SECONDS = 3.0
 _held: set[tuple[int, ...]] = set()  # process, thread, device, inode
 
 
@@ -24,7 +26,16 @@ class Lock:
     With `pulse`, the holder keeps touching the file and only its silence counts, so a long job is no hang.
     """
 
-    def __init__(self, path: str, patience: float, when_busy: str | None, *, pulse: bool = False) -> None:
+    def __init__(
+        self,
+        path: str,
+        patience: float,
+        when_busy: str | None,
+        *,
+        pulse: bool = False,
+        on_long_wait: Callable[[], None] | None = None,
+    ) -> None:
+        self._on_long_wait = on_long_wait
         self._path, self._patience, self._when_busy, self._pulse = path, patience, when_busy, pulse
 
     def __enter__(self) -> Lock:
@@ -63,6 +74,8 @@ class Lock:
                 if self._when_busy is None:
                     return None
                 raise KbError(f"cannot lock {self._path}: {error.strerror}. Use a local disk") from None
+            if self._on_long_wait and waited > _LONG_SECONDS:
+                self._on_long_wait()
             if self._pulse and waited > _PULSE_SECONDS:  # before that, a new holder may not have touched it
                 waited = abs(time.time() - os.fstat(self.descriptor).st_mtime)
             if waited >= self._patience:

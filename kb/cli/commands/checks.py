@@ -77,7 +77,9 @@ class _EvalCommand(KbCommand):
 
 @click.command("eval", cls=_EvalCommand)
 @click.argument("words", nargs=-1, metavar="[SET]...", type=click.Path(readable=False))
-@click.option("--deep", is_flag=True, help="Score the search by meaning.")
+@click.option(
+    "--deep/--no-deep", default=None, help="Score with meaning always, or never. Default: as lookups do."
+)
 @click.option("--context", is_flag=True, help="Also: is the right section in 1,000 and 4,000 tokens?")
 @click.option("--baselines", is_flag=True, help="Also run rg and qmd on the same lookups.")
 @click.option("--save", metavar="FILE", help="Save this run's ranks.")

@@ -8,7 +8,7 @@ import click
 from kb.cli.caller import json_bytes
 from kb.cli.command import Call, KbCommand, click_option, limit_options, page_names
 from kb.cli.lookup import run_lookup
-from kb.cli.options import FILTERS, LOOKUP_OPTIONS
+from kb.cli.options import DEEP, FILTERS, LOOKUP_OPTIONS
 from kb.config import absolute
 from kb.errors import FailsAs
 from kb.system.files import write_atomic
@@ -50,12 +50,11 @@ def list_command(call: Call, **options: Any) -> None:
     call.answer(listing, render_listing(listing, bool("".join(options["fields"]).strip(", "))))
 
 
-@click.command("context", cls=KbCommand)
+@click.command("context", cls=KbCommand, params=[click_option(DEEP)])
 @click.argument("words", nargs=-1, required=True)
 @click.option("--budget", default=4000, metavar="TOKENS", help="Never more than this. Default: 4000.")
 @click.option("--half-life", metavar="PERIOD", help="Favour recent pages, such as 90d.")
 @click.option("--no-links", is_flag=True, help="Do not fill spare room with linked pages.")
-@click.option("--deep", is_flag=True, help="Also match by meaning, with a local model.")
 @click.option("--manifest", metavar="FILE", help="Record what was loaded and excluded, as JSON.")
 @limit_options
 def context_command(call: Call, words: tuple[str, ...], manifest: str | None, **options: Any) -> None:
@@ -70,5 +69,6 @@ def context_command(call: Call, words: tuple[str, ...], manifest: str | None, **
         with FailsAs(f"cannot write --manifest {manifest}", "Choose another place"):
             write_atomic(absolute(manifest, call.caller.cwd), json_bytes(record))
     too_small = any(item.reason == "budget" for item in context.excluded)
-    advice = "nothing fits. Raise --budget" if too_small else "no hits. Try other words, or --deep"
+    advice = "nothing fits. Raise --budget" if too_small else "no hits. Try other words"
+    advice += ", or --deep" * (not too_small and not context.meaning)
     call.answer(context, context.text, [] if context.loaded or context.notes or call.as_json else [advice])

@@ -1,5 +1,6 @@
 """`kb index`, `kb watch` and `kb mcp`."""
 
+import math
 import signal
 import threading
 from typing import Any
@@ -8,8 +9,10 @@ import click
 
 from kb import extras
 from kb.cli.command import Call, KbCommand, limit_options
+from kb.config import data_home
 from kb.errors import KbError
 from kb.render.reports import render_index
+from kb.settings import duration_seconds
 from kb.wiki import Wiki
 
 _PORT = 8765
@@ -17,24 +20,47 @@ _PORT = 8765
 
 @click.command("index", cls=KbCommand)
 @click.option("--rebuild", is_flag=True, help="Start from nothing.")
-@click.option("--deep", is_flag=True, help="Also embed the passages for `kb --deep`.")
-def index_command(call: Call, rebuild: bool, deep: bool) -> None:
-    """Update and check the index by hand. Every lookup updates it too."""
+@click.option(
+    "--deep/--no-deep", default=None, help="Switch meaning on and embed the pages, or switch it off."
+)
+def index_command(call: Call, rebuild: bool, deep: bool | None) -> None:
+    """Update and check the index by hand. Every lookup updates it too.
+
+    --deep downloads a model, once. Lookups then use meaning wherever the words leave doubt.
+    """
     wiki = call.open()
     report, embedded = wiki.index(rebuild=rebuild), wiki.update_vectors() if deep else None
-    call.answer({**report.to_dict(), "embedded": embedded}, render_index(report, embedded))
+    if deep is False:
+        wiki.switch_meaning(False)
+    meaning = wiki.uses_meaning
+    warnings = [f"meaning stays off, since {data_home()} cannot be written"] if deep and not meaning else []
+    result = {**report.to_dict(), "embedded": embedded, "meaning": meaning}
+    call.answer(result, render_index(report, embedded, meaning if deep is not None else None), warnings)
 
 
 @click.command("watch", cls=KbCommand)
-def watch_command(call: Call) -> None:
-    """Keep the index current, so that lookups skip checking the files.
+@click.option("--detach", is_flag=True, help="Start in the background, unless a watcher runs already.")
+@click.option("--idle", metavar="TIME", help="Stop after this long without a lookup, such as 30m or 8h.")
+def watch_command(call: Call, detach: bool, idle: str | None) -> None:
+    """Keep the index current, and answer lookups with everything loaded.
 
-    Never required: if it stops, lookups check the files themselves. Runs until interrupted.
+    Never required: if it stops, lookups do their own work. Runs until interrupted.
     """
-    wiki, stop = call.open(), threading.Event()
+    wiki, seconds = call.open(), math.inf if idle is None else duration_seconds(idle)
+    if detach:
+        from kb.cli.detach import detach_watcher
+
+        pid, started = detach_watcher(wiki.config, [f"--idle={idle}"] * (idle is not None))
+        # Not on stdout, which a hook would add to an agent's context.
+        said = f"{'now' if started else 'already'} watching {wiki.config.root} (process {pid})"
+        call.answer({"wiki": wiki.config.root, "pid": pid, "started": started}, "", [said])
+        return
+    from kb.cli.server import Server
+
+    stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    wiki.watch(stop, call.caller.warn)
+    Server(wiki, call.caller.warn).run(stop, seconds)
     call.answer({"wiki": wiki.config.root, "stopped": True}, "")
 
 

@@ -5,26 +5,34 @@ from math import log
 from kb.lookup.answers.evidence import Coverage, Evidence
 from kb.lookup.answers.reading import Reading
 from kb.lookup.query import NOW_WORDS, ParsedQuery
+from kb.lookup.search import Candidate
 from kb.records import Confidence, Note
 
 # What each sign adds to the log of the odds of no answer: by words alone, and with meaning.
+# "same sense" and "gap" take off the part of a sentence's meaning that shared words alone explain.
 SIGNS = {
-    "base": (2.31, 5.71),
-    "words together": (-4.61, -2.77),
-    "stand-ins": (-9.07, -7.24),
-    "page's words": (-5.19, -1.27),
-    "unknown words": (2.74, 2.64),
-    "rarest missing word": (2.47, 3.95),
-    "missing names": (5.19, 5.02),
-    "query length": (-3.87, -3.1),
-    "page length": (4.73, 4.0),
-    "meaning": (0.0, -4.85),
-    "word meaning": (0.0, -6.32),
+    "base": (2.31, 8.19),
+    "words together": (-4.61, -4.21),
+    "stand-ins": (-9.07, -6.05),
+    "page's words": (-5.19, -3.2),
+    "unknown words": (2.74, 2.67),
+    "rarest missing word": (2.47, 2.6),
+    "missing names": (5.19, 4.97),
+    "query length": (-3.87, -2.13),
+    "page length": (4.73, 3.39),
+    "meaning": (0.0, -1.76),
+    "word meaning": (0.0, -5.07),
+    "sentence meaning": (0.0, -8.01),
+    "weakest word": (0.0, -6.35),
+    "same sense": (0.0, 4.42),
+    "like words": (0.0, -3.66),
+    "gap": (0.0, -2.66),
 }
-LOW, HIGH = 0.2, -3.0
+LOW, HIGH = (0.2, 0.0), -3.0
 _PAGES = 5
 _REACH = 2  # sentences each way
 _SHORT_WORD = 5
+_WIDEST_GAP = 1.5  # a long query has many words to miss
 _NOTED = 0.75  # of the query, in a pending note
 
 
@@ -36,15 +44,28 @@ def confidence_of(reading: Reading, notes: list[tuple[float, Note]]) -> Confiden
     if not found:
         return "medium" if noted >= _NOTED else "low"
     query, signs = reading.ranking.query, signs_of(reading)
-    doubt = sum([SIGNS[name][reading.ranking.by_meaning] * value for name, value in signs.items()])
+    doubt = doubt_of(reading, signs)
     if query.is_only_a_day:
         is_missing = not query.days
     else:
         is_partly_read = "limit" in dict(reading.evidence(found[0]).page.problems) and not query.unmatched
-        is_missing = doubt > LOW and signs["words together"] < 1 and not is_partly_read
+        is_missing = (
+            doubt > LOW[_is_by_meaning(reading)] and signs["words together"] < 1 and not is_partly_read
+        )
     if is_missing and noted < _NOTED:
         return "low"
     return "high" if doubt < HIGH and not query.repairs else "medium"
+
+
+def doubt_of(reading: Reading, signs: dict[str, float]) -> float:
+    """The log of the odds of no answer."""
+    column = _is_by_meaning(reading)
+    return sum([SIGNS[name][column] * value for name, value in signs.items()])
+
+
+def _is_by_meaning(reading: Reading) -> bool:
+    meaning = reading.ranking.meaning
+    return bool(meaning and all(map(meaning.has_read, reading.ranking.candidates()[:_PAGES])))
 
 
 def signs_of(reading: Reading) -> dict[str, float]:
@@ -77,8 +98,22 @@ def signs_of(reading: Reading) -> dict[str, float]:
         "query length": log(min(max(len(coverage.terms), 2), 8)),
         # Long pages bring words together by chance.
         "page length": log(min(max(ranking.reader.state.average_length, 150), 2000)) / 5,
+        **(_signs_of_meaning(reading, found) if ranking.meaning else {}),
+    }
+
+
+def _signs_of_meaning(reading: Reading, found: list[Candidate]) -> dict[str, float]:
+    """Of the best pages, and of their sentences by their chance of holding the answer."""
+    odds = reading.odds(list(map(reading.evidence, found)))
+    likely = [(chance, page.likeness[number]) for chance, page, number in odds]
+    return {
         "meaning": max([candidate.similarity[0] for candidate in found]),
         "word meaning": max([candidate.similarity[1] for candidate in found]),
+        "sentence meaning": sum([chance * like.whole for chance, like in likely]),
+        "weakest word": sum([chance * like.weakest for chance, like in likely]),
+        "same sense": sum([chance * like.present for chance, like in likely]),
+        "like words": sum([chance * like.missing for chance, like in likely]),
+        "gap": min(max(likely, key=lambda each: each[0])[1].gap, _WIDEST_GAP) if likely else 0.0,
     }
 
 

@@ -4,7 +4,7 @@ from math import log
 
 from kb.index.schema import AMOUNT, FIGURE
 from kb.lookup.query import NOW_WORDS
-from kb.lookup.search import Candidate, Ranking
+from kb.lookup.search import Candidate, Likeness, Ranking
 from kb.records import CODE, FIELD, HEADING, PROSE, SUMMARY
 
 _MOST_MATCHES = 4, 16  # in one page; the sentences that follow each are scored too
@@ -66,8 +66,9 @@ class Evidence:
         self.around: dict[int, int] = {}  # and in its heading and the page's names
         self.related: dict[int, float] = {}  # the share of the others for which it has a stand-in
         self.scores: dict[int, float] = {}  # the log of its odds of holding the answer
+        self.likeness: dict[int, Likeness] = {}
         self.successor: str | None = None
-        self._coverage, self._weights = coverage, ranking.weights
+        self._coverage, self._weights, self._meaning = coverage, ranking.weights, ranking.meaning
         for code, mask in coverage.masks.items():
             if code in self.sentences.codes:
                 for number in [number for number, codes in enumerate(self.codes) if code in codes]:
@@ -110,6 +111,8 @@ class Evidence:
             matches.sort(key=lambda number: (-shares[self.own[number]], -days[number], number))
             del matches[most:]
         wanted = {*matches, self._opening, *range(self._start, self._start + _OPENING * is_close)}
+        if self._meaning and is_close:
+            wanted.update(self._meaning.closest_sentences(self.candidate))
         for number in matches:
             wanted.update((number + 1, number - kinds[number].islower()))
             for later in range(number + 2, min(number + 1 + _FOLLOWERS * is_close, len(kinds))):
@@ -152,4 +155,15 @@ class Evidence:
             score += weights.sentence_match * bool(own) + weights.sentence_length * log(len(codes) + 3)
             if number == self._opening:  # where the names say all that was asked, it says what the page is
                 score += weights.sentence_opening * coverage[self.named] ** 2
-            self.scores[number] = score
+            self.scores[number] = self._with_meaning(number, score) if self._meaning else score
+
+    def _with_meaning(self, number: int, by_words: float) -> float:
+        assert self._meaning
+        weights = self._weights
+        like = self.likeness[number] = self._meaning.likeness(self.candidate, number, self.around[number])
+        return (
+            weights.sentence_meaning_words * by_words
+            + weights.sentence_meaning * like.whole
+            + weights.sentence_meaning_missing * like.missing
+            + weights.sentence_meaning_passage * like.passage
+        )

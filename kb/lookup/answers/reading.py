@@ -46,9 +46,9 @@ class Reading:
 
     def odds(self, pages: list[Evidence]) -> list[tuple[float, Evidence, int]]:
         """Each scored sentence of these pages, with its share of the chance of holding the answer."""
-        per_point = self.ranking.weights.sentence_page / max(
-            [1e-9, *(page.candidate.score for page in pages)]
-        )
+        weights = self.ranking.weights
+        for_page = weights.sentence_meaning_page if self.ranking.meaning else weights.sentence_page
+        per_point = for_page / max([1e-9, *(page.candidate.score for page in pages)])
         logs = [(score + per_point * p.candidate.score, p, n) for p in pages for n, score in p.scores.items()]
         most = max([score for score, _, _ in logs], default=0.0)
         odds = [(exp(score - most), page, number) for score, page, number in logs]

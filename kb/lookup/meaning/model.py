@@ -1,116 +1,136 @@
-"""Finding the embedding model, and running it with ONNX Runtime on the CPU."""
+"""Running the embedding model with ONNX Runtime, on the CPU."""
 
 import os
-import sys
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from kb.config import user_settings
+from kb.config import cache_home
 from kb.errors import KbError
+from kb.lookup.meaning.hub import TOKENIZER_FILE, weights_in
+from kb.lookup.meaning.recipe import read_recipe
 from kb.lookup.meaning.words import Vectors, group_pieces, unit, word_vectors
+from kb.system.cached import remembered
 from kb.system.files import path_key
 from kb.text.tokens import tokenizer_for
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-MAX_TOKENS = 256
-_WEIGHT_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_POOLED_OUTPUT = "sentence_embedding"
+# Texts with nothing in common: what their vectors share says nothing about a text.
+_UNRELATED = """The kettle boiled over twice, Interest rates fell in spring, A fox crossed the frozen lake, \
+Restart the server after upgrading, She won the chess final, Granite forms deep underground, \
+The jury reached no verdict, Violins need new strings often, Our flight leaves at dawn, \
+Vaccines train the immune system, Every prime above two is odd, The empire split in four, \
+Paint the fence before winter, Voters chose a new mayor, He apologised to his sister, \
+Comets have long orbits""".split(", ")
+_CROWDED = 0.3  # the mean cosine of those, past which a model's vectors are spread out again
 
 
 class Embedding(NamedTuple):
-    whole: Vectors  # the mean of the token vectors, at unit length
-    words: Vectors  # a row for each distinct word, stop words apart
+    whole: Vectors  # at unit length
+    words: Vectors  # a row for each distinct word of each part, stop words apart
+    spelled: list[str]  # those words
+    parts: list[int]  # and the number of the part that each is in
 
-
-def model_name() -> str:
-    """The user's choice, never the wiki's: a wiki's files must not make kb download anything."""
-    return os.environ.get("KB_MODEL") or user_settings()["model"] or DEFAULT_MODEL
-
-
-def find_model(name: str) -> Path:
-    """The model's folder. A name is downloaded from Hugging Face once, then used offline."""
-    folder = Path(name).expanduser()
-    if folder.is_dir() or name.startswith(("/", ".", "~")):
-        if not _weights_in(folder):
-            raise KbError(
-                f"{folder} holds no model: it needs tokenizer.json and model.onnx (or onnx/model.onnx). "
-                f"Correct KB_MODEL or `model`, or unset them to use {DEFAULT_MODEL}"
-            )
-        return folder.resolve()
-    return _in_hub_cache(name) or _download(name)
-
-
-def _weights_in(folder: Path) -> Path | None:
-    found = (folder / name for name in _WEIGHT_FILES if (folder / name).is_file())
-    return next(found, None) if (folder / "tokenizer.json").is_file() else None
-
-
-def _in_hub_cache(name: str) -> Path | None:
-    """Reads Hugging Face's documented cache layout: importing its client takes longer than the search."""
-    base = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
-    hub = Path(os.environ.get("HF_HUB_CACHE") or Path(base, "hub")).expanduser()
-    repo = hub / f"models--{name.replace('/', '--')}"
-    with suppress(OSError):
-        folder = repo / "snapshots" / (repo / "refs" / "main").read_text().strip()
-        return folder if _weights_in(folder) else None
-    return None
-
-
-def _download(name: str) -> Path:
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    if not sys.stderr.isatty():
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    from huggingface_hub import hf_hub_download
-
-    cause: object = "it has no ONNX weights"
-    try:
-        folder = Path(hf_hub_download(name, "tokenizer.json")).parent
-        for file in _WEIGHT_FILES:
-            with suppress(Exception):
-                hf_hub_download(name, file)
-                return folder
-    except Exception as error:  # the client's errors share no base class
-        cause = str(error).partition("\n")[0][:160]
-    raise KbError(
-        f"cannot get the model {name}: {cause}\n"
-        "Run this once where huggingface.co can be reached and the home folder is writable: kb index --deep\n"
-        "Or put a model's tokenizer.json and model.onnx in a folder, and set KB_MODEL to that folder"
-    )
+    @property
+    def in_words(self) -> Vectors:
+        """The whole, to compare with words. A model's dense layer may have taken it to another space."""
+        return self.whole if len(self.whole) == self.words.shape[1] else unit(self.words.sum(axis=0))
 
 
 class Model:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: str) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read at the import
         import onnxruntime
         import tokenizers
 
-        weights = _weights_in(folder)
+        onnxruntime.disable_telemetry_events()  # where the program has imported it already
+        weights = weights_in(folder)
         assert weights
-        self.key = path_key(f"{weights.resolve()}/{weights.stat().st_size}/{folder.parent.parent.name}")
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         options.intra_op_num_threads = 1  # passages are spread over the cores instead
         try:
+            self.recipe = read_recipe(folder)
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-            tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(MAX_TOKENS)
+            tokenizer = tokenizers.Tokenizer.from_file(f"{folder}/{TOKENIZER_FILE}")
+            tokenizer.padding, tokenizer.truncation = None, None
             self._tokenizer = tokenizer.compile()
+            self._learn_its_ways()
+            status = os.stat(weights)
+            self.key = path_key(f"{self.recipe}{weights}/{status.st_size}/{status.st_mtime_ns}/model")
+            centres = remembered(f"{cache_home()}/models/centres-{self.key}", self.key, self._find_centres)
         except Exception as error:  # neither library has an error class of its own
-            raise KbError(f"cannot load the model in {folder}: {error}. Delete it and get it again") from None
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
-        self._word_mark = self._tokenizer.tokenize("a a", add_special_tokens=False)[-1][:-1]
-        self.dimensions = len(self.embed("").whole)
+            raise KbError(
+                f"cannot load the model in {folder}: {error}. Correct it, or get it again"
+            ) from None
+        self._centre, self._word_centre = (np.frombuffer(data, np.float32) for data in centres)
 
-    def embed(self, text: str) -> Embedding:
+    def _learn_its_ways(self) -> None:
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        outputs = [entry.name for entry in self._session.get_outputs()]
+        self._outputs = list(
+            dict.fromkeys([outputs[0], *(name for name in outputs if name == _POOLED_OUTPUT)])
+        )
+        if self.recipe.has_dense_layer and _POOLED_OUTPUT not in outputs:
+            raise ValueError("its ONNX file lacks the dense layer that modules.json names")
+        self._word_mark = self._tokenizer.tokenize("a a", add_special_tokens=False)[-1][:-1]
+        bare = self._tokenizer.encode("a", add_special_tokens=False).ids
+        marked = self._tokenizer.encode("a").ids
+        start = marked.index(bare[0])
+        self._opening, self._closing = marked[:start], marked[start + len(bare) :]
+
+    def _find_centres(self) -> list[bytes]:
+        """Some models put every text near one point. Taking it off gives them the default's scale."""
+        found = [self._run("", [text]) for text in _UNRELATED]
+        groups = np.array([each.whole for each in found]), np.concatenate([each.words for each in found])
+        centres = [group.sum(axis=0) / max(len(group), 1) for group in groups]
+        return [(each * (each @ each > _CROWDED)).astype(np.float32).tobytes() for each in centres]
+
+    def embed_query(self, text: str) -> Embedding:
+        return self._centred(self._run(self.recipe.query_prefix, [text]))
+
+    def embed_passage(self, parts: Sequence[str]) -> Embedding:
+        return self._centred(self._run(self.recipe.passage_prefix, parts))
+
+    def _centred(self, found: Embedding) -> Embedding:
+        whole, words = unit(found.whole - self._centre), unit(found.words - self._word_centre)
+        return found._replace(whole=whole, words=words)
+
+    def _run(self, prefix: str, parts: Sequence[str]) -> Embedding:
         """One text at a time: a quantized model's result depends on what shares its batch."""
-        encoding = self._tokenizer.encode(text)
-        ids = np.array([encoding.ids], dtype=np.int64)
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
-        if output.ndim == 1:  # the model pools by itself
-            return Embedding(unit(output), np.empty((0, len(output)), np.float32))
-        words = group_pieces(self._tokenizer.decode_tokens(encoding), self._word_mark)
-        is_stop_word = tokenizer_for("english").is_stop_word
-        kept = [places for word, places in words.items() if not is_stop_word(word)]
-        return Embedding(unit(output.mean(axis=0)), word_vectors(output, kept))
+        ids = self._opening + self._tokenizer.encode(prefix.rstrip(), add_special_tokens=False).ids
+        room, is_stop_word = (
+            self.recipe.max_tokens - len(self._closing),
+            tokenizer_for("english").is_stop_word,
+        )
+        words: list[tuple[str, int, list[int]]] = []
+        for number, part in enumerate(parts):
+            spaced = " " + part if len(ids) > len(self._opening) else part
+            encoding, start = self._tokenizer.encode(spaced, add_special_tokens=False), len(ids)
+            ids += encoding.ids[: max(room - start, 0)]
+            pieces = self._tokenizer.decode_tokens(encoding)[: len(ids) - start]
+            for word, places in group_pieces(pieces, self._word_mark).items():
+                if not is_stop_word(word):
+                    words.append((word, number, [start + place for place in places]))
+        row = np.array([ids + self._closing], dtype=np.int64)
+        feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        found = [each[0] for each in self._session.run(self._outputs, {n: feed[n] for n in self._inputs})]
+        whole = unit(self._pooled(found[-1]))
+        if found[0].ndim == 1:  # the model gives nothing but its own pooling
+            return Embedding(whole, np.empty((0, len(whole)), np.float32), [], [])
+        vectors = word_vectors(found[0], [places for _, _, places in words])
+        return Embedding(whole, vectors, [word for word, _, _ in words], [part for _, part, _ in words])
+
+    def _pooled(self, tokens: Vectors) -> Vectors:
+        pooled = tokens
+        match self.recipe.pooling if tokens.ndim > 1 else None:
+            case "cls":
+                pooled = tokens[0]
+            case "lasttoken":
+                pooled = tokens[-1]
+            case "max":
+                pooled = tokens.max(axis=0)
+            case "mean":
+                pooled = tokens.mean(axis=0)
+        return pooled

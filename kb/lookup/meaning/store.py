@@ -1,134 +1,134 @@
-"""Passage vectors on disk, keyed by what was embedded, so that nothing is embedded twice.
+"""One model's vectors on disk, in SQLite.
 
-Every search reads all of the log, which has one record of fixed size for each passage. The words'
-vectors are larger and read only for the best passages, so they are in a second file.
-Both only grow, and a record's checksum covers its words: a killed run loses one batch at most.
+A passage is kept by what was embedded, so nothing is embedded twice. A page is kept by its version, with
+what a search needs of its passages in one row. Every value has a checksum, since SQLite has none.
 """
 
 import os
-import shutil
+import sqlite3
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
-from typing import NamedTuple, TypeVar
-from zlib import crc32
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import numpy as np
-import numpy.typing as npt
 
 from kb.lookup.meaning.model import Embedding
-from kb.lookup.meaning.words import Signs, Vectors, to_signs, unit
-from kb.system.files import write_atomic
+from kb.lookup.meaning.words import to_signs
+from kb.system.cached import pack, unpack
+from kb.system.files import make_private_dir
 
-_KEY_BYTES = 12
-_CHUNK_ROWS = 16_384
-
-Item = TypeVar("Item", bound=np.generic)
-
-
-def content_key(text: str) -> bytes:
-    return blake2b(text.encode("utf-8", "replace"), digest_size=_KEY_BYTES).digest()
-
-
-class StoredVectors(NamedTuple):
-    """The two files as they were when opened. A later rewrite does not disturb them."""
-
-    records: npt.NDArray[np.void]
-    words: npt.NDArray[np.uint8]
-
-    def similarities(self, query: Vectors) -> Vectors:
-        """The cosine of every record with the query, a chunk at a time to bound memory."""
-        result = np.empty(len(self.records), np.float32)
-        for start in range(0, len(result), _CHUNK_ROWS):
-            rows = slice(start, start + _CHUNK_ROWS)
-            chunk = self.records[rows]
-            result[rows] = (chunk["values"].astype(np.float32) @ query) * chunk["scale"]
-        return result
-
-    def mean(self, rows: npt.NDArray[np.int32]) -> Vectors:
-        records = self.records[rows]
-        return unit(records["scale"] @ records["values"].astype(np.float32))
-
-    def signs(self, row: int) -> Signs:
-        record = self.records[row]
-        width = -(-len(record["values"]) // 8)
-        start = int(record["words_at"])
-        found = self.words[start : start + int(record["words_size"])]
-        return found[: len(found) - len(found) % width].reshape(-1, width)
+STORE_ERRORS = sqlite3.DatabaseError, ValueError, TypeError
+_BUSY_SECONDS = 0.3
+_TABLES = """
+    CREATE TABLE IF NOT EXISTS passages (key BLOB PRIMARY KEY, data BLOB);
+    CREATE TABLE IF NOT EXISTS pages (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, version TEXT UNIQUE, sketch BLOB, data BLOB
+    );
+"""
 
 
-class VectorLog:
-    def __init__(self, stem: str, dimensions: int) -> None:
-        self.file = stem + ".log"
-        self.files = self.file, stem + ".words"
-        self._record = np.dtype(
-            [
-                ("crc", "<u4"),  # of the record from its key on, and of its words
-                ("words_at", "<u8"),
-                ("key", f"V{_KEY_BYTES}"),
-                ("words_size", "<u4"),
-                ("scale", "<f4"),
-                ("values", "i1", dimensions),
-            ]
-        )
+class StoredPassage(NamedTuple):
+    vector: bytes  # a byte for each dimension, at any scale
+    words: bytes  # the signs of each word's vector
+    parts: bytes  # for each word, the part that it is in
 
-    def seal(self) -> list[tuple[int, int]] | None:
-        try:
-            return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, self.files)]
-        except OSError:
-            return None
-
-    def open(self) -> StoredVectors:
-        return StoredVectors(_mapped(self.file, self._record), _mapped(self.files[1], np.dtype(np.uint8)))
-
-    def sound_rows(self) -> dict[bytes, int]:
-        """The row of every record that passes its checksum, by key, in the log's order."""
-        if self.seal() is None:
-            return {}
-        stored = self.open()
-        fields = stored.records[["crc", "words_at", "key", "words_size"]].tolist()
-        data, words, size = stored.records.view(np.uint8).data, stored.words.data, self._record.itemsize
-        return {
-            key: row
-            for row, (crc, start, key, length) in enumerate(fields)
-            if crc == _checksum(data[row * size : (row + 1) * size], words[start : start + length])
-        }
-
-    def holds_only(self, count: int) -> bool:
-        seal = self.seal()
-        return seal is not None and seal[0][0] == count * self._record.itemsize
-
-    def keep_only(self, rows: list[int]) -> None:
-        records, words = np.empty(0, self._record), b""
-        if rows:
-            stored = self.open()
-            records = stored.records[rows]
-            records["words_at"] = np.cumsum(records["words_size"], dtype=np.uint64) - records["words_size"]
-            words = b"".join(stored.signs(row).tobytes() for row in rows)
-        write_atomic(self.files[1], words, is_cache=True)
-        write_atomic(self.file, records.tobytes(), is_cache=True)
-
-    def copy_from(self, source: "VectorLog") -> None:
-        for original, copy in zip(source.files, self.files, strict=True):
-            write_atomic(copy, b"", is_cache=True)  # for its private mode
-            shutil.copyfile(original, copy)
-
-    def append(self, embeddings: dict[bytes, Embedding]) -> None:
-        records = np.zeros(len(embeddings), self._record)
-        with open(self.files[1], "ab") as file:
-            for row, (key, embedding) in enumerate(embeddings.items()):
-                words = to_signs(embedding.words).tobytes()
-                scale = np.abs(embedding.whole).max() / 127 or 1
-                records[row] = 0, file.tell(), key, len(words), scale, np.rint(embedding.whole / scale)
-                records["crc"][row] = _checksum(records[row].tobytes(), words)
-                file.write(words)
-        with open(self.file, "ab") as file:
-            file.write(records.tobytes())
+    @classmethod
+    def of(cls, embedding: Embedding) -> "StoredPassage":
+        vector = np.rint(embedding.whole * (127 / (np.abs(embedding.whole).max() or 1))).astype(np.int8)
+        return cls(vector.tobytes(), to_signs(embedding.words).tobytes(), bytes(embedding.parts))
 
 
-def _checksum(record: bytes | memoryview, words: bytes | memoryview) -> int:
-    return crc32(words, crc32(record[12:]))
+class StoredPage(NamedTuple):
+    """Each field has an entry for each passage. The first is the page's names and summary."""
+
+    keys: list[bytes]
+    vectors: bytes
+    sections: list[int]
+    firsts: list[int]  # the number of its first sentence
 
 
-def _mapped(file: str, item: np.dtype[Item]) -> npt.NDArray[Item]:
-    """All of the file's whole items."""
-    count = os.path.getsize(file) // item.itemsize
-    return np.asarray(np.memmap(file, item, "r", shape=count)) if count else np.empty(0, item)
+class Sketch(NamedTuple):
+    """What is held in memory for every page."""
+
+    signs: bytes  # of each passage's vector
+    is_whole: bool  # else only its first passages are embedded
+
+
+def content_key(parts: list[str]) -> bytes:
+    return blake2b("\n".join(parts).encode(), digest_size=12).digest()
+
+
+def is_damage(error: Exception) -> bool:
+    """Of what a Store raises. A busy or full store is sound."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+
+class Store:
+    """Trouble raises one of STORE_ERRORS."""
+
+    def __init__(self, file: str, *, is_writable: bool) -> None:
+        self.file = file
+        if is_writable:
+            make_private_dir(os.path.dirname(file))
+            os.close(os.open(file, os.O_WRONLY | os.O_CREAT, 0o600))
+        address = f"file:{quote(os.fsencode(file))}?mode={'rw' if is_writable else 'ro'}"
+        self._db = sqlite3.connect(address, _BUSY_SECONDS, uri=True, check_same_thread=False)
+        self._identity, self._last_read = os.stat(file).st_ino, 0
+        if is_writable:
+            self._db.executescript("PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL;" + _TABLES)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def is_in_place(self) -> bool:
+        return os.path.exists(self.file) and os.stat(self.file).st_ino == self._identity
+
+    def new_sketches(self) -> Iterator[tuple[str, Sketch]]:
+        """Those written since the last call, by any process."""
+        query = "SELECT id, version, sketch FROM pages WHERE id > ? ORDER BY id"
+        for number, version, sketch in self._db.execute(query, [self._last_read]).fetchall():
+            self._last_read = number
+            yield version, Sketch(*unpack(sketch))
+
+    def page(self, version: str) -> StoredPage | None:
+        found = self._value("SELECT data FROM pages WHERE version = ?", version)
+        return StoredPage(*found) if found else None
+
+    def passage(self, key: bytes) -> StoredPassage | None:
+        found = self._value("SELECT data FROM passages WHERE key = ?", key)
+        return StoredPassage(*found) if found else None
+
+    def _value(self, query: str, key: object) -> Any:
+        rows = self._db.execute(query, [key]).fetchall()
+        return unpack(rows[0][0]) if rows else None
+
+    def add_passages(self, passages: dict[bytes, StoredPassage]) -> None:
+        with self._db:
+            rows = [(key, pack(tuple(passage))) for key, passage in passages.items()]
+            self._db.executemany("INSERT OR REPLACE INTO passages VALUES (?, ?)", rows)
+
+    def add_pages(self, pages: Iterable[tuple[str, Sketch, StoredPage]]) -> None:
+        with self._db:
+            rows = [(version, pack(tuple(sketch)), pack(tuple(page))) for version, sketch, page in pages]
+            self._db.executemany("INSERT OR REPLACE INTO pages VALUES (NULL, ?, ?, ?)", rows)
+
+    def tidy(self, live: set[str]) -> None:
+        """Checks every value, and forgets other pages. Unused passages go once they are the most."""
+        used, gone = set(), []
+        for version, data in self._db.execute("SELECT version, data FROM pages").fetchall():
+            if version in live:
+                used.update(StoredPage(*unpack(data)).keys)
+            else:
+                gone.append([version])
+        unused = [key for key in self._sound_keys() if key not in used]
+        with self._db:
+            self._db.executemany("DELETE FROM pages WHERE version = ?", gone)
+            if len(unused) > len(used) + 1000:  # until then, switching a branch back embeds nothing
+                self._db.executemany("DELETE FROM passages WHERE key = ?", zip(unused))
+
+    def _sound_keys(self) -> Iterator[bytes]:
+        for key, data in self._db.execute("SELECT key, data FROM passages"):
+            unpack(data)
+            yield key

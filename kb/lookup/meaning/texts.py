@@ -1,31 +1,51 @@
-"""What is embedded for a page."""
+"""What is embedded for a page: its names and summary, then its stored sentences in passages."""
 
-import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from kb.index.reader import Reader
-from kb.lookup.chunks import split_chunks
-from kb.records import Page
-from kb.text.encoding import split_lines, well_formed
+from kb.index.schema import PageSentences
+from kb.records import FIELD, HEADING, SUMMARY, Page
+from kb.text.encoding import well_formed
 
 _PASSAGE_CHARS = 600
-_MAX_PASSAGES = 400
-_MARKUP = re.compile(
-    r"\]\([^()\s]{1,1000}\)|\[\[[^\[\]|\n]{0,200}[|/]|^\[[^\[\]\n]{1,200}\]:.*|^ {0,8}```.*|[\[\]`*#>|]+",
-    re.MULTILINE,
-)
+_MOST_SENTENCES = 60
 
 
-def page_texts(reader: Reader, page: Page) -> list[tuple[int, str]]:
-    """(section, text) pairs. The first stands for the page as a whole: its names and summary."""
+class PassageText(NamedTuple):
+    section: int  # 0 before the first heading, else the heading's place in the outline, from 1
+    first: int  # the number of its first sentence
+    parts: list[str]  # what it stands under, then its sentences
+
+
+def names_text(page: Page) -> PassageText:
+    """Stands for the page as a whole."""
     folder = page.path.split("/")[-2:-1]
     names = ", ".join([page.title, *page.aliases[:5]])
-    texts = [(0, f"{names} ({folder[0]}): {page.summary}" if folder else f"{names}: {page.summary}")]
-    lines = split_lines(reader.text(page)[:1_000_000])
-    for passage in split_chunks(page, lines, _PASSAGE_CHARS)[:_MAX_PASSAGES]:
-        heading = page.outline[passage.section - 1][1] if passage.section else ""
-        text = " ".join(_MARKUP.sub(" ", passage.text[: 4 * _PASSAGE_CHARS]).split()).removeprefix(heading)
-        if text:
-            texts.append(
-                (passage.section, f"{page.title}, {heading}: {text}" if heading else f"{page.title}: {text}")
-            )
-    return [(section, well_formed(text)) for section, text in texts]
+    above = f"{names} ({folder[0]}):" if folder else f"{names}:"
+    return PassageText(0, 0, [well_formed(above), well_formed(page.summary)])
+
+
+def passage_texts(page: Page, sentences: PageSentences) -> Iterator[PassageText]:
+    texts, heading_lines = sentences.texts.split("\n"), [line for _, _, line in page.outline]
+    for run in _runs(sentences.kinds, texts):
+        section = bisect_right(heading_lines, sentences.lines[run[0]])
+        above = f"{page.title}, {page.outline[section - 1][1]}:" if section else f"{page.title}:"
+        yield PassageText(section, run[0], [well_formed(above), *(texts[number].strip() for number in run)])
+
+
+def _runs(kinds: str, texts: list[str]) -> Iterator[list[int]]:
+    """Neighbouring sentences under one heading, cut between blocks where that can be."""
+    run: list[int] = []
+    size = 0
+    for number, kind in enumerate(kinds):
+        is_text = kind.upper() not in (HEADING, FIELD, SUMMARY)
+        is_full = size + len(texts[number]) / 2 > _PASSAGE_CHARS * (1 if kind.isupper() else 1.4)
+        if run and (is_full or len(run) == _MOST_SENTENCES or not is_text):
+            yield run
+            run, size = [], 0
+        if is_text:
+            run.append(number)
+            size += len(texts[number]) + 1
+    if run:
+        yield run

@@ -47,14 +47,33 @@ def word_vectors(tokens: Vectors, words: list[list[int]]) -> Vectors:
     return unit(np.add.reduceat(tokens[[place for places in words for place in places]], starts))
 
 
-def to_signs(words: Vectors) -> Signs:
-    """A 32nd of the size, and it ranks as well."""
-    return np.packbits(words > 0, axis=1)
+def to_signs(vectors: Vectors | npt.NDArray[np.int8]) -> Signs:
+    """A 32nd of the size, and it ranks words as well. Each row is filled up to whole 64-bit numbers."""
+    signs = np.zeros((len(vectors), _sign_bytes(vectors.shape[1])), np.uint8)
+    bits = np.packbits(vectors > 0, axis=1)
+    signs[:, : bits.shape[1]] = bits
+    return signs
 
 
-def closest_words(query: Vectors, signs: Signs) -> Vectors:
-    """For each word of the query, about its cosine with the closest word of a passage."""
-    dimensions = query.shape[1]
-    words = np.unpackbits(signs, axis=1, count=dimensions).astype(np.float32) * 2 - 1
-    closest: Vectors = (query @ words.T).max(axis=1, initial=0) * np.float32(_SIGN_GAIN / dimensions**0.5)
-    return closest
+def _sign_bytes(dimensions: int) -> int:
+    return -(-dimensions // 64) * 8
+
+
+def word_directions(signs: bytes, dimensions: int) -> Vectors:
+    """Scaled so that a product with a unit vector is about the cosine with the word's own vector."""
+    rows = np.frombuffer(signs, np.uint8).reshape(-1, _sign_bytes(dimensions))
+    bits = np.unpackbits(rows, axis=1, count=dimensions).view(np.int8)
+    directions: Vectors = (bits + bits - 1) * np.float32(_SIGN_GAIN / dimensions**0.5)
+    return directions
+
+
+def sign_columns(signs: bytes, dimensions: int) -> npt.NDArray[np.uint64]:
+    """A column for each vector, which is how `differing_signs` reads them fastest."""
+    return np.frombuffer(signs, np.uint64).reshape(-1, _sign_bytes(dimensions) // 8).T.copy()
+
+
+def differing_signs(query: Vectors, columns: npt.NDArray[np.uint64]) -> npt.NDArray[np.uint16]:
+    counts = np.zeros(columns.shape[1], np.uint16)
+    for bits, row in zip(to_signs(query[None])[0].view(np.uint64), columns, strict=True):
+        counts += np.bitwise_count(row ^ bits)
+    return counts

@@ -1,0 +1,99 @@
+"""Handing a lookup to `kb watch`, which has everything loaded. At any trouble the command does it itself.
+
+The client sends its `surroundings` as a line and then the request. The watcher sends one byte when it
+starts on it, and then the output and exit code, or nothing if it declines.
+"""
+
+import marshal
+import os
+import sys
+
+from kb.cli.options import COMMANDS, command_position
+from kb.config import Config, cache_home, data_home, find_wiki, user_settings_file
+from kb.errors import KbError
+from kb.hints import Callable
+from kb.system.files import write_all
+from kb.version import __version__
+
+SOCKET_FILE = "socket"
+_SERVED = ("search", "get", "context", "list")
+_NOT_SERVED = ("--manifest", "--help", "-h", "--version")  # the first writes, and help fits the terminal
+_CALLERS_OWN = ("KB_WIKI", "NO_COLOR", "TERM")
+_SHARED = ("KB_DEBUG", "KB_MODEL", "HF_HOME", "HF_HUB_CACHE", "TZ", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_COUNT")
+_START_SECONDS = 0.15
+_ANSWER_SECONDS = 3.0
+_LONGEST_ADDRESS = 100
+
+
+def is_served(arguments: list[str]) -> bool:
+    """Only what can do nothing but read."""
+    words = arguments[command_position(arguments) :]
+    if not words or words[0] == "help" or (words[0] in COMMANDS and words[0] not in _SERVED):
+        return False
+    return not any(word.startswith(_NOT_SERVED) for word in words)
+
+
+def surroundings() -> bytes:
+    """Whatever must be the same in both processes for their answers to be."""
+    values = [os.environ.get(name, "") for name in _SHARED]
+    paths = [os.path.abspath(value) for value in values if os.path.isdir(value)]
+    code = __version__, __file__, os.stat(__file__).st_ctime_ns, sys.version, sys.getfilesystemencoding()
+    folders = cache_home(), data_home(), user_settings_file(), os.path.expanduser("~")
+    return ascii((code, folders, values, paths)).encode() + b"\n"
+
+
+def at_socket(config: Config, use: Callable[[str], None]) -> None:
+    """Bind or connect. An address is short, so on Linux a long one goes through the open folder."""
+    address = os.path.join(config.cache_dir, SOCKET_FILE)
+    if len(os.fsencode(address)) <= _LONGEST_ADDRESS or sys.platform != "linux":
+        return use(address)
+    folder = os.open(config.cache_dir, os.O_RDONLY)
+    try:
+        return use(f"/proc/self/fd/{folder}/{SOCKET_FILE}")
+    finally:
+        os.close(folder)
+
+
+def ask_watcher(arguments: list[str]) -> int | None:
+    """The exit code, once the answer is printed. None if nothing was."""
+    if not is_served(arguments) or "_KB_COMPLETE" in os.environ:
+        return None
+    try:
+        config = find_wiki(_named_wiki(arguments))
+        if not os.path.exists(os.path.join(config.cache_dir, SOCKET_FILE)):
+            return None
+        environ = {name: os.environ[name] for name in _CALLERS_OWN if name in os.environ}
+        request = arguments, os.getcwd(), environ, [os.isatty(1), os.isatty(2)]
+        output, code = marshal.loads(_exchange(config, surroundings() + marshal.dumps(request)))
+        for descriptor, data in output:
+            write_all(descriptor, data)
+    except (KbError, OSError, EOFError, ValueError, TypeError):
+        return None
+    return int(code)
+
+
+def _named_wiki(arguments: list[str]) -> str | None:
+    """This only chooses whom to ask. The watcher reads the line in full."""
+    named = None
+    for before, argument in zip(["", *arguments], arguments, strict=False):
+        if argument == "--":
+            break
+        if before == "--wiki" or argument.startswith("--wiki="):
+            named = argument.removeprefix("--wiki=")
+    return named
+
+
+def _exchange(config: Config, request: bytes) -> bytes:
+    import _socket
+
+    connection = _socket.socket(_socket.AF_UNIX)
+    try:
+        connection.settimeout(_START_SECONDS)
+        at_socket(config, connection.connect)
+        connection.sendall(request)
+        connection.shutdown(_socket.SHUT_WR)
+        connection.recv(1)
+        connection.settimeout(_ANSWER_SECONDS)
+        return b"".join(iter(lambda: connection.recv(65536), b""))
+    finally:
+        connection.close()

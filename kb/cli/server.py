@@ -1,0 +1,116 @@
+"""`kb watch` answering lookups, one at a time, with the code that the command itself would run."""
+
+import marshal
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from kb.cli import main
+from kb.cli.caller import SHORT_WORK, Caller
+from kb.cli.client import SOCKET_FILE, at_socket, is_served, surroundings
+from kb.wiki import Wiki
+
+_TICK_SECONDS = 0.2
+_CLIENT_SECONDS = 0.1  # a silent client must not hold up the others
+_MOST_REQUEST_BYTES = 1_000_000
+
+
+class _LongWork(BaseException):
+    """The command does that itself, where it can be seen and stopped. No handler of errors may catch this."""
+
+
+class _Client(Caller):
+    """Keeps the output, so that a client whose reader is slow holds up nobody."""
+
+    def __init__(self, cwd: str, environ: dict[str, str], terminals: list[bool]) -> None:
+        self.output: list[tuple[int, bytes]] = []
+        self._terminals = terminals
+        super().__init__(cwd=cwd, environ=environ)
+
+    def _is_terminal(self, descriptor: int) -> bool:
+        return self._terminals[descriptor - 1]
+
+    def _write(self, descriptor: int, data: bytes) -> None:
+        self.output.append((descriptor, data))
+
+    def progress(self, task: str, done: int, total: int) -> None:
+        if total >= SHORT_WORK:
+            raise _LongWork
+
+
+class Server:
+    def __init__(self, wiki: Wiki, warn: Callable[[str], None]) -> None:
+        self._wiki, self._warn = wiki, warn
+        self._config = wiki.config
+        self._file = os.path.join(wiki.config.cache_dir, SOCKET_FILE)
+        self._surroundings = surroundings()
+        self._listener: socket.socket | None = None
+        self._inode = 0
+        self._last_lookup = time.monotonic()
+
+    def run(self, stop: threading.Event, idle_seconds: float) -> None:
+        """Watch and answer until `stop` is set, or no lookup has come for so long."""
+        os.environ.pop("KB_WIKI", None)  # each client brings its own
+        threading.Thread(target=self._serve, args=(stop, idle_seconds), daemon=True).start()
+        try:
+            self._wiki.watch(stop, self._warn, on_ready=self._on_ready, on_lookup=self._note_lookup)
+        finally:
+            with suppress(OSError):
+                if self._is_in_place():
+                    os.unlink(self._file)
+
+    def _note_lookup(self) -> None:
+        self._last_lookup = time.monotonic()
+
+    def _on_ready(self) -> None:
+        """The socket is the watcher's, so it is made only once this process has become that."""
+        try:
+            if not self._is_in_place():
+                self._listen()
+        except OSError as error:
+            self._warn(f"lookups will do their own work: no socket at {self._file}: {error}")
+
+    def _listen(self) -> None:
+        listener = socket.socket(socket.AF_UNIX)
+        with suppress(FileNotFoundError):
+            os.unlink(self._file)
+        at_socket(self._config, listener.bind)
+        os.chmod(self._file, 0o600)  # before anyone can connect
+        listener.listen(64)
+        listener.settimeout(_TICK_SECONDS)
+        self._listener, self._inode = listener, os.stat(self._file).st_ino
+
+    def _is_in_place(self) -> bool:
+        return os.path.exists(self._file) and os.stat(self._file).st_ino == self._inode
+
+    def _serve(self, stop: threading.Event, idle_seconds: float) -> None:
+        while not stop.is_set():
+            if listener := self._listener:
+                with suppress(OSError), listener.accept()[0] as connection:
+                    self._answer(connection)
+            else:
+                stop.wait(_TICK_SECONDS / 10)
+            if time.monotonic() - self._last_lookup > idle_seconds:
+                stop.set()
+
+    def _answer(self, connection: socket.socket) -> None:
+        connection.settimeout(_CLIENT_SECONDS)
+        with connection.makefile("rb") as stream:
+            if stream.readline(_MOST_REQUEST_BYTES) != self._surroundings:
+                return
+            request = stream.read(_MOST_REQUEST_BYTES)
+        connection.sendall(b".")  # fails if the client has given up
+        self._note_lookup()
+        with suppress(Exception, _LongWork):  # the client then meets the fault itself, and reports it
+            arguments, cwd, environ, terminals = marshal.loads(request)
+            if is_served(arguments):
+                client = _Client(cwd, environ, terminals)
+                client.wiki = self._wiki
+                code = main(arguments, client)
+                if client.wiki.config.root == self._config.root:
+                    self._wiki = client.wiki
+                connection.settimeout(10 * _CLIENT_SECONDS)
+                connection.sendall(marshal.dumps((client.output, code)))
