@@ -1,15 +1,14 @@
-"""Where things are: the wiki, its settings, and kb's own folders."""
+"""One wiki: its folders and its settings."""
 
 import os
 
 from kb.errors import FailsAs, KbError, SettingsError
-from kb.hints import Any, Callable
+from kb.hints import Any
+from kb.places import SETTINGS_FILE, cache_dir, named_folder, nearest_with, real_folder, user_settings_file
 from kb.records import Record
 from kb.system.cached import remembered
-from kb.system.files import MIB, path_key, read_whole
+from kb.system.files import MIB, read_whole
 from kb.version import __version__
-
-SETTINGS_FILE = "kb.toml"
 
 
 class Config(Record):
@@ -25,54 +24,13 @@ class Config(Record):
 
     @property
     def cache_dir(self) -> str:
-        return os.path.join(cache_home(), path_key(self.root))
+        return cache_dir(self.root)
 
     def file(self, path: str) -> str:
         return os.path.join(self.pages, path)
 
     def repo_path(self, repo: str) -> str:
         return os.path.normpath(os.path.join(self.root, os.path.expanduser(repo)))
-
-
-def working_directory(cwd: str | None) -> str | None:
-    """The caller's, or else this process's. None if that has been deleted."""
-    try:
-        return cwd or os.getcwd()
-    except OSError:
-        return None
-
-
-def absolute(path: str | os.PathLike[str], cwd: str | None) -> str:
-    """A path that the caller gave."""
-    return os.path.abspath(os.path.join(cwd or "", path))
-
-
-def real_folder(path: str | os.PathLike[str], cwd: str | None = None) -> str:
-    return os.path.realpath(os.path.join(cwd or "", os.path.expanduser(path)))
-
-
-def nearest_with(name: str, folder: str | None, exists: Callable[[str], bool] = os.path.isfile) -> str | None:
-    """The folder at or above `folder` that holds `name`."""
-    while folder and not exists(os.path.join(folder, name)):
-        folder = os.path.dirname(folder) if folder != "/" else None
-    return folder
-
-
-def _kb_folder(variable: str, default: str) -> str:
-    base = os.environ.get(variable, "")
-    return os.path.join(base if os.path.isabs(base) else os.path.expanduser(default), "kb")
-
-
-def cache_home() -> str:
-    return _kb_folder("XDG_CACHE_HOME", "~/.cache")
-
-
-def data_home() -> str:
-    return _kb_folder("XDG_DATA_HOME", "~/.local/share")
-
-
-def user_settings_file() -> str:
-    return os.path.join(_kb_folder("XDG_CONFIG_HOME", "~/.config"), "config.toml")
 
 
 def user_settings() -> dict[str, Any]:
@@ -83,8 +41,7 @@ def find_wiki(given: str | os.PathLike[str] | None = None, cwd: str | None = Non
     """The wiki at `given`, else `KB_WIKI`, else around the working directory, else the default."""
     if given is not None and not os.fspath(given):
         raise KbError("the wiki's path is empty. Give a folder: --wiki DIR")
-    folder = given or os.environ.get("KB_WIKI") or nearest_with(SETTINGS_FILE, working_directory(cwd))
-    folder = folder or user_settings()["default_wiki"]
+    folder = named_folder(given, cwd) or user_settings()["default_wiki"]
     if not folder:
         raise KbError("no wiki found. Pass --wiki DIR, set KB_WIKI, or run `kb init DIR` to set a default")
     root = real_folder(folder, cwd)
@@ -135,5 +92,5 @@ def read_settings(file: str, kind: str) -> tuple[dict[str, Any], list[str]]:
 
         return parse_settings(data, file, kind)
 
-    cache_file = os.path.join(cache_home(), path_key(os.path.dirname(file)), f"{kind}-settings")
+    cache_file = os.path.join(cache_dir(os.path.dirname(file)), f"{kind}-settings")
     return remembered(cache_file, (__version__, data), parse) if data else parse()

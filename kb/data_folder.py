@@ -2,9 +2,10 @@
 
 import os
 
-from kb.config import Config, data_home, nearest_with
+from kb.config import Config
 from kb.errors import FailsAs
-from kb.system.files import make_private_dir, path_key, read_start, write_atomic
+from kb.places import data_home, nearest_with, path_key
+from kb.system.files import make_private_dir, read_start, write_atomic
 
 INBOX = "inbox"
 CARD = "card.md"

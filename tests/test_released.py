@@ -9,8 +9,8 @@ from importlib import import_module
 import pytest
 
 from kb import Wiki
+from kb.places import path_key
 from kb.setup import set_up
-from kb.system.files import path_key
 
 import surface
 from support import CHECKOUT, kb, kb_json, write_files

@@ -3,9 +3,9 @@
 import os
 import time
 
+from kb.cli.client import write_all
 from kb.hints import Any, Mapping
 from kb.render.text import safe, to_json
-from kb.system.files import write_all
 from kb.wiki import Wiki
 
 SHORT_WORK = 20  # steps, which need no counter

@@ -7,12 +7,11 @@ starts on it, and then the output and exit code, or nothing if it declines.
 import marshal
 import os
 import sys
+import time
+from _collections_abc import Callable
 
+from kb import places
 from kb.cli.options import COMMANDS, command_position
-from kb.config import Config, cache_home, data_home, find_wiki, user_settings_file
-from kb.errors import KbError
-from kb.hints import Callable
-from kb.system.files import write_all
 from kb.version import __version__
 
 SOCKET_FILE = "socket"
@@ -38,16 +37,16 @@ def surroundings() -> bytes:
     values = [os.environ.get(name, "") for name in _SHARED]
     paths = [os.path.abspath(value) for value in values if os.path.isdir(value)]
     code = __version__, __file__, os.stat(__file__).st_ctime_ns, sys.version, sys.getfilesystemencoding()
-    folders = cache_home(), data_home(), user_settings_file(), os.path.expanduser("~")
+    folders = places.cache_home(), places.data_home(), places.user_settings_file(), os.path.expanduser("~")
     return ascii((code, folders, values, paths)).encode() + b"\n"
 
 
-def at_socket(config: Config, use: Callable[[str], None]) -> None:
+def at_socket(cache: str, use: Callable[[str], None]) -> None:
     """Bind or connect. An address is short, so on Linux a long one goes through the open folder."""
-    address = os.path.join(config.cache_dir, SOCKET_FILE)
+    address = os.path.join(cache, SOCKET_FILE)
     if len(os.fsencode(address)) <= _LONGEST_ADDRESS or sys.platform != "linux":
         return use(address)
-    folder = os.open(config.cache_dir, os.O_RDONLY)
+    folder = os.open(cache, os.O_RDONLY)
     try:
         return use(f"/proc/self/fd/{folder}/{SOCKET_FILE}")
     finally:
@@ -59,20 +58,19 @@ def ask_watcher(arguments: list[str]) -> int | None:
     if not is_served(arguments) or "_KB_COMPLETE" in os.environ:
         return None
     try:
-        config = find_wiki(_named_wiki(arguments))
-        if not os.path.exists(os.path.join(config.cache_dir, SOCKET_FILE)):
+        if not (cache := _watched_cache(arguments)):
             return None
         environ = {name: os.environ[name] for name in _CALLERS_OWN if name in os.environ}
         request = arguments, os.getcwd(), environ, [os.isatty(1), os.isatty(2)]
-        output, code = marshal.loads(_exchange(config, surroundings() + marshal.dumps(request)))
+        output, code = marshal.loads(_exchange(cache, surroundings() + marshal.dumps(request)))
         for descriptor, data in output:
             write_all(descriptor, data)
-    except (KbError, OSError, EOFError, ValueError, TypeError):
+    except (OSError, EOFError, ValueError, TypeError):
         return None
     return int(code)
 
 
-def _named_wiki(arguments: list[str]) -> str | None:
+def _watched_cache(arguments: list[str]) -> str | None:
     """This only chooses whom to ask. The watcher reads the line in full."""
     named = None
     for before, argument in zip(["", *arguments], arguments, strict=False):
@@ -80,16 +78,30 @@ def _named_wiki(arguments: list[str]) -> str | None:
             break
         if before == "--wiki" or argument.startswith("--wiki="):
             named = argument.removeprefix("--wiki=")
-    return named
+    if not (folder := places.named_folder(named, None) or _default_wiki()):
+        return None
+    root = places.real_folder(folder)
+    caches = map(places.cache_dir, (root, places.nearest_with(places.SETTINGS_FILE, root) or root))
+    return next((cache for cache in caches if os.path.exists(f"{cache}/{SOCKET_FILE}")), None)
 
 
-def _exchange(config: Config, request: bytes) -> bytes:
+def _default_wiki() -> str | None:
+    from kb.config import user_settings
+    from kb.errors import KbError
+
+    try:
+        return str(user_settings()["default_wiki"] or "")
+    except KbError:
+        return None
+
+
+def _exchange(cache: str, request: bytes) -> bytes:
     import _socket
 
     connection = _socket.socket(_socket.AF_UNIX)
     try:
         connection.settimeout(_START_SECONDS)
-        at_socket(config, connection.connect)
+        at_socket(cache, connection.connect)
         connection.sendall(request)
         connection.shutdown(_socket.SHUT_WR)
         connection.recv(1)
@@ -97,3 +109,15 @@ def _exchange(config: Config, request: bytes) -> bytes:
         return b"".join(iter(lambda: connection.recv(65536), b""))
     finally:
         connection.close()
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    """To a stream such as stdout."""
+    view = memoryview(data)
+    while view:
+        try:
+            view = view[os.write(descriptor, view) :]
+        except BlockingIOError:  # some harnesses hand over non-blocking pipes
+            time.sleep(0.001)
+        except BrokenPipeError:  # the reader has seen enough; a failed check still exits 1
+            return

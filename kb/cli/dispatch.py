@@ -15,8 +15,8 @@ from kb.cli.command import Call
 from kb.cli.options import COMMANDS, command_position, looks_like_option
 from kb.cli.spelling import is_written_as_path, pages_named, right_spelling
 from kb.cli.stdin import STDIN_SECONDS, SilentStdin, piped_note
-from kb.config import absolute
 from kb.errors import KbError, PageNotFound
+from kb.places import absolute
 from kb.text.names import PAGE_SUFFIXES
 
 _NEVER_A_SEARCH = ("kb search", "kb get", "kb page mv")

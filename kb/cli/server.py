@@ -77,7 +77,7 @@ class Server:
         listener = socket.socket(socket.AF_UNIX)
         with suppress(FileNotFoundError):
             os.unlink(self._file)
-        at_socket(self._config, listener.bind)
+        at_socket(self._config.cache_dir, listener.bind)
         os.chmod(self._file, 0o600)  # before anyone can connect
         listener.listen(64)
         listener.settimeout(_TICK_SECONDS)

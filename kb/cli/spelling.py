@@ -9,8 +9,8 @@ import click
 
 from kb.cli.command import Call
 from kb.cli.options import looks_like_option
-from kb.config import real_folder
 from kb.errors import AmbiguousName, KbError
+from kb.places import real_folder
 from kb.text.names import PAGE_SUFFIXES
 
 # Verbs that other programs have, with what does that job here.

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
-from kb.config import Config, absolute
+from kb.config import Config
 from kb.errors import FailsAs, KbError
 from kb.lookup.query import check_query
+from kb.places import absolute
 from kb.system.files import read_whole
 from kb.text.encoding import decode
 from kb.text.names import caseless, fold

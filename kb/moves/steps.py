@@ -3,10 +3,11 @@
 import os
 from typing import NamedTuple
 
-from kb.config import Config, working_directory
+from kb.config import Config
 from kb.edits.page_file import real_file, write_file
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.scan import REDIRECTS_FILE, is_page_name, is_skipped_folder
+from kb.places import working_directory
 from kb.system.files import read_start, sync_dir
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from kb.config import Config, working_directory
+from kb.config import Config
 from kb.data_folder import checkout_of, in_main_checkout, inbox_dirs
 from kb.errors import KbError
 from kb.index.reader import Reader
@@ -17,6 +17,7 @@ from kb.lookup.view import View
 from kb.notes.filing import Filing, filed_under
 from kb.notes.inbox import adopt_earlier_notes, inbox_lock
 from kb.notes.stored import FORMAT_VERSION, KINDS, StoredNote, file_name, note_names, read_note, text_key
+from kb.places import working_directory
 from kb.records import Note
 from kb.text.encoding import unix_text, well_formed
 from kb.text.names import fold

@@ -10,12 +10,13 @@ from typing import Any, Literal
 
 import orjson
 
-from kb.config import Config, absolute
+from kb.config import Config
 from kb.edits.commit import Commit, commit_files
 from kb.edits.page_file import real_file, write_file
 from kb.errors import FailsAs, KbError, NoAnswer
 from kb.index.reader import Reader
 from kb.lookup.search import Ranking
+from kb.places import absolute
 from kb.records import Record
 from kb.system.files import MIB, read_start, read_whole
 from kb.text.encoding import decode, well_formed

@@ -6,16 +6,16 @@ from typing import Any
 
 import tomlkit
 
-from kb.config import Config, real_folder, user_settings
+from kb.config import Config, user_settings
 from kb.data_folder import inbox_dir
 from kb.errors import KbError
 from kb.extras import require
+from kb.places import path_key, real_folder
 from kb.setup import jobs, toml_edit
 from kb.setup.blocks import with_block
 from kb.setup.json_edit import Settings, edit_json, put_value, value_at
 from kb.setup.plan import Plan, read_bytes
 from kb.setup.playbooks import plan_playbooks
-from kb.system.files import path_key
 
 _CODEX_INSTRUCTION_BYTES = 32 * 1024
 _CODEX_ROOTS = ("sandbox_workspace_write", "writable_roots")

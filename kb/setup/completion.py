@@ -3,8 +3,8 @@
 import os
 import shlex
 
-from kb.config import data_home
 from kb.errors import KbError
+from kb.places import data_home
 from kb.setup import jobs
 from kb.setup.blocks import with_block
 from kb.setup.plan import Plan, read_bytes

@@ -4,10 +4,10 @@ import os
 import shlex
 
 from kb.errors import KbError
+from kb.places import path_key
 from kb.setup import jobs
 from kb.setup.blocks import with_block
 from kb.setup.plan import Plan, Step, changed_lines
-from kb.system.files import path_key
 from kb.system.programs import NOT_FOUND, failure, run_program
 
 _MAX_COMMAND_BYTES = 990  # Vixie cron and its heirs refuse, or cut, a command at 1,000

@@ -9,9 +9,10 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Literal
 
-from kb.config import SETTINGS_FILE, find_wiki, nearest_with, real_folder, user_settings, user_settings_file
+from kb.config import find_wiki, user_settings
 from kb.errors import KbError
 from kb.pages.scan import REDIRECTS_FILE, Scan
+from kb.places import SETTINGS_FILE, nearest_with, real_folder, user_settings_file
 from kb.records import Record
 from kb.settings import FORMAT_VERSION
 from kb.setup import jobs, toml_edit

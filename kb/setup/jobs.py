@@ -6,8 +6,8 @@ import sys
 from typing import NamedTuple
 
 import kb
-from kb.config import cache_home, data_home, user_settings_file
 from kb.errors import KbError
+from kb.places import cache_home, data_home, user_settings_file
 
 
 class Time(NamedTuple):

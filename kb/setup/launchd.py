@@ -5,9 +5,9 @@ import plistlib
 import shlex
 from typing import Any
 
+from kb.places import path_key
 from kb.setup import jobs
 from kb.setup.plan import Plan, read_bytes
-from kb.system.files import path_key
 from kb.system.programs import run_program
 
 

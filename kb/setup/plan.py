@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 import orjson
 
-from kb.config import data_home
 from kb.edits.page_file import PageFile
 from kb.errors import FailsAs, KbError
+from kb.places import data_home
 from kb.records import Record
 from kb.system.files import MIB, make_private_dir, read_whole, write_atomic
 from kb.system.programs import failure, run_program

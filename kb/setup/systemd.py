@@ -2,9 +2,9 @@
 
 import os
 
+from kb.places import path_key
 from kb.setup import jobs
 from kb.setup.plan import Plan
-from kb.system.files import path_key
 from kb.system.programs import run_program
 
 _SYSTEMCTL = ["systemctl", "--user"]

@@ -3,8 +3,9 @@
 import os
 import sys
 
-from kb.config import Config, find_wiki, real_folder
+from kb.config import Config, find_wiki
 from kb.errors import KbError
+from kb.places import real_folder
 from kb.records import Record
 from kb.setup import jobs
 from kb.setup.agents import plan_claude, plan_codex

@@ -5,7 +5,6 @@ import sys
 import time
 from errno import EFBIG, EINVAL, ENOTSUP
 from stat import S_IMODE, S_ISREG
-from zlib import crc32
 
 MIB = 1024 * 1024
 
@@ -102,18 +101,6 @@ def _overwrite(path: str, data: bytes, scratch: str) -> None:
         os.fsync(stream.fileno())
 
 
-def write_all(descriptor: int, data: bytes) -> None:
-    """To a stream such as stdout."""
-    view = memoryview(data)
-    while view:
-        try:
-            view = view[os.write(descriptor, view) :]
-        except BlockingIOError:  # some harnesses hand over non-blocking pipes
-            time.sleep(0.001)
-        except BrokenPipeError:  # the reader has seen enough; a failed check still exits 1
-            return
-
-
 def sweep_scratch(folder: str, *, older_than: float = 0) -> None:
     """Remove what killed writers left. None of it was ever acknowledged."""
     try:
@@ -131,10 +118,3 @@ def sync_dir(folder: str) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
-
-
-def path_key(path: str) -> str:
-    """A short, readable folder name that stands for a path."""
-    label = "".join(c for c in os.path.basename(path) if c.isascii() and c.isalnum())[:24]
-    raw = os.fsencode(path)
-    return f"{label or 'wiki'}-{crc32(raw):08x}{crc32(raw[::-1]):08x}"

@@ -9,8 +9,8 @@ from kb.cli.caller import json_bytes
 from kb.cli.command import Call, KbCommand, click_option, limit_options, page_names
 from kb.cli.lookup import run_lookup
 from kb.cli.options import DEEP, FILTERS, LOOKUP_OPTIONS
-from kb.config import absolute
 from kb.errors import FailsAs
+from kb.places import absolute
 from kb.system.files import write_atomic
 
 MANIFEST_VERSION = 1

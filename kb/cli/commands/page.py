@@ -7,9 +7,9 @@ import click
 import kb
 from kb.cli.command import Call, KbCommand, KbGroup, limit_options, page_names, stacked
 from kb.cli.stdin import STDIN_SECONDS, read_stdin
-from kb.config import absolute
 from kb.errors import FailsAs, KbError, PageNotFound
 from kb.pages.files import MAX_PAGE_BYTES
+from kb.places import absolute
 from kb.render.edits import render_edit, render_history, render_links, render_restructuring
 from kb.system.files import MIB, read_whole
 from kb.text.encoding import decode

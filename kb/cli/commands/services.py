@@ -9,8 +9,8 @@ import click
 
 from kb import extras
 from kb.cli.command import Call, KbCommand, limit_options
-from kb.config import data_home
 from kb.errors import KbError
+from kb.places import data_home
 from kb.render.reports import render_index
 from kb.settings import duration_seconds
 from kb.wiki import Wiki

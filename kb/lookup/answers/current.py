@@ -136,8 +136,10 @@ def put_owner_first(ranking: Ranking, coverage: Coverage, pages: list[Evidence])
 
 def successor_of(reader: Reader, page: Page) -> Page | None:
     """The page that it names as its successor, else one that says it supersedes it."""
-    keys = ["supersedes:" + schema.link_key(name) for _, name in schema.page_names(page)]
-    claimants = reader.addresses(keys, 20) if reader.has_key(schema.SUPERSEDES_ANY) else []
+    claimants = []
+    if reader.has_key(schema.SUPERSEDES_ANY):
+        keys = ["supersedes:" + schema.link_key(name) for _, name in schema.page_names(page)]
+        claimants = reader.addresses(keys, 20)
     if not page.successors and not claimants:
         return None
     from kb.lookup.links import LinkResolver

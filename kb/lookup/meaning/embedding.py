@@ -58,7 +58,7 @@ class Embedder:
 
     def _store(self, pages: list[tuple[Job, list[PassageText]]], pool: ThreadPoolExecutor) -> None:
         wanted = {content_key(text.parts): text.parts for _, texts in pages for text in texts}
-        found = {key: passage for key in wanted if (passage := self._vectors.passage(key))}
+        found = self._vectors.passages(wanted)
         missing = [key for key in wanted if key not in found]
         for start in range(0, len(missing), _BATCH):
             keys = missing[start : start + _BATCH]

@@ -4,7 +4,7 @@ import numpy as np
 
 from kb.index.schema import exact_term
 from kb.lookup.answers.evidence import Coverage
-from kb.lookup.meaning.closeness import ClosePage, SentenceCosines
+from kb.lookup.meaning.closeness import ClosePage, CloseWords, SentenceCosines
 from kb.lookup.meaning.model import Embedding
 from kb.lookup.meaning.vectors import WikiVectors
 from kb.lookup.meaning.words import unit
@@ -12,6 +12,7 @@ from kb.lookup.search import Candidate, Likeness, Ranking
 
 _PAGES_COMPARED = 30
 _PAGES_ADDED = 12
+_PAGES_BY_WORD = 12
 _LEAST_SIMILARITY = 0.2  # below this, a page with none of the words is no hit
 _FEEDBACK_PAGES = 3
 _LEAST_FEEDBACK = 0.3
@@ -30,6 +31,7 @@ class Fusion:
         self._ranking, self._vectors, self._query = ranking, vectors, query
         self._topic = query.whole
         self._pages: dict[str, ClosePage | None] = {}
+        self._words = CloseWords(vectors, query)
         self._best_similarity = 0.0, 0.0
         self._best_by_words = max([candidate.score for candidate in ranking.candidates()], default=0.0)
         coverage, codes = Coverage(ranking), ranking.reader.tokenizer.codes
@@ -61,34 +63,42 @@ class Fusion:
         """Add the pages closest to the topic, and weigh every candidate."""
         ranking = self._ranking
         near = self._vectors.near(self._topic, max(_PAGES_COMPARED, ranking.limit), ranking.within)
-        found = sorted([(-page.similarity, path) for path in near if (page := self._page(path))])
-        for distance, path in found[: max(_PAGES_ADDED, ranking.limit)]:
-            for address in (
-                ranking.within.addresses(["id:" + path], 1) if -distance >= _LEAST_SIMILARITY else ()
-            ):
-                candidate = ranking.candidate(address)
-                if not candidate.signals and not candidate.is_named:
-                    candidate.match = "meaning"
-        for candidate in sorted(ranking.candidates(), key=lambda each: not self.has_read(each)):
+        known = {exact_term(candidate.tokens.path) for candidate in ranking.candidates()}
+        self._load({*near, *known})
+        found = sorted([(-page.similarity, path) for path in near if (page := self._pages[path])])
+        added = found[: max(_PAGES_ADDED, ranking.limit)]
+        keys = ["id:" + path for far, path in added if -far >= _LEAST_SIMILARITY and path not in known]
+        for candidate in map(ranking.candidate, ranking.within.addresses(keys, len(keys))):
+            if not candidate.signals and not candidate.is_named:
+                candidate.match = "meaning"
+        candidates = sorted(ranking.candidates(), key=lambda each: not self.has_read(each))
+        for candidate in candidates:
+            self.weigh(candidate, by_words=False)
+        best = set(ranking.candidates()[:_PAGES_BY_WORD])  # this takes longer, and the rest stay behind them
+        self._words.load(key for page in map(self._page_of, best) if page for key in page.closest_keys())
+        for candidate in filter(best.__contains__, candidates):
             self.weigh(candidate)
 
     def has_read(self, candidate: Candidate) -> bool:
         return self._vectors.is_whole(exact_term(candidate.tokens.path))
 
-    def weigh(self, candidate: Candidate) -> None:
+    def weigh(self, candidate: Candidate, *, by_words: bool = True) -> None:
         page, weights, signals = self._page_of(candidate), self._ranking.weights, candidate.signals
-        whole, by_word = (page.similarity, page.by_word()) if page else (0.0, 0.0)
+        whole, by_word = (page.similarity, page.by_word() if by_words else 0.0) if page else (0.0, 0.0)
         self._best_similarity = max(self._best_similarity, (whole, by_word))
         if not self.has_read(candidate):  # it keeps the place that its words gave it
-            by_words = sum([value for name, value in signals.items() if not name.endswith("meaning")])
-            share = min(by_words / (self._best_by_words or 1), 1)
-            whole, by_word = max((whole, by_word), tuple(share * each for each in self._best_similarity))
-        if "meaning" not in signals:  # before feedback, which flatters the best pages
+            lexical = sum([value for name, value in signals.items() if not name.endswith("meaning")])
+            share = min(lexical / (self._best_by_words or 1), 1)
+            whole = max(whole, share * self._best_similarity[0])
+            by_word = max(by_word, share * self._best_similarity[1] * by_words)
+        if self._topic is self._query.whole or not any(
+            candidate.similarity
+        ):  # before feedback, which flatters the best pages
             candidate.similarity = whole, by_word
         signals["meaning"] = self._scale * max(whole - weights.meaning_floor, 0)
         signals["word_meaning"] = self._scale * weights.word_meaning * max(by_word - weights.meaning_floor, 0)
         candidate.score = sum(signals.values())
-        if page:
+        if page and by_words:
             by_similarity = sorted(zip(page.cosines[1:], page.stored.sections[1:], strict=True))
             worth = weights.section_meaning * self._scale
             candidate.section_bonus = {section: worth * max(value, 0.0) for value, section in by_similarity}
@@ -115,14 +125,13 @@ class Fusion:
         )
 
     def _page_of(self, candidate: Candidate) -> ClosePage | None:
-        return self._page(exact_term(candidate.tokens.path))
-
-    def _page(self, path: str) -> ClosePage | None:
-        if path not in self._pages:
-            stored = self._vectors.page(path)
-            page = self._pages[path] = (
-                ClosePage(stored, self._query, self._vectors.passage) if stored else None
-            )
-            if page:
-                page.compare(self._topic, self._ranking.weights)
+        if (path := exact_term(candidate.tokens.path)) not in self._pages:
+            self._load({path})
         return self._pages[path]
+
+    def _load(self, paths: set[str]) -> None:
+        paths = paths.difference(self._pages)
+        self._pages |= dict.fromkeys(paths)
+        for path, stored in self._vectors.pages(paths).items():
+            page = self._pages[path] = ClosePage(stored, self._words)
+            page.compare(self._topic, self._ranking.weights)

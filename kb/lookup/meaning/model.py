@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.config import cache_home
 from kb.errors import KbError
 from kb.lookup.meaning.hub import TOKENIZER_FILE, weights_in
 from kb.lookup.meaning.recipe import read_recipe
 from kb.lookup.meaning.words import Vectors, group_pieces, unit, word_vectors
+from kb.places import cache_home, path_key
 from kb.system.cached import remembered
-from kb.system.files import path_key
 from kb.text.tokens import tokenizer_for
 
 _POOLED_OUTPUT = "sentence_embedding"

@@ -6,7 +6,7 @@ what a search needs of its passages in one row. Every value has a checksum, sinc
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from hashlib import blake2b
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -92,17 +92,20 @@ class Store:
             self._last_read = number
             yield version, Sketch(*unpack(sketch))
 
-    def page(self, version: str) -> StoredPage | None:
-        found = self._value("SELECT data FROM pages WHERE version = ?", version)
-        return StoredPage(*found) if found else None
+    def pages(self, versions: Collection[str]) -> dict[str, StoredPage]:
+        return {key: StoredPage(*value) for key, value in self._values("pages", "version", versions)}
 
-    def passage(self, key: bytes) -> StoredPassage | None:
-        found = self._value("SELECT data FROM passages WHERE key = ?", key)
-        return StoredPassage(*found) if found else None
+    def passages(self, keys: Collection[bytes]) -> dict[bytes, StoredPassage]:
+        return {key: StoredPassage(*value) for key, value in self._values("passages", "key", keys)}
 
-    def _value(self, query: str, key: object) -> Any:
-        rows = self._db.execute(query, [key]).fetchall()
-        return unpack(rows[0][0]) if rows else None
+    def _values(self, table: str, column: str, keys: Collection[object]) -> list[tuple[Any, Any]]:
+        """Many at once, since each query takes and frees the file's lock."""
+        query = f"SELECT {column}, data FROM {table} WHERE {column} IN ({', '.join('?' * len(keys))})"
+        return (
+            [(key, unpack(data)) for key, data in self._db.execute(query, list(keys)).fetchall()]
+            if keys
+            else []
+        )
 
     def add_passages(self, passages: dict[bytes, StoredPassage]) -> None:
         with self._db:

@@ -1,6 +1,7 @@
 """The vectors of the pages that a wiki has now, and which of them are near a query."""
 
 import os
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -76,12 +77,14 @@ class WikiVectors:
     def is_whole(self, path: str) -> bool:
         return self.is_begun(path) and self.sketches[self.versions[path]].is_whole
 
-    def page(self, path: str) -> StoredPage | None:
-        found = [store.page(self.versions.get(path, "")) for store in self._stores]
-        return max(filter(None, found), key=lambda page: len(page.keys), default=None)
+    def pages(self, paths: Iterable[str]) -> dict[str, StoredPage]:
+        """Those that are begun, from the store that has the most of each."""
+        wanted = {self.versions[path]: path for path in paths if self.is_begun(path)}
+        found = [each for store in self._stores for each in store.pages(wanted).items()]
+        return {wanted[version]: page for version, page in sorted(found, key=lambda each: len(each[1].keys))}
 
-    def passage(self, key: bytes) -> StoredPassage | None:
-        return next(filter(None, (store.passage(key) for store in self._stores)), None)
+    def passages(self, keys: Collection[bytes]) -> dict[bytes, StoredPassage]:
+        return {key: passage for store in self._stores for key, passage in store.passages(keys).items()}
 
     def near(self, query: Vectors, count: int, within: Reader) -> list[str]:
         """The paths of about the closest pages. Comparing signs alone reads an eighth of the bytes."""

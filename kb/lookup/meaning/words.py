@@ -4,6 +4,8 @@ A passage's one vector blurs its words together. Matching word by word finds the
 something for every word of the query, in whatever wording.
 """
 
+from functools import cache
+
 import numpy as np
 import numpy.typing as npt
 
@@ -14,8 +16,7 @@ _SIGN_GAIN = 1.25  # √(π/2): what keeping only the signs takes off a cosine
 
 
 def unit(vectors: Vectors) -> Vectors:
-    lengths: Vectors = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    scaled: Vectors = np.divide(vectors, np.maximum(lengths, np.float32(1e-12)))
+    scaled: Vectors = vectors / np.sqrt(np.vecdot(vectors, vectors) + np.float32(1e-24))[..., None]
     return scaled
 
 
@@ -61,9 +62,14 @@ def _sign_bytes(dimensions: int) -> int:
 
 def word_directions(signs: bytes, dimensions: int) -> Vectors:
     """Scaled so that a product with a unit vector is about the cosine with the word's own vector."""
-    rows = np.frombuffer(signs, np.uint8).reshape(-1, _sign_bytes(dimensions))
-    bits = np.unpackbits(rows, axis=1, count=dimensions).view(np.int8)
-    directions: Vectors = (bits + bits - 1) * np.float32(_SIGN_GAIN / dimensions**0.5)
+    rows = _directions_of_bytes(dimensions).take(np.frombuffer(signs, np.uint8), axis=0)
+    return rows.reshape(-1, 8 * _sign_bytes(dimensions))[:, :dimensions]
+
+
+@cache
+def _directions_of_bytes(dimensions: int) -> Vectors:
+    bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
+    directions: Vectors = (2 * bits - 1) * np.float32(_SIGN_GAIN / dimensions**0.5)
     return directions
 
 

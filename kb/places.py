@@ -1,0 +1,64 @@
+"""Where kb's folders are, and which folder a caller means. The watcher's client needs no more than this."""
+
+import os
+from _collections_abc import Callable
+from zlib import crc32
+
+SETTINGS_FILE = "kb.toml"
+
+
+def working_directory(cwd: str | None) -> str | None:
+    """The caller's, or else this process's. None if that has been deleted."""
+    try:
+        return cwd or os.getcwd()
+    except OSError:
+        return None
+
+
+def absolute(path: str | os.PathLike[str], cwd: str | None) -> str:
+    """A path that the caller gave."""
+    return os.path.abspath(os.path.join(cwd or "", path))
+
+
+def real_folder(path: str | os.PathLike[str], cwd: str | None = None) -> str:
+    return os.path.realpath(os.path.join(cwd or "", os.path.expanduser(path)))
+
+
+def nearest_with(name: str, folder: str | None, exists: Callable[[str], bool] = os.path.isfile) -> str | None:
+    """The folder at or above `folder` that holds `name`."""
+    while folder and not exists(os.path.join(folder, name)):
+        folder = os.path.dirname(folder) if folder != "/" else None
+    return folder
+
+
+def _kb_folder(variable: str, default: str) -> str:
+    base = os.environ.get(variable, "")
+    return os.path.join(base if os.path.isabs(base) else os.path.expanduser(default), "kb")
+
+
+def cache_home() -> str:
+    return _kb_folder("XDG_CACHE_HOME", "~/.cache")
+
+
+def data_home() -> str:
+    return _kb_folder("XDG_DATA_HOME", "~/.local/share")
+
+
+def user_settings_file() -> str:
+    return os.path.join(_kb_folder("XDG_CONFIG_HOME", "~/.config"), "config.toml")
+
+
+def cache_dir(root: str) -> str:
+    return os.path.join(cache_home(), path_key(root))
+
+
+def named_folder(given: str | os.PathLike[str] | None, cwd: str | None) -> str | os.PathLike[str] | None:
+    """None leaves it to the user's default wiki."""
+    return given or os.environ.get("KB_WIKI") or nearest_with(SETTINGS_FILE, working_directory(cwd))
+
+
+def path_key(path: str) -> str:
+    """A short, readable folder name that stands for a path."""
+    label = "".join(c for c in os.path.basename(path) if c.isascii() and c.isalnum())[:24]
+    raw = os.fsencode(path)
+    return f"{label or 'wiki'}-{crc32(raw):08x}{crc32(raw[::-1]):08x}"
