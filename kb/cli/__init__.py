@@ -61,7 +61,7 @@ def _import_tantivy() -> None:
 def run() -> "NoReturn":
     gc.disable()  # a lookup ends before a collection would pay
     sys.meta_path.insert(0, QuickImports())  # type: ignore[arg-type]
-    from kb.cli.client import ask_watcher
+    from kb.cli.client import ask_watcher, is_served
 
     try:
         code = ask_watcher(sys.argv[1:])
@@ -69,6 +69,9 @@ def run() -> "NoReturn":
         code = 130
     if code is None:
         _import_tantivy()
+        from kb.index.cache import IndexCache
+
+        IndexCache.may_fork = is_served(sys.argv[1:])
         code = main(sys.argv[1:])
     if "click" in sys.modules:
         sys.exit(code)

@@ -8,8 +8,12 @@ from kb.index.vouch import watched_fingerprint
 from kb.pages.scan import Scan, fingerprint
 from kb.records import IndexReport
 
+_PAGES_TO_SHARE = 4000
+
 
 class IndexCache:
+    may_fork = False  # set by a process that is kb's own, and has no threads yet
+
     def __init__(self, config: Config, progress: Progress | None = None) -> None:
         self.config = config
         self.progress = progress
@@ -21,8 +25,19 @@ class IndexCache:
         folder = writable_folder(self.config)
         if wanted is not None and (reader := self._open_if_current(folder, wanted)):
             return reader
+        wanted, stamps = self._walk(folder)
+        return self._open_if_current(folder, wanted) or self.update(stamps)[0]
+
+    def _walk(self, folder: str) -> tuple[int, dict[str, int] | None]:
+        state = IndexCache.may_fork and load_state(folder, self.config)
+        IndexCache.may_fork = False  # an open index has threads
+        if state and state.pages >= _PAGES_TO_SHARE:
+            from kb.pages.shared_scan import scan_in_parts
+
+            if walk := scan_in_parts(self.config, state.fingerprint):
+                return walk
         stamps = Scan(self.config).stamps
-        return self._open_if_current(folder, fingerprint(stamps)) or self.update(stamps)[0]
+        return fingerprint(stamps), stamps
 
     def as_indexed(self) -> Reader | None:
         """Whatever the cache holds, with no check of the pages."""

@@ -1,9 +1,8 @@
 """Finding damage that opening an index does not: each of Tantivy's files ends with its checksum."""
 
+import json  # the lookup after an edit has loaded this, and orjson would add 5 ms
 import os
 from zlib import crc32
-
-import orjson
 
 _SEGMENT_FILES = ("fast", "fieldnorm", "idx", "pos", "store", "term")
 
@@ -24,7 +23,7 @@ def find_damage(index_dir: str) -> str | None:
 
 def _segments(index_dir: str) -> list[tuple[str, dict[str, int] | None]]:
     with open(os.path.join(index_dir, "meta.json"), "rb") as file:
-        segments = orjson.loads(file.read())["segments"]
+        segments = json.loads(file.read())["segments"]
     return [(segment["segment_id"].replace("-", ""), segment["deletes"]) for segment in segments]
 
 
@@ -54,4 +53,4 @@ def _checksum_holds(path: str) -> bool:
         while remaining and (chunk := file.read(min(remaining, 1 << 20))):
             checksum = crc32(chunk, checksum)
             remaining -= len(chunk)
-        return bool(orjson.loads(file.read(footer_size))["crc"] == checksum)
+        return bool(json.loads(file.read(footer_size))["crc"] == checksum)

@@ -26,7 +26,7 @@ _STAND_IN_SHARE = 0.8
 
 
 class Candidate:
-    __slots__ = ("address", "match", "name_rank", "score", "section_bonus", "signals", "similarity", "tokens")
+    __slots__ = ("address", "by_word", "match", "name_rank", "score", "section_bonus", "signals", "tokens")
 
     def __init__(self, ranking: Ranking, address: DocAddress) -> None:
         self.address = address
@@ -34,7 +34,7 @@ class Candidate:
         self.signals = ranking.scorer.signals(self.tokens)
         self.score = sum(self.signals.values())
         self.section_bonus: dict[int, float] = {}
-        self.similarity = 0.0, 0.0  # in meaning: with the whole query, and word by word
+        self.by_word = 0.0  # how close it comes in meaning to each word of the query
         self.match: MatchKind = "text"
         self.name_rank: tuple[int, ...] = (2,)  # after every rank of an exact name
 
@@ -57,7 +57,6 @@ class Likeness(Record):
     whole: float
     present: float  # for the query's words that it has: whether they are meant in the same sense
     missing: float  # for the others, by their shares of the query: whether it has words like them
-    gap: float  # how far those fall short, added up
     passage: float  # for all of the words, in its passage
     weakest: float  # and for the one that its passage comes least close to
 

@@ -68,7 +68,7 @@ class Weights(Record):
     sentence_length: float = 0.5
     # And with meaning.
     sentence_meaning: float = 3.0
-    sentence_meaning_missing: float = 5.0
+    sentence_meaning_missing: float = 7.0
     sentence_meaning_passage: float = 9.6
     sentence_meaning_words: float = 0.75  # how much all the above still counts
     sentence_meaning_page: float = 6.2

@@ -34,9 +34,17 @@ def is_skipped_folder(name: str) -> bool:
 class Scan:
     """The wiki's files at one moment."""
 
-    def __init__(self, config: Config, on_folder: Callable[[str, str], None] | None = None) -> None:
-        """`on_folder` hears of each folder and its pages' prefix, before it is read."""
-        self._on_folder = on_folder
+    def __init__(
+        self,
+        config: Config,
+        on_folder: Callable[[str, str], None] | None = None,
+        part: tuple[int, int] = (0, 1),
+    ) -> None:
+        """`on_folder` hears of each folder and its pages' prefix, before it is read.
+
+        `part` is this one's number among so many that share the files, and no part follows symlinks.
+        """
+        self._on_folder, self._part = on_folder, part
         self.stamps: dict[str, int] = {}  # by path: every page, and the redirects file
         self.problems: list[tuple[str, str]] = []
         self.links: list[str] = []  # symlinks met, whether or not they were followed
@@ -48,9 +56,11 @@ class Scan:
 
             self._excluded = Globs(config.settings["exclude"]).match
         self._walk("")
-        self._follow_links()
+        if part[1] == 1:
+            self._follow_links()
         try:
-            self.stamps[REDIRECTS_FILE] = stamp_of(os.stat(config.file(REDIRECTS_FILE)))
+            if part[0] == 0:
+                self.stamps[REDIRECTS_FILE] = stamp_of(os.stat(config.file(REDIRECTS_FILE)))
         except OSError:
             pass
 
@@ -79,10 +89,12 @@ class Scan:
                     self.problems.append((prefix, f"cannot be listed: {error.strerror}"))
 
     def _read_folder(self, descriptor: int, prefix: str, pending: list[str]) -> None:
-        stamps, excluded = self.stamps, self._excluded
+        stamps, excluded, (part, parts) = self.stamps, self._excluded, self._part
         for entry in os.scandir(descriptor):
             name = entry.name
             if entry.is_file(follow_symlinks=False):
+                if parts > 1 and hash(name) % parts != part:
+                    continue
                 is_page = (name.endswith(".md") and name[0] != ".") or is_page_name(name)
                 if is_page and not (excluded and excluded(prefix + name)):
                     try:

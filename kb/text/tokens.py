@@ -6,6 +6,7 @@ Text is cut at white space into chunks, and each distinct chunk is analysed once
 
 from __future__ import annotations
 
+from _operator import itemgetter  # built in, unlike `operator`
 from zlib import crc32
 
 import tantivy
@@ -17,6 +18,7 @@ _MAX_PARTS_JOINED = 6
 _MAX_CHUNKS_KEPT = 450_000  # about 120 MB; a smaller cache analyses a large wiki's words twice
 _JOINERS = "-_./:@"
 _PUNCTUATION = "\"'`*()[]{}<>,;:!?.|~=-_"
+_STEMS, _CODES, _WORDS = map(itemgetter, range(3))
 _CLITICS = ("s", "re", "ll", "ve", "d", "m")
 
 # English function words: they are indexed, but carry no weight in a query that has other words.
@@ -180,6 +182,8 @@ class _Chunks(dict[str, tuple[str, str, str]]):
         bare = chunk.strip(_PUNCTUATION)
         if bare != chunk and bare.isalnum():
             entry = self[bare]
+        elif chunk.istitle() and chunk.isascii() and chunk.isalpha():
+            entry = self[chunk.lower()]
         else:
             parts, joined = chunk_words(chunk)
             words = parts + joined
@@ -221,14 +225,13 @@ class Tokenizer:
     def analyse(self, text: str) -> tuple[str, str, str]:
         """The text's tokens three ways: stemmed and spaced, as `token_code`s, and unstemmed and spaced."""
         entries = list(map(self._chunk, text.split()))
-        stems, codes, words = map("".join, zip(*entries, strict=True)) if entries else ("", "", "")
-        return stems, codes, words
+        return "".join(map(_STEMS, entries)), "".join(map(_CODES, entries)), "".join(map(_WORDS, entries))
 
     def stems(self, text: str) -> str:
-        return self.analyse(text)[0].rstrip()
+        return "".join(map(_STEMS, map(self._chunk, text.split()))).rstrip()
 
     def codes(self, text: str) -> str:
-        return self.analyse(text)[1]
+        return "".join(map(_CODES, map(self._chunk, text.split())))
 
     def is_stop_word(self, word: str) -> bool:
         if self._language == "english":

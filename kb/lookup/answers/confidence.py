@@ -9,30 +9,27 @@ from kb.lookup.search import Candidate
 from kb.records import Confidence, Note
 
 # What each sign adds to the log of the odds of no answer: by words alone, and with meaning.
-# "same sense" and "gap" take off the part of a sentence's meaning that shared words alone explain.
+# "same sense" takes off the part of a sentence's meaning that shared words alone explain.
 SIGNS = {
-    "base": (2.31, 8.19),
-    "words together": (-4.61, -4.21),
-    "stand-ins": (-9.07, -6.05),
-    "page's words": (-5.19, -3.2),
-    "unknown words": (2.74, 2.67),
-    "rarest missing word": (2.47, 2.6),
-    "missing names": (5.19, 4.97),
-    "query length": (-3.87, -2.13),
-    "page length": (4.73, 3.39),
-    "meaning": (0.0, -1.76),
-    "word meaning": (0.0, -5.07),
-    "sentence meaning": (0.0, -8.01),
-    "weakest word": (0.0, -6.35),
-    "same sense": (0.0, 4.42),
-    "like words": (0.0, -3.66),
-    "gap": (0.0, -2.66),
+    "base": (2.31, 6.09),
+    "words together": (-4.61, -2.64),
+    "stand-ins": (-9.07, -0.93),
+    "page's words": (-5.19, -2.32),
+    "unknown words": (2.74, 2.04),
+    "rarest missing word": (2.47, 3.73),
+    "missing names": (5.19, 4.66),
+    "query length": (-3.87, -2.35),
+    "page length": (4.73, 1.69),
+    "word meaning": (0.0, -2.99),
+    "sentence meaning": (0.0, -7.84),
+    "weakest word": (0.0, -3.2),
+    "same sense": (0.0, 3.59),
+    "like words": (0.0, -6.04),
 }
-LOW, HIGH = (0.2, 0.0), -3.0
+LOW, HIGH = (0.2, 0.4), -3.0
 _PAGES = 5
 _REACH = 2  # sentences each way
 _SHORT_WORD = 5
-_WIDEST_GAP = 1.5  # a long query has many words to miss
 _NOTED = 0.75  # of the query, in a pending note
 
 
@@ -107,13 +104,11 @@ def _signs_of_meaning(reading: Reading, found: list[Candidate]) -> dict[str, flo
     odds = reading.odds(list(map(reading.evidence, found)))
     likely = [(chance, page.likeness[number]) for chance, page, number in odds]
     return {
-        "meaning": max([candidate.similarity[0] for candidate in found]),
-        "word meaning": max([candidate.similarity[1] for candidate in found]),
+        "word meaning": max([candidate.by_word for candidate in found]),
         "sentence meaning": sum([chance * like.whole for chance, like in likely]),
         "weakest word": sum([chance * like.weakest for chance, like in likely]),
         "same sense": sum([chance * like.present for chance, like in likely]),
         "like words": sum([chance * like.missing for chance, like in likely]),
-        "gap": min(max(likely, key=lambda each: each[0])[1].gap, _WIDEST_GAP) if likely else 0.0,
     }
 
 

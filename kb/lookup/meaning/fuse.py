@@ -17,7 +17,6 @@ _LEAST_SIMILARITY = 0.2  # below this, a page with none of the words is no hit
 _FEEDBACK_PAGES = 3
 _LEAST_FEEDBACK = 0.3
 _SAME_WORD = 0.7  # the usual cosine of a word with itself in another text
-_LIKE_WORD = 0.5  # and with one that can stand for it
 
 
 def meant_text(ranking: Ranking) -> str:
@@ -91,10 +90,8 @@ class Fusion:
             share = min(lexical / (self._best_by_words or 1), 1)
             whole = max(whole, share * self._best_similarity[0])
             by_word = max(by_word, share * self._best_similarity[1] * by_words)
-        if self._topic is self._query.whole or not any(
-            candidate.similarity
-        ):  # before feedback, which flatters the best pages
-            candidate.similarity = whole, by_word
+        if self._topic is self._query.whole or not candidate.by_word:  # feedback flatters the best pages
+            candidate.by_word = by_word
         signals["meaning"] = self._scale * max(whole - weights.meaning_floor, 0)
         signals["word_meaning"] = self._scale * weights.word_meaning * max(by_word - weights.meaning_floor, 0)
         candidate.score = sum(signals.values())
@@ -111,18 +108,16 @@ class Fusion:
         page = self._page_of(candidate)
         if not (found := page and page.sentence(sentence)):
             around = [_SAME_WORD * bool(mask & met) for mask in self._masks]
-            found = SentenceCosines(page.cosines[0] if page else candidate.similarity[0], around, around)
-        present = met_share = missing = gap = passage = 0.0
+            found = SentenceCosines(page.cosines[0] if page else self._best_similarity[0], around, around)
+        present = met_share = missing = passage = 0.0
         for mask, share, own, near in zip(self._masks, self._shares, found.words, found.around, strict=True):
             passage += share * near
             if mask & met:
                 present, met_share = present + share * own, met_share + share
             else:
-                missing, gap = missing + share * own, gap + max(_LIKE_WORD - own, 0)
+                missing += share * own
         present, weakest = present / (met_share or 1), min(found.around, default=0.0)
-        return Likeness(
-            whole=found.whole, present=present, missing=missing, gap=gap, passage=passage, weakest=weakest
-        )
+        return Likeness(whole=found.whole, present=present, missing=missing, passage=passage, weakest=weakest)
 
     def _page_of(self, candidate: Candidate) -> ClosePage | None:
         if (path := exact_term(candidate.tokens.path)) not in self._pages:

@@ -101,11 +101,8 @@ class Store:
     def _values(self, table: str, column: str, keys: Collection[object]) -> list[tuple[Any, Any]]:
         """Many at once, since each query takes and frees the file's lock."""
         query = f"SELECT {column}, data FROM {table} WHERE {column} IN ({', '.join('?' * len(keys))})"
-        return (
-            [(key, unpack(data)) for key, data in self._db.execute(query, list(keys)).fetchall()]
-            if keys
-            else []
-        )
+        rows = self._db.execute(query, list(keys)).fetchall() if keys else []
+        return [(key, unpack(data)) for key, data in rows]
 
     def add_passages(self, passages: dict[bytes, StoredPassage]) -> None:
         with self._db:
