@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Time whole installed processes side by side: kb, bare Python, rg and `qmd search`.
 
-    .venv/bin/python benchmarks/speed.py --corpora DIR [--sizes garden 30000 150000] [--deep]
+    .venv/bin/python benchmarks/speed.py --corpora DIR [--sizes garden 30000 150000] [--deep] [--first-index]
 
-Commands take turns, so that a noisy moment costs each the same. Caches, settings and the generated
-wikis go under --scratch. A program that is missing is reported as not run.
+The generated wikis, both programs' indexes and the vectors are kept under --scratch, so only the first run
+is long. A program that is missing is reported as not run.
 """
 
 import argparse
@@ -12,73 +12,21 @@ import json
 import os
 import platform
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from generate import generate
+from timing import row, run, run_with_memory, take_turns, tree_memory
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 KB = str(Path(sys.executable).with_name("kb"))
-Sample = tuple[float, float]  # seconds, and peak megabytes
-
-
-def run(*command: object) -> float:
-    started = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), stdin=subprocess.DEVNULL, capture_output=True)
-    elapsed = time.perf_counter() - started
-    if done.returncode > (command[0] == "rg"):  # rg exits 1 for no match
-        raise SystemExit(f"{command} failed: {done.stderr.decode()}")
-    return elapsed
-
-
-def tree_memory(pid: int) -> float:
-    """The peak resident megabytes of a process and its children, added up. Linux only; else 0."""
-    try:
-        status = Path(f"/proc/{pid}/status").read_text()
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        own = int(status.partition("VmHWM:")[2].split()[0]) / 1024
-    except (OSError, IndexError):
-        return 0.0
-    return own + sum(tree_memory(int(child)) for child in children)
-
-
-def run_with_memory(*command: object, every: float = 0.001) -> Sample:
-    started, peak = time.perf_counter(), 0.0
-    with subprocess.Popen(
-        list(map(str, command)), stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-    ) as process:
-        while process.poll() is None:
-            peak = max(peak, tree_memory(process.pid))
-            time.sleep(every)
-    if process.returncode > (command[0] == "rg"):
-        raise SystemExit(f"{command} failed")
-    return time.perf_counter() - started, peak
-
-
-def row(label: str, seconds: list[float], megabytes: float = 0.0, note: str = "") -> None:
-    def shown(value: float) -> str:
-        return f"{value:.1f} s" if value >= 2 else f"{1000 * value:.{2 if value < 0.01 else 1}f} ms"
-
-    p95 = shown(sorted(seconds)[int(0.95 * len(seconds))]) if len(seconds) > 1 else ""
-    memory = f"{megabytes:.0f} MB" if megabytes else ""
-    print(f"| {label} | {shown(statistics.median(seconds))} | {p95} | {memory} | {note} |", flush=True)
-
-
-def take_turns(commands: dict[str, Callable[[int], list]], rounds: int) -> None:
-    times: dict[str, list[float]] = {label: [] for label in commands}
-    for number in range(-2, rounds):  # two rounds to warm up
-        for label, command in commands.items():
-            times[label].append(run(*command(number)))
-    bare = statistics.median(times["`python -c pass`"][2:])
-    for label, command in commands.items():
-        kept = times[label][2:]
-        row(label, kept, run_with_memory(*command(0))[1], f"{statistics.median(kept) / bare:.2f} × Python")
+MOST_EMBEDDED = 30_000  # pages
 
 
 def megabytes_in(folder: Path) -> float:
@@ -93,30 +41,64 @@ def in_process(wiki: Path, queries: list[str]) -> None:
         snapshot = Wiki(wiki).snapshot()  # anew, so that it meets each query for the first time
         for query in queries:
             started = time.perf_counter()
-            snapshot.search(query)
+            snapshot.search(query, deep=False)
             times.append(time.perf_counter() - started)
     row("`Wiki.search`, in process", times)
 
 
 def edit_delay(wiki: Path, page: Path, word: str) -> float:
-    """From saving a page until a lookup that shows it has ended."""
+    """From saving a page until the next lookup, which must show it, has ended."""
     started = time.perf_counter()
     with page.open("a") as file:
         file.write(f"\n{word}\n")
-    while True:
-        found = json.loads(subprocess.check_output([KB, "--wiki", wiki, "--json", word]))
-        if found["hits"] and not found["repairs"]:
-            return time.perf_counter() - started
+    found = json.loads(subprocess.check_output([KB, "--wiki", wiki, "--json", "--no-deep", word]))
+    if not found["hits"] or found["repairs"]:
+        raise SystemExit("a lookup missed an edit")
+    return time.perf_counter() - started
 
 
-def measure(wiki: Path, queries: list[str], options: argparse.Namespace, with_qmd: bool) -> None:
-    cache = Path(tempfile.mkdtemp(dir=options.scratch))
+def use_folders(home: Path) -> None:
     for name in ("CACHE", "CONFIG", "DATA"):
-        os.environ[f"XDG_{name}_HOME"] = str(cache / name)
+        os.environ[f"XDG_{name}_HOME"] = str(home / name)
+
+
+@contextmanager
+def watched(wiki: Path) -> Iterator[int]:
+    with subprocess.Popen([KB, "--wiki", wiki, "watch"], stderr=subprocess.PIPE) as watcher:
+        try:
+            watcher.stderr.readline()
+            threading.Thread(target=watcher.stderr.read, daemon=True).start()
+            time.sleep(2)
+            yield watcher.pid
+        finally:
+            watcher.terminate()
+
+
+def build_indexes(wiki: Path, home: Path, anew: bool) -> None:
+    """Those that are missing are timed."""
+    commands = {"kb": [KB, "--wiki", wiki, "index"]}
+    if shutil.which("qmd"):
+        commands["qmd"] = ["qmd", "collection", "add", wiki, "--name", "wiki"]
+    for program, command in commands.items():
+        cache = home / "CACHE" / program
+        if anew:
+            for folder in cache.glob("*/index-*") if program == "kb" else (cache, home / "CONFIG" / program):
+                shutil.rmtree(folder, ignore_errors=True)
+        if anew or not cache.exists():
+            seconds, memory = run_with_memory(*command, every=0.02)
+            size = sum(map(megabytes_in, cache.glob("*/index-*") if program == "kb" else [cache]))
+            row(f"first index, {program}", [seconds], memory, f"index: {size:.0f} MB")
+
+
+def measure(wiki: Path, queries: list[str], options: argparse.Namespace) -> None:
+    home = options.scratch / f"{wiki.name}-kept"
+    use_folders(home)
     pages = sorted(wiki.rglob("*.md"))
     print(f"\n{wiki.name}: {len(pages):,} pages, {megabytes_in(wiki):.0f} MB\n")
     print("| work | median | p95 | peak memory | |\n|---|---|---|---|---|")
     kb = [KB, "--wiki", wiki]
+    build_indexes(wiki, home, options.first_index)
+    run(*kb, "index", "--no-deep")
 
     def words(number: int) -> list[str]:
         return queries[number % len(queries)].split()
@@ -124,56 +106,55 @@ def measure(wiki: Path, queries: list[str], options: argparse.Namespace, with_qm
     def name(number: int) -> str:
         return pages[number * 37 % len(pages)].relative_to(wiki).as_posix()
 
-    bare = {"`python -c pass`": lambda n: [sys.executable, "-c", "pass"]}
     lookups = {
         "`kb WORDS`": lambda n: [*kb, "--", *words(n)],
-        "`kb --json WORDS`": lambda n: [*kb, "--json", "--", *words(n)],
         "`kb get NAME`": lambda n: [*kb, "get", name(n)],
+        "`kb context WORDS`": lambda n: [*kb, "context", "--", *words(n)],
     }
-    others = {}
-    seconds, memory = run_with_memory(*kb, "index", every=0.02)
-    row("first index, kb", [seconds], memory, f"index: {megabytes_in(cache / 'CACHE' / 'kb'):.0f} MB")
-    if with_qmd and shutil.which("qmd"):
-        seconds, memory = run_with_memory("qmd", "collection", "add", wiki, "--name", "wiki", every=0.02)
-        row("first index, qmd", [seconds], memory, f"index: {megabytes_in(cache / 'CACHE' / 'qmd'):.0f} MB")
-        others["`qmd search`"] = lambda n: ["qmd", "search", " ".join(words(n))]
-    else:
-        print("| qmd | not run | | | |")
-    if shutil.which("rg"):
-        others["`rg -ilF WORDS`"] = lambda n: ["rg", "-ilF", "--", " ".join(words(n)), wiki]
-    else:
-        print("| rg | not run | | | |")
-    if options.deep and len(pages) < 2000:
-        seconds, memory = run_with_memory(*kb, "index", "--deep", every=0.02)
-        row("first embedding", [seconds], memory)
-        others["`kb --deep WORDS`"] = lambda n: [*kb, "--deep", "--", *words(n)]
-    take_turns(bare | lookups | others, options.rounds)
+    others = {
+        "`qmd search`": lambda n: ["qmd", "search", " ".join(words(n))],
+        "`rg -ilF WORDS`": lambda n: ["rg", "-ilF", "--", " ".join(words(n)), wiki],
+    }
+    for label in [label for label, command in others.items() if not shutil.which(command(0)[0])]:
+        print(f"| {label} | not run | | | |")
+        del others[label]
+    take_turns(lookups | others, options.rounds)
     in_process(wiki, queries)
 
     original = pages[0].read_bytes()
-    row("first lookup after an edit", [edit_delay(wiki, pages[0], f"edited{n}x") for n in range(10)])
-    with subprocess.Popen([*kb, "watch"], stderr=subprocess.PIPE) as watcher:
-        watcher.stderr.readline()
-        threading.Thread(target=watcher.stderr.read, daemon=True).start()
-        time.sleep(0.5)
-        take_turns(bare | {f"{label}, watched": call for label, call in lookups.items()}, options.rounds)
-        delays = [time.sleep(2) or edit_delay(wiki, pages[0], f"watched{n}x") for n in range(10)]
-        row("an edit shows, watched", delays, tree_memory(watcher.pid), "memory: the watcher's")
-        watcher.terminate()
-    pages[0].write_bytes(original)
-    shutil.rmtree(cache)
+    try:
+        row("first lookup after an edit", [edit_delay(wiki, pages[0], f"edited{n}x") for n in range(10)])
+        with watched(wiki) as pid:
+            take_turns({f"{label}, watched": call for label, call in lookups.items()}, options.rounds)
+            delays = [time.sleep(1) or edit_delay(wiki, pages[0], f"watched{n}x") for n in range(10)]
+            row("first lookup after an edit, watched", delays, tree_memory(pid), "memory: the watcher's")
+    finally:
+        pages[0].write_bytes(original)
+
+    if options.deep and len(pages) <= MOST_EMBEDDED:
+        is_first = not any(home.glob("CACHE/kb/*/vectors"))
+        seconds, memory = run_with_memory(*kb, "index", "--deep", every=0.02)
+        if is_first:
+            size = sum(map(megabytes_in, home.glob("CACHE/kb/*/vectors")))
+            row("first embedding", [seconds], memory, f"vectors: {size:.0f} MB")
+        meant = {
+            "`kb WORDS`, meaning on": lookups["`kb WORDS`"],
+            "`kb --deep WORDS`": lambda n: [*kb, "--deep", "--", *words(n)],
+        }
+        take_turns(meant | {label: call for label, call in others.items() if "qmd" in label}, options.rounds)
+        with watched(wiki) as pid:
+            take_turns({f"{label}, watched": call for label, call in meant.items()}, options.rounds)
+            print(f"| the watcher, meaning on | | | {tree_memory(pid):.0f} MB | |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--corpora", type=Path, default=CHECKOUT / "evals" / "corpora")
-    parser.add_argument("--sizes", nargs="+", default=["garden", "30000", "150000"])
+    parser.add_argument("--sizes", nargs="+", default=["garden", "30000"])
     parser.add_argument("--scratch", type=Path, default=Path(tempfile.gettempdir(), "kb-benchmark"))
-    parser.add_argument("--rounds", type=int, default=60)
-    parser.add_argument(
-        "--qmd-up-to", type=int, default=150_000, metavar="PAGES", help="its index takes long"
-    )
-    parser.add_argument("--deep", action="store_true", help="also time `kb --deep` on garden")
+    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--deep", action="store_true", help="also with meaning, up to 30,000 pages")
+    parser.add_argument("--first-index", action="store_true", help="build both indexes anew, and time that")
     options = parser.parse_args()
     garden = options.corpora / "garden"
     if not garden.is_dir():
@@ -186,10 +167,11 @@ def main() -> None:
     for size in options.sizes:
         wiki = options.scratch / size
         if size == "garden":
-            shutil.copytree(garden, wiki, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            if not wiki.exists():
+                shutil.copytree(garden, wiki, copy_function=shutil.copyfile)
         else:
             generate(wiki, int(size), garden)
-        measure(wiki, queries, options, size == "garden" or int(size) <= options.qmd_up_to)
+        measure(wiki, queries, options)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def duration_seconds(text: str) -> float:
     unit = text.strip().lower().lstrip("0123456789.")
     count = text.strip()[: -len(unit)]
     seconds = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}.get(unit.strip())
-    if not (seconds and count.replace(".", "", 1).isdigit() and float(count)):
+    if not (seconds and count.replace(".", "", 1).isdecimal() and float(count)):
         raise KbError(f"{text!r} is not a length of time. Give one such as 30m or 8h")
     return float(count) * seconds
 

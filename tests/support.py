@@ -6,14 +6,20 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
+from kb import Wiki
+from kb.cli.client import SOCKET_FILE
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 EXAMPLE_WIKI = CHECKOUT / "evals" / "example-wiki"
 CORPORA = Path(os.environ.get("KB_CORPORA") or CHECKOUT.parent / "shared" / "corpora")
 KB = [sys.executable, "-m", "kb"]
+# The command, but it exits 99 where it would do the work itself.
+ONLY_SERVED = "import os, kb.cli; kb.cli.main = lambda _: os._exit(99); kb.cli.run()"
 
 needs_corpora = pytest.mark.skipif(not CORPORA.is_dir(), reason="no real corpora: set KB_CORPORA")
 
@@ -79,7 +85,25 @@ def paths(result):
 
 
 def until(condition):
+    """Its first true value."""
     deadline = time.monotonic() + 60
-    while not condition():
+    while not (value := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.02)
+    return value
+
+
+def socket_file():
+    return Path(Wiki().config.cache_dir, SOCKET_FILE)
+
+
+@contextmanager
+def watching(before="pass"):
+    """A `kb watch` process that is ready to answer. It first runs the code in `before`."""
+    command = [sys.executable, "-c", f"{before}\nfrom kb.cli import run; run()", "watch"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as watcher:
+        try:
+            until(socket_file().exists)
+            yield watcher
+        finally:
+            watcher.kill()

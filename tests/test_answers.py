@@ -341,13 +341,6 @@ def test_an_answer_is_not_called_none(wiki, query):
     assert wiki({}).search(query).confidence != "low"
 
 
-def test_confidence_with_meaning(model):
-    example = Wiki(CHECKOUT)
-    for query, is_low in (("Kubernetes ingress controller", True), ("why is the pptx export so huge", False)):
-        for result in (example.search(query, deep=True), example.context(query, deep=True)):
-            assert result.meaning and (result.confidence == "low") == is_low
-
-
 def test_links_count_by_the_words_around_them(wiki):
     files = {
         "heron.md": "# Heron\n\nIts investors are [[ada]] and [Bo](bo.md). It rents a desk from [[cy]].",

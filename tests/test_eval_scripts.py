@@ -139,3 +139,13 @@ def test_fetch_gets_the_recorded_commit_and_folder(evals, tmp_path):
     assert (target / "a.md").read_text() == "new"
     assert "not fetched by this script" in fetch(commits[0], "garden").stderr
     assert (evals / "corpora/garden/p0.md").exists() and not list(evals.glob("corpora/.*"))
+
+
+def test_the_gate_keeps_figures_for_each_mode(evals, run, model):
+    assert "by words alone" in run("gate.py", "--record")
+    run("gate.py", "--meaning", code=2)
+    assert "with meaning" in run("gate.py", "--meaning", "--record")
+    recorded = json.loads((evals / "recorded.json").read_text())
+    assert recorded["meaning"]["top5"] == recorded["top5"]
+    write_files(evals, {"hugo-heldout.json": lookups(*HITS[1:], MISS)})
+    assert "under the recorded" in run("gate.py", "--meaning", code=1)

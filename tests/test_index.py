@@ -1,8 +1,11 @@
 """The index follows the files, with no index command."""
 
+import json
 import os
 import shutil
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 from hypothesis import given, settings
@@ -113,3 +116,54 @@ def test_the_cache_is_private_and_reading_writes_nothing_in_the_wiki(make_wiki, 
     assert len(made) > 10
     assert [path for path in made if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
     assert sorted(os.listdir(root)) == ["a.md", "kb.toml"]
+
+
+def test_a_killed_first_index_goes_on_from_its_last_commit(make_wiki):
+    root = make_wiki({f"p{n:02}.md": f"Ticket{n}x." for n in range(60)})
+    script = (
+        "import os, kb, kb.index.write as write; write._COMMIT_SECONDS = 0, 0; "
+        "kb.Wiki(progress=lambda task, done, total: done == 25 and os.kill(os.getpid(), 9)).search('x')"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -9
+    write_files(root, {"p00.md": "Puffin."})
+    (root / "p01.md").unlink()
+    report = Wiki().index()
+    assert (report.pages, report.indexed, report.removed, report.rebuilt) == (59, 36, 1, False)
+    assert paths(Wiki().search("puffin")) == ["p00.md"] and paths(Wiki().search("ticket59x"))[0] == "p59.md"
+
+
+def test_a_rebuild_leaves_the_old_index_to_lookups_until_it_is_done(make_wiki):
+    make_wiki({"a.md": "Walrus."})
+    before, seen = Wiki().reader().state.generation, []
+    Wiki(progress=lambda *_: seen.append(Wiki().reader().state.generation)).index(rebuild=True)
+    assert seen == [before] != [Wiki().reader().state.generation]
+
+
+def test_off_a_terminal_a_long_build_says_so_in_one_line(make_wiki):
+    make_wiki({f"p{n}.md": "Walrus." for n in range(60)})
+    script = "import kb.cli.caller; kb.cli.caller._LONG_SECONDS = 0; kb.cli.run()"
+    first, second = (
+        subprocess.run([sys.executable, "-c", script, "--json", "walrus"], capture_output=True, text=True)
+        for _ in range(2)
+    )
+    assert first.stderr.startswith("kb: indexing this wiki") and first.stderr.count("\n") == 1
+    assert (second.stdout, second.stderr) == (first.stdout, "")
+
+
+def test_a_walk_shared_between_processes_sees_every_change(make_wiki, tmp_path):
+    root = make_wiki({f"f{n % 3}/p{n}.md": "Walrus." for n in range(30)} | {"meta/wiki-redirects.json": "{}"})
+    script = (
+        "import kb.cli, kb.index.cache as cache, kb.pages.shared_scan as shared; "
+        "cache._PAGES_TO_SHARE = 0; shared.usable_cores = lambda: 3; {}; kb.cli.run()"
+    )
+
+    def found(also="cache.Scan = None"):
+        command = [sys.executable, "-c", script.format(also), "--json", "-n", "50", "puffin"]
+        return len(json.loads(subprocess.check_output(command))["hits"])
+
+    Wiki().index()
+    assert found("cache.Scan = cache.IndexCache.update = None") == 0
+    write_files(root, {f"f{n % 3}/p{n}.md": "Puffin." for n in range(20, 40)})
+    assert found() == 20 and Wiki().index().indexed == 0
+    (root / "link").symlink_to(write_files(tmp_path / "far", {"e.md": "Puffin."}))
+    assert found("pass") == 21

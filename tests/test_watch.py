@@ -13,7 +13,7 @@ import pytest
 from kb import Wiki
 from kb.index import cache, state
 
-from support import KB, commit_all, git, kb, paths, until, write_files
+from support import KB, commit_all, git, kb, paths, until, watching, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every lookup walks")
 
@@ -39,12 +39,9 @@ def without_walking(query):
 @pytest.fixture
 def watched(make_wiki):
     root = make_wiki({"a.md": "Walrus.", "sub/b.md": "Seal."})
-    with subprocess.Popen([*KB, "watch"], stderr=subprocess.DEVNULL) as watcher:
-        try:
-            until(lambda: without_walking("walrus") == ["a.md"])
-            yield root, watcher
-        finally:
-            watcher.kill()
+    with watching() as watcher:
+        until(lambda: without_walking("walrus") == ["a.md"])
+        yield root, watcher
 
 
 def test_every_kind_of_change_reaches_lookups_that_do_not_walk(watched, tmp_path):

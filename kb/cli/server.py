@@ -1,5 +1,6 @@
 """`kb watch` answering lookups, one at a time, with the code that the command itself would run."""
 
+import gc
 import marshal
 import os
 import socket
@@ -11,10 +12,12 @@ from contextlib import suppress
 from kb.cli import main
 from kb.cli.caller import SHORT_WORK, Caller
 from kb.cli.client import SOCKET_FILE, at_socket, is_served, surroundings
+from kb.errors import KbError
 from kb.wiki import Wiki
 
 _TICK_SECONDS = 0.2
 _CLIENT_SECONDS = 0.1  # a silent client must not hold up the others
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a lookup makes thousands, and no cycles to speak of
 _MOST_REQUEST_BYTES = 1_000_000
 
 
@@ -49,11 +52,13 @@ class Server:
         self._surroundings = surroundings()
         self._listener: socket.socket | None = None
         self._inode = 0
+        self._is_outdated = False
         self._last_lookup = time.monotonic()
 
     def run(self, stop: threading.Event, idle_seconds: float) -> None:
         """Watch and answer until `stop` is set, or no lookup has come for so long."""
         os.environ.pop("KB_WIKI", None)  # each client brings its own
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         threading.Thread(target=self._serve, args=(stop, idle_seconds), daemon=True).start()
         try:
             self._wiki.watch(stop, self._warn, on_ready=self._on_ready, on_lookup=self._note_lookup)
@@ -61,6 +66,8 @@ class Server:
             with suppress(OSError):
                 if self._is_in_place():
                     os.unlink(self._file)
+        if self._is_outdated:  # a failure, so that a service manager starts it again
+            raise KbError("kb was upgraded, so this watcher has stopped. Start it again: kb watch")
 
     def _note_lookup(self) -> None:
         self._last_lookup = time.monotonic()
@@ -93,13 +100,14 @@ class Server:
                     self._answer(connection)
             else:
                 stop.wait(_TICK_SECONDS / 10)
-            if time.monotonic() - self._last_lookup > idle_seconds:
+            if self._is_outdated or time.monotonic() - self._last_lookup > idle_seconds:
                 stop.set()
 
     def _answer(self, connection: socket.socket) -> None:
         connection.settimeout(_CLIENT_SECONDS)
         with connection.makefile("rb") as stream:
             if stream.readline(_MOST_REQUEST_BYTES) != self._surroundings:
+                self._is_outdated = surroundings() != self._surroundings
                 return
             request = stream.read(_MOST_REQUEST_BYTES)
         connection.sendall(b".")  # fails if the client has given up

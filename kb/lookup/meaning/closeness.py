@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from math import log
+from sqlite3 import DatabaseError
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ class CloseWords:
         wanted = set(keys).difference(self._stored)
         self._stored |= self._vectors.passages(wanted)
         if not wanted.issubset(self._stored):
-            raise ValueError("a page's passage is missing")
+            raise DatabaseError("a page's passage is missing")
 
     def _words(self, key: bytes) -> Vectors:
         if key not in self._stored:

@@ -15,7 +15,7 @@ from kb.index.schema import exact_term
 from kb.index.state import SILENT_SECONDS, Progress
 from kb.lookup.meaning.fuse import Fusion, meant_text
 from kb.lookup.meaning.model import Model
-from kb.lookup.meaning.store import STORE_ERRORS, is_damage
+from kb.lookup.meaning.store import is_damage
 from kb.lookup.meaning.vectors import WikiVectors, store_file
 from kb.lookup.search import Ranking
 from kb.system.cores import usable_cores
@@ -111,7 +111,7 @@ class DeepSearch:
             try:
                 try:
                     return work(self._current(reader))
-                except STORE_ERRORS as error:
+                except sqlite3.DatabaseError as error:
                     if not is_damage(error):
                         raise
                     with suppress(FileNotFoundError):

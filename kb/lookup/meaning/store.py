@@ -7,6 +7,7 @@ what a search needs of its passages in one row. Every value has a checksum, sinc
 import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from hashlib import blake2b
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -18,9 +19,11 @@ from kb.lookup.meaning.words import to_signs
 from kb.system.cached import pack, unpack
 from kb.system.files import make_private_dir
 
-STORE_ERRORS = sqlite3.DatabaseError, ValueError, TypeError
 _BUSY_SECONDS = 0.3
-_TABLES = """
+_SET_UP = """
+    PRAGMA page_size = 16384; -- a passage is over half of the usual one
+    PRAGMA auto_vacuum = FULL;
+    PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS passages (key BLOB PRIMARY KEY, data BLOB);
     CREATE TABLE IF NOT EXISTS pages (
         id INTEGER PRIMARY KEY AUTOINCREMENT, version TEXT UNIQUE, sketch BLOB, data BLOB
@@ -59,6 +62,13 @@ def content_key(parts: list[str]) -> bytes:
     return blake2b("\n".join(parts).encode(), digest_size=12).digest()
 
 
+def _checked(data: bytes) -> Any:
+    try:
+        return unpack(data)
+    except (ValueError, TypeError) as error:
+        raise sqlite3.DatabaseError(error) from None
+
+
 def is_damage(error: Exception) -> bool:
     """Of what a Store raises. A busy or full store is sound."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
@@ -66,18 +76,19 @@ def is_damage(error: Exception) -> bool:
 
 
 class Store:
-    """Trouble raises one of STORE_ERRORS."""
+    """All trouble is an sqlite3.DatabaseError."""
 
     def __init__(self, file: str, *, is_writable: bool) -> None:
         self.file = file
         if is_writable:
             make_private_dir(os.path.dirname(file))
-            os.close(os.open(file, os.O_WRONLY | os.O_CREAT, 0o600))
+            with suppress(FileExistsError):  # closing an existing one would free this process's locks on it
+                os.close(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
         address = f"file:{quote(os.fsencode(file))}?mode={'rw' if is_writable else 'ro'}"
         self._db = sqlite3.connect(address, _BUSY_SECONDS, uri=True, check_same_thread=False)
         self._identity, self._last_read = os.stat(file).st_ino, 0
         if is_writable:
-            self._db.executescript("PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL;" + _TABLES)
+            self._db.executescript(_SET_UP)
 
     def close(self) -> None:
         self._db.close()
@@ -90,7 +101,7 @@ class Store:
         query = "SELECT id, version, sketch FROM pages WHERE id > ? ORDER BY id"
         for number, version, sketch in self._db.execute(query, [self._last_read]).fetchall():
             self._last_read = number
-            yield version, Sketch(*unpack(sketch))
+            yield version, Sketch(*_checked(sketch))
 
     def pages(self, versions: Collection[str]) -> dict[str, StoredPage]:
         return {key: StoredPage(*value) for key, value in self._values("pages", "version", versions)}
@@ -102,7 +113,7 @@ class Store:
         """Many at once, since each query takes and frees the file's lock."""
         query = f"SELECT {column}, data FROM {table} WHERE {column} IN ({', '.join('?' * len(keys))})"
         rows = self._db.execute(query, list(keys)).fetchall() if keys else []
-        return [(key, unpack(data)) for key, data in rows]
+        return [(key, _checked(data)) for key, data in rows]
 
     def add_passages(self, passages: dict[bytes, StoredPassage]) -> None:
         with self._db:
@@ -119,7 +130,7 @@ class Store:
         used, gone = set(), []
         for version, data in self._db.execute("SELECT version, data FROM pages").fetchall():
             if version in live:
-                used.update(StoredPage(*unpack(data)).keys)
+                used.update(StoredPage(*_checked(data)).keys)
             else:
                 gone.append([version])
         unused = [key for key in self._sound_keys() if key not in used]
@@ -130,5 +141,5 @@ class Store:
 
     def _sound_keys(self) -> Iterator[bytes]:
         for key, data in self._db.execute("SELECT key, data FROM passages"):
-            unpack(data)
+            _checked(data)
             yield key

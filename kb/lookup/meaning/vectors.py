@@ -81,6 +81,9 @@ class WikiVectors:
         """Those that are begun, from the store that has the most of each."""
         wanted = {self.versions[path]: path for path in paths if self.is_begun(path)}
         found = [each for store in self._stores for each in store.pages(wanted).items()]
+        for version in wanted.keys() - dict(found).keys():  # tidied away by a process with an older index
+            del self.sketches[version]
+            self._seal = self._table = None
         return {wanted[version]: page for version, page in sorted(found, key=lambda each: len(each[1].keys))}
 
     def passages(self, keys: Collection[bytes]) -> dict[bytes, StoredPassage]:
