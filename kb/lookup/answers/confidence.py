@@ -11,20 +11,20 @@ from kb.records import Confidence, Note
 # What each sign adds to the log of the odds of no answer: by words alone, and with meaning.
 # "same sense" takes off the part of a sentence's meaning that shared words alone explain.
 SIGNS = {
-    "base": (2.31, 6.09),
-    "words together": (-4.61, -2.64),
+    "base": (2.31, 6.75),
+    "words together": (-4.61, -2.74),
     "stand-ins": (-9.07, -0.93),
-    "page's words": (-5.19, -2.32),
-    "unknown words": (2.74, 2.04),
-    "rarest missing word": (2.47, 3.73),
-    "missing names": (5.19, 4.66),
-    "query length": (-3.87, -2.35),
-    "page length": (4.73, 1.69),
-    "word meaning": (0.0, -2.99),
-    "sentence meaning": (0.0, -7.84),
-    "weakest word": (0.0, -3.2),
-    "same sense": (0.0, 3.59),
-    "like words": (0.0, -6.04),
+    "page's words": (-5.19, -1.96),
+    "unknown words": (2.74, 1.9),
+    "rarest missing word": (2.47, 2.81),
+    "missing names": (5.19, 4.78),
+    "query length": (-3.87, -2.5),
+    "page length": (4.73, 1.89),
+    "word meaning": (0.0, -4.08),
+    "sentence meaning": (0.0, -7.79),
+    "weakest word": (0.0, -3.08),
+    "same sense": (0.0, 3.85),
+    "like words": (0.0, -5.66),
 }
 LOW, HIGH = (0.2, 0.4), -3.0
 _PAGES = 5

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from math import log
+from operator import mul
 from sqlite3 import DatabaseError
 from typing import NamedTuple
 
@@ -85,10 +86,10 @@ class ClosePage:
     def closest_keys(self) -> list[bytes]:
         return [self.stored.keys[number] for number in self.closest]
 
-    def by_word(self) -> float:
-        """How close its best passages come to each word of the query, on average."""
-        best = list(map(max, zip(*map(self._words.best, self.closest_keys()), strict=True)))
-        return float(sum(best) / max(len(best), 1))
+    def by_word(self, shares: list[float]) -> float:
+        """How close its best passages come to each word of the query, by the words' shares of it."""
+        best = map(max, zip(*map(self._words.best, self.closest_keys()), strict=True))
+        return float(sum(map(mul, best, shares)))
 
     def closest_sentences(self) -> list[int]:
         keys, firsts = self.stored.keys, self.stored.firsts

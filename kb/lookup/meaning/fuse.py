@@ -83,7 +83,9 @@ class Fusion:
 
     def weigh(self, candidate: Candidate, *, by_words: bool = True) -> None:
         page, weights, signals = self._page_of(candidate), self._ranking.weights, candidate.signals
-        whole, by_word = (page.similarity, page.by_word() if by_words else 0.0) if page else (0.0, 0.0)
+        whole, by_word = (
+            (page.similarity, page.by_word(self._shares) if by_words else 0.0) if page else (0.0, 0.0)
+        )
         self._best_similarity = max(self._best_similarity, (whole, by_word))
         if not self.has_read(candidate):  # it keeps the place that its words gave it
             lexical = sum([value for name, value in signals.items() if not name.endswith("meaning")])
