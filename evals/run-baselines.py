@@ -19,7 +19,11 @@ from kb.render.evaluation import ANSWER_COLUMNS, SCORE_COLUMNS, answer_cells, pe
 
 EVALS = Path(__file__).resolve().parent
 POOLED = ("tuning", "tuning-2", "heldout")  # garden's and hugo's lookups together
-QUESTIONS = {"answers-tuning": ("agentwiki", "hugo"), "answers-heldout": ("example", "garden", "hugo")}
+QUESTIONS = {
+    "answers-tuning": ("agentwiki", "hugo"),
+    "answers-tuning-2": ("example", "garden", "hugo"),
+    "answers-heldout": ("example", "garden", "hugo"),
+}
 EXAMPLE = {"example": "kb-retrieval.json", "example-heldout": "kb-retrieval-heldout.json"}
 
 Row = dict[str, Any]

@@ -6,7 +6,7 @@ from kb.lookup.answers.reading import Reading
 from kb.lookup.search import Ranking
 from kb.lookup.view import View
 
-_CLEAR_LEAD = 1.3  # of the best page's score over the next one's
+_CLEAR_LEAD = 1.4  # of the best page's score over the next one's
 _LITTLE_DOUBT = -1.5  # as the log of the odds of no answer
 
 
