@@ -10,6 +10,7 @@ from kb.system.files import make_private_dir, read_start, write_atomic
 INBOX = "inbox"
 CARD = "card.md"
 NAMED = "named-"
+_MEANING = "meaning.json"
 
 
 def wikis_home() -> str:
@@ -51,18 +52,19 @@ def intake_file(config: Config) -> str:
     return os.path.join(data_dir(config), "intake.json")
 
 
-def meaning_switches(config: Config) -> list[str]:
-    """Meaning is on while one exists. It is the user's choice, so it is in neither the wiki nor the cache."""
-    return [f"{folder}/meaning.json" for folder in data_dirs(config)]
+def meaning_switch(config: Config) -> bool | None:
+    """None until the user has chosen. It is kept outside the wiki, which others share, and the cache."""
+    for folder in data_dirs(config):
+        try:
+            return b"true" in read_start(f"{folder}/{_MEANING}", 4096)[0]
+        except OSError:
+            continue
+    return None
 
 
 def switch_meaning(config: Config, on: bool) -> None:
-    files = list(filter(os.path.exists, meaning_switches(config)))
-    if on and not files:
-        save_report(meaning_switches(config)[0], '{"version": 1}\n')
-    for file in () if on else files:
-        with FailsAs(f"cannot remove {file}", "Run this outside the sandbox"):
-            os.unlink(file)
+    if meaning_switch(config) is not on:
+        save_report(f"{data_dir(config)}/{_MEANING}", f'{{"on": {str(on).lower()}, "version": 1}}\n')
 
 
 def save_report(file: str, text: str) -> str:

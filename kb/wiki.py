@@ -6,7 +6,7 @@ import os
 
 import kb
 from kb.config import find_wiki
-from kb.data_folder import inbox_dirs, switch_meaning
+from kb.data_folder import inbox_dirs, meaning_switch, switch_meaning
 from kb.errors import KbError
 from kb.hints import Callable, Iterable, Self, T
 from kb.index.cache import IndexCache
@@ -262,14 +262,17 @@ class Wiki:
     def update_vectors(self, *, only_if_used: bool = False) -> int | None:
         """Embed the passages that meaning lacks, and return how many there were. This switches it on.
 
-        With `only_if_used` it does not, and returns None unless meaning is on or was used, or `intake.deep`.
+        With `only_if_used` it does not, and returns None unless meaning is in use or `intake.deep` is set.
         """
         from contextlib import suppress
 
-        was_used = self.config.settings["intake.deep"] or os.path.isdir(f"{self.config.cache_dir}/vectors")
-        if only_if_used and not (was_used or self.uses_meaning):
+        is_asked = not only_if_used or self.config.settings["intake.deep"]
+        choice = meaning_switch(self.config)
+        if not (
+            is_asked or (os.path.isdir(f"{self.config.cache_dir}/vectors") if choice is None else choice)
+        ):
             return None
-        deep = self._view.deep_search()
+        deep = self._view.deep_search(download=is_asked)
         if not only_if_used:
             with suppress(KbError):  # a sandbox may allow only the embedding
                 self.switch_meaning(True)

@@ -34,7 +34,7 @@ def root(make_wiki, model):
 
 
 def waiting():
-    return deep.DeepSearch(Wiki()._view.deep_search().model_folder).waiting(Wiki().reader())
+    return Wiki()._view.deep_search().waiting(Wiki().reader())
 
 
 def test_only_the_switch_makes_it_the_default(make_wiki, model):
@@ -50,6 +50,7 @@ def test_only_the_switch_makes_it_the_default(make_wiki, model):
     shutil.rmtree(Wiki().config.cache_dir)
     assert paths(Wiki().search("sick dog"))[0] == "vet.md"
     assert not kb_json("index", "--no-deep")["meaning"] and not Wiki().search("sick dog").meaning
+    assert kb_json("intake")["embedded"] is None
 
 
 @pytest.mark.parametrize("query", ["bicycle", "chain skips worn cassette"])
@@ -113,7 +114,17 @@ def test_without_its_model_a_lookup_downloads_nothing_and_doctor_says_why(root, 
     found = json.loads(done.stdout)
     assert (found["meaning"], found["hits"][0]["path"], done.stderr) == (False, "vet.md", "")
     assert "kb index --deep" in kb("doctor", code=1, env=lost).stdout
+    assert "kb index --deep" in kb("intake", code=2, env=lost).stderr
     assert not (tmp_path / "empty").exists()
+
+
+def test_a_running_process_follows_a_change_to_the_models_files(root, model, tmp_path, monkeypatch):
+    monkeypatch.setenv("KB_MODEL", str(folder := shutil.copytree(model, tmp_path / "model")))
+    wiki = Wiki()
+    before = wiki.search("sick dog", deep=True)[0].score
+    write_files(folder, {"config_sentence_transformers.json": '{"prompts": {"query": "find: "}}'})
+    after = wiki.search("sick dog", deep=True)[0].score
+    assert before != after == kb_json("--deep", "sick", "dog")["hits"][0]["score"]
 
 
 def test_evals_say_which_mode_they_scored(root, tmp_path):

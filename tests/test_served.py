@@ -161,12 +161,13 @@ def test_the_command_does_the_work_itself(served, tmp_path, trouble):
     assert b"new.md" in output and (errors, code) == (b"", 0)
 
 
-def test_a_new_socket_follows_a_deleted_cache_and_none_is_left(served):
+def test_a_new_socket_follows_a_lost_one_and_none_is_left(served):
     _, watcher = served
     cache = socket_file().parent
-    cache.rename(cache.with_name("old"))
-    subprocess.run(["rm", "-r", cache.with_name("old")], check=True)
-    assert "Tusks" in until(lambda: served_answer("tusks"))
+    for lose in (socket_file().unlink, lambda: cache.rename(cache.with_name("old"))):
+        lose()
+        until(lambda: watcher_pid(Wiki().config) == watcher.pid)
+        assert "Tusks" in until(lambda: served_answer("tusks"))
     watcher.terminate()
     assert watcher.wait(30) == 0 and not socket_file().exists()
 
@@ -175,8 +176,7 @@ def test_it_ends_once_kb_is_upgraded(make_wiki, tmp_path):
     make_wiki(PAGES)
     shutil.copytree(CHECKOUT / "kb", tmp_path / "installed/kb")
     with watching(f"import sys; sys.path.insert(0, {str(tmp_path / 'installed')!r})") as watcher:
-        (tmp_path / "installed/kb/cli/client.py").touch()
-        kb("walrus")
+        (tmp_path / "installed/kb/config.py").touch()
         assert watcher.wait(30) == 2
 
 
@@ -188,7 +188,8 @@ def test_without_events_it_answers_after_a_walk(make_wiki):
             assert "new.md" in until(lambda word=word: served_answer(word))
 
 
-def test_detach_starts_one_watcher_which_stops_when_idle(make_wiki):
+def test_detach_starts_one_watcher_which_stops_when_idle(make_wiki, monkeypatch):
+    monkeypatch.setenv("HF_HOME", "models/")
     make_wiki(PAGES)
     config = Wiki().config
     first = kb_json("watch", "--detach", "--idle", "8h")
@@ -196,6 +197,8 @@ def test_detach_starts_one_watcher_which_stops_when_idle(make_wiki):
         assert first["started"] and os.getsid(first["pid"]) == first["pid"]
         assert kb_json("watch", "--detach") == {**first, "started": False}
         assert kb("watch", "--detach").stdout == ""
+        os.mkdir("models")
+        assert served_answer("--deep", "tusks") is None and not os.listdir("models")
         assert "Tusks" in until(lambda: served_answer("tusks"))
     finally:
         os.kill(first["pid"], signal.SIGTERM)

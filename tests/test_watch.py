@@ -148,3 +148,18 @@ def test_lookups_walk_when_it_runs_out_of_watches(make_wiki):
             assert paths(Wiki().search("puffin")) == ["f19/p.md"]
         finally:
             watcher.kill()
+
+
+def test_a_hard_link_and_a_link_whose_real_path_changes(watched):
+    root, _ = watched
+    write_files(root, {"kb.toml": 'private = [".x/secret/**"]', ".x/open/in/s.md": "Salary."})
+    (root / "twin.md").hardlink_to(root / "a.md")
+    (root / ".x/now").symlink_to("open")
+    (root / "via").symlink_to(".x/now/in")
+    until(lambda: without_walking("salary") == ["via/s.md"])
+    write_files(root, {"a.md": "Puffin."})
+    assert sorted(paths(Wiki().search("puffin"))) == ["a.md", "twin.md"]
+    (root / ".x/open").rename(root / ".x/secret")
+    (root / ".x/now").unlink()
+    (root / ".x/now").symlink_to("secret")
+    assert not Wiki().search("salary", public=True).hits

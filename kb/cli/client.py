@@ -32,13 +32,22 @@ def is_served(arguments: list[str]) -> bool:
     return not any(word.startswith(_NOT_SERVED) for word in words)
 
 
+def shared_variables() -> dict[str, str]:
+    """With folders made absolute, so that they mean the same from anywhere."""
+    return {
+        name: os.path.abspath(os.path.expanduser(value))
+        if name.startswith("HF_") or (name == "KB_MODEL" and os.path.isdir(value))
+        else value
+        for name in _SHARED
+        if (value := os.environ.get(name))
+    }
+
+
 def surroundings() -> bytes:
     """Whatever must be the same in both processes for their answers to be."""
-    values = [os.environ.get(name, "") for name in _SHARED]
-    paths = [os.path.abspath(value) for value in values if os.path.isdir(value)]
     code = __version__, __file__, os.stat(__file__).st_ctime_ns, sys.version, sys.getfilesystemencoding()
     folders = places.cache_home(), places.data_home(), places.user_settings_file(), os.path.expanduser("~")
-    return ascii((code, folders, values, paths)).encode() + b"\n"
+    return ascii((code, folders, shared_variables())).encode() + b"\n"
 
 
 def at_socket(cache: str, use: Callable[[str], None]) -> None:

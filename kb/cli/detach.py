@@ -4,6 +4,7 @@ import os
 import subprocess
 import time
 
+from kb.cli.client import shared_variables
 from kb.config import Config
 from kb.errors import KbError
 from kb.index.vouch import Voucher, watcher_pid
@@ -27,7 +28,7 @@ def detach_watcher(config: Config, options: list[str]) -> tuple[int, bool]:
         stdout=subprocess.DEVNULL,  # a hook waits until its pipes are closed
         stderr=subprocess.DEVNULL,
         cwd="/",
-        env={**os.environ, **jobs.folder_variables()},
+        env={**os.environ, **jobs.folder_variables(), **shared_variables()},
         start_new_session=True,
     )
     give_up = time.monotonic() + _START_SECONDS

@@ -4,6 +4,7 @@ import gc
 import marshal
 import os
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -13,9 +14,11 @@ from kb.cli import main
 from kb.cli.caller import SHORT_WORK, Caller
 from kb.cli.client import SOCKET_FILE, at_socket, is_served, surroundings
 from kb.errors import KbError
+from kb.lookup.meaning.hub import find_model, model_name
 from kb.wiki import Wiki
 
 _TICK_SECONDS = 0.2
+_CHECK_SECONDS = 1.0
 _CLIENT_SECONDS = 0.1  # a silent client must not hold up the others
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a lookup makes thousands, and no cycles to speak of
 _MOST_REQUEST_BYTES = 1_000_000
@@ -52,6 +55,7 @@ class Server:
         self._surroundings = surroundings()
         self._listener: socket.socket | None = None
         self._inode = 0
+        self._loaded: dict[str, int] = {}
         self._is_outdated = False
         self._last_lookup = time.monotonic()
 
@@ -94,26 +98,45 @@ class Server:
         return os.path.exists(self._file) and os.stat(self._file).st_ino == self._inode
 
     def _serve(self, stop: threading.Event, idle_seconds: float) -> None:
+        next_check = 0.0
         while not stop.is_set():
             if listener := self._listener:
                 with suppress(OSError), listener.accept()[0] as connection:
                     self._answer(connection)
             else:
                 stop.wait(_TICK_SECONDS / 10)
+            if time.monotonic() > next_check:
+                next_check = time.monotonic() + _CHECK_SECONDS
+                self._is_outdated = self._code_has_changed()
+                if listener and not os.path.lexists(self._file):
+                    with suppress(OSError):
+                        self._listen()
             if self._is_outdated or time.monotonic() - self._last_lookup > idle_seconds:
                 stop.set()
+
+    def _code_has_changed(self) -> bool:
+        """On disk, since this process loaded it."""
+        modules = [module for name, module in list(sys.modules.items()) if name.startswith("kb.")]
+        try:
+            times = {
+                file: os.stat(file).st_ctime_ns for each in modules if (file := vars(each).get("__file__"))
+            }
+        except OSError:
+            return True
+        return any(self._loaded.setdefault(file, changed) != changed for file, changed in times.items())
 
     def _answer(self, connection: socket.socket) -> None:
         connection.settimeout(_CLIENT_SECONDS)
         with connection.makefile("rb") as stream:
             if stream.readline(_MOST_REQUEST_BYTES) != self._surroundings:
-                self._is_outdated = surroundings() != self._surroundings
                 return
             request = stream.read(_MOST_REQUEST_BYTES)
         connection.sendall(b".")  # fails if the client has given up
         self._note_lookup()
         with suppress(Exception, _LongWork):  # the client then meets the fault itself, and reports it
             arguments, cwd, environ, terminals = marshal.loads(request)
+            if "--deep" in arguments:
+                find_model(model_name(), download=False)  # a download is the command's to make
             if is_served(arguments):
                 client = _Client(cwd, environ, terminals)
                 client.wiki = self._wiki

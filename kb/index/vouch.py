@@ -96,7 +96,7 @@ class Voucher:
         os.pwrite(self._descriptor, pack(text.encode().ljust(_SIZE)), 0)
 
     def is_in_place(self) -> bool:
-        return os.fstat(self._descriptor).st_nlink > 0
+        return os.path.exists(self.file) and os.path.samestat(os.stat(self.file), os.fstat(self._descriptor))
 
     def close(self) -> None:
         self._lock.__exit__()

@@ -70,9 +70,10 @@ class _Session:
         """What can change with no event in a watched folder."""
         found: list[object] = []
         for path in ["", REDIRECTS_FILE, *self._links]:
+            real = os.path.realpath(self._config.file(path))  # `private` globs go by it
             try:
-                status = os.stat(self._config.file(path))
-                found.append((status.st_dev, status.st_ino) if S_ISDIR(status.st_mode) else stamp_of(status))
+                status = os.stat(real)
+                found.append((real, status.st_ino if S_ISDIR(status.st_mode) else stamp_of(status)))
             except OSError:
                 found.append(None)
         return found
@@ -99,7 +100,7 @@ class _Session:
             if S_ISLNK(status.st_mode) or (path + "/").startswith(linked):
                 return False
             if is_page_name(os.path.basename(path)) and not scan.is_excluded(path):
-                if not S_ISREG(status.st_mode):
+                if not S_ISREG(status.st_mode) or status.st_nlink > 1:
                     return False
                 scan.stamps[path], is_changed = stamp_of(status), True
         if is_changed:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
 from kb.config import find_wiki
-from kb.data_folder import meaning_switches
+from kb.data_folder import meaning_switch
 from kb.errors import IndexBehind, IndexDamaged, KbError
 from kb.hints import Callable, T
 from kb.index.cache import IndexCache
@@ -60,17 +58,17 @@ class View:
         self._deep = other._deep
 
     def uses_meaning(self) -> bool:
-        return self.assumes_meaning or any(map(os.path.exists, meaning_switches(self.cache.config)))
+        return self.assumes_meaning or bool(meaning_switch(self.cache.config))
 
     def deep_search(self, *, download: bool = True) -> DeepSearch:
-        from kb.lookup.meaning.hub import find_model, model_name
+        from kb.lookup.meaning.hub import find_model, model_name, model_stamp
 
         if not self._deep:
             from kb.extras import require
 
             require("deep")
         folder = find_model(model_name(), download=download)
-        if not self._deep or self._deep.model_folder != folder:
+        if not self._deep or self._deep.model_stamp != model_stamp(folder):
             from kb.lookup.meaning.deep import DeepSearch
 
             self._deep = DeepSearch(folder)

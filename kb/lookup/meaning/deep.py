@@ -14,6 +14,7 @@ from kb.index.reader import Reader
 from kb.index.schema import exact_term
 from kb.index.state import SILENT_SECONDS, Progress
 from kb.lookup.meaning.fuse import Fusion, meant_text
+from kb.lookup.meaning.hub import model_stamp
 from kb.lookup.meaning.model import Model
 from kb.lookup.meaning.store import is_damage
 from kb.lookup.meaning.vectors import WikiVectors, store_file
@@ -27,13 +28,17 @@ _FEW_WAITING = 10  # pages
 _BEST_EMBEDDED = 5  # pages, where more wait
 
 T = TypeVar("T")
-_load_model = lru_cache(2)(Model)
+
+
+@lru_cache(2)
+def _load_model(folder: str, stamp: str) -> Model:
+    return Model(folder)
 
 
 class DeepSearch:
     def __init__(self, model_folder: str) -> None:
-        self.model_folder = model_folder
-        self._model = _load_model(model_folder)
+        self.model_stamp = model_stamp(model_folder)
+        self._model = _load_model(model_folder, self.model_stamp)
         self._vectors: WikiVectors | None = None
 
     def waiting(self, reader: Reader) -> int:

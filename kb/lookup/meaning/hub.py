@@ -16,6 +16,7 @@ POOLING_FILE = "1_Pooling/config.json"
 PROMPTS_FILE = "config_sentence_transformers.json"
 MODULES_FILE = "modules.json"
 LENGTH_FILE = "sentence_bert_config.json"
+_SMALL_FILES = TOKENIZER_FILE, POOLING_FILE, PROMPTS_FILE, MODULES_FILE, LENGTH_FILE
 
 
 def model_name() -> str:
@@ -47,6 +48,12 @@ def weights_in(folder: str) -> str | None:
     return next(found, None) if os.path.isfile(f"{folder}/{TOKENIZER_FILE}") else None
 
 
+def model_stamp(folder: str) -> str:
+    """Changes when any of the model's files does."""
+    files = filter(os.path.isfile, (f"{folder}/{name}" for name in _SMALL_FILES + _WEIGHT_FILES))
+    return " ".join(f"{file} {(status := os.stat(file)).st_size} {status.st_mtime_ns}" for file in files)
+
+
 def hub_cache() -> str:
     base = os.environ.get("HF_HOME") or f"{os.environ.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
     return os.path.abspath(os.path.expanduser(os.environ.get("HF_HUB_CACHE") or f"{base}/hub"))
@@ -71,8 +78,7 @@ def _download(repo: str, revision: str) -> str:
         weights = next((name for name in _WEIGHT_FILES if name in offered), None)
         if weights and TOKENIZER_FILE in offered:
             # The weights come last, since they are the sign that the folder is whole.
-            wanted = [TOKENIZER_FILE, POOLING_FILE, PROMPTS_FILE, MODULES_FILE, LENGTH_FILE]
-            wanted += [f"{weights}_data", weights]
+            wanted = [*_SMALL_FILES, f"{weights}_data", weights]
             files = [hf_hub_download(repo, name, revision=revision) for name in wanted if name in offered]
             return os.path.dirname(files[0])
     except Exception as error:  # the client's errors share no base class
