@@ -143,7 +143,7 @@ def fit_confidence(questions: dict[str, Corpus], others: dict[str, Corpus]) -> N
     print(dict(zip(SIGNS, fitted(shares > 0).round(2).tolist(), strict=False)))
     for name in questions:
         is_low, own = (
-            signs @ fitted(names != name) > LOW[bool(questions[name].deep)],
+            signs @ fitted(names != name) > LOW,
             (names == name) & (shares >= 1),
         )
         caught, alarms = is_low[own & is_none].mean(), is_low[own & ~is_none].mean()

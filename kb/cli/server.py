@@ -20,7 +20,7 @@ from kb.wiki import Wiki
 _TICK_SECONDS = 0.2
 _CHECK_SECONDS = 1.0
 _CLIENT_SECONDS = 0.1  # a silent client must not hold up the others
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a lookup makes thousands, and no cycles to speak of
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a lookup makes thousands
 _MOST_REQUEST_BYTES = 1_000_000
 
 

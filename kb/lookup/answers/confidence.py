@@ -26,7 +26,7 @@ SIGNS = {
     "same sense": (0.0, 3.85),
     "like words": (0.0, -5.66),
 }
-LOW, HIGH = (0.2, 0.4), -3.0
+LOW, HIGH = 0.2, -3.0
 _PAGES = 5
 _REACH = 2  # sentences each way
 _SHORT_WORD = 5
@@ -46,9 +46,7 @@ def confidence_of(reading: Reading, notes: list[tuple[float, Note]]) -> Confiden
         is_missing = not query.days
     else:
         is_partly_read = "limit" in dict(reading.evidence(found[0]).page.problems) and not query.unmatched
-        is_missing = (
-            doubt > LOW[_is_by_meaning(reading)] and signs["words together"] < 1 and not is_partly_read
-        )
+        is_missing = doubt > LOW and signs["words together"] < 1 and not is_partly_read
     if is_missing and noted < _NOTED:
         return "low"
     return "high" if doubt < HIGH and not query.repairs else "medium"
@@ -56,13 +54,9 @@ def confidence_of(reading: Reading, notes: list[tuple[float, Note]]) -> Confiden
 
 def doubt_of(reading: Reading, signs: dict[str, float]) -> float:
     """The log of the odds of no answer."""
-    column = _is_by_meaning(reading)
-    return sum([SIGNS[name][column] * value for name, value in signs.items()])
-
-
-def _is_by_meaning(reading: Reading) -> bool:
     meaning = reading.ranking.meaning
-    return bool(meaning and all(map(meaning.has_read, reading.ranking.candidates()[:_PAGES])))
+    by_meaning = bool(meaning and all(map(meaning.has_read, reading.ranking.candidates()[:_PAGES])))
+    return sum([SIGNS[name][by_meaning] * value for name, value in signs.items()])
 
 
 def signs_of(reading: Reading) -> dict[str, float]:
