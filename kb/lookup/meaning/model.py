@@ -57,7 +57,7 @@ class Model:
             self._tokenizer = tokenizer.compile()
             self._learn_its_ways()
             status = os.stat(weights)
-            self.key = path_key(f"{self.recipe}{weights}/{status.st_size}/{status.st_mtime_ns}/model")
+            self.key = path_key(f"{self.recipe!a}{weights}/{status.st_size}/{status.st_mtime_ns}/model")
             centres = remembered(f"{cache_home()}/models/centres-{self.key}", self.key, self._find_centres)
         except Exception as error:  # neither library has an error class of its own
             raise KbError(
