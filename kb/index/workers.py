@@ -6,11 +6,14 @@ threads, a spawn would re-run the caller's script, and these end by themselves i
 
 import gc
 import os
+import pickle
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, Pipe, wait
+from queue import Queue
+from threading import Thread
 from typing import cast
 
 from kb.config import Config
@@ -18,6 +21,7 @@ from kb.errors import KbError
 from kb.index.document import Fields, read_fields
 
 _BATCH = 8
+_BATCHES_AHEAD = 100  # so that the workers go on while the parent commits
 _PACKAGE_HOME = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _WORKER = "import sys; sys.path.append(sys.argv[1]); from kb.index.workers import serve; serve()"
 
@@ -55,6 +59,17 @@ def serve() -> None:
         fields, jobs = parent.recv()
         config = Config(**fields)
         gc.disable()  # the tokenizer's cache would be walked over and over, and pages leave no cycles
+        ready: Queue[bytes] = Queue(_BATCHES_AHEAD)
+        Thread(target=_send, args=(ready, parent), daemon=True).start()
         for start in range(0, len(jobs), _BATCH):
-            parent.send([read_fields(config, *job) for job in jobs[start : start + _BATCH]])
+            ready.put(pickle.dumps([read_fields(config, *job) for job in jobs[start : start + _BATCH]]))
+        ready.join()
+    os._exit(0)
+
+
+def _send(ready: Queue[bytes], parent: Connection) -> None:
+    with suppress(OSError):
+        while True:
+            parent.send_bytes(ready.get())
+            ready.task_done()
     os._exit(0)
