@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _WRITER_MEMORY = 100_000_000
 _PAGES_PER_WORKER = 300  # starting one costs about as much as reading 100 pages
 _MAX_WORKERS = 6
-_COMMIT_SECONDS = 1.5, 10.0  # at first and at most: each commit leaves a segment to merge
+_COMMIT_SECONDS = 1.5, 30.0  # at first and at most: each commit leaves a segment to merge
 
 
 def create_index(index_dir: str) -> tantivy.Index:
