@@ -47,27 +47,29 @@ class Reader:
         index = guarded(tantivy.Index.open, os.path.join(folder, state.generation))
         self._schema = index.schema
         self._searcher = guarded(index.searcher)
+        self.is_public = False
         self._visible: list[Clause] = []
         self._tokens: dict[tuple[int, int], schema.PageTokens] = {}
         self._documents: dict[tuple[int, int], tantivy.Document] = {}
         self._redirects: tuple[list[tuple[str, str]], list[str]] | None = None
 
-    def restricted(self, clauses: list[Clause]) -> Reader:
-        return self._view(self._visible + clauses) if clauses else self
+    def restricted(self, clauses: list[Clause], *, public: bool = False) -> Reader:
+        """With `public`, the pages that are left also lack their comments."""
+        if not clauses:
+            return self
+        return self._view(_visible=self._visible + clauses, is_public=self.is_public or public)
 
     def unrestricted(self) -> Reader:
         """The whole wiki again, for bookkeeping that must not depend on who is asking."""
-        return self._view([]) if self._visible else self
+        return self._view(_visible=[], is_public=False) if self._visible else self
 
     def for_config(self, config: Config) -> Reader:
         """For another caller, whose working directory may differ."""
-        view = self._view([])
-        view.config = config
-        return view
+        return self.unrestricted()._view(config=config)
 
-    def _view(self, clauses: list[Clause]) -> Reader:
+    def _view(self, **differences: object) -> Reader:
         view = object.__new__(Reader)
-        view.__dict__ = {**self.__dict__, "_visible": clauses}
+        view.__dict__ = self.__dict__ | differences
         return view
 
     @property

@@ -32,8 +32,16 @@ class _Session:
         self._next_walk = 0.0
         self._indexed: Walk | None = None
 
-    def run(self, stop: threading.Event, say: Callable[[str], None], on_lookup: Callable[[], None]) -> None:
-        events, voucher, is_first = self._events, self._voucher, True
+    def run(
+        self,
+        stop: threading.Event,
+        say: Callable[[str], None],
+        on_ready: Callable[[], None],
+        on_lookup: Callable[[], None],
+    ) -> None:
+        events, voucher = self._events, self._voucher
+        self._catch_up(time.time_ns(), say)
+        on_ready()
         while not stop.is_set():
             has_knocked, gathered = events.gather(), time.monotonic() + _GATHER_SECONDS
             while events.paths and not has_knocked and (left := gathered - time.monotonic()) > 0:
@@ -43,21 +51,15 @@ class _Session:
                 has_knocked = True
             if not voucher.is_in_place() or find_wiki(self._config.root) != self._config:
                 return
-            is_due = time.monotonic() > self._next_walk
-            if is_first or has_knocked or is_due or events.paths or events.needs_walk:
-                self.catch_up(is_due)
-                if events.hears_all:
-                    voucher.vouch(seen, self._wanted)
-                else:
-                    voucher.withdraw()
-                say(f"{_PAUSED}: {events.trouble}" if events.trouble else f"watching {self._config.root}")
+            if has_knocked or events.paths or events.needs_walk or time.monotonic() > self._next_walk:
+                self._catch_up(seen, say)
             if has_knocked:
                 on_lookup()
-            is_first = False
             events.wait(_TICK_SECONDS)
 
-    def catch_up(self, is_due: bool) -> None:
-        events = self._events
+    def _catch_up(self, seen: int, say: Callable[[str], None]) -> None:
+        """Every write from before the time `seen` is among the events, or is found by a walk."""
+        events, is_due = self._events, time.monotonic() > self._next_walk
         needs_walk = is_due or events.needs_walk or self._stat_unheard() != self._unheard
         if needs_walk or events.paths:
             self._voucher.begin()
@@ -65,6 +67,11 @@ class _Session:
             if needs_walk or not self._restat(paths):
                 self._walk()
             self._index()
+        if events.hears_all:
+            self._voucher.vouch(seen, self._wanted)
+        else:
+            self._voucher.withdraw()
+        say(f"{_PAUSED}: {events.trouble}" if events.trouble else f"watching {self._config.root}")
 
     def _stat_unheard(self) -> list[object]:
         """What can change with no event in a watched folder."""
@@ -73,7 +80,9 @@ class _Session:
             real = os.path.realpath(self._config.file(path))  # `private` globs go by it
             try:
                 status = os.stat(real)
-                found.append((real, status.st_ino if S_ISDIR(status.st_mode) else stamp_of(status)))
+                found.append(
+                    (real, status.st_dev, status.st_ino if S_ISDIR(status.st_mode) else stamp_of(status))
+                )
             except OSError:
                 found.append(None)
         return found
@@ -145,10 +154,7 @@ def watch(
                     voucher, old = Voucher(config), voucher
                     old.close()
                 with closing(Events(voucher.file)) as events:
-                    session = _Session(current, voucher, events)
-                    session.catch_up(is_due=True)
-                    on_ready()
-                    session.run(stop, say, on_lookup)
+                    _Session(current, voucher, events).run(stop, say, on_ready, on_lookup)
             except (KbError, OSError) as error:
                 say(f"{_PAUSED}: {error}")
                 stop.wait(0.3)

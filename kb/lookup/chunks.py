@@ -1,4 +1,4 @@
-"""A page's text in pieces small enough to load or embed one at a time."""
+"""A page's text in pieces small enough for `kb context` to load one at a time."""
 
 from typing import NamedTuple
 

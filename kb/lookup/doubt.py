@@ -19,15 +19,18 @@ def read_for(view: View, ranking: Ranking, deep: bool | None, half_life: float |
     found = ranking.candidates()
     if deep is False or (found and found[0].is_named) or not view.uses_meaning():
         return Reading(ranking, half_life)
+    reading = None
     if found and all(found[0].score >= _CLEAR_LEAD * other.score for other in found[1:2]):
         reading = Reading(ranking, half_life)
         if doubt_of(reading, signs_of(reading)) <= _LITTLE_DOUBT:
             return reading
-        ranking = ranking.anew()  # reading has changed its scores
     try:
-        view.deep_search(download=False).deepen(ranking)
+        search = view.deep_search(download=False)
+        if reading:  # it has changed the scores
+            ranking = ranking.anew()
+        search.deepen(ranking)
     except IndexDamaged:
         raise
     except KbError:  # the words still answer, and `kb doctor` says what is wrong
-        ranking = ranking.anew()
+        return reading or Reading(ranking.anew(), half_life)
     return Reading(ranking, half_life)
