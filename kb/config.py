@@ -4,8 +4,10 @@ import os
 
 from kb.errors import FailsAs, KbError, SettingsError
 from kb.hints import Any
+from kb.pages.dialects import PLAIN, Dialect, find_dialect
 from kb.places import SETTINGS_FILE, cache_dir, named_folder, nearest_with, real_folder, user_settings_file
 from kb.records import Record
+from kb.settings import USER_KEYS, WIKI_KEYS, parse_settings
 from kb.system.cached import remembered
 from kb.system.files import MIB, read_whole
 from kb.version import __version__
@@ -21,6 +23,7 @@ class Config(Record):
     # Where `private` globs apply: a real folder, what the globs call it, and the globs.
     private_scopes: tuple[tuple[str, str, list[str]], ...] = ()
     cwd: str | None = None  # the caller's working directory, where it is not this process's
+    dialect: Dialect = PLAIN
 
     @property
     def cache_dir(self) -> str:
@@ -56,6 +59,7 @@ def find_wiki(given: str | os.PathLike[str] | None = None, cwd: str | None = Non
         return outer
     config = _load(root, cwd)
     config.private_scopes = outer.private_scopes
+    config.dialect = find_dialect(outer.root, config.pages, outer.settings["dialect"])
     return config
 
 
@@ -67,6 +71,7 @@ def _load(root: str, cwd: str | None) -> Config:
         raise SettingsError(f"{file}: the pages' folder {pages} does not exist. Make it, or correct `pages`")
     config = Config(root=root, pages=pages, settings=settings, problems=problems, cwd=cwd)
     config.private_scopes = _private_scopes(pages, settings) if settings["private"] else ()
+    config.dialect = find_dialect(root, pages, settings["dialect"])
     return config
 
 
@@ -88,9 +93,7 @@ def read_settings(file: str, kind: str) -> tuple[dict[str, Any], list[str]]:
         data = read_whole(file, MIB) if os.path.isfile(file) else b""
 
     def parse() -> tuple[dict[str, Any], list[str]]:
-        from kb.settings import parse_settings
-
         return parse_settings(data, file, kind)
 
     cache_file = os.path.join(cache_dir(os.path.dirname(file)), f"{kind}-settings")
-    return remembered(cache_file, (__version__, data), parse) if data else parse()
+    return remembered(cache_file, (__version__, WIKI_KEYS, USER_KEYS, data), parse) if data else parse()

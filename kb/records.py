@@ -23,7 +23,7 @@ NameKind: TypeAlias = 'Literal["path", "slug", "title", "alias", "redirect", "re
 MatchKind: TypeAlias = 'NameKind | Literal["text", "meaning", "link"]'
 RepairKind: TypeAlias = 'Literal["spelling", "completion", "split"]'
 ProblemKind: TypeAlias = 'Literal["unreadable", "front-matter", "date", "limit"]'
-LinkStyle: TypeAlias = 'Literal["wiki", "markdown", "reference"]'
+LinkStyle: TypeAlias = 'Literal["wiki", "markdown", "reference", "html", "template", "field"]'
 NoteKind: TypeAlias = 'Literal["fact", "decision", "opinion", "hypothesis"]'
 Confidence: TypeAlias = 'Literal["high", "medium", "low"]'
 NoteState: TypeAlias = 'Literal["pending", "done", "dropped"]'
@@ -125,6 +125,13 @@ class Page(Record):
     in_force: bool = True  # neither that, nor rejected or merely proposed
     successors: Sequence[str] = ()  # names, as written
     supersedes: Sequence[str] = ()
+    blocks: Sequence[tuple[str, int, int]] = ()  # each ^id, with its first and last line
+    commented_links: Sequence[int] = ()  # the numbers of those that readers never see
+    draft: bool = False  # or otherwise marked as not to be published
+    public_days: tuple[str | None, str | None] = (None, None)  # when it is to be published, and to expire
+    hides: Sequence[str] = ()  # globs of the pages that it makes drafts
+    source: bool = False  # source material, by its folder
+    copy: bool = False  # left by a sync conflict, a build or an installer
     # All of the front matter that is flat. One value is a list of one.
     fields: Mapping[str, list[str]] = {}  # noqa: RUF012
 

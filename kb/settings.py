@@ -4,6 +4,7 @@ import os
 
 from kb.errors import KbError, SettingsError
 from kb.hints import Any, Iterator
+from kb.pages.dialects import DIALECTS
 from kb.text.encoding import decode
 
 FORMAT_VERSION = 1
@@ -13,7 +14,9 @@ LANGUAGES = (
     "arabic danish dutch english finnish french german greek hungarian italian norwegian "
     "portuguese romanian russian spanish swedish tamil turkish none"
 ).split()
-_LANGUAGE_CODES = "ar da nl en fi fr de el hu it no pt ro ru es sv ta tr none".split()
+LANGUAGE_OF_CODE = dict(
+    zip("ar da nl en fi fr de el hu it no pt ro ru es sv ta tr none".split(), LANGUAGES, strict=True)
+)
 
 # Each key with its default, which also gives its type. A dict is a table with folders as keys.
 WIKI_KEYS: dict[str, Any] = {
@@ -22,7 +25,11 @@ WIKI_KEYS: dict[str, Any] = {
     "pages": ".",
     "exclude": [],
     "private": [],
-    "language": "english",
+    "sources": [],
+    "raw": "",
+    "templates": "",
+    "dialect": [],
+    "language": "auto",
     "card.quiet_days": 21,
     "card.max_tokens": 2000,
     "freshness.review_every": {},
@@ -100,6 +107,11 @@ def _flatten(table: dict[str, Any], keys: dict[str, Any], prefix: str = "") -> I
 
 
 def _checked(key: str, value: Any, default: Any) -> Any:
+    if key == "dialect":
+        apps = [app.strip().lower() for app in _strings(key, value)]
+        if not DIALECTS.keys() >= set(apps):
+            raise ValueError(f"`dialect` must be one or more of {', '.join(DIALECTS)}")
+        return apps
     if isinstance(default, list):
         return _strings(key, value)
     if key == "freshness.review_every" and isinstance(value, str):
@@ -110,7 +122,7 @@ def _checked(key: str, value: Any, default: Any) -> Any:
         raise ValueError(f"`{key}` must be 1 or more")
     if key == "language":
         return _language(value)
-    if key in ("pages", "eval.tuning", "eval.heldout"):
+    if key in ("pages", "eval.tuning", "eval.heldout") or (value and key in ("raw", "templates")):
         value = os.path.normpath(value.replace("\\", "/"))
         if os.path.isabs(value) or value.split("/")[0] == ".." or "\0" in value:
             raise ValueError(f"`{key}` must be a path inside the wiki")
@@ -132,7 +144,7 @@ def _strings(key: str, value: Any) -> list[str]:
 
 def _language(value: str) -> str:
     name = value.strip().lower().replace("_", "-").partition("-")[0]
-    name = dict(zip(_LANGUAGE_CODES, LANGUAGES, strict=True)).get(name, name)
-    if name not in LANGUAGES:
-        raise ValueError(f"`language` must be one of {', '.join(LANGUAGES)}")
+    name = LANGUAGE_OF_CODE.get(name, name)
+    if name not in (*LANGUAGES, "auto"):
+        raise ValueError(f"`language` must be one of {', '.join(LANGUAGES)}, auto")
     return name

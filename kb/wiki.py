@@ -52,7 +52,7 @@ class Wiki:
     ) -> None:
         """Without `path`, the wiki is found as the command finds it.
 
-        Pages outside the `allow` folders, inside the `deny` ones or, with `public`, private are
+        Pages outside the `allow` folders, inside the `deny` ones or, with `public`, unpublished are
         absent from every answer. `progress(task, done, total)` is called during long work.
         `cwd` stands in for the process's working directory. `reuse` lends what it has loaded, but no limits.
         """
@@ -454,7 +454,9 @@ class Wiki:
         self._view.need_no_limits("move pages")
         wanted = list(moves)
         if apply:
-            return self._write(lambda reader: Plan(reader, wanted, force).apply(self._refile_notes))
+            return self._write(
+                lambda reader: Plan(reader, wanted, force).apply(self._refile_notes), may_hide=True
+            )
         return self._view.read(lambda reader: Plan(reader, wanted, force).result())
 
     def recover(self) -> kb.Recovery | None:
@@ -510,9 +512,9 @@ class Wiki:
     def _edit(self, name: str, if_hash: str | None, force: bool, edit: Callable[[PageChange], T]) -> T:
         from kb.edits.change import PageChange
 
-        return self._write(lambda reader: edit(PageChange(reader, name, if_hash, force)))
+        return self._write(lambda reader: edit(PageChange(reader, name, if_hash, force)), may_hide=True)
 
-    def _write(self, work: Callable[[kb.Reader], T]) -> T:
+    def _write(self, work: Callable[[kb.Reader], T], *, may_hide: bool = False) -> T:
         from contextlib import suppress
 
         from kb.edits.page_file import write_lock
@@ -521,7 +523,11 @@ class Wiki:
             self.recover()
             result = self._view.read(work, walk=True)
             with suppress(KbError):  # the change is made; the next lookup reports the cache's trouble
-                self._view.walked()  # `kb watch` would vouch for the old index a moment longer
+                reader = self._view.walked()  # `kb watch` would vouch for the old index a moment longer
+                if may_hide:
+                    from kb.reports.intake import refresh_generated
+
+                    refresh_generated(reader.unrestricted())
         return result
 
     def _refile_notes(self, moved: dict[str, str] | None) -> None:

@@ -18,7 +18,7 @@ def documented_layers():
         .split("\n## ")[0]
     )
     rows = [line.split("|")[1] for line in table.splitlines() if line.startswith("| `")]
-    return {name: level for level, row in enumerate(rows) for name in re.findall(r"`(\w+)", row)}
+    return {name: level for level, row in enumerate(rows) for name in re.findall(r"`(\w+(?:/\w+)?)", row)}
 
 
 def module_name(file):
@@ -57,15 +57,23 @@ def circle_in(sources):
 
 def test_the_page_lists_every_part():
     parts = {path.stem for path in PACKAGE.iterdir() if path.is_dir() or path.suffix == ".py"}
-    assert set(documented_layers()) == {part for part in parts if not part.startswith("__")}
+    assert set(documented_layers()) - {"pages/dialects"} == {
+        part for part in parts if not part.startswith("__")
+    }
 
 
 def test_imports_run_one_way():
     level = documented_layers()
+
+    def part_of(module):
+        path = "/".join(module.split(".")[1:])
+        return path if path in level else path.partition("/")[0]
+
     upward = [
         f"{file.relative_to(CHECKOUT)} imports {module}"
-        for part, file, module in imports()
-        if module.startswith("kb.") and (used := module.split(".")[1]) != part and level[used] >= level[part]
+        for _, file, module in imports()
+        if module.startswith("kb.") and (used := part_of(module)) != (own := part_of(module_name(file)))
+        if level[used] >= level[own]
     ]
     assert upward == []
 

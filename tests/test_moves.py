@@ -100,7 +100,7 @@ def test_a_name_is_shared_only_by_force_and_links_then_hold(make_wiki):
     with pytest.raises(Refused, match=r"would lead to a/foo\.md and b/foo\.md"):
         Wiki().move("x", "foo", apply=True)
     Wiki().move("x", "foo", apply=True, force=True)
-    assert (root / "b/s.md").read_text() == "[[a/foo]] [[foo]]"
+    assert (root / "b/s.md").read_text() == "[[a/foo]] [[b/foo]]"
     assert [Wiki().page(name).path for name in "fx"] == ["a/foo.md", "b/foo.md"]
 
 

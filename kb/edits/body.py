@@ -5,6 +5,7 @@ import re
 from kb.edits.page_file import Edit, PageFile
 from kb.errors import KbError, Refused
 from kb.lookup.excerpt import section_span
+from kb.lookup.links import block_span
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.front_matter import read_front_matter
 from kb.pages.markdown import parse_blocks, plain_text
@@ -107,6 +108,8 @@ def check_later_headings(before: ParsedPage, after: ParsedPage, heading: str) ->
 def _section(parsed: ParsedPage, heading: str, *, subsections: bool) -> tuple[int, int, int]:
     """The heading's line, the offset below it, and the offset of the section's end."""
     offsets = line_offsets(parsed.text)
+    if block_span(parsed.page, heading):
+        raise KbError(f"{heading} is a block, and only a heading's section can be written. Name a heading")
     first, last = section_span(parsed.page, heading, len(offsets) - 1)
     if not subsections:
         last = next((line - 1 for _, _, line in parsed.page.outline if line > first), last)

@@ -1,6 +1,5 @@
 """The edits to an existing page, from its name to the commit. The caller holds the write lock."""
 
-from datetime import date
 from typing import Literal
 
 from kb.edits import body, guards
@@ -10,7 +9,7 @@ from kb.edits.page_file import PageFile, read_page, write_page
 from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.lookup.find import find_page
-from kb.pages.dates import parse_day
+from kb.pages.dates import now_spelled_like, parse_day
 from kb.pages.key_lines import normal_key
 from kb.pages.parse import UPDATED_KEYS, ParsedPage, parse_page
 from kb.records import Record
@@ -35,7 +34,7 @@ class PageChange:
     def __init__(self, reader: Reader, name: str, if_hash: str | None, force: bool) -> None:
         match, self._heading = find_page(reader, name)
         self._config = reader.config
-        self._force = force
+        self._force, self._is_public = force, reader.is_public
         self._file = read_page(self._config, match.page.path)
         self._before = self._parse(self._file)
         self._warnings: list[str] = []
@@ -49,6 +48,8 @@ class PageChange:
         else:
             file = body.replace_whole(self._file, self._before, text)
         after = self._checked(file, heading)
+        if self._is_public:
+            guards.check_keeps_comments(self._before, after)
         if not self._force:
             guards.check_not_get_output(self._file, text)
             guards.check_keeps_most(self._before, after, is_whole_page=not heading)
@@ -70,20 +71,23 @@ class PageChange:
         for text in () if self._force else values:
             guards.check_no_placeholder("", text)
         value = _meaningful(normal_key(key), value)
-        file = add_to_field(self._file, (key,), values) if add else set_field(self._file, key, value)
+        file = (
+            add_to_field(self._file, (key,), values, self._config.dialect)
+            if add
+            else set_field(self._file, key, value)
+        )
         was_private, is_private = self._before.page.private, self._parse(file).page.private
         if was_private and not is_private:
             self._warnings.append("the page is now public")
         elif is_private and normal_key(key) == "private" and value in (None, "false"):
-            self._warnings.append("the page is still private, by `visibility` or a glob in kb.toml")
+            self._warnings.append("the page is still private, by another key, a tag or a glob in kb.toml")
         return self._save(file, "set", f"{'Remove' if value is None else 'Set'} {key} in {file.path}")
 
     def checked(self) -> EditResult:
         """Under the key that the page already uses for it."""
         matter = self._before.matter
-        present = [entry.key for entry in matter.entries(self._file.text)]
-        key = next((key for key in UPDATED_KEYS if key in present), "updated")
-        file = set_field(self._file, key, date.today().isoformat())
+        key = next((key for key in UPDATED_KEYS if key in matter.fields), "updated")
+        file = set_field(self._file, key, now_spelled_like(matter.first(key)))
         return self._save(file, "checked", f"Mark {file.path} as checked")
 
     def _parse(self, file: PageFile) -> ParsedPage:

@@ -117,6 +117,12 @@ def ignored_pages(config: Config, paths: list[str]) -> list[str]:
     return []
 
 
+def tracked_files(config: Config, paths: list[str]) -> list[str]:
+    with suppress(Refused):
+        return _listed(config.pages, paths, "ls-files", "--cached")
+    return []
+
+
 def has_uncommitted_changes(config: Config, paths: list[str]) -> bool:
     """Only for warnings."""
     with suppress(Refused):

@@ -8,13 +8,17 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Array
 
 from kb.edits import yaml_fields
+from kb.edits.json_fields import with_json
 from kb.edits.page_file import Edit, PageFile
 from kb.errors import KbError, Refused
 from kb.pages.dates import parse_day
+from kb.pages.dialects import PLAIN, Dialect
 from kb.pages.front_matter import read_front_matter
 from kb.pages.key_lines import MAX_VALUE_LENGTH, normal_key
-from kb.pages.parse import UPDATED_KEYS
+from kb.pages.parse import UPDATED_KEYS, read_matter
+from kb.pages.properties import with_property
 from kb.text.encoding import well_formed
+from kb.text.json_members import as_json
 
 LIST_KEYS = ("aliases", "alias", "tags", "tag", "repo", "repos", "url", "urls", "keywords", "categories")
 _ALWAYS_LISTS = ("aliases", "tags", "keywords", "categories")
@@ -30,12 +34,19 @@ def set_field(page: PageFile, key: str, value: str | list[str] | None) -> PageFi
     values, name, text = _checked(key, value), normal_key(key), page.text
     matter = read_front_matter(text)
     found = [entry for entry in matter.entries(text) if entry.key == name]
-    if value is not None and len(found) == 1 and matter.values(name) == values and not matter.problem:
+    if value is not None and len(found) == 1 and matter.fields.get(name) == values and not matter.problem:
         return page
+    if matter.syntax == "properties":
+        edited = with_property(text, matter.end, key, None if value is None else values)
+        return _verified(page, page.with_text(edited), key, values)
     as_list = isinstance(value, list) or name in _ALWAYS_LISTS
     was = yaml_fields.written_value(text, found[0]) if found else ""
+    was = was.removesuffix(",") if matter.syntax == "json" else was
     bare = None if as_list or value is None else _bare_form(name, values[0], was)
     edits = [Edit(entry.start, entry.end, "") for entry in found]  # a repeated key would overrule the first
+    if matter.syntax == "json":
+        written = None if value is None else bare or as_json(values if as_list else "".join(values))
+        return _verified(page, page.with_text(with_json(text, matter, key, written)), key, values)
     if matter.syntax == "toml":
         typed = tomlkit.value(bare) if bare else values if as_list else "".join(values)
         mended = page.edited(edits) if matter.problem else page
@@ -53,20 +64,23 @@ def set_field(page: PageFile, key: str, value: str | list[str] | None) -> PageFi
     return _verified(page, page.edited(edits), key, values)
 
 
-def add_to_field(page: PageFile, keys: tuple[str, ...], values: list[str]) -> PageFile:
+def add_to_field(
+    page: PageFile, keys: tuple[str, ...], values: list[str], dialect: Dialect = PLAIN
+) -> PageFile:
     """The page with more values under the first of `keys` that it has, in that list's own style."""
-    matter = read_front_matter(page.text)
+    matter = read_matter(page.text, dialect)
     names = [normal_key(key) for key in keys]
     values = [v for v in dict.fromkeys(_checked(keys[0], values)) if v not in matter.values(*names)]
     if not values:
         return page
-    entry = next((entry for entry in matter.entries(page.text) if entry.key in names), None)
-    if entry is None:
-        return set_field(page, keys[0], values)
-    wanted = matter.values(entry.key) + values
-    if matter.syntax == "yaml" and (edit := yaml_fields.extend_list(page.text, entry, values)):
-        return _verified(page, page.edited([edit]), entry.key, wanted)
-    return set_field(page, entry.key, [value for value in wanted if value not in ("null", "~")])
+    key = next((key for key in matter.fields if key in names), None)
+    if key is None:
+        return set_field(page, keys[-1 if matter.syntax == "properties" else 0], values)  # Logseq has `alias`
+    wanted = matter.fields[key] + values
+    entry = next((entry for entry in matter.entries(page.text) if entry.key == key), None)
+    if matter.syntax == "yaml" and entry and (edit := yaml_fields.extend_list(page.text, entry, values)):
+        return _verified(page, page.edited([edit]), key, wanted)
+    return set_field(page, key, [value for value in wanted if value not in ("null", "~")])
 
 
 def _with_toml(page: PageFile, key: str, value: object) -> PageFile:
@@ -116,7 +130,7 @@ def _verified(before: PageFile, after: PageFile, key: str, values: list[str]) ->
     others = [{k: v for k, v in matter.fields.items() if k != name} for matter in (old, new)]
     mended = old.problem and not new.problem
     if (
-        new.values(name) != [value.strip() for value in values if value.strip()]
+        new.fields.get(name, []) != [value.strip() for value in values if value.strip()]
         or (new.problem and not old.problem)
         or (others[0] != others[1] and not mended)
         or before.text[old.end :] != after.text[new.end :]

@@ -87,3 +87,13 @@ def check_front_matter(before: ParsedPage, after: ParsedPage) -> None:
             "front-matter",
             f"the new text has {after.matter.problem}. Correct it, or leave it out to keep that of {path}",
         )
+
+
+def check_keeps_comments(before: ParsedPage, after: ParsedPage) -> None:
+    """For a writer in a public view, who cannot have seen them."""
+    if any(before.body[start:end] not in after.body for start, end in before.unshown):
+        raise Refused(
+            "private",
+            f"this would drop comments of {before.page.path}, which a public view does not show. "
+            "Use `kb page append`, or edit it without that limit",
+        )

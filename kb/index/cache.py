@@ -69,6 +69,8 @@ class IndexCache:
         state = load_state(folder, self.config)
         if not state or state.fingerprint != wanted or not state.is_sealed(folder):
             return None
+        if state.readable_again(self.config):
+            return None
         if not self._reader or (self._reader.folder, vars(self._reader.state)) != (folder, vars(state)):
             try:
                 self._reader = Reader(self.config, folder, state)

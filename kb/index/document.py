@@ -3,23 +3,30 @@
 import os
 import re
 import time
+from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
 from kb.config import Config
 from kb.index import schema
+from kb.index.language import page_language
 from kb.index.schema import UNSETTLED
 from kb.index.sentences import stored_sentences
+from kb.index.wording import entity_names, searchable
+from kb.pages.copies import is_built, is_conflict_copy
 from kb.pages.files import MAX_PAGE_BYTES
-from kb.pages.markdown import EMBEDDED_DATA, plain_text
-from kb.pages.parse import ParsedPage, opening_quote, parse_page
+from kb.pages.markdown import plain_text
+from kb.pages.parse import SUMMARY_KEYS, ParsedPage, opening_quote, parse_page
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE, stamp_of
 from kb.pages.sentences import SHOWN_ANYWAY
+from kb.pages.unshown import without_data
 from kb.records import Page
 from kb.system.cached import pack
 from kb.system.files import read_start
-from kb.text.encoding import decode, detect_encoding, well_formed
+from kb.text.encoding import decode, detect_encoding
+from kb.text.languages import COMPOUNDING
 from kb.text.names import bare_name, caseless, without_suffix
 from kb.text.tokens import Tokenizer, token_code, tokenizer_for
 
@@ -27,6 +34,7 @@ _RECORDS = "changelog clipping daily journal log raw source transcript".split()
 # Nearly every page has these, so as words they would only lose their worth in the text.
 _USUAL_KEYS = (*SHOWN_ANYWAY, "aliases", "categories", "date", "keywords", "tags")
 _MAX_DISTINCT_BYTES = 2_000_000
+_SHORTEST_COMPOUND = 7
 _DESTINATION = re.compile(r"\]\(([^()\s]{1,1000})\)|\]: {1,4}((?:https?:)?/\S{1,1000})")
 _WIKILINK_FOLDER = re.compile(r"\[\[(\w[^\[\]|#\n]{0,200})/(?=[^\[\]\n]{1,300}\]\])")
 _KEY = re.compile(r"^[ \t]{0,40}[\w-]{1,64}[ \t]{0,8}[:=]", re.MULTILINE)
@@ -60,11 +68,12 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
             stamp = UNSETTLED  # a passing fault: try again next time
     if path == REDIRECTS_FILE:
         pairs, problems = ([], [failure]) if failure else parse_redirects(decode(data))
-        keys = [schema.IS_REDIRECTS, *(schema.name_key("retired", without_suffix(old)) for old, _ in pairs)]
+        keys = [schema.IS_REDIRECTS, *(schema.retired_key(old) for old, _ in pairs)]
         return Fields(path, stamp, keys, page=pack((pairs, problems)))
     encoding = detect_encoding(data)
     parsed = parse_page(config, path, decode(data, encoding), oversize=oversize, skim=True)
     parsed.page.encoding = encoding
+    parsed.page.copy = is_built(config, path) or is_conflict_copy(config, path, parsed.text)
     if failure:
         parsed.page.problems.append(("unreadable", failure))
         parsed.page.private = True  # it may say so
@@ -89,22 +98,23 @@ def _read_settled(file: str) -> tuple[bytes, os.stat_result, int]:
 
 def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
     page, matter = parsed.page, parsed.matter
-    tokenizer = tokenizer_for(config.settings["language"])
+    tokenizer = tokenizer_for(page_language(config.settings["language"], parsed))
     sections, destinations = _searchable_sections(parsed)
     names = list(dict.fromkeys([page.title, page.slug, *page.aliases, *matter.values("linktitle")]))
     folder = page.path.rpartition("/")[0].replace("/", " ")
-    described = plain_text(matter.first("summary", "description") or "")
+    described = plain_text(matter.first(*SUMMARY_KEYS) or "")
     summary = page.summary if described.startswith(page.summary[:40]) else f"{page.summary} {described}"
     tags = " ".join([*page.tags, page.type or "", *matter.values("keywords", "categories")])
     own_keys = [key for key in matter.fields if key not in _USUAL_KEYS and matter.values(key)]
-    written = _KEY.sub("", parsed.text[matter.start : matter.stop][:8192])
+    written = _KEY.sub("", without_data(parsed.text[matter.start : matter.stop][:8192]))
     extra = " ".join([written, *own_keys[:100], *dict.fromkeys(destinations)])
+    extra += "".join(entity_names(parsed.shown)).replace("&", " ")
     stems: list[str] = []
     words: list[str] = []
 
     def codes(text: str, repeats: int = 1, is_vocabulary: bool = True) -> str:
         """Tantivy has no BM25F, but repeating tokens in its one field weighs them in much the same way."""
-        analysed = tokenizer.analyse(text)
+        analysed = tokenizer.analyse(searchable(text))
         stems.append(analysed[0] * repeats)
         words.append(analysed[2] * is_vocabulary)
         return analysed[1]
@@ -114,6 +124,10 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
     has_own_summary = bool(described) or bool(opening_quote(parsed.blocks))
     initials = _initials(page.title, tokenizer)
     section_codes = list(map(codes, sections))
+    for section, comment in _comments(parsed):
+        marked = [schema.COMMENT + stem for stem in tokenizer.stems(comment).split()]
+        section_codes[section] += "".join(map(token_code, marked))
+        stems.append(" ".join([*marked, ""]))
     sentences, days = stored_sentences(parsed, tokenizer)
     own_days = schema.day_tokens(page.date) if page.date else []
     stored = schema.PageTokens(
@@ -130,18 +144,36 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
         has_own_summary=has_own_summary,
         is_record=_is_record(page),
         days="".join(map(token_code, days)),
+        is_copy=page.copy,
     )
     name_stems += own_days
     front = [schema.FRONT + stem for stem in name_stems * 2 + tokenizer.stems(summary).split()]
     text = "".join(stems) + " ".join(name_stems + initials + days + front)
     packed = pack(vars(page)), pack(vars(stored)), pack(vars(sentences)), max(sentences.days, default=0)
-    return Fields(page.path, stamp, _keys(page), text, "".join(words), len(stored.body), *packed)
+    keys, vocabulary = [*_keys(page), schema.LANGUAGE + tokenizer.language], "".join(words)
+    if tokenizer.language in COMPOUNDING:
+        compounds = {
+            tokenizer.stem(word) for word in set(vocabulary.split()) if len(word) >= _SHORTEST_COMPOUND
+        }
+        vocabulary += " ".join(f"{schema.STARTS}{stem} {schema.ENDS}{stem[::-1]}" for stem in compounds)
+    return Fields(page.path, stamp, keys, text, vocabulary, len(stored.body), *packed)
+
+
+def _comments(parsed: ParsedPage) -> Iterator[tuple[int, str]]:
+    """Each with the number of its section."""
+    body, headings = parsed.body, [line for _, _, line in parsed.page.outline]
+    line, position, room = parsed.page.body_line, 0, _MAX_DISTINCT_BYTES // 4
+    for start, end in parsed.unshown:
+        line, position = line + body.count("\n", position, start), start
+        comment = without_data(body[start:end])[:room]
+        room -= len(comment)
+        yield bisect_right(headings, line), comment
 
 
 def _is_record(page: Page) -> bool:
     labels = [page.type or "", *without_suffix(page.path).split("/")]
     is_labelled = any(label.lower().removesuffix("s") in _RECORDS for label in labels)
-    return is_labelled or bool(page.day) or "ingested" in page.fields
+    return is_labelled or page.source or bool(page.day) or "ingested" in page.fields
 
 
 def _initials(title: str, tokenizer: Tokenizer) -> list[str]:
@@ -153,13 +185,12 @@ def _initials(title: str, tokenizer: Tokenizer) -> list[str]:
 
 def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:
     """The text before the first heading and under each, and the link destinations taken out of it."""
-    body, destinations = parsed.body, []
+    body, destinations = without_data(parsed.shown), []
 
     def take(match: re.Match[str]) -> str:
         destinations.append(match[1] or match[2])
         return "] " if match[0][0] == "]" else "[["
 
-    body = EMBEDDED_DATA.sub("", body)
     if (cut := _affordable_length(body)) < len(body):
         body = body[:cut]
         parsed.page.problems.append(("limit", "has over 2 MB of distinct words: only its start is searched"))
@@ -191,7 +222,7 @@ def _affordable_length(text: str) -> int:
 def _listing(parsed: ParsedPage) -> float:
     if parsed.page.generated:
         return 1.0
-    shown = (link for link in parsed.links if link.style != "reference" and not link.embed)
+    shown = (link for link in parsed.links if link.style in ("wiki", "markdown") and not link.embed)
     linking = {number for link in shown if (number := link.line - parsed.page.body_line) >= 0}
     if len(linking) < 5:
         return 0.0
@@ -210,13 +241,21 @@ def _keys(page: Page) -> list[str]:
         keys.add(schema.name_key("type", page.type))
     for kind, holds in (
         ("private", page.private),
+        ("draft", page.draft),
+        ("copy", page.copy),
+        ("digest", page.generated and (page.links or page.fields.get("generated") == ["kb"])),
+        ("unreadable", "unreadable" in dict(page.problems)),
         ("superseding", page.supersedes),
         ("problem", page.problems),
     ):
         if holds:
             keys.add("is:" + kind)
+    keys.update(
+        kind + day for kind, day in zip((schema.OPENS, schema.EXPIRES), page.public_days, strict=True) if day
+    )
+    keys.update(schema.HIDES + glob for glob in page.hides)
     for path in (page.path, page.real):
-        keys.update("in:" + well_formed(caseless(folder)) for folder in _folders(path))
+        keys.update(map(schema.folder_key, _folders(path)))
     keys.update("real:" + schema.exact_term(folder) for folder in _folders(page.real))
     if not page.real.startswith("/"):
         keys.add("real:.")

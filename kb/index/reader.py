@@ -15,6 +15,8 @@ from kb.index.state import State
 from kb.records import Page
 from kb.system.cached import unpack
 from kb.text.encoding import decode
+from kb.text.languages import latin_language
+from kb.text.names import without_suffix
 from kb.text.tokens import tokenizer_for
 
 Clause = tuple[Occur, Query]
@@ -43,7 +45,9 @@ class Reader:
         self.config = config
         self.folder = folder
         self.state = state
-        self.tokenizer = tokenizer_for(config.settings["language"])
+        languages = state.languages or [latin_language(config.settings["language"])]
+        self.tokenizers = list(map(tokenizer_for, languages))
+        self.tokenizer = self.tokenizers[0]  # for most pages
         index = guarded(tantivy.Index.open, os.path.join(folder, state.generation))
         self._schema = index.schema
         self._searcher = guarded(index.searcher)
@@ -112,6 +116,16 @@ class Reader:
         count = self._searcher.doc_freq
         return guarded(lambda: [(token, n) for token in tokens if (n := count(schema.TEXT, mark + token))])
 
+    def has_in_language(self, token: str, language: str) -> bool:
+        both = [(Occur.Must, self.term(token)), (Occur.Must, self.any_key([schema.LANGUAGE + language]))]
+        return bool(self.frequency(token) and self.top(Query.boolean_query(both), 1))
+
+    def key_values(self, kind: str) -> list[str]:
+        """What follows `kind` in the keys of this view's pages, the commonest first."""
+        pages = self._within_view(Query.all_query())
+        found = guarded(self._searcher.terms_with_prefix, schema.KEYS, kind, pages)
+        return [key[len(kind) :] for key, _ in sorted(found, key=lambda pair: (-pair[1], pair[0]))]
+
     def has_key(self, key: str) -> bool:
         """A quick first check: it also counts deleted and hidden pages."""
         return guarded(self._searcher.doc_freq, schema.KEYS, key) > 0
@@ -134,7 +148,10 @@ class Reader:
         return guarded(unpack, document.get_first(field) or b"")
 
     def page(self, address: tantivy.DocAddress) -> Page:
-        return Page(**self._stored(address, schema.PAGE))
+        page = Page(**self._stored(address, schema.PAGE))
+        for number in page.commented_links if self.is_public else ():
+            page.links[number] = "wiki", "", "", page.links[number][3]  # sentences know links by number
+        return page
 
     def tokens(self, address: tantivy.DocAddress) -> schema.PageTokens:
         key = address.segment_ord, address.doc
@@ -183,10 +200,19 @@ class Reader:
                 raise IndexBehind(f"{page.path} is being changed. Try again")
         return data, status
 
+    def decoded(self, page: Page, data: bytes) -> str:
+        """With LF line ends. A public view leaves comments out."""
+        text = decode(data, page.encoding)
+        if self.is_public:
+            from kb.pages.parse import public_text
+
+            return public_text(self.config.dialect, page.path, text)
+        return text
+
     def text(self, page: Page) -> str:
-        """The page's text, with LF line ends. Empty if it cannot be read, which the index has noted."""
+        """The page's text. Empty if it cannot be read, which the index has noted."""
         try:
-            return decode(self.read(page)[0], page.encoding)
+            return self.decoded(page, self.read(page)[0])
         except IndexBehind:
             raise
         except (KbError, OSError):
@@ -198,3 +224,11 @@ class Reader:
             hits = guarded(self._searcher.search, self.any_key([schema.IS_REDIRECTS]), 1, False).hits
             self._redirects = self._stored(hits[0][1], schema.PAGE) if hits else ([], [])
         return self._redirects
+
+    def redirects_from(self, name: str) -> list[tuple[str, str]]:
+        """The pairs with this old name or, if there is none, with another spelling of it."""
+        if not self.has_key(key := schema.retired_key(name)):
+            return []
+        pairs = self.redirects()[0]
+        exact = [pair for pair in pairs if pair[0].startswith(name) and without_suffix(pair[0]) == name]
+        return exact or [pair for pair in pairs if schema.retired_key(pair[0]) == key]

@@ -9,9 +9,9 @@ from kb.hints import Iterator
 from kb.pages.scan import linked_stamp, stamp_of
 from kb.records import NameKind, Page, Record
 from kb.text.encoding import well_formed
-from kb.text.names import file_stem, fold, is_folder_page, site_domain, without_suffix
+from kb.text.names import caseless, file_stem, fold, is_folder_page, site_domain, without_suffix
 
-FORMAT = 8
+FORMAT = 9
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more
@@ -27,6 +27,10 @@ NEWEST = "newest"  # the page's latest date, as a number such as 20260314
 FRONT = "^"  # the token stands in a name or the summary
 DAY = "@"  # a date, as YYYY-MM-DD and again as --MM-DD
 INITIALS = "="  # the first letters of the title's words
+COMMENT = "%"  # the token stands where the page's readers never see it
+
+# Marks on tokens in WORDS: a long word's stem, and that stem backwards, in a language that has compounds.
+STARTS, ENDS = ">", "<"
 
 # Marks among a sentence's codes.
 FIGURE = "1"  # it has digits, besides those of dates
@@ -36,6 +40,13 @@ UNSETTLED = 0  # a stamp that no file has, so that the next lookup reads the fil
 
 IS_PAGE = "is:page"
 IS_PRIVATE = "is:private"
+IS_DRAFT = "is:draft"
+IS_COPY = "is:copy"
+IS_DIGEST = "is:digest"  # generated from other pages, whose text it may hold
+IS_UNREADABLE = "is:unreadable"
+OPENS, EXPIRES = "opens:", "expires:"  # before a day
+HIDES = "hides:"  # before a glob
+LANGUAGE = "language:"
 SUPERSEDES_ANY = "is:superseding"
 IS_REDIRECTS = "is:redirects"
 
@@ -56,6 +67,7 @@ class PageTokens(Record):
     has_own_summary: bool  # written as one, not just the first paragraph
     is_record: bool  # a log or a source page: it mentions subjects that other pages own
     days: str  # the dates in its text, each once
+    is_copy: bool
 
 
 class PageSentences(Record):
@@ -106,6 +118,11 @@ def exact_term(path: str) -> str:
     return path if path.isascii() else path.encode("utf-8", "surrogateescape").decode("latin-1")
 
 
+def path_of(term: str) -> str:
+    """The inverse of `exact_term`."""
+    return term.encode("latin-1").decode("utf-8", "surrogateescape")
+
+
 def page_stamp(config: Config, page: Page, status: os.stat_result) -> int:
     """The stamp that the walk gives a page whose file has this status."""
     stamp = stamp_of(status)
@@ -116,8 +133,16 @@ def version_term(path: str, stamp: int) -> str:
     return f"{stamp} {exact_term(path)}"
 
 
+def folder_key(folder: str) -> str:
+    return "in:" + well_formed(caseless(folder))
+
+
 def name_key(kind: str, name: str) -> str:
     return f"{kind}:{well_formed(fold(name))}"
+
+
+def retired_key(name: str) -> str:
+    return name_key("retired", without_suffix(name))
 
 
 def link_key(target: str) -> str:

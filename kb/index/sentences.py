@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 
 from kb.index.schema import AMOUNT, FIGURE, PageSentences, day_number, day_tokens
+from kb.index.wording import searchable
 from kb.pages.markdown import plain_text
 from kb.pages.parse import ParsedPage
 from kb.pages.sentences import MAX_SENTENCES, Sentence, find_sentences
@@ -22,7 +23,7 @@ def stored_sentences(parsed: ParsedPage, tokenizer: Tokenizer) -> tuple[PageSent
     if len(sentences) >= MAX_SENTENCES:
         parsed.page.problems.append(("limit", f"has over {MAX_SENTENCES:,} sentences: no later one is shown"))
     for sentence in sentences:
-        text, own = sentence.text, tokenizer.codes(sentence.text)
+        text, own = sentence.text, tokenizer.codes(searchable(sentence.text))
         if sentence.dates or sentence.day:
             days = [day for _, _, readings in sentence.dates for day in readings]
             tokens = [token for day in filter(None, [*days, sentence.day]) for token in day_tokens(day)]

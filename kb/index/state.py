@@ -7,11 +7,12 @@ import tantivy
 
 from kb.config import Config
 from kb.errors import KbError
-from kb.hints import Callable
+from kb.hints import Callable, Sequence
 from kb.index.schema import FORMAT
+from kb.pages.ignored import ignored_builds
 from kb.records import Record
 from kb.system.cached import load_cached, save_cached
-from kb.system.files import make_private_dir
+from kb.system.files import make_private_dir, read_start
 from kb.version import __version__
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
@@ -30,6 +31,8 @@ class State(Record):
     pages: int = 0
     replaced: int = 0  # deleted documents that are still in the segments
     average_length: float = 1.0
+    languages: Sequence[str] = ()  # of the pages' words in Latin script, the commonest first
+    unreadable: Sequence[str] = ()  # paths
 
     def save(self, folder: str) -> None:
         save_cached(os.path.join(folder, "state"), vars(self))
@@ -37,10 +40,23 @@ class State(Record):
     def is_sealed(self, folder: str) -> bool:
         return bool(self.seal) and seal_of(os.path.join(folder, self.generation)) == self.seal
 
+    def readable_again(self, config: Config) -> list[str]:
+        """macOS grants access to a file without changing its stamp."""
+        return [path for path in self.unreadable if _can_read(config.file(path))]
+
+
+def _can_read(file: str) -> bool:
+    try:
+        read_start(file, 1)
+    except OSError:
+        return False
+    return True
+
 
 def signature_of(config: Config) -> tuple[object, ...]:
     """Whatever, besides the pages, decides what an index holds."""
-    settings = [config.settings[key] for key in ("exclude", "private", "language")] + [config.private_scopes]
+    settings = [config.settings[key] for key in ("exclude", "private", "language", "sources", "raw")]
+    settings += [config.private_scopes, [app for app, _ in config.dialect.apps], ignored_builds(config)]
     engine = tantivy.__version__  # type: ignore[attr-defined]
     return FORMAT, __version__, engine, sys.version_info[:2], config.pages, settings
 

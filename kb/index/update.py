@@ -75,7 +75,8 @@ class Update:
         if (thorough or not sealed) and find_damage(index_dir):
             return None
         tolerated = max(20.0, state.pages * (_REPLACED_SHARE_THOROUGH if thorough else _REPLACED_SHARE))
-        if sealed and state.fingerprint == fingerprint(stamps):
+        retried = [(path, stamps[path]) for path in state.readable_again(self.config) if path in stamps]
+        if sealed and state.fingerprint == fingerprint(stamps) and not retried:
             return state if state.replaced <= tolerated else None
         index = guarded(tantivy.Index.open, index_dir)
         if not sealed and index.schema != schema.build_schema():
@@ -90,6 +91,8 @@ class Update:
             wanted = {schema.version_term(path, stamp): path for path, stamp in stamps.items()}
             gone = present.difference(wanted)
             jobs = [(path, stamps[path]) for version, path in wanted.items() if version not in present]
+        gone.update(schema.version_term(*job) for job in retried)
+        jobs = list(dict.fromkeys(jobs + retried))
         if state.replaced + len(gone) > tolerated:
             return None
         replaced = {schema.exact_term(path) for path, _ in jobs}
@@ -142,6 +145,9 @@ class Update:
         state.pages = len(stamps) - (REDIRECTS_FILE in stamps)
         state.replaced = deleted_documents(index_dir)
         state.average_length = guarded(write.average_length, index)
+        reader = Reader(self.config, self.folder, state)
+        state.languages = reader.key_values(schema.LANGUAGE)
+        state.unreadable = [page.path for page in reader.pages(schema.IS_UNREADABLE)]
         state.save(self.folder)
         return state
 

@@ -6,10 +6,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
-from functools import cache
 
 from kb.lint.survey import Fault, ResolvedLink, Survey
-from kb.lookup.links import heading_line, is_attachment
+from kb.lookup.links import block_span, heading_line, is_attachment, is_loose
 from kb.records import Page
 from kb.text.names import file_stem, fold, is_folder_page, without_suffix
 
@@ -18,11 +17,9 @@ _MAX_SUGGESTIONS = 100  # each costs a pass over the wiki's names
 
 _TEMPLATE_CODE = re.compile(r"\{[{%]|<%|\$\{")
 _INLINE_MATH = re.compile(r"\$[^\s$](?:[^$\n]{0,500}[^\s$])?\$(?!\d)")
-_SHORTCODE_PATH = re.compile(r"""\{\{[<%][^{}\n"]{0,80}"([^"\n#]{1,300})["#]""")
 _ANCHORS = re.compile(
     r"""\b(?:id|name)\s?=\s?["']?([^\s"'<>{}]+)"""  # HTML
     r"|\{:? ?#([^\s{}]+)"  # {#custom-id}
-    r"|(?<!\S)(\^[\w-]+)[ \t]*$"  # a block's id
     r"|^(?=(.{1,200})\n\n?:[ \t])"  # a term in a definition list
     r"|^[ \t>*+-]{0,40}#{1,6}[ \t](?=(.{1,300}))",  # a heading, in a quote or list too
     re.MULTILINE,
@@ -51,7 +48,10 @@ def broken_links(survey: Survey) -> Iterator[Fault]:
         near = get_close_matches(name, list(similar), 1, 0.8) if number < _MAX_SUGGESTIONS else []
         fix = f"link to {slugs[near[0]]}, if that is meant" if near else "correct the link, or write the page"
         for link in links:
-            yield Fault(link.source.path, link.line, f"the link to {target!r} leads to no page", fix)
+            is_usual = link.style == "wiki" and survey.reader.config.dialect.links_make_pages
+            yield Fault(
+                link.source.path, link.line, f"the link to {target!r} leads to no page", fix, is_usual
+            )
 
 
 def _tags(survey: Survey) -> set[str]:
@@ -68,6 +68,8 @@ def _leads_elsewhere(survey: Survey, link: ResolvedLink, tags: set[str]) -> bool
     """To an attachment, a folder, an excluded file, or something that a site generator fills in."""
     target, config = link.target, survey.reader.config
     if is_attachment(target) or _TEMPLATE_CODE.search(target) or _is_tag_page(target, tags):
+        return True
+    if is_loose(link.style, target):
         return True
     if survey.reader.is_restricted:  # a hidden page must look like a missing one
         return False
@@ -98,7 +100,7 @@ def broken_headings(survey: Survey) -> Iterator[Fault]:
     for link in survey.links:
         if link.page and link.fragment and link.source.path in judged:
             wanted[link.page.path].append(link)
-    included = cache(lambda: _named_in_shortcodes(survey))
+    included = {link.page.path for link in survey.links if link.page and link.style == "template"}
     for page in survey.pages:
         if page.path not in wanted:
             continue
@@ -108,9 +110,14 @@ def broken_headings(survey: Survey) -> Iterator[Fault]:
         for link in links:
             fragment = link.fragment.removeprefix("user-content-")
             forms = {fold(fragment), fold(re.sub(r"[-_]\d{1,3}$", "", fragment))}
-            if forms & anchors or heading_line(page, fragment) or _BUILT_IN_FRAGMENT.match(fragment):
+            if (
+                forms & anchors
+                or heading_line(page, fragment)
+                or block_span(page, fragment)
+                or _BUILT_IN_FRAGMENT.match(fragment)
+            ):
                 continue
-            if _ADDS_HEADINGS.search(survey.text(page)) or (not link.target and page.path in included()):
+            if _ADDS_HEADINGS.search(survey.text(page)) or (not link.target and page.path in included):
                 continue  # the rendered page has headings that this file lacks
             yield _missing_heading(link, page, headings)
 
@@ -128,18 +135,8 @@ def _missing_heading(link: ResolvedLink, page: Page, headings: dict[str, str]) -
     return Fault(link.source.path, link.line, f"{page.path} has no {kind} {link.fragment!r}", fix)
 
 
-def _named_in_shortcodes(survey: Survey) -> set[str]:
-    """Pages that others include or refer to, as in `{{% include "a/b.md" %}}`."""
-    found = set()
-    for page in survey.pages:
-        for target in _SHORTCODE_PATH.findall(survey.text(page)):
-            if other := survey.resolver.resolve(page.path, "markdown", target):
-                found.add(other.path)
-    return found
-
-
 def orphans(survey: Survey) -> Iterator[Fault]:
-    reached = _named_in_shortcodes(survey)
+    reached = set()
     for link in survey.links:
         if link.page and link.page.path != link.source.path and not link.source.generated:
             reached.add(link.page.path)

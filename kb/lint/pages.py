@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from kb.edits.placeholders import find_placeholders
 from kb.lint.survey import Fault, Survey
+from kb.pages.copies import is_built
+from kb.pages.privacy import CONFLICT, has_conflict
 from kb.settings import MANY_PINS
 
 
@@ -50,3 +52,17 @@ def missing_dates(survey: Survey) -> Iterator[Fault]:
         is_reported = any(kind == "unreadable" or text.startswith("`updated") for kind, text in page.problems)
         if not (page.updated or is_reported):
             yield Fault(page.path, 1, "no `updated:` date", "check the page, then run: kb page checked NAME")
+
+
+def conflicts(survey: Survey) -> Iterator[Fault]:
+    for page in survey.pages:
+        text = survey.text(page)
+        if page.copy:
+            if not is_built(survey.reader.config, page.path):
+                fix = "bring what it adds into the real page, then delete it"
+                yield Fault(page.path, 1, "this is a copy, as a sync conflict leaves", fix, is_minor=True)
+        elif has_conflict(text) and (marker := CONFLICT.search(survey.prose(page))):
+            line = marker.string.count("\n", 0, marker.start()) + 1
+            yield Fault(
+                page.path, line, "a merge conflict's markers", "keep one side, and delete the markers"
+            )

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from kb.lint.survey import Fault, ResolvedLink, Survey
 from kb.lint.words import runs, weight, words
+from kb.pages.links import ONLY_REFERS
 from kb.records import Page
 
 _QUOTE_WORDS = 8
@@ -19,7 +20,7 @@ _REFERENCE = re.compile(r"^\[[^\]]+\]: \S+$")
 
 def private_quotes(survey: Survey) -> Iterator[Fault]:
     """Findings never repeat the passage: they end up in CI logs."""
-    private = [page for page in survey.pages if page.private]
+    private = [page for page in survey.pages if page.path in survey.hidden and not page.copy]
     if not private:
         return
     for page in private:
@@ -27,12 +28,15 @@ def private_quotes(survey: Survey) -> Iterator[Fault]:
             message = "the page cannot be read, so quotes of it cannot be ruled out"
             yield Fault(page.path, 1, message, "check the file's permissions")
     for link in _links_to_private(survey):
-        if link.page and _is_embed(survey, link):
+        if link.page and link.source.generated:
+            message = f"is generated from the private page {link.page.path}"
+            yield Fault(link.source.path, link.line, message, "generate it again, as `kb intake` does")
+        elif link.page and _is_embed(survey, link):
             message = f"embeds the private page {link.page.path}"
             yield Fault(link.source.path, link.line, message, "take the embed out, or make this page private")
     wording = _PrivateWording(survey, private)
     for page in survey.pages:
-        if not page.private and survey.is_checked(page.path):
+        if page.path not in survey.hidden and survey.is_checked(page.path):
             yield from wording.quotes_in(page)
 
 
@@ -93,17 +97,22 @@ class _PrivateWording:
 
 def private_links(survey: Survey) -> Iterator[Fault]:
     for link in _links_to_private(survey):
-        if link.page and not _is_embed(survey, link):
+        if link.page and not link.source.generated and not _is_embed(survey, link):
             fix = "take the link out: it shows that page's name, and is dead once published"
             yield Fault(link.source.path, link.line, f"links to the private page {link.page.path}", fix)
 
 
 def _links_to_private(survey: Survey) -> list[ResolvedLink]:
-    if not any(page.private for page in survey.pages):
-        return []
-    return [link for link in survey.links if link.page and link.page.private and not link.source.private]
+    hidden = survey.hidden
+    shown = (link for link in (survey.links if hidden else ()) if link.source.path not in hidden)
+    # A site's partials and snippets are there to be included, and have no page of their own.
+    leading = (link for link in shown if link.page and link.page.path in hidden)
+    return [link for link in leading if link.page and (link.page.private or link.style != "template")]
 
 
 def _is_embed(survey: Survey, link: ResolvedLink) -> bool:
     embed = rf"!\[\[\s*{re.escape(link.target)}\s*[\]|#\\]"
-    return link.style == "wiki" and bool(re.search(embed, survey.line(link.source, link.line)))
+    line = survey.line(link.source, link.line)
+    if link.style == "template":
+        return not ONLY_REFERS.search(line)
+    return link.style == "wiki" and bool(re.search(embed, line))

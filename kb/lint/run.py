@@ -28,6 +28,7 @@ RULES = {
     "broken-link": Rule("links", "error", links.broken_links),
     "bad-redirect": Rule("names", "error", names.bad_redirects),
     "front-matter": Rule("pages", "error", pages.unreadable_front_matter),
+    "conflict": Rule("pages", "error", pages.conflicts),
     "placeholder": Rule("pages", "error", pages.placeholders),
     "private-link": Rule("privacy", "warning", privacy.private_links),
     "port-conflict": Rule("claims", "warning", ports.port_conflicts),

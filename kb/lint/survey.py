@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kb.index.reader import Reader
 from kb.lookup.links import LinkResolver
+from kb.lookup.unpublished import unpublished_paths
 from kb.pages.front_matter import FrontMatter, read_front_matter
 from kb.pages.key_lines import find_entries
 from kb.pages.markdown import parse_blocks, without_code
@@ -52,12 +53,18 @@ class Survey:
         return not (self._off and caseless(f"/{path}/").startswith(self._off))
 
     def written_pages(self) -> list[Page]:
-        """The pages that the current rule judges. Generated ones and templates are nobody's to correct."""
+        """Those that the current rule judges: no generated page, copy, source material or template."""
         return [page for page in self._written if self.is_checked(page.path)]
 
     @cached_property
     def _written(self) -> list[Page]:
-        return [page for page in self.pages if not (page.generated or _TEMPLATE_FIELD.fullmatch(page.title))]
+        own = (page for page in self.pages if not (page.generated or page.copy or page.source))
+        return [page for page in own if not _TEMPLATE_FIELD.fullmatch(page.title)]
+
+    @cached_property
+    def hidden(self) -> set[str]:
+        """The paths of the pages that are private or otherwise unpublished."""
+        return unpublished_paths(self.reader)
 
     @cached_property
     def links(self) -> list[ResolvedLink]:

@@ -11,6 +11,7 @@ from kb.lookup.answers.evidence import Evidence
 from kb.lookup.chunks import Chunk
 from kb.lookup.search import Ranking
 from kb.pages.key_lines import find_entries
+from kb.pages.unshown import without_data
 from kb.records import Page
 from kb.text.encoding import split_lines
 from kb.text.wording import clip, clip_around
@@ -99,7 +100,7 @@ class Opener:
     def open(self, page: Page) -> Source | None:
         if "unreadable" in dict(page.problems):
             return None
-        lines = split_lines(self.reader.text(page))
+        lines = split_lines(without_data(self.reader.text(page)))
         source = Source(page, lines, self._is_stale)
         for number, line in enumerate(lines):
             if len(line) * 4 > self._longest and clip(line, self._longest) != line:

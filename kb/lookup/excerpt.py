@@ -4,11 +4,11 @@ from kb.errors import KbError, NoAnswer
 from kb.index.reader import Reader
 from kb.index.schema import day_text
 from kb.lookup.find import find_page
-from kb.lookup.links import backlinks, heading_line
+from kb.lookup.links import backlinks, block_span, heading_line
 from kb.lookup.resolve import Match
 from kb.pages.files import MAX_PAGE_BYTES, content_hash
 from kb.records import HEADING, Excerpt, Heading, Page, Passage, page_info
-from kb.text.encoding import decode, split_lines
+from kb.text.encoding import split_lines
 from kb.text.names import fold
 from kb.text.wording import clip
 
@@ -20,7 +20,9 @@ _TIMELINE_ENTRIES, _TIMELINE_BYTES = 5, 400
 
 
 def section_span(page: Page, heading: str, total_lines: int) -> tuple[int, int]:
-    """The first and last line of a heading's section, subsections included."""
+    """The first and last line of a heading's section, subsections included, or of a ^block."""
+    if span := block_span(page, heading):
+        return span
     start = heading_line(page, heading)
     if start is None:
         known = "".join(f"\n  {clip(text, 80)}" for _, text, _ in page.outline[:30])
@@ -35,13 +37,17 @@ def make_excerpt(
     reader: Reader, name: str, section: str | None, lines: int | None, start: int | None, full: bool
 ) -> tuple[Page, Excerpt]:
     match, heading = find_page(reader, name)
-    found = heading if heading and heading_line(match.page, heading) else None
+    found = (
+        heading
+        if heading and (block_span(match.page, heading) or heading_line(match.page, heading))
+        else None
+    )
     section = section or found  # a link to a heading that has gone still opens its page
     if (lines is not None and lines < 0) or (start is not None and start < 1):
         raise KbError("--lines must be 0 or more, and --from 1 or more")
     page, config = match.page, reader.config
     data, status = reader.read(page)
-    all_lines = split_lines(decode(data, page.encoding))
+    all_lines = split_lines(reader.decoded(page, data))
     first, last = section_span(page, section, len(all_lines)) if section else (1, len(all_lines))
     first = start or first
     if first > max(last, 1):

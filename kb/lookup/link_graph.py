@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.lookup.find import find_page
-from kb.lookup.links import LinkResolver, backlinks, is_attachment
+from kb.lookup.links import LinkResolver, backlinks, is_attachment, is_loose
 from kb.records import Page, Record
 
 MAX_DEPTH = 10
@@ -47,7 +47,7 @@ def page_links(reader: Reader, name: str, depth: int) -> PageLinks:
         for style, target, _, line in page.links:
             if linked := resolver.resolve(page.path, style, target):
                 yield linked, line
-            elif not _is_other_file(reader, page, target):
+            elif not is_loose(style, target) and not _is_other_file(reader, page, target):
                 unresolved.append(UnresolvedLink(path=page.path, target=target, line=line))
 
     out = _reach(start, depth, links_out)

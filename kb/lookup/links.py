@@ -5,9 +5,11 @@ import posixpath
 from kb.hints import Iterable
 from kb.index import schema
 from kb.index.reader import Reader
-from kb.lookup.resolve import Match, best_matches
+from kb.lookup.resolve import Match, best_matches, find_matches
 from kb.records import Page
-from kb.text.names import PAGE_SUFFIXES, bare_name, caseless, fold
+from kb.text.names import PAGE_SUFFIXES, bare_name, caseless, fold, own_name, shortest_path, without_suffix
+
+NAMING_STYLES = ("wiki", "field")  # links that give a name, or a path from the top
 
 
 class LinkResolver:
@@ -30,15 +32,20 @@ class LinkResolver:
         if is_relative or target.startswith("/"):
             paths = [beside]
         else:
-            paths = [from_root, beside] if style == "wiki" else [beside, from_root]
+            paths = [from_root, beside] if style in NAMING_STYLES else [beside, from_root]
         for path in paths:
             if page := self._at_path(path):
                 return page
         if is_relative:
             return self._retired(beside)
-        if target.startswith("/") or (style != "wiki" and "/" in target.rstrip("/")):
+        is_name, has_folder = style in NAMING_STYLES, "/" in target.rstrip("/")
+        may_be_suffix = (
+            has_folder and target[0] != "/" and (is_name or self._reader.config.dialect.suffix_paths)
+        )
+        named = self._ending_in(from_root) if may_be_suffix else []
+        if not named and (target.startswith("/") or (has_folder and not is_name)):
             return next(filter(None, map(self._retired, paths)), None)
-        named = [match.page for match in self._named(target) if match.via not in ("repo", "site")]
+        named = named or [match.page for match in self._named(target) if match.via not in ("repo", "site")]
         # Of namesakes, the one nearest the linking page, as wiki editors choose.
         return min(named, key=lambda page: _distance(folder, page.path), default=None)
 
@@ -55,6 +62,22 @@ class LinkResolver:
         if name not in self._matches:
             self._matches[name] = best_matches(self._reader, name)
         return self._matches[name]
+
+    def is_ambiguous(self, name: str) -> bool:
+        return len(self._named(name)) > 1
+
+    def _ending_in(self, path: str) -> list[Page]:
+        """As Obsidian reads a path: its start may be left out."""
+        ending = caseless("/" + without_suffix(path))
+        pages = [match.page for match in find_matches(self._reader, own_name(path)) if not match.page.copy]
+        return [
+            page
+            for page in pages
+            if any(
+                caseless(form).endswith(ending)
+                for form in (without_suffix(page.path), shortest_path(page.path))
+            )
+        ]
 
     def _at_path(self, path: str) -> Page | None:
         if path.split("/")[0] == "..":
@@ -83,6 +106,20 @@ def is_attachment(target: str) -> bool:
     stem, _, suffix = target.rpartition("/")[2].rpartition(".")
     is_suffix = bool(stem) and 0 < len(suffix) <= 10 and suffix.isalnum() and not suffix.isdigit()
     return is_suffix and "." + suffix.lower() not in PAGE_SUFFIXES
+
+
+def is_loose(style: str, target: str) -> bool:
+    """Whether a link that leads to no page may be an address on the site, or plain words in a field."""
+    return style in ("html", "template", "field") and target == without_suffix(target)
+
+
+def block_span(page: Page, name: str) -> tuple[int, int] | None:
+    """The first and last line of the block `^id`, which may follow a heading's name."""
+    before, caret, wanted = name.strip().lower().rpartition("^")
+    is_block = caret and (not before or before.endswith("#"))
+    return next(
+        ((first, last) for own, first, last in page.blocks if is_block and own.lower() == wanted), None
+    )
 
 
 def heading_line(page: Page, heading: str) -> int | None:

@@ -4,7 +4,8 @@ from math import log
 
 from kb.errors import KbError
 from kb.index.reader import Reader
-from kb.index.schema import DAY, FRONT, INITIALS, TEXT, yearless_token
+from kb.index.schema import DAY, FRONT, INITIALS, yearless_token
+from kb.lookup.forms import likeliest_tokenizer, other_forms
 from kb.lookup.weights import Weights
 from kb.records import Repair
 from kb.text.encoding import well_formed
@@ -53,6 +54,7 @@ class ParsedQuery:
         self._weights = weights
         self._by_stem: dict[str, Term] = {}
         text = well_formed(text)
+        self.tokenizer = likeliest_tokenizer(reader, text)
         quoted = text.replace("“", '"').replace("”", '"').split('"')[1:-1:2]
         self.phrases = [forms for phrase in quoted[:4] if (forms := self._phrase_forms(phrase))]
         self._read(self._without_days(text))
@@ -66,7 +68,7 @@ class ParsedQuery:
 
     def _phrase_forms(self, phrase: str) -> dict[str, list[str]]:
         """Its tokens, by their codes, as they may stand in a page: a hyphen there adds a joined form."""
-        tokenizer = self._reader.tokenizer
+        tokenizer = self.tokenizer
         words = [word for chunk in phrase.split() for word in chunk_words(chunk)[0]]
         plain = list(map(tokenizer.stem, words))
         forms = [tokenizer.stems(phrase).split(), plain]
@@ -106,14 +108,16 @@ class ParsedQuery:
             rest = f"{rest[:start]} {rest[end:]}"
         if self.days or self.unmatched:
             words = [word for chunk in rest.split() for word in chunk_words(chunk)[0]]
-            self.is_only_a_day = len(words) - sum(map(self._reader.tokenizer.is_stop_word, words)) <= 1
+            self.is_only_a_day = len(words) - sum(map(self.tokenizer.is_stop_word, words)) <= 1
         return text
 
     def _read(self, text: str) -> None:
-        tokenizer = self._reader.tokenizer
+        tokenizer = self.tokenizer
         chunks = [chunk_words(chunk) for chunk in text.split()]
         words = [word for parts, _ in chunks for word in parts]
         stop_words = {word for word in words if tokenizer.is_stop_word(word)}
+        for chunk, (parts, _) in zip(text.split(), chunks, strict=True):
+            stop_words.update(parts if not chunk.isascii() and tokenizer.is_stop_word(chunk) else ())
         if len(words) > 1:  # unless a page has it, "latest" is only a wish
             stop_words.update(word for word in NOW_WORDS.intersection(words) if not self._has(word))
         if not text.isupper():  # IT and US are names
@@ -125,10 +129,10 @@ class ParsedQuery:
                 self._add_term(capitals.lower(), INITIALS + capitals.lower(), self._weights.initials)
         sequence: list[tuple[str, Term | None]] = []
         for chunk, (parts, _) in zip(text.split(), chunks, strict=True):
-            accented = tokenizer.accented_stem(chunk) if len(parts) == 1 else None
             for word in parts:
+                written = chunk if len(parts) == 1 else word
                 sequence += (
-                    [(tokenizer.stem(word), None)] if word in stop_words else self._add_word(word, accented)
+                    [(tokenizer.stem(word), None)] if word in stop_words else self._add_word(word, written)
                 )
         for _, compounds in chunks:
             for compound in compounds:
@@ -152,7 +156,7 @@ class ParsedQuery:
         self.terms = terms
 
     def _has(self, word: str) -> bool:
-        return bool(self._reader.frequency(self._reader.tokenizer.stem(word)))
+        return bool(self._reader.frequency(self.tokenizer.stem(word)))
 
     def _add_term(self, word: str, stem: str, share: float = 1.0) -> Term | None:
         if stem not in self._by_stem and share and (pages := self._reader.frequency(stem)):
@@ -160,48 +164,41 @@ class ParsedQuery:
             self._use(stem)
         return self._by_stem.get(stem)
 
-    def _add_word(self, word: str, accented: str | None) -> list[tuple[str, Term | None]]:
-        stem_of = self._reader.tokenizer.stem
-        others = [
-            stem for stem in (accented, *self._version_forms(word)) if stem and self._reader.frequency(stem)
-        ]
-        term = self._add_term(word, stem_of(word))
-        if not term and others and not others[0].startswith(word + "."):  # that one is reported as a repair
-            term = self._add_term(word, others[0])
+    def _add_forms(self, word: str, written: str) -> Term | None:
+        others = other_forms(self._reader, self.tokenizer, word, written, self._weights)
+        term = self._add_term(word, self.tokenizer.stem(word))
+        first = next(iter(others), None)
+        if not term and first and not first.startswith(word + "."):  # that one is reported as a repair
+            term = self._add_term(word, first)
         if term and len(term.forms) == 1:
-            term.forms += [(self._use(stem), 0.5) for stem in others if stem != term.stem]
+            term.forms += [(self._use(stem), share) for stem, share in others.items() if stem != term.stem]
+        return term
+
+    def _add_word(self, word: str, written: str) -> list[tuple[str, Term | None]]:
+        stem_of, term = self.tokenizer.stem, self._add_forms(word, written)
         if term or INITIALS + word in self._by_stem or word in self.unmatched:
             return [(stem_of(word), term)]
         choices: list[str] = []
         if self._weights.repair and len(self.repairs) + len(self.unmatched) < _MAX_REPAIRS:
             from kb.lookup.repair import repair_word
 
-            kind, choices = repair_word(self._reader, word)
+            kind, choices = repair_word(self._reader, self.tokenizer, word)
         if not choices:
             self.unmatched.append(word)
             return [(stem_of(word), None)]
         meant = choices if kind == "split" else choices[:1]
         if (repair := Repair(word=word, to=" ".join(meant), kind=kind)) not in self.repairs:
             self.repairs.append(repair)
-        added = [(stem_of(part), self._add_term(part, stem_of(part))) for part in meant]
+        added = [(stem_of(part), self._add_forms(part, part)) for part in meant]
         if kind != "split" and (term := added[0][1]):
             term.forms += [
                 (self._use(stem), 0.5) for stem in dict.fromkeys(map(stem_of, choices)) if stem != term.stem
             ]
         return added
 
-    def _version_forms(self, word: str) -> list[str]:
-        """3.12 also finds 3.12.1, and 20 finds v20."""
-        number = word.removeprefix("v")
-        if not number.replace(".", "").isdigit():
-            return []
-        if "." not in word:
-            return [number, "v" + number]
-        return [later for later, _ in self._reader.terms_with_prefix(TEXT, word + ".")[:20]]
-
     def _add_joined(self, first: Term, second: Term) -> None:
         """So that "front matter" also finds "frontmatter"."""
-        joined = self._reader.tokenizer.stem(first.word + second.word)
+        joined = self.tokenizer.stem(first.word + second.word)
         if joined not in self._by_stem and self._weights.joined and self._reader.frequency(joined):
             for term in (first, second):
                 term.forms.append((self._use(joined), self._weights.joined))
@@ -209,8 +206,7 @@ class ParsedQuery:
     def _add_stand_ins(self, number: int, term: Term) -> None:
         if term.share < 1 or not term.word.isalpha():
             return
-        is_english = self._reader.config.settings["language"] == "english"
-        related = related_stems(term.stem) if is_english else []
+        related = related_stems(term.stem) if self.tokenizer.language == "english" else []
         closeness = {term.word[:size]: self._weights.abbreviation for size in range(3, len(term.stem))}
         closeness.update({stem: 2 * similarity - 0.5 for stem, similarity in related})
         in_text = [(stem, self._reader.frequency(stem)) for stem, _ in related[:_SOUGHT_IN_TEXT]]

@@ -3,14 +3,15 @@
 from kb.index.reader import Reader
 from kb.index.schema import WORDS
 from kb.records import RepairKind
+from kb.text.languages import COMPOUNDING
 from kb.text.related import is_english_word
-from kb.text.tokens import is_unspaced
+from kb.text.tokens import Tokenizer, is_unspaced
 
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _MAX_CHOICES = 3
 
 
-def repair_word(reader: Reader, word: str) -> tuple[RepairKind, list[str]]:
+def repair_word(reader: Reader, tokenizer: Tokenizer, word: str) -> tuple[RepairKind, list[str]]:
     """The kind of repair and its words: alternatives, likeliest first, or for a split, both halves."""
     if len(word) < 3 or is_unspaced(word[0]):
         return "spelling", []
@@ -21,8 +22,7 @@ def repair_word(reader: Reader, word: str) -> tuple[RepairKind, list[str]]:
         prefix = word + "." if "." in word else word
         return "completion", _known(reader, dict.fromkeys(_starting_with(reader, prefix), 1.0))
     # A real word that the wiki lacks is no slip: "sideways" did not mean "sidebars", nor "war" "warning".
-    is_english = reader.config.settings["language"] == "english"
-    may_be_slip = not (is_english and is_english_word(reader.tokenizer.stem(word)))
+    may_be_slip = not (tokenizer.language == "english" and is_english_word(tokenizer.stem(word)))
     if len(word) == 3 and not may_be_slip:
         return "spelling", []
     # Edits past the first letters are found among the words that share those; the rest are tried one by one.
@@ -35,7 +35,9 @@ def repair_word(reader: Reader, word: str) -> tuple[RepairKind, list[str]]:
             if other not in likelihood and (odds := _one_edit(word, other)):
                 likelihood[other] = odds
     choices = _known(reader, likelihood)
-    if halves := _split(reader, word, 4 if choices else 3):
+    if halves := _split(reader, tokenizer, word, 4 if choices else 3):
+        return "split", halves
+    if not choices and (halves := _compound_parts(reader, word)):
         return "split", halves
     if may_be_slip and not choices and len(word) > 7:
         choices = _known(reader, {other: 1.0 for other in neighbours if _within_two_edits(word, other)})
@@ -90,10 +92,20 @@ def _within_two_edits(word: str, other: str, edits: int = 2) -> bool:
     return any(_within_two_edits(a, b, edits - 1) for a, b in rests)
 
 
-def _split(reader: Reader, word: str, shortest: int) -> list[str]:
+def _split(reader: Reader, tokenizer: Tokenizer, word: str, shortest: int) -> list[str]:
     """Two words that some page has side by side."""
     for cut in range(shortest, len(word) - shortest + 1):
-        stems = [reader.tokenizer.stem(word[:cut]), reader.tokenizer.stem(word[cut:])]
+        stems = [tokenizer.stem(word[:cut]), tokenizer.stem(word[cut:])]
         if all(map(reader.frequency, stems)) and reader.top(reader.phrase(stems), 1):
             return [word[:cut], word[cut:]]
+    return []
+
+
+def _compound_parts(reader: Reader, word: str) -> list[str]:
+    """Where a language joins words freely, a page may have the two apart. The last part is the longest."""
+    for own in (each for each in reader.tokenizers if each.language in COMPOUNDING):
+        for cut in range(4, len(word) - 3):
+            for first in (word[:cut], word[:cut].removesuffix("s")):
+                if all(reader.has_in_language(own.stem(part), own.language) for part in (first, word[cut:])):
+                    return [first, word[cut:]]
     return []

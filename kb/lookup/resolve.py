@@ -89,12 +89,8 @@ def follow_redirects(reader: Reader, name: str) -> tuple[list[Match], str | None
 
 def redirect_target(reader: Reader, name: str) -> str | None:
     name = without_suffix(name)
-    key = schema.name_key("retired", name)
-    if not reader.has_key(key):
-        return None
-    pairs = reader.redirects()[0]
-    exact = [new for old, new in pairs if old.startswith(name) and without_suffix(old) == name]
-    found = exact or [new for old, new in pairs if schema.name_key("retired", without_suffix(old)) == key]
+    pairs = reader.redirects_from(name)
+    found = [new for old, new in pairs if without_suffix(old) == name] or [new for _, new in pairs]
     return bare_name(found[-1]) if found else None
 
 
@@ -142,8 +138,8 @@ def _rank(page: Page, kind: str, own: str, asked: str, path: str) -> tuple[int, 
     if kind in ("path", "redirect"):
         own, asked = own.strip("/"), asked.strip("/")
     inexact = _difference(own, asked)
-    if kind not in _OWN_KINDS or page.generated:
-        return 1, 0, KINDS.index(kind) + page.generated * len(KINDS), inexact
+    if kind not in _OWN_KINDS or page.generated or (page.copy and kind != "path"):
+        return 1, 0, KINDS.index(kind) + (page.generated or page.copy) * len(KINDS), inexact
     return 0, max(inexact - 1, 0), KINDS.index(kind), inexact, is_folder
 
 

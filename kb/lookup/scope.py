@@ -9,8 +9,6 @@ from kb.errors import KbError
 from kb.index import schema
 from kb.index.reader import Clause, Reader
 from kb.records import Texts, as_list
-from kb.text.encoding import well_formed
-from kb.text.names import caseless
 
 
 def _real_folder(config: Config, given: str, flag: str) -> str:
@@ -24,11 +22,11 @@ def _real_folder(config: Config, given: str, flag: str) -> str:
 
 
 def _inside_key(folder: str) -> str:
-    return schema.IS_PAGE if folder == "." else "in:" + well_formed(caseless(folder))
+    return schema.IS_PAGE if folder == "." else schema.folder_key(folder)
 
 
 def visible(reader: Reader, allow: Texts = None, deny: Texts = None, public: bool = False) -> Reader:
-    """A view without the pages outside `allow`, inside `deny` or, with `public`, private.
+    """A view without the pages outside `allow`, inside `deny` or, with `public`, unpublished.
 
     Folders are compared by their real paths. `allow` is matched exactly and `deny` in any letter
     case, so that each errs towards hiding.
@@ -37,11 +35,13 @@ def visible(reader: Reader, allow: Texts = None, deny: Texts = None, public: boo
     if allowed := [_real_folder(reader.config, folder, "--allow") for folder in as_list(allow)]:
         clauses.append((Occur.Must, reader.any_key("real:" + schema.exact_term(real) for real in allowed)))
     hidden = [_inside_key(_real_folder(reader.config, folder, "--deny")) for folder in as_list(deny)]
-    if public:
-        hidden.append(schema.IS_PRIVATE)
-    if hidden:
-        clauses.append((Occur.MustNot, reader.any_key(hidden)))
-    return reader.restricted(clauses)
+    if public and not reader.is_public:
+        from kb.lookup.unpublished import unpublished_keys
+
+        hidden += unpublished_keys(reader)
+    if hidden or clauses:  # a copy or a generated list may hold the text of a page that is hidden
+        clauses.append((Occur.MustNot, reader.any_key([*hidden, schema.IS_COPY, schema.IS_DIGEST])))
+    return reader.restricted(clauses, public=public)
 
 
 def filtered(reader: Reader, types: Texts, tags: Texts, folders: Texts) -> Reader:

@@ -7,13 +7,13 @@ from tantivy import DocAddress, Occur, Query
 from kb.errors import KbError
 from kb.hints import Protocol
 from kb.index.reader import Reader
-from kb.index.schema import FRONT
+from kb.index.schema import FRONT, IS_COPY, page_names
 from kb.lookup.query import ParsedQuery, check_query
 from kb.lookup.rank import Scorer, section_scores
-from kb.lookup.resolve import find_matches
+from kb.lookup.resolve import Match, find_matches
 from kb.lookup.weights import WEIGHTS, Weights
 from kb.records import MatchKind, Record
-from kb.text.names import bare_name
+from kb.text.names import bare_name, fold
 
 MAX_HITS = 1000
 _CANDIDATES = 24
@@ -23,6 +23,7 @@ _MAX_TIED = 300
 _CLOSE_ENOUGH_TO_SEEK = 0.25
 _FRONT_SHARE = 0.6
 _STAND_IN_SHARE = 0.8
+_COPY_SHARE = 0.1
 
 
 class Candidate:
@@ -36,7 +37,9 @@ class Candidate:
         self.section_bonus: dict[int, float] = {}
         self.by_word = 0.0  # how close it comes in meaning to each word of the query
         self.match: MatchKind = "text"
-        self.name_rank: tuple[int, ...] = (2,)  # after every rank of an exact name
+        self.name_rank: tuple[int, ...] = (2 + self.tokens.is_copy,)  # after every rank of an exact name
+        if self.tokens.is_copy and self.signals:
+            self.add("copy", (_COPY_SHARE - 1) * self.score)
 
     @property
     def is_named(self) -> bool:
@@ -105,7 +108,13 @@ class Ranking:
         self.meaning: Meaning | None = None
         self._found: dict[tuple[int, int], Candidate] = {}
         self._add_exact_names()
-        self._add_text_matches()
+        if not self.within.has_key(IS_COPY):
+            self._add_text_matches(self.within)
+            return
+        copies = self.within.any_key([IS_COPY])
+        self._add_text_matches(self.within.restricted([(Occur.MustNot, copies)]))
+        if len(self.candidates()) < self.limit:
+            self._add_text_matches(self.within.restricted([(Occur.Must, copies)]))
 
     @property
     def by_meaning(self) -> bool:
@@ -130,23 +139,25 @@ class Ranking:
         if not matches and name != self.text.strip():
             matches = find_matches(self.within, name.partition("#")[0])
         for match in matches:
+            if (match.page.copy and match.via != "path") or _differs_by_dot(name, match):
+                continue
             candidate = self.candidate(match.address)
             candidate.match, candidate.name_rank = match.via, match.rank
 
-    def _add_text_matches(self) -> None:
+    def _add_text_matches(self, reader: Reader) -> None:
         own, standing_in = _weighted_tokens(self.query)
         if not own:
             return
-        words = self._add_best_of(own | standing_in)
+        words = self._add_best_of(reader, own | standing_in)
         if standing_in and len(self.candidates()) < self.limit:  # pages with only stand-ins took the places
-            self._add_best_of(own)
+            self._add_best_of(reader, own)
         for phrase in (stems for forms in self.query.phrases for stems in forms.values()):
-            both = [(Occur.Must, self.within.phrase(phrase)), (Occur.Should, words)]
-            for _, address in self.within.top(Query.boolean_query(both), max(_CANDIDATES, self.limit)):
+            both = [(Occur.Must, reader.phrase(phrase)), (Occur.Should, words)]
+            for _, address in reader.top(Query.boolean_query(both), max(_CANDIDATES, self.limit)):
                 self.candidate(address)
 
-    def _add_best_of(self, tokens: dict[str, float]) -> Query:
-        reader, depth = self.within, max(_CANDIDATES, self.limit + 10)
+    def _add_best_of(self, reader: Reader, tokens: dict[str, float]) -> Query:
+        depth = max(_CANDIDATES, self.limit + 10)
         # Nothing but term queries: then Tantivy can skip whole blocks of pages that cannot win.
         words = Query.boolean_query([(Occur.Should, reader.term(*entry)) for entry in tokens.items()])
         hits = reader.top(words, depth)
@@ -161,6 +172,16 @@ class Ranking:
     def section_scores(self, candidate: Candidate) -> list[float]:
         scores = section_scores(candidate.tokens, self.query, self.weights)
         return [score + candidate.section_bonus.get(number, 0.0) for number, score in enumerate(scores)]
+
+
+def _differs_by_dot(name: str, match: Match) -> bool:
+    """Separators do not matter in a name, but `.env` is not `env`."""
+    names = [own for _, own in page_names(match.page) if fold(own) == fold(name)]
+    return bool(names) and all(_is_dotted(own) != _is_dotted(name) for own in names)
+
+
+def _is_dotted(name: str) -> bool:
+    return name[:1] == "." and name[1:2].isalpha()
 
 
 def _weighted_tokens(query: ParsedQuery) -> tuple[dict[str, float], dict[str, float]]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.records import Page
-from kb.text.names import without_suffix
+from kb.text.encoding import well_formed
 
 
 class _Address(NamedTuple):
@@ -25,8 +25,10 @@ class Draft(Reader):
         self._base = base
         self._laid_over: dict[str, Page | None] = {}
         self._paths_by_key: dict[str, frozenset[str]] = {}
-        self._pairs = base.redirects()[0]
-        self._retired: set[str] = set()
+        self.retired: dict[str, str] = {}  # each old name with its new one
+        self._retired_by_key: dict[str, tuple[str, ...]] = {}
+        for old, new in base.redirects()[0]:
+            self._retire(old, new)
         self._stored_pages: dict[tuple[int, int], Page] = {}  # shared by every later draft
 
     def with_pages(self, pages: dict[str, Page | None]) -> "Draft":
@@ -41,15 +43,27 @@ class Draft(Reader):
                 draft._paths_by_key[key] = draft._paths_by_key.get(key, frozenset()) | {path}
         return draft
 
-    def with_redirects(self, pairs: list[tuple[str, str]]) -> "Draft":
+    def with_redirect(self, old: str, new: str | None) -> "Draft":
+        """None drops it."""
         draft = copy(self)
-        added = set(pairs).difference(self._pairs)
-        draft._pairs = pairs
-        draft._retired = self._retired | {schema.name_key("retired", without_suffix(old)) for old, _ in added}
+        draft.retired, draft._retired_by_key = dict(self.retired), dict(self._retired_by_key)
+        draft._retire(well_formed(old.strip()), new and well_formed(new.strip()))
         return draft
 
+    def _retire(self, old: str, new: str | None) -> None:
+        key = schema.retired_key(old)
+        others = tuple(name for name in self._retired_by_key.get(key, ()) if name != old)
+        self._retired_by_key[key] = others if new is None else (*others, old)
+        if new is None:
+            self.retired.pop(old, None)
+        else:
+            self.retired[old] = new
+
+    def redirects_from(self, name: str) -> list[tuple[str, str]]:
+        return [(old, self.retired[old]) for old in self._retired_by_key.get(schema.retired_key(name), ())]
+
     def has_key(self, key: str) -> bool:
-        return key in self._retired or bool(self._paths_by_key.get(key)) or self._base.has_key(key)
+        return bool(self._paths_by_key.get(key)) or self._base.has_key(key)
 
     def addresses(self, keys: Iterable[str], limit: int | None = None) -> list[Any]:
         wanted = list(keys)
@@ -68,7 +82,7 @@ class Draft(Reader):
         return self._stored_pages[key]
 
     def redirects(self) -> tuple[list[tuple[str, str]], list[str]]:
-        return self._pairs, []
+        return list(self.retired.items()), []
 
 
 def _keys(page: Page | None) -> set[str]:

@@ -80,7 +80,7 @@ class FoldIn:
 def _label_edits(thin: ParsedPage, into: ParsedPage) -> list[Edit]:
     """Footnotes and reference links that both pages define get new labels, or the first would win."""
     text = without_code(thin.body, thin.blocks)
-    own, taken = _definitions(text), _definitions(without_code(into.body, into.blocks))
+    own, taken = _definitions(text, thin.body), _definitions(without_code(into.body, into.blocks), into.body)
     suffixes = {}
     for label, meaning in own.items():
         if label in taken and (label.startswith("^") or taken[label] != meaning):
@@ -88,9 +88,9 @@ def _label_edits(thin: ParsedPage, into: ParsedPage) -> list[Edit]:
             suffixes[label] = next(s for s in free if label + s not in own and label + s not in taken)
     edits = []
     for match in _LABEL.finditer(text) if suffixes else ():
-        label, following = match[1], text[match.end() : match.end() + 2]
+        label, following = thin.body[slice(*match.span(1))], text[match.end() : match.end() + 2]
         is_note = label.startswith("^")
-        suffix = suffixes.get(label.lower())
+        suffix = suffixes.get(_normal(label))
         if not suffix or (not is_note and following[:1] == "[" and following != "[^"):
             continue
         is_definition = (
@@ -103,5 +103,11 @@ def _label_edits(thin: ParsedPage, into: ParsedPage) -> list[Edit]:
     return edits
 
 
-def _definitions(text: str) -> dict[str, str]:
-    return {match[1].lower(): match[2].strip() for match in _DEFINITION.finditer(text)}
+def _definitions(outside_code: str, body: str) -> dict[str, str]:
+    """They are found outside code, but a label may itself be a code span."""
+    spans = ((match.span(1), match.span(2)) for match in _DEFINITION.finditer(outside_code))
+    return {_normal(body[slice(*label)]): body[slice(*meaning)].strip() for label, meaning in spans}
+
+
+def _normal(label: str) -> str:
+    return " ".join(label.casefold().split())

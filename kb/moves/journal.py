@@ -8,10 +8,11 @@ from json import dumps, loads
 from typing import Any, Literal
 
 from kb.config import Config
-from kb.edits.commit import Commit, check_git_is_settled, commit_files
+from kb.edits.commit import Commit, check_git_is_settled, commit_files, tracked_files
 from kb.edits.page_file import real_file
 from kb.errors import KbError, Refused
 from kb.moves.steps import Conflict, Step, check_still_made, is_allowed, take
+from kb.pages.scan import is_page_name
 from kb.records import Record
 from kb.system.files import MIB, read_whole, sweep_scratch, sync_dir, write_atomic
 
@@ -91,9 +92,9 @@ class _Journal:
             )
             for row in saved["steps"]
         ]
-        for path in (path for step in steps for path in step.paths):
-            if not is_allowed(config, path):
-                raise ValueError(f"{path!r} is not a page")
+        for step in steps:
+            if not is_allowed(config, step):
+                raise ValueError(f"{step.path!r} is not a page")
         journal = cls(config, steps, str(saved["message"]))
         progress = _read(config, "progress.json")
         journal._done = max(0, min(int(progress["done"]), len(steps)))
@@ -133,7 +134,7 @@ class _Journal:
             self._backwards(skipped)
         else:
             paths = {path for step in self._steps for path in step.paths}.difference(skipped)
-            commit = commit_files(self._config, paths, self._message)
+            commit = commit_files(self._config, paths - self._untracked_attachments(), self._message)
             on_moved(self._destinations())
         os.unlink(f"{self._folder}/steps.json")
         shutil.rmtree(self._folder)
@@ -145,15 +146,25 @@ class _Journal:
             commit=commit,
         )
 
+    def _untracked_attachments(self) -> set[str]:
+        """Their new paths. What was kept out of git does not get in by a move."""
+        moved = {
+            old: new for old, new in self._destinations().items() if not is_page_name(os.path.basename(old))
+        }
+        return {moved[old] for old in moved.keys() - tracked_files(self._config, list(moved))}
+
     def _destinations(self) -> dict[str, str]:
         """Where the text of each page that there was before the first step is now."""
-        moved: dict[str, str] = {}
+        origins: dict[str, list[str]] = {}
+        seen: set[str] = set()
         for number, step in enumerate(self._steps):
             if step.to or step.deletes:  # a merge deletes its page right after writing the other
                 goal = step.to or self._steps[number - 1].path
-                moved.update({old: goal for old, new in moved.items() if new == step.path})
-                moved.setdefault(step.path, goal)
-        return moved
+                origins.setdefault(goal, []).extend(
+                    [*origins.pop(step.path, ()), *[step.path] * (step.path not in seen)]
+                )
+                seen.add(step.path)
+        return {old: goal for goal, olds in origins.items() for old in olds}
 
     def _forwards(self, skipped: list[str]) -> None:
         for number in range(self._done, len(self._steps)):

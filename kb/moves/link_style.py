@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
+from kb.lookup.links import NAMING_STYLES
 from kb.pages.links import Link
-from kb.text.names import file_stem, fold, own_name, shortest_path, without_suffix
+from kb.text.names import caseless, file_stem, fold, own_name, shortest_path, without_suffix
 
 
 def way_of_naming(link: Link, source: str, page: str) -> str | None:
-    """relative, absolute, root or name. None for a title, alias or retired name, which no move changes."""
+    """relative, absolute, root, end or name. None for a title, alias or retired name, which never change."""
     target = link.target
     if target.startswith(("./", "../")) or target in (".", ".."):
         return "relative"
@@ -21,9 +22,22 @@ def way_of_naming(link: Link, source: str, page: str) -> str | None:
     from_root = fold(posixpath.normpath(bare)) in forms
     beside = fold(posixpath.normpath(posixpath.join(posixpath.dirname(source), bare))) in forms
     is_name = "/" not in bare and fold(bare) in (fold(file_stem(page)), fold(own_name(page)))
-    if link.style == "wiki":
-        return "name" if is_name else "root" if from_root else "relative" if beside else None
-    return "relative" if beside else "root" if from_root else "name" if is_name else None
+    is_end = "/" in bare and any(
+        caseless(f).endswith(caseless("/" + bare)) for f in (without_suffix(page), shortest_path(page))
+    )
+    if link.style in NAMING_STYLES:
+        return (
+            "name"
+            if is_name
+            else "root"
+            if from_root
+            else "relative"
+            if beside
+            else "end"
+            if is_end
+            else None
+        )
+    return "relative" if beside else "root" if from_root else "name" if is_name else "end" if is_end else None
 
 
 def targets(link: Link, way: str | None, source: str, page: str) -> Iterator[str]:
@@ -39,11 +53,13 @@ def targets(link: Link, way: str | None, source: str, page: str) -> Iterator[str
     slash = "/" if old.endswith("/") else ""
     if way == "name" or (way is None and "/" not in old):
         yield posixpath.basename(path) + slash
+    if way == "end" and ("/" + path).endswith("/" + old):
+        yield old
     if way == "absolute" or old.startswith("/"):
         yield f"/{path}{slash}"
-    elif way == "root" or (link.style == "wiki" and way != "relative"):
+    elif way in ("root", "end") or (link.style in NAMING_STYLES and way != "relative"):
         yield path + slash
-    yield relative(path, source, dotted=old.startswith("./") or link.style == "wiki") + slash
+    yield relative(path, source, dotted=old.startswith("./") or link.style in NAMING_STYLES) + slash
     yield relative(page, source, dotted=True)
 
 
@@ -57,10 +73,11 @@ def relative(path: str, source: str, *, dotted: bool) -> str:
 
 def as_written(target: str, link: Link, body: str) -> str:
     """Escaped as the link's syntax needs, and as it was before."""
-    if link.style == "wiki":
+    if link.style in (*NAMING_STYLES, "template"):
         return target
     was = body[link.start : link.end]
     special = r"[%#?<>\\]" if body[link.start - 1] == "<" and "%20" not in was else r"""[\s%#?<>\\()"]"""
+    special += "|['&]" if link.style == "html" else "|&(?=#?\\w+;)"
     if re.search("%[89A-Fa-f][0-9A-Fa-f]", was):
         special += r"|[^\x00-\x7f]"
     return re.sub(special, lambda match: quote(match[0], errors="surrogateescape"), target)

@@ -1,8 +1,8 @@
 """Which links a move could affect. Resolving them all would take minutes in a large wiki."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
-from kb.index.reader import Reader
 from kb.records import Page
 from kb.text.names import fold, without_suffix
 
@@ -10,17 +10,20 @@ Target = tuple[str, str]  # style, target
 
 
 class LinkTable:
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, pages: Iterable[Page]) -> None:
         self._links: dict[str, list[tuple[str, Target]]] = {}
-        for page in reader.pages():
+        for page in pages:
             self.put(page)
 
     def put(self, page: Page) -> None:
         links = dict.fromkeys((style, target) for style, target, _, _ in page.links if target)
         self._links[page.path] = [(_ending(target), (style, target)) for style, target in links]
 
+    def __contains__(self, path: str) -> bool:
+        return path in self._links
+
     def remove(self, path: str) -> None:
-        del self._links[path]
+        self._links.pop(path, None)
 
     def ending_like(self, names: set[str]) -> dict[str, list[Target]]:
         """By page. Whatever its style, a link ends as one of its page's names does."""

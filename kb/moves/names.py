@@ -2,13 +2,10 @@
 
 from functools import lru_cache
 
-from kb.edits.page_file import PageFile
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.lookup.resolve import best_matches, follow_redirects
 from kb.moves.draft import Draft
-from kb.moves.redirect_file import with_redirect, without_redirect
-from kb.pages.redirects import parse_redirects
 from kb.records import Page
 from kb.text.names import bare_name, caseless, fold, own_name, without_suffix
 
@@ -35,10 +32,8 @@ def owner(reader: Reader, name: str) -> str | None:
     return matches[0].page.path if len(matches) == 1 else None
 
 
-def redirected(
-    file: PageFile, before: Reader, after: Draft, old: Page, new: Page, names: set[str]
-) -> tuple[PageFile, Draft]:
-    """The redirects file and the draft, with the page's old names retired and older entries still right."""
+def redirected(before: Draft, after: Draft, old: Page, new: Page, names: set[str]) -> Draft:
+    """The draft with the page's old names retired, and older entries still right."""
     live = {caseless(name.rstrip("/")) for kind, name in schema.page_names(new) if kind in ("path", "slug")}
 
     def shortest_name(path: str) -> str:
@@ -48,24 +43,21 @@ def redirected(
                 return name
         return path
 
-    def changed(edited: PageFile) -> tuple[PageFile, Draft]:
-        return edited, after.with_redirects(parse_redirects(edited.text)[0])
-
     retiring = [name.rstrip("/") for kind, name in schema.page_names(old) if kind in ("path", "slug")]
     for name in sorted(set(retiring), key=lambda name: ("/" in name, name)):
         is_its_own = "/" in name or owner(before, name) == old.path or name == without_suffix(old.path)
         if caseless(name) not in live and is_its_own:
-            file, after = changed(with_redirect(file, name, shortest_name(new.path)))
-    for name, _ in before.redirects()[0]:
+            after = after.with_redirect(name, shortest_name(new.path))
+    for name, _ in [pair for own in sorted(live) for pair in before.redirects_from(own)]:
         if caseless(without_suffix(name)) in live:
-            file, after = changed(without_redirect(file, name))  # the name is in use again
-    for name, _ in before.redirects()[0]:
-        if name in names and caseless(without_suffix(name)) not in live and name not in retiring:
+            after = after.with_redirect(name, None)  # the name is in use again
+    for name in sorted(names & before.retired.keys()):
+        if caseless(without_suffix(name)) not in live and name not in retiring:
             was = [match.page.path for match in follow_redirects(before, name)[0]]
             goal = [new.path if path == old.path else path for path in was]
             if len(goal) == 1 and [match.page.path for match in follow_redirects(after, name)[0]] != goal:
-                file, after = changed(with_redirect(file, name, shortest_name(goal[0])))
-    return file, after
+                after = after.with_redirect(name, shortest_name(goal[0]))
+    return after
 
 
 def lost_names(before: Reader, after: Reader, old: str, new: str, names: set[str]) -> list[str]:

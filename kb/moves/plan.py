@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-from collections.abc import Callable
 from functools import cached_property
 from typing import Literal
 
@@ -10,7 +9,7 @@ from kb.edits.commit import EARLIER_CHANGES, has_uncommitted_changes, ignored_pa
 from kb.edits.destination import page_path
 from kb.edits.fields import add_to_field, set_field
 from kb.edits.guards import check_not_generated
-from kb.edits.page_file import PageFile
+from kb.edits.page_file import PageFile, check_writable
 from kb.errors import KbError, Refused
 from kb.index.reader import Reader
 from kb.lookup.find import find_page
@@ -19,17 +18,16 @@ from kb.moves import folders, names
 from kb.moves.draft import Draft
 from kb.moves.fold_in import FoldIn
 from kb.moves.journal import OnMoved, carry_out
-from kb.moves.link_table import LinkTable
-from kb.moves.relink import Relinker
-from kb.moves.results import FieldChange, LinkChange, Move, Redirect, Restructuring
+from kb.moves.link_upkeep import LinkUpkeep
+from kb.moves.results import FieldChange, Move, Redirect, Restructuring
 from kb.moves.steps import is_same_file_in_other_case
 from kb.moves.workspace import Workspace
-from kb.pages.links import Link
 from kb.pages.parse import ParsedPage, parse_page
 from kb.pages.scan import Scan
 from kb.records import Page
 from kb.text.names import fold, own_name, without_suffix
 
+_CLUTTER = (".DS_Store", ".gitkeep", "Thumbs.db")
 _ALIASES = ("aliases", "alias")
 _CARRIED_OVER = (_ALIASES, ("repo", "repos"), ("url", "urls"))  # each is a way to name the page
 _SPENT_BY_A_MERGE = {"title", "name", "slug", "private", "visibility"}.union(*_CARRIED_OVER)
@@ -39,29 +37,34 @@ class Plan:
     def __init__(self, reader: Reader, moves: list[Move], force: bool) -> None:
         self._reader, self._config, self._force = reader, reader.config, force
         self._draft = Draft(reader)
-        self._link_table = LinkTable(reader)
         self._work = Workspace(self._config)
         self._moves: list[Move] = []
+        self._attachments: list[Move] = []
         self._fields: list[FieldChange] = []
-        self._links: list[LinkChange] = []
         self._warnings: list[str] = []
+        self._gone: list[str] = []  # the old paths that other text may mention
+        pages = reader.pages()
+        self._links = LinkUpkeep(self._draft, reader, pages, self._work, self._warnings)
+        self._generated = {page.path for page in pages if page.generated}  # for their generator to move
+        self._paths = {page.path for page in pages} - self._generated
         if not moves or any(move.action not in ("mv", "merge") for move in moves):
             raise KbError("a plan needs one or more moves, each with the action mv or merge")
         for number, move in enumerate(moves, 1):
             try:
-                for each in folders.expand(reader, move, self._moves):
-                    (self._merge if each.action == "merge" else self._move)(self._find(each.old), each.new)
+                self._make(move)
             except KbError as error:
                 if len(moves) > 1:
                     error.args = (f"nothing was changed, as move {number} cannot be made: {error}",)
                 raise
-        self._steps = self._work.steps()
-        self._warnings += folders.left_behind(reader, self._moves)
+        self._links.rewrite(self._draft)
+        self._steps = self._work.steps(self._draft.retired)
+        self._mentions = self._links.mentions(self._gone)
+        self._warnings += folders.left_behind(self._moves, self._paths)
         for path in ignored_pages(self._config, [move.old for move in self._moves]):
             self._warnings.append(f"git ignores {path}: it is committed unless git ignores its new place")
 
     def result(self) -> Restructuring:
-        known = set(self._reader.redirects()[0])
+        known = set(self._work.redirects)
         added = [
             Redirect(old=old, new=new) for old, new in self._draft.redirects()[0] if (old, new) not in known
         ]
@@ -70,7 +73,9 @@ class Plan:
             moves=self._moves,
             redirects=added,
             fields=self._fields,
-            links=self._links,
+            links=self._links.changes,
+            attachments=self._attachments,
+            mentions=self._mentions,
             files=sorted({path for step in self._steps for path in step.paths}),
             warnings=list(self._warnings),
         )
@@ -91,6 +96,44 @@ class Plan:
         result.warnings += [EARLIER_CHANGES] * bool(was_dirty and outcome.commit and outcome.commit.id)
         return result
 
+    def _make(self, move: Move) -> None:
+        folder, parts = folders.expand(self._config, move, self._paths)
+        for each in parts:
+            (self._merge if each.action == "merge" else self._move)(self._find(each.old), each.new)
+        last = self._moves[-1]
+        if folder is None:
+            self._gone.append(last.old)
+        else:
+            self._take_along(folder, last.new[: len(last.new) - len(last.old) + len(folder) + 1].rstrip("/"))
+
+    def _take_along(self, folder: str, goal: str) -> None:
+        """A folder's files other than its pages, which have gone."""
+        renamed = [path for path in self._work.renamed() if path.startswith(folder + "/")]
+        staying = []
+        for old in dict.fromkeys([*folders.files_in(self._config, folder), *renamed]):
+            new = posixpath.join(goal, old[len(folder) + 1 :])
+            if old in self._paths or not self._work.exists(old):
+                continue
+            is_clutter = posixpath.basename(old) in _CLUTTER and self._work.exists(new)
+            if old in self._generated or is_clutter or not folders.can_go_along(self._config, old, new):
+                staying.append(old)
+                continue
+            if self._work.exists(new):
+                raise Refused("exists", f"{new} exists, so {old} cannot go along. Rename one of them first")
+            for path in (old, new):
+                check_writable(self._config, path)
+            self._work.rename(old, new)
+            self._links.moves.add(old, new)
+            self._attachments.append(Move(action="mv", old=old, new=new))
+        self._links.moves.add_folder(folder, goal, staying)
+        self._gone.append(folder + "/")
+        if left := [
+            path
+            for path in staying
+            if path not in self._generated and posixpath.basename(path) not in _CLUTTER
+        ]:
+            self._warnings.append(f"these stay in {folder}/: {', '.join(left[:10])}{' …' * (len(left) > 10)}")
+
     def _move(self, old: Page, given: str) -> None:
         self._check_can_go(old)
         path = self._destination(old, given)
@@ -105,13 +148,16 @@ class Plan:
                 self._warnings.append(f"{path} gets no alias, as its front matter cannot be edited safely")
         self._work.put(file)
         new = self._parse(file, path).page
+        if old.draft and not (new.draft or new.private):
+            self._warnings.append(f"{path} is no longer a draft, so it becomes public")
         if new.private and not old.private:
             self._warnings.append(f"{path} becomes private, by a glob in kb.toml")
-        self._keep_names_and_links(old, new, None)
+        self._keep_names(old, new)
         self._work.rename(old.path, path)
         self._finish("mv", old.path, path)
 
     def _merge(self, thin: Page, name: str) -> None:
+        self._links.rewrite(self._draft)
         into = self._find(name)
         if into.path == thin.path:
             raise KbError(f"both names lead to {thin.path}. Give two different pages")
@@ -124,6 +170,8 @@ class Plan:
                 f"{thin.path} is private and {into.path} is not. Merge the other way, or first make one "
                 "match the other with `kb page set NAME private true` or `false`",
             )
+        if thin.draft and not (into.draft or into.private):
+            self._warnings.append(f"{thin.path} is a draft, and its text will be public in {into.path}")
         if into.private and not thin.private:
             self._warnings.append(f"links to {thin.path} will name and lead to a private page")
         if into.updated and (thin.updated or "") < into.updated:
@@ -141,18 +189,18 @@ class Plan:
         if lost := [k for k, v in fields if k not in _SPENT_BY_A_MERGE and v != kept.matter.fields.get(k)]:
             self._warnings.append(f"these keys of {thin.path} are not carried over: {', '.join(lost)}")
         self._work.put(file)
-        self._keep_names_and_links(thin, kept.page, fold_in.new_fragment)
+        self._keep_names(thin, kept.page)
+        self._links.rewrite(self._draft, fold_in.new_fragment)
         self._work.put(fold_in.merged(self._work.read(thin.path), self._work.read(into.path)))
         self._work.delete(thin.path, merged_into=into.path)
+        self._links.record(into.path, gone=thin.path)
         self._finish("merge", thin.path, into.path)
 
-    def _keep_names_and_links(self, old: Page, new: Page, fragment: Callable[[Link], str] | None) -> None:
+    def _keep_names(self, old: Page, new: Page) -> None:
         before = self._draft
         at_stake = names.names_at_stake(before, [old, new])
         after = before.with_pages({old.path: None, new.path: new})
-        self._work.redirects, after = names.redirected(
-            self._work.redirects, before, after, old, new, at_stake
-        )
+        after = names.redirected(before, after, old, new, at_stake)
         lost = names.lost_names(before, after, old.path, new.path, at_stake)
         if lost and not self._force:
             raise Refused(
@@ -162,30 +210,12 @@ class Plan:
             )
         self._warnings += lost
         self._draft = after
-        relinker = Relinker(before, after, old.path, new.path, fragment)
-        suspects = self._link_table.ending_like(at_stake)
-        self._relink(old.path, relinker, may_be_left=False)
-        for path, links in suspects.items():
-            if path != old.path and any(relinker.concerns(path, *link) for link in links):
-                self._relink(path, relinker, may_be_left=all(relinker.holds(path, *link) for link in links))
-
-    def _relink(self, path: str, relinker: Relinker, *, may_be_left: bool) -> None:
-        try:
-            file = self._work.read(path)
-            file, changes = relinker.rewrite(file, self._parse(file))
-        except KbError as error:
-            if not may_be_left:
-                raise
-            self._warnings.append(f"the links in {path} stay, and work through the redirect: {error}")
-            return
-        if changes:
-            self._work.put(file)
-            self._link_table.put(self._parse(file).page)
-            self._links += changes
+        self._links.moves.add(old.path, new.path)
+        self._links.moves.names |= at_stake
 
     def _finish(self, action: Literal["mv", "merge"], old: str, new: str) -> None:
-        self._link_table.remove(old)
-        self._link_table.put(self._parse(self._work.read(new)).page)
+        self._paths.discard(old)
+        self._paths.add(new)
         self._moves.append(Move(action=action, old=old, new=new))
 
     def _find(self, name: str) -> Page:
@@ -223,7 +253,7 @@ class Plan:
     def _add(self, file: PageFile, path: str, keys: tuple[str, ...], values: list[str]) -> PageFile:
         had = self._parse(file).matter.values(*keys)
         values = [value for value in dict.fromkeys(values) if value not in (*had, "null", "~")]
-        file = add_to_field(file, keys, values)
+        file = add_to_field(file, keys, values, self._config.dialect)
         self._fields += [FieldChange(path=path, key=keys[0], value=value) for value in values]
         return file
 

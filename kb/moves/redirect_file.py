@@ -1,27 +1,13 @@
 """Editing the redirects file as text, so that it keeps its shape, indentation and other entries."""
 
-import json
 import os
-import re
-from typing import Any, NamedTuple
 
 from kb.config import Config
-from kb.edits.page_file import Edit, PageFile, read_page
+from kb.edits.page_file import PageFile, read_page
 from kb.errors import KbError
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE
-
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
-_FILLER = re.compile(r"[\s,:]*")
-
-
-class _Member(NamedTuple):
-    key: str | None  # None in a list
-    value: Any
-    start: int
-    key_end: int
-    value_start: int
-    end: int
+from kb.text.json_members import Member, as_json, find_members, skip_filler, with_members
 
 
 def read_redirects(config: Config) -> PageFile:
@@ -34,42 +20,35 @@ def read_redirects(config: Config) -> PageFile:
     return file
 
 
-def with_redirect(file: PageFile, old: str, new: str) -> PageFile:
-    if not file.text.strip():
-        file = file.with_text("{}\n")
-    text = file.text
+def with_redirects(file: PageFile, changes: dict[str, str | None]) -> PageFile:
+    """Each old name leads to its new one or, for None, is dropped."""
+    if not changes:
+        return file
+    text = file.text if file.text.strip() else "{}\n"
     opening, members = _entries(text)
-    if same := [member for member in members if _old_name(member) == old]:
-        targets = [member if member.key is not None else _field(text, member, "to") for member in same]
-        if all(targets):
-            return file.edited(Edit(to.value_start, to.end, _quoted(new)) for to in targets if to)
-    last = members[-1] if members else None
-    if text[opening] == "{":
-        entry = _quoted(old) + (text[last.key_end : last.value_start] if last else ": ") + _quoted(new)
-    else:
-        entry = _row_like(text, last, old, new)
-    if last is None:
-        line = text[text.rfind("\n", 0, opening) + 1 : opening]
-        indent = line[: len(line) - len(line.lstrip())]
-        closing = _skip(text, opening + 1)
-        return file.edited([Edit(opening + 1, closing, f"\n{indent}  {entry}\n{indent}")])
-    gap = text[len(text[: last.start].rstrip()) : last.start]
-    return file.edited([Edit(last.end, last.end, f",{gap}{entry}")])
-
-
-def without_redirect(file: PageFile, old: str) -> PageFile:
-    while True:
-        opening, members = _entries(file.text)
-        at = next((n for n, member in enumerate(members) if _old_name(member) == old), None)
-        if at is None:
-            return file
-        if at:
-            span = members[at - 1].end, members[at].end
-        elif len(members) > 1:
-            span = members[0].start, members[1].start
+    written: list[str | None] = []
+    waiting = {old: new for old, new in changes.items() if new is not None}
+    for member in members:
+        old = _old_name(member) or ""
+        to = member if member.key is not None else _field(text, member, "to") if old in changes else None
+        if old in changes and changes[old] is None:
+            written.append(None)
+        elif old in changes and to:
+            written.append(
+                text[member.start : to.value_start] + as_json(changes[old]) + text[to.end : member.end]
+            )
+            waiting.pop(old, None)
         else:
-            span = opening + 1, _skip(file.text, members[0].end)
-        file = file.edited([Edit(*span, "")])
+            written.append(text[member.start : member.end])
+    last = members[-1] if members else None
+    for old, new in waiting.items():
+        if text[opening] == "{":
+            written.append(
+                as_json(old) + (text[last.key_end : last.value_start] if last else ": ") + as_json(new)
+            )
+        else:
+            written.append(_row_like(text, last, old, new))
+    return file.with_text(with_members(text, opening, members, written))
 
 
 def entry_lines(text: str) -> dict[str | None, int]:
@@ -82,53 +61,31 @@ def entry_lines(text: str) -> dict[str | None, int]:
     return lines
 
 
-def _row_like(text: str, model: _Member | None, old: str, new: str) -> str:
+def _row_like(text: str, model: Member | None, old: str, new: str) -> str:
     source, target = (_field(text, model, key) if model else None for key in ("from", "to"))
     if not (model and source and target):
-        return f'{{"from": {_quoted(old)}, "to": {_quoted(new)}}}'
-    fields = _members(text, model.start)
+        return f'{{"from": {as_json(old)}, "to": {as_json(new)}}}'
+    fields = find_members(text, model.start)
     pairs = sorted([(source, old), (target, new)], key=lambda pair: pair[0].start)
-    written = [text[field.start : field.value_start] + _quoted(name) for field, name in pairs]
+    written = [text[field.start : field.value_start] + as_json(name) for field, name in pairs]
     before, between = text[model.start : fields[0].start], text[fields[0].end : fields[1].start]
     return before + between.join(written) + text[fields[-1].end : model.end]
 
 
-def _quoted(name: str) -> str:
-    return json.dumps(name, ensure_ascii=False)
-
-
-def _skip(text: str, position: int) -> int:
-    filler = _FILLER.match(text, position)
-    return filler.end() if filler else position
-
-
-def _members(text: str, opening: int) -> list[_Member]:
-    """Those of the object or list that opens there. The text is known to be valid JSON."""
-    members = []
-    start = _skip(text, opening + 1)
-    while text[start] not in "]}":
-        key, key_end = _DECODER.raw_decode(text, start) if text[opening] == "{" else (None, start)
-        value_start = _skip(text, key_end)
-        value, end = _DECODER.raw_decode(text, value_start)
-        members.append(_Member(key, value, start, key_end, value_start, end))
-        start = _skip(text, end)
-    return members
-
-
-def _entries(text: str) -> tuple[int, list[_Member]]:
-    opening = _skip(text, 0)
-    for member in _members(text, opening):
+def _entries(text: str) -> tuple[int, list[Member]]:
+    opening = skip_filler(text, 0)
+    for member in find_members(text, opening):
         if member.key == "redirects" and isinstance(member.value, (dict, list)):
             opening = member.value_start
-    return opening, _members(text, opening)
+    return opening, find_members(text, opening)
 
 
-def _field(text: str, row: _Member, key: str) -> _Member | None:
-    fields = _members(text, row.start) if isinstance(row.value, dict) else []
+def _field(text: str, row: Member, key: str) -> Member | None:
+    fields = find_members(text, row.start) if isinstance(row.value, dict) else []
     return next((field for field in fields if (field.key or "").lower() == key), None)
 
 
-def _old_name(member: _Member) -> str | None:
+def _old_name(member: Member) -> str | None:
     if member.key is not None:
         return member.key.strip()
     row = member.value if isinstance(member.value, dict) else {}

@@ -1,5 +1,6 @@
 """What a move or merge is asked as, and what it reports."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from kb.edits.commit import Commit
@@ -30,6 +31,12 @@ class LinkChange(Record):
     new: str
 
 
+class Mention(Record):
+    path: str  # from the pages' folder, which it may lie outside
+    line: int
+    old: str
+
+
 class Restructuring(Record):
     applied: bool
     moves: list[Move]  # by path
@@ -39,3 +46,5 @@ class Restructuring(Record):
     files: list[str]
     warnings: list[str]
     commit: Commit | None = None
+    attachments: Sequence[Move] = ()  # a folder's other files, which go along
+    mentions: Sequence[Mention] = ()  # of old paths, where they were not rewritten

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from kb.config import Config
 from kb.edits.page_file import real_file, write_file
+from kb.moves.other_files import CANVAS
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.scan import REDIRECTS_FILE, is_page_name, is_skipped_folder
-from kb.places import working_directory
+from kb.places import SETTINGS_FILE, working_directory
 from kb.system.files import read_start, sync_dir
 
 
@@ -37,13 +38,31 @@ class Step(NamedTuple):
         return [self.path, self.to] if self.to else [self.path]
 
 
-def is_allowed(config: Config, path: str) -> bool:
-    """A journal is data like any other in a wiki, so it may touch only pages and the redirects."""
-    real = os.path.relpath(real_file(config, path), config.root)
-    if path == REDIRECTS_FILE:
-        return real.endswith(".json") and not any(map(is_skipped_folder, real.split("/")[:-1]))
-    hidden = path.startswith("/") or any(map(is_skipped_folder, path.split("/")[:-1]))
-    return is_page_name(os.path.basename(path)) and is_page_name(os.path.basename(real)) and not hidden
+def is_allowed(config: Config, step: Step) -> bool:
+    """A journal is data like any other in a wiki. It may write pages, canvases and the redirects, no more."""
+    reals = [os.path.relpath(real_file(config, path), config.root) for path in step.paths]
+    if step.paths == [REDIRECTS_FILE]:
+        return reals[0].endswith(".json") and not any(map(is_skipped_folder, reals[0].split("/")[:-1]))
+    if any(path.startswith("/") or any(map(is_skipped_folder, path.split("/")[:-1])) for path in step.paths):
+        return False
+    names = [os.path.basename(path) for path in step.paths + reals]
+    if all(is_page_name(name) or name.endswith(CANVAS) for name in names):
+        return True
+    is_plain = all(
+        config.file(path) == real_file(config, path) and not os.path.isdir(config.file(path))
+        for path in step.paths
+    )
+    return bool(step.to and is_plain and may_be_renamed(step.path, step.to))
+
+
+def may_be_renamed(old: str, new: str) -> bool:
+    """A file that is no page keeps its name, and is never one that gives orders to kb or git."""
+    name = os.path.basename(old)
+    return name == os.path.basename(new) and name.lower() not in (
+        SETTINGS_FILE,
+        ".git",
+        "wiki-redirects.json",
+    )
 
 
 def take(config: Config, step: Step) -> None:

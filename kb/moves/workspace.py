@@ -5,7 +5,7 @@ from stat import S_IMODE
 
 from kb.config import Config
 from kb.edits.page_file import PageFile, check_writable, read_page, within_limit
-from kb.moves.redirect_file import read_redirects, with_redirect
+from kb.moves.redirect_file import read_redirects, with_redirects
 from kb.moves.steps import Step
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE
@@ -14,7 +14,11 @@ from kb.pages.scan import REDIRECTS_FILE
 class Workspace:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._first_redirects = self.redirects = read_redirects(config)
+        self._redirects = read_redirects(config)
+        self.redirects = parse_redirects(self._redirects.text)[0]  # as they are on disk
+        self._origins: dict[str, str] = {}  # by path: where a renamed file still is
+        self._places: dict[str, str] = {}
+        self._folders: set[str] = set()  # that renames make
         self._files: dict[str, PageFile] = {}
         self._saved: dict[str, bytes | None] = {}  # what the steps so far leave on disk
         self._modes: dict[str, int] = {}
@@ -22,26 +26,52 @@ class Workspace:
 
     def exists(self, path: str) -> bool:
         saved = self._saved
-        return saved[path] is not None if path in saved else os.path.lexists(self._config.file(path))
+        return (
+            saved[path] is not None
+            if path in saved
+            else path in self._folders or os.path.lexists(self._config.file(path))
+        )
 
     def read(self, path: str) -> PageFile:
         if path not in self._files:
-            check_writable(self._config, path)
-            self._files[path] = read_page(self._config, path)
-            self._saved[path] = self._files[path].data
-            self._modes[path] = S_IMODE(os.stat(self._config.file(path)).st_mode)
+            origin = self._origins.get(path, path)
+            check_writable(self._config, origin)
+            file = read_page(self._config, origin)
+            self._files[path], self._saved[path] = PageFile(path, file.data, file.encoding), file.data
+            self._modes[path] = S_IMODE(os.stat(self._config.file(origin)).st_mode)
         return self._files[path]
+
+    def place_of(self, origin: str) -> str:
+        """Where the file that is at `origin` on disk will be."""
+        return self._places.get(origin, origin)
+
+    def renamed(self) -> list[str]:
+        return list(self._origins)
+
+    def changed_text(self, path: str) -> str | None:
+        """None for a file that the plan has not opened, and empty for one that it deletes."""
+        return (
+            self._files[path].text
+            if path in self._files
+            else ""
+            if self._saved.get(path, b"") is None
+            else None
+        )
 
     def put(self, file: PageFile) -> None:
         self._files[file.path] = within_limit(file)
 
     def rename(self, old: str, new: str) -> None:
         """Written first, so that a page leaves a private folder already marked as private."""
-        self._steps += [*self._saving(old), Step(old, to=new)]
-        file = self._files.pop(old)
-        self._files[new] = PageFile(new, file.data, file.encoding)
-        self._saved[new], self._saved[old] = self._files[new].data, None
-        self._modes[new] = self._modes[old]
+        if old in self._files:
+            self._steps += self._saving(old)
+            file = self._files.pop(old)
+            self._files[new], self._modes[new] = PageFile(new, file.data, file.encoding), self._modes[old]
+        self._steps.append(Step(old, to=new))
+        self._saved[new], self._saved[old] = self._saved.get(old, b""), None
+        self._origins[new] = self._origins.pop(old, old)
+        self._places[self._origins[new]] = new
+        self._folders.update(new[:at] for at, char in enumerate(new) if char == "/")
 
     def delete(self, path: str, *, merged_into: str) -> None:
         """Only once its text is safe in the other page."""
@@ -52,13 +82,13 @@ class Workspace:
         self._saved[path] = None
         del self._files[path]
 
-    def steps(self) -> list[Step]:
+    def steps(self, redirects: dict[str, str]) -> list[Step]:
         """New redirects, then the pages, then the links: a lookup between any two finds every page."""
-        first, last = self._first_redirects, self.redirects
-        known = {old for old, _ in parse_redirects(first.text)[0]}
-        early = first
-        for old, new in parse_redirects(last.text)[0]:
-            early = early if old in known else with_redirect(early, old, new)
+        first, known = self._redirects, dict(self.redirects)
+        early = with_redirects(first, {old: new for old, new in redirects.items() if old not in known})
+        last = with_redirects(
+            early, {old: redirects.get(old) for old, new in known.items() if redirects.get(old) != new}
+        )
         on_disk = first.data if os.path.lexists(self._config.file(REDIRECTS_FILE)) else None
         steps = list(self._steps)
         if early.data != first.data:

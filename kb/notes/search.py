@@ -51,7 +51,8 @@ def _weights(ranking: Ranking) -> dict[str, float]:
 def _tokens(reader: Reader) -> Tokens:
     """A note's file name changes with its text and its page. Damage is left for `kb inbox` to report."""
     saved = load_cached(cache_file := f"{reader.folder}/notes")
-    known: Tokens = saved[1] if saved and saved[0] == reader.state.signature else {}
+    made_by = reader.state.signature, reader.tokenizer.language
+    known: Tokens = saved[1] if saved and saved[0] == made_by else {}
     tokens: Tokens = {}
     for file in map("/".join, pending_files(reader.config)):
         try:
@@ -60,7 +61,7 @@ def _tokens(reader: Reader) -> Tokens:
             continue
     if tokens.keys() != known.keys():
         try:
-            save_cached(cache_file, (reader.state.signature, tokens))
+            save_cached(cache_file, (made_by, tokens))
         except OSError:
             pass  # it only costs the next lookup the same work
     return tokens

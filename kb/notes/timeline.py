@@ -47,9 +47,13 @@ def with_entry(config: Config, page: PageFile, text: str) -> PageFile:
 
 
 def _verbatim_lines(parsed: ParsedPage) -> set[int]:
-    """The lines, from 0, of code and HTML."""
+    """The lines, from 0, of code, HTML and comments."""
     blocks = [block for block in parsed.blocks if block.kind in ("code", "other")]
-    return {line + parsed.page.body_line - 1 for block in blocks for line in range(block.start, block.end)}
+    lines = {line for block in blocks for line in range(block.start, block.end)}
+    for start, end in parsed.unshown:
+        first = parsed.body.count("\n", 0, start)
+        lines.update(range(first + 1, first + parsed.body.count("\n", start, end) + 1))
+    return {line + parsed.page.body_line - 1 for line in lines}
 
 
 def _place(parsed: ParsedPage, lines: list[str]) -> tuple[int, str, str, str]:

@@ -12,6 +12,7 @@ _MONTHS = "january february march april may june july august september october n
 _TIME = r"(?:[Tt ,]+(?:at )?\d{1,2}[:.]?\d\d.*)?"
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/. 年] ?(\d{1,2})[-/. 月] ?(\d{1,2})[日.]?|(\d\d)(\d\d))" + _TIME)
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4})" + _TIME)
+_EPOCH = re.compile(r"1[0-9]{9}(?:[0-9]{3}|\.[0-9]+)?")  # seconds or milliseconds, from 2001 to 2033
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
 _MONTH = r"(?P<month>[a-z]{3,9})\.?"
@@ -35,6 +36,8 @@ def parse_day(text: str) -> str:
 
 
 def _numbers(text: str) -> tuple[int, int, int]:
+    if _EPOCH.fullmatch(text):
+        return time.localtime(int(text[:10]))[:3]
     if match := _YEAR_FIRST.fullmatch(text):
         year, month, day = (int(group) for group in match.groups() if group)
         return year, month, day
@@ -125,3 +128,10 @@ def moment_of(since: str) -> int:
     if days := period_days(text):
         return max(int(time.time()) - days * 86400, 0)
     raise KbError(f"--since {since!r} is neither a period nor a day. Give one such as 7d or 2026-03-14")
+
+
+def now_spelled_like(written: str | None) -> str:
+    """Today, or this moment where a page counts seconds or milliseconds, which its app relies on."""
+    if written and _EPOCH.fullmatch(written):
+        return str(time.time_ns() // (10**6 if written.isdigit() and len(written) > 10 else 10**9))
+    return local_day()

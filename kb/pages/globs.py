@@ -26,6 +26,16 @@ class Globs:
         )
 
 
+class LastMatch:
+    """Lines as .gitignore reads them: the last that matches decides, and `!` takes a path out again."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._rules = [(Globs([line.removeprefix("!")]), line[:1] != "!") for line in reversed(lines)]
+
+    def match(self, path: str) -> bool | None:
+        return next((verdict for globs, verdict in self._rules if globs.match(path)), None)
+
+
 def _comparable(text: str) -> str:
     if text.isascii():
         return text.lower()

@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ _STEPS_PER_LINE = 8
 
 
 class Block(NamedTuple):
-    kind: str  # heading, paragraph, item (a paragraph in a list), quote (in a blockquote), code or other
+    kind: str  # heading, code, other, or a paragraph: bare, as an item, in a quote or in an aside
     start: int  # lines from 0, in the text that was parsed
     end: int
     text: str = ""  # the inline source, without block markers
@@ -36,49 +37,97 @@ def _count_step(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return False
 
 
-_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "text_join"])
-_PARSER.block.ruler.before(
-    "code", "count_step", _count_step, {"alt": ["paragraph", "reference", "blockquote", "list"]}
-)
+ASIDE = re.compile(r"^([ \t>]*)(?:!!!|\?\?\?\+?|===[+!]{0,2}(?= +\")) *(?=[\w\"])(.*)", re.MULTILINE)
+_CONTAINERS = {
+    "blockquote": "quote",
+    "list_item": "item",
+    "admonition": "aside",
+    "footnote_reference": "aside",
+    "dd": "paragraph",
+}
+
+
+@cache
+def _parser(indented_code: bool, has_asides: bool) -> MarkdownIt:
+    """Admonitions, tabs, footnotes and definitions indent what they hold, which is then no code."""
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "text_join"])
+    if has_asides:
+        from mdit_py_plugins import admon, deflist, footnote
+
+        parser.use(admon.admon_plugin).use(deflist.deflist_plugin)
+        parser.use(footnote.footnote_plugin, move_to_end=False)
+    parser.block.ruler.before(
+        "code", "count_step", _count_step, {"alt": ["paragraph", "reference", "blockquote", "list"]}
+    )
+    return parser if indented_code else parser.disable("code")
+
+
+def has_asides(body: str) -> bool:
+    is_indented = "\n    " in body or "\n\t" in body or ">     " in body
+    return (
+        ("[^" in body and "]:" in body)
+        or any(sign in body for sign in ("!!!", "???", '=== "', '===+ "', '===! "'))
+        or (is_indented and "\n:" in body)
+    )
 
 
 def is_parseable(body: str) -> bool:
     return len(body) <= _MAX_PARSED_CHARS and body.count("\n") < _MAX_PARSED_LINES
 
 
-def parse_blocks(body: str) -> list[Block]:
+def parse_blocks(body: str, indented_code: bool = True) -> list[Block]:
     """`body` has LF line ends and no front matter."""
     if is_parseable(body):
         try:
-            return _parse(body)
+            return _parse(body, indented_code)
         except (_TooMuchWork, RecursionError, IndexError):
             pass
     return _scan_lines(body)
 
 
-def _parse(body: str) -> list[Block]:
+def _parse(body: str, indented_code: bool) -> list[Block]:
     blocks = []
     containers: list[tuple[str, int]] = []
-    tokens = _PARSER.parse(body, {"steps": 2000 + _STEPS_PER_LINE * body.count("\n")})
+    if is_extended := has_asides(body):
+        # The plugin knows no tabs, takes its indent from the first line, and stops at two empty lines.
+        body = ASIDE.sub(r"\1!!! x", body)
+        body = (
+            re.sub(r"(?<=\n)[ \t]*(?=\n[ \t]*\n+[ \t])|(?<=\n\n)(?=\n+[ \t])", " " * 40, body)
+            if "!!! x" in body
+            else body
+        )
+    steps = 2000 + _STEPS_PER_LINE * body.count("\n")
+    tokens = _parser(indented_code, is_extended).parse(body, {"steps": steps})
     for index, token in enumerate(tokens):
         kind = token.type
-        if kind in ("blockquote_close", "list_item_close"):
+        container = _CONTAINERS.get(kind.rpartition("_")[0]) if token.nesting else None
+        if container and token.nesting < 0:
             containers.pop()
-        if token.map is None:
-            continue
-        start, end = token.map
-        if kind in ("blockquote_open", "list_item_open"):
-            containers.append(("quote" if kind == "blockquote_open" else "item", start))
-        elif kind == "heading_open" and not containers and not _is_math(tokens[index + 1].content):
+        start, end = token.map or (0, 0)
+        if container and token.nesting > 0:
+            containers.append((container, start))
+        elif (
+            kind == "heading_open"
+            and _is_in_outline(token.markup, containers, start)
+            and not _is_math(tokens[index + 1].content)
+        ):
             blocks.append(Block("heading", start, end, tokens[index + 1].content, int(token.tag[1])))
-        elif kind in ("paragraph_open", "heading_open"):
+        elif kind in ("paragraph_open", "heading_open", "dt_open"):
             outer, opened = containers[0] if containers else ("paragraph", 0)
-            blocks.append(Block(outer, start, end, tokens[index + 1].content, opened))
+            blocks.append(
+                Block(outer, start, end, tokens[index + 1].content, opened * (outer != "paragraph"))
+            )
         elif kind in ("fence", "code_block"):
             blocks.append(Block("code", start, end))
         elif kind == "html_block":
             blocks.append(Block("other", start, end, token.content))
     return blocks
+
+
+def _is_in_outline(markup: str, containers: list[tuple[str, int]], line: int) -> bool:
+    """An outliner such as Logseq puts its headings in bullets."""
+    opens_item = containers[-1:] == [("item", line)] and markup.startswith("#")
+    return not containers or (opens_item and all(kind == "item" for kind, _ in containers))
 
 
 def _is_math(text: str) -> bool:
@@ -107,8 +156,9 @@ def _scan_lines(body: str) -> list[Block]:
     return sorted(blocks, key=lambda block: block.start)
 
 
-EMBEDDED_DATA = re.compile(r";base64,[A-Za-z0-9+/=]+")
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.{1,1000}?)(?<!`)\1(?!`)", re.DOTALL)
+BLOCK_ID = r"\^(?<![^\s\]]\^)(?!\d{1,5}\b(?!-))([A-Za-z0-9-]+)[ \t]*$"  # but 2 ^10 is a power
+_CODE_SPAN = re.compile(r"(`(?<![`\\]`)`{0,7}+)(?!`)(.{1,1000}?)(?<!`)\1(?!`)", re.DOTALL)
+_BLOCK_START = re.compile(r"(\n(?=[ \t>]*(?:\n|[-+*] |\d{1,9}[.)] |#{1,6} |\|)))")
 _TAGS = (
     "a|b|i|u|p|br|hr|em|div|img|kbd|sub|sup|span|code|mark|small|strong|ul|ol|li|h[1-6]|pre|center|table|"
     "thead|tbody|tr|td|th|details|summary|figure|figcaption|blockquote|iframe|video|audio|source|svg"
@@ -118,6 +168,7 @@ _INLINE_RULES = [
     for signs, pattern, replacement in (  # a rule is tried only on text with one of its signs
         ("]:", r"(?m)^\[\^[^\]]*\]: *", ""),
         ("<! %% {{ [^ {#", r"<!--.*?-->|%%.*?%%|\{\{[<%].*?[>%]\}\}|\[\^[^\]]*\]|\{#[\w-]+\}$", ""),
+        ("^", f"(?m){BLOCK_ID}", ""),
         ("![", r"!\[\[[^\]]*\]\]|!\[[^\]]*\]\((?:[^()]|\([^()]*\))*\)", ""),
         ("[[", r"\[\[[^\[\]|]*\|([^\[\]]*)\]\]", r"\1"),
         ("[[", r"\[\[(?:(?![A-Z]+/)[^\[\]#]*/)?([^\[\]]*)\]\]", r"\1"),
@@ -127,13 +178,18 @@ _INLINE_RULES = [
         ("<sup", r"(?<=\d)<sup>(?=[-−\d])", "^"),
         ("<", r"(?<=\S)(?:<br ?/?>|</(?:td|th|li|p)>)(?=\S)", " "),
         ("<", rf"</?(?:{_TAGS})(?=[\s/>])[^<>]*>", ""),
+        (
+            "<",
+            r"(?m)(?<!\w)<[A-Z][a-z][\w.]*(?:\s[^<>]*=[^<>]*| ?/)>|</[A-Z][a-z][\w.]*>|^ *<[A-Z][a-z][\w.]*>$",
+            "",
+        ),
         # ~~ stays, and the stars of 2*3*4: without them the text says something else.
         ("* ==", r"(?<![\\*])(?!(?a:\b\*\b))(\*{1,3}|(?<!\w)==)(?=[^\s*])(.+?)(?<=[^\s\\])\1", r"\2"),
         ("_", r"(?<![\w\\])(_{1,3})(?=[^\s_])(.+?)(?<=\S)\1(?!\w)", r"\2"),
         ("\\", r"\\([!-/:-@\[-`{-~])", r"\1"),
     )
 ]
-_HAS_MARKUP = re.compile(r"[`<%{\[*~=_\\&]")
+_HAS_MARKUP = re.compile(r"[`<%{\[*~=_\\&^]")
 _HELD_CODE = re.compile("\0(\\d+)\0")
 
 
@@ -160,44 +216,39 @@ def without_markup(inline: str) -> str:
     return text
 
 
-def without_code(body: str, blocks: list[Block]) -> str:
-    """The body with code and comments blanked out. Offsets and lines stay the same."""
+def outside_code(body: str, blocks: list[Block]) -> str:
+    """The body with its code blanked out. Offsets and lines stay the same."""
     if any(block.kind == "code" for block in blocks):
         lines = body.split("\n")
         for block in blocks:
             if block.kind == "code":
                 lines[block.start : block.end] = [" " * len(line) for line in lines[block.start : block.end]]
         body = "\n".join(lines)
-    body = _without_code_spans(body) if "`" in body else body
-    return _without_between(body, "<!--", "-->", body)
+    parts = _BLOCK_START.split(body) if "`" in body else [body]
+    return "".join(
+        [_CODE_SPAN.sub(lambda span: _blank(span[0]), part) if "`" in part else part for part in parts]
+    )
 
 
-def without_comments(text: str) -> str:
-    """HTML's and Obsidian's, and what HTML never shows, blanked out. Offsets and lines stay the same."""
-    for opening, closing in (("<!--", "-->"), ("%%", "%%"), ("<style", "</style>"), ("<script", "</script>")):
-        if opening in text:
-            text = _without_between(text, opening, closing, _without_code_spans(text))
-    return text
+def without_code(body: str, blocks: list[Block]) -> str:
+    """As `outside_code`, and HTML's comments are blanked too."""
+    return without_html_comments(outside_code(body, blocks))
 
 
-def _without_code_spans(text: str) -> str:
-    return "\n\n".join(_CODE_SPAN.sub(_blank, part) if "`" in part else part for part in text.split("\n\n"))
+def without_html_comments(text: str) -> str:
+    spans, end = [], 0
+    while (start := text.find("<!--", end)) >= 0 and (end := text.find("-->", start + 2) + 3) >= 3:
+        spans.append((start, end))
+    return blanked(text, spans)
 
 
-def _without_between(text: str, opening: str, closing: str, sought_in: str) -> str:
+def blanked(text: str, spans: list[tuple[int, int]]) -> str:
     pieces, position = [], 0
-    while (start := sought_in.find(opening, position)) >= 0 and (
-        end := sought_in.find(closing, start + 2)
-    ) >= 0:
-        pieces += [
-            text[position:start],
-            _NOT_NEWLINE.sub(" ", text[start : (position := end + len(closing))]),
-        ]
+    for start, end in spans:
+        pieces += [text[position:start], _blank(text[start:end])]
+        position = end
     return "".join(pieces) + text[position:]
 
 
-_NOT_NEWLINE = re.compile(r"[^\n]")
-
-
-def _blank(match: re.Match[str]) -> str:
-    return _NOT_NEWLINE.sub(" ", match[0])
+def _blank(text: str) -> str:
+    return "\n".join([" " * len(line) for line in text.split("\n")])

@@ -1,25 +1,35 @@
 """One page's text to its fields, as the contract defines them."""
 
 import os
+import posixpath
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import unquote
 
 from kb.config import Config
+from kb.pages import privacy
+from kb.pages.anchors import block_ids, inline_tags
 from kb.pages.dates import day_or_none, first_day, parse_day
-from kb.pages.front_matter import FrontMatter, read_front_matter
+from kb.pages.dialects import Dialect
+from kb.pages.front_matter import FrontMatter, read_front_matter, table_at
 from kb.pages.globs import Globs
-from kb.pages.links import Link, find_links
-from kb.pages.markdown import Block, parse_blocks, plain_text
+from kb.pages.links import PREDECESSOR_KEYS, SUCCESSOR_KEYS, Link, find_links
+from kb.pages.markdown import Block, blanked, outside_code, parse_blocks, plain_text, without_html_comments
+from kb.pages.privacy import NULL, TRUE
 from kb.pages.skim import skim_blocks
+from kb.pages.unshown import Span, find_unshown, without_data, without_spans
 from kb.records import Page, ProblemKind
 from kb.settings import period_days
 from kb.text.encoding import unix_text, well_formed
 from kb.text.names import own_name
 from kb.text.wording import clip
 
-UPDATED_KEYS = ("updated", "last_updated", "lastupdated", "lastmod", "modified")
-_SUCCESSOR_KEYS = ("superseded_by", "replaced_by")
-_WRITTEN_KEYS = ("date", "created", "published", "ingested")
+TITLE_KEYS = ("title", "name")
+SUMMARY_KEYS = ("summary", "description", "desc")
+UPDATED_KEYS = ("updated", "last_updated", "lastupdated", "lastmod", "modified", "updated_at")
+WRITTEN_KEYS = ("date", "created", "created_at", "published", "ingested")
 _OUTDATED = set("archived deprecated obsolete replaced retired superceded superseded".split())  # as a status
 _NOT_IN_FORCE = _OUTDATED.union(
     "abandoned cancelled canceled closed dead decommissioned dropped inactive rejected reversed reverted "
@@ -32,14 +42,19 @@ MAX_HEADINGS = 5000
 _LIST_CHARS_READ = 4000
 _SUMMARY_BYTES = 400
 _OVERSIZE_CHARS_READ = 1024 * 1024
-_TRUE = ("true", "yes", "on", "y", "1")
-_FALSE = ("false", "no", "off", "n", "0")
-_NULL = ("null", "~")
+_LABEL_FIRST = re.compile(r"(?<!!)\[\[([^\[\]|\n]+)\|([^\[\]|\n]+)\]\]")
 _NOT_PROSE = re.compile(
-    r"\$\$|\||:::|!!! |\[!|\[+_?(?i:toc)_?\]+$|import .* from |export (const|default) |#[^\s#]+( #\S+)*$"
-    r"|.*\|.*\n[ :|-]*-\|?[ :|-]*\n|%%(?!(?s:.*)%%)|(?!(?s:.*)%%(?s:.*)%%)(?s:.*)%%$"
+    r"\$\$|\||:::|\[!|\[+_?(?i:toc)_?\]+$|#[^\s#]+( #\S+)*$"
+    r"|.*\|.*\n[ :|-]*-\|?[ :|-]*\n"
 )
 Problems = list[tuple[ProblemKind, str]]
+
+
+class _Body(NamedTuple):
+    outside_code: str
+    unshown: list[Span]
+    shown: str
+    blocks: list[Block]
 
 
 @dataclass
@@ -49,6 +64,9 @@ class ParsedPage:
     matter: FrontMatter
     blocks: list[Block]  # their lines count from the start of `body`
     links: list[Link]
+    unshown: list[Span]  # in `body`: comments and the like
+    shown: str  # the body without those, on the same lines
+    prose: str  # the body with its code blanked
 
     @property
     def body(self) -> str:
@@ -62,29 +80,42 @@ def parse_page(
 
     With `skim`, the page and its links are the same, but `blocks` lacks most prose.
     """
-    text = unix_text(text)
-    matter = read_front_matter(text)
+    text, dialect = unix_text(text), config.dialect
+    matter = read_matter(text, dialect)
     problems: Problems = [("front-matter", matter.problem)] if matter.problem else []
     if oversize:
         text = text[: matter.end + _OVERSIZE_CHARS_READ]
         problems.append(("limit", "is over 16 MiB, so only its start is searched"))
     body = text[matter.end :]
     body_line = text.count("\n", 0, matter.end) + 1
-    blocks = skim_blocks(body, lambda found: _holds_summary(matter, found)) if skim else parse_blocks(body)
-    links = find_links(text, matter, blocks)
+    prose, unshown, shown, blocks = _read_body(body, path, dialect, matter if skim else None)
+    links = find_links(text, matter, without_html_comments(prose), dialect)
+    commented = [number for number, link in enumerate(links) if _is_in(unshown, link.start - matter.end)]
     headings = [block for block in blocks if block.kind == "heading"]
     if len(headings) > MAX_HEADINGS:
         problems.append(("limit", f"has over {MAX_HEADINGS} headings, so its outline is cut short"))
 
     real = _real_path(config, path)
     file_name = well_formed(own_name(path))
+    own_title = unquote(file_name.replace("___", "/")) if dialect.escaped_names else file_name
     aliases = [_line(alias) for alias in matter.values("aliases", "alias")]
     aliases = [] if aliases in (["null"], ["~"]) else aliases
     urls = _given(matter, "url", "urls")
-    title = _line(matter.first("title", "name") or _leading_h1(blocks) or file_name)
+    title = _line(matter.first(*TITLE_KEYS) or _leading_h1(blocks) or own_title)
     day = first_day(file_name) or first_day(path) or first_day(title)
-    summary = _summary(matter, blocks) or _list_summary(parse_blocks(body[:_LIST_CHARS_READ]))
-    successors = _successors(matter, text, links)
+    summary = _summary(matter, blocks) or _list_summary(shown[:_LIST_CHARS_READ], dialect)
+    successors = _successors(
+        matter, text, [link for link in links[:3] if not _is_in(unshown, link.start - matter.end)]
+    )
+    readings = privacy.readings(text, matter)
+    if privacy.has_unclear_flag(matter.fields):
+        problems.append(("front-matter", "`private` is neither true nor false, so it counts as private"))
+    tags = [tag for value in _given(matter, "tags", "tag") for tag in _split_tags(value)]
+    marks = inline_tags(prose)
+    if dialect.inline_tags:
+        tags += [
+            tag for tag in (inline_tags(blanked(prose, unshown)) if unshown else marks) if tag not in tags
+        ]
     page = Page(
         path=path,
         real=real,
@@ -95,11 +126,15 @@ def parse_page(
         summary=clip(summary, _SUMMARY_BYTES),
         type=_one(matter, "type"),
         status=_one(matter, "status"),
-        tags=[tag for value in _given(matter, "tags", "tag") for tag in _split_tags(value)],
+        tags=list(map(well_formed, tags)),
         updated=_updated(matter, problems),
-        private=_says_private(matter, problems) or _under_private_glob(config, path, real),
-        pinned=(_one(matter, "card") or "").lower() in _TRUE,
-        generated=(_one(matter, "generated") or "false").lower() in (*_TRUE, "kb"),
+        private=matter.may_be_private
+        or any(map(privacy.says_private, readings))
+        or any(map(privacy.is_private_tag, marks))
+        or privacy.has_private_line(prose)
+        or privacy.under_private_glob(config, path, real),
+        pinned=(_one(matter, "card") or "").lower() in TRUE,
+        generated=(_one(matter, "generated") or "false").lower() in (*TRUE, "kb"),
         review_every=_review_every(matter, problems),
         repos=_given(matter, "repo", "repos"),
         urls=[url for url in urls if not _is_url_path(url)],
@@ -108,14 +143,66 @@ def parse_page(
         body_line=body_line,
         problems=problems,
         day=day,
-        date=day or next(filter(None, map(day_or_none, _given(matter, *_WRITTEN_KEYS))), None),
+        date=day or next(filter(None, map(day_or_none, _given(matter, *WRITTEN_KEYS))), None),
         outdated=bool(successors) or _is_outdated(matter, path),
         in_force=_status_word(matter) not in _NOT_IN_FORCE,
         successors=successors,
-        supersedes=_given(matter, "supersedes", "replaces"),
+        supersedes=_given(matter, *PREDECESSOR_KEYS),
+        blocks=block_ids(prose, body, body_line),
+        commented_links=commented,
+        draft=any(map(privacy.says_draft, readings))
+        or privacy.is_never_built(matter.loaded)
+        or privacy.in_drafts_folder(config, path),
+        public_days=privacy.public_days(config, path, matter, first_day(file_name)),
+        hides=list(map(well_formed, privacy.hidden_by_defaults(matter.loaded, posixpath.dirname(path)))),
+        source=_is_source(config, path),
         fields={well_formed(key): list(map(well_formed, values)) for key, values in matter.fields.items()},
     )
-    return ParsedPage(page, text, matter, blocks, links)
+    return ParsedPage(page, text, matter, blocks, links, unshown, shown, prose)
+
+
+def read_matter(text: str, dialect: Dialect) -> FrontMatter:
+    """With the lists that this app writes as one text split up."""
+    matter = read_front_matter(text)
+    for key in dialect.spaced_lists:
+        if isinstance(written := table_at(matter.loaded, key), str) and "," not in written:
+            matter.fields[key] = written.split()[:500]
+    return matter
+
+
+def public_text(dialect: Dialect, path: str, text: str) -> str:
+    """A page without what its readers never see. All else stays on its line."""
+    end = read_front_matter(text).end
+    return text[:end] + without_spans(
+        text[end:], _read_body(text[end:], path, dialect, FrontMatter()).unshown
+    )
+
+
+def _read_body(body: str, path: str, dialect: Dialect, skim_for: FrontMatter | None) -> _Body:
+    indented_code = dialect.indented_code and not path.lower().endswith(".mdx")
+
+    def blocks_of(text: str) -> list[Block]:
+        if skim_for is None:
+            return parse_blocks(text, indented_code)
+        return skim_blocks(text, lambda found: _holds_summary(skim_for, found), indented_code)
+
+    blocks = blocks_of(body)
+    prose = outside_code(body, blocks)
+    unshown = find_unshown(body, prose, dialect)
+    shown = without_spans(body, unshown)
+    if dialect.label_first:
+        shown = _LABEL_FIRST.sub(r"[[\2|\1]]", shown)
+    return _Body(prose, unshown, shown, blocks if shown == body else blocks_of(shown))
+
+
+def _is_in(spans: list[Span], position: int) -> bool:
+    after = bisect_right(spans, position, key=lambda span: span[0])
+    return bool(after) and position < spans[after - 1][1]
+
+
+def _is_source(config: Config, path: str) -> bool:
+    raw = config.settings["raw"] and os.path.join(config.root, config.settings["raw"], "")
+    return bool(raw and config.file(path).startswith(raw)) or Globs(config.settings["sources"]).match(path)
 
 
 def _line(value: str) -> str:
@@ -123,7 +210,7 @@ def _line(value: str) -> str:
 
 
 def _given(matter: FrontMatter, *keys: str) -> list[str]:
-    return [_line(value) for value in matter.values(*keys) if value.lower() not in _NULL]
+    return [_line(value) for value in matter.values(*keys) if value.lower() not in NULL]
 
 
 def _one(matter: FrontMatter, *keys: str) -> str | None:
@@ -179,18 +266,22 @@ def _holds_summary(matter: FrontMatter, blocks: list[Block]) -> bool:
 def _summary(matter: FrontMatter, blocks: list[Block]) -> str:
     if quote := plain_text(opening_quote(blocks)):
         return quote
-    if written := [value for value in matter.values("summary", "description") if value.lower() not in _NULL]:
+    if written := [value for value in matter.values(*SUMMARY_KEYS) if value.lower() not in NULL]:
         return well_formed(plain_text(written[0]))
     for block in blocks[:200]:
         if block.kind == "paragraph" and not _NOT_PROSE.match(block.text[:300]):
-            prose = plain_text(block.text)
+            prose = plain_text(without_data(block.text[:20_000]))
             if any(char.isalnum() for char in prose):
                 return prose
     return ""
 
 
-def _list_summary(blocks: list[Block]) -> str:
-    return "; ".join(text for block in blocks if block.kind == "item" and (text := plain_text(block.text)))
+def _list_summary(start: str, dialect: Dialect) -> str:
+    """The items of a list or, where they stand under headings in bullets, those headings."""
+    lines, blocks = start.split("\n"), parse_blocks(start, dialect.indented_code)
+    bullets = [b for b in blocks if b.kind == "heading" and re.match(r"\s*[-+*] +#", lines[b.start])]
+    items = [b for b in blocks if b.kind == "item" and not (bullets and b.start > bullets[0].start)]
+    return "; ".join(filter(None, (plain_text(without_data(block.text)) for block in items + bullets)))
 
 
 def _status_word(matter: FrontMatter) -> str:
@@ -199,17 +290,17 @@ def _status_word(matter: FrontMatter) -> str:
 
 def _successors(matter: FrontMatter, text: str, links: list[Link]) -> list[str]:
     """By its front matter, or by a sentence near its top such as "Superseded by [[x]]"."""
-    for link in links[:3]:
+    for link in links:
         before = text[text.rfind("\n", 0, link.start) + 1 : link.start]
         said = link.start < matter.end + 500 and _SAYS_SUCCEEDED.search(before)
         if said and "]" not in before[said.end() :].removesuffix("](") and link.target:
-            return [*_given(matter, *_SUCCESSOR_KEYS), link.target]
-    return _given(matter, *_SUCCESSOR_KEYS)
+            return [*_given(matter, *SUCCESSOR_KEYS), link.target]
+    return _given(matter, *SUCCESSOR_KEYS)
 
 
 def _is_outdated(matter: FrontMatter, path: str) -> bool:
     folders = {folder.strip("0123456789 ._-") for folder in path.lower().split("/")[:-1]}
-    is_flagged = (_one(matter, "archived", "deprecated") or "").lower() in _TRUE
+    is_flagged = (_one(matter, "archived", "deprecated") or "").lower() in TRUE
     is_filed_away = not folders.isdisjoint(("archive", "archived", "archives"))
     return is_flagged or is_filed_away or _status_word(matter) in _OUTDATED
 
@@ -228,21 +319,3 @@ def _review_every(matter: FrontMatter, problems: Problems) -> str | None:
     if written and period_days(written) is None:
         problems.append(("date", f"`review_every: {written}` is not a period; write one like 30d"))
     return written
-
-
-def _says_private(matter: FrontMatter, problems: Problems) -> bool:
-    flags = [value.lower() for value in _given(matter, "private")]
-    if any(flag not in _TRUE + _FALSE for flag in flags):
-        problems.append(("front-matter", "`private` is neither true nor false, so it counts as private"))
-    visibility = [value.lower() for value in matter.values("visibility")]
-    return matter.may_be_private or "private" in visibility or any(flag not in _FALSE for flag in flags)
-
-
-def _under_private_glob(config: Config, path: str, real: str) -> bool:
-    files = config.file(path), config.file(real)
-    return any(
-        Globs(globs).match((name + file[len(folder) :]).lstrip("/"))
-        for folder, name, globs in config.private_scopes
-        for file in files
-        if (file + "/").startswith(folder + "/")
-    )

@@ -7,6 +7,7 @@ from zlib import crc32
 from kb.config import Config
 from kb.errors import KbError
 from kb.hints import Callable
+from kb.pages.dialects import BACKUP_FOLDERS
 from kb.text.names import PAGE_SUFFIXES
 
 REDIRECTS_FILE = "meta/wiki-redirects.json"
@@ -65,7 +66,8 @@ class Scan:
             pass
 
     def is_excluded(self, path: str) -> bool:
-        return self._excluded is not None and self._excluded(path)
+        is_backup = "logseq/" in path and any(folder in f"/{path}/" for folder in BACKUP_FOLDERS)
+        return is_backup or (self._excluded is not None and self._excluded(path))
 
     def _walk(self, top: str) -> None:
         pending = [top]

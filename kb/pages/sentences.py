@@ -7,8 +7,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from kb.pages.dates import Date, find_days, leading_period
-from kb.pages.markdown import EMBEDDED_DATA, plain_text, without_comments, without_markup
-from kb.pages.parse import ParsedPage
+from kb.pages.markdown import ASIDE, plain_text, without_markup
+from kb.pages.parse import SUMMARY_KEYS, ParsedPage
+from kb.pages.unshown import without_data
 from kb.records import CODE, FIELD, HEADING, ITEM, PROSE, ROW, SUMMARY
 
 MAX_SENTENCES = 30_000
@@ -17,7 +18,7 @@ _MARKUP_CHARS = 4000  # read at a time
 _DATE_LEADS_WITHIN = 12  # characters, as in "As of 2026-03-14"
 _ONE_WORD = re.compile(r"\W*+\w*+\W*+")
 _UNDER_HEADINGS = 7
-SHOWN_ANYWAY = ("title", "linktitle", "name", "slug", "type", "summary", "description")
+SHOWN_ANYWAY = ("title", "linktitle", "name", "slug", "type", *SUMMARY_KEYS)
 _QUOTE = re.compile(r"(?:[ \t]{0,8}> ?)+(?:\[![\w-]+\][+-]?)?")
 _MARKER = re.compile(r"([ \t]*)(?:[-+*]|\d{1,9}[.)])[ \t]+")
 _NO_TEXT = re.compile(r"[\s|:=*_$-]*$|\s*\[[^\[\]^][^\[\]]*\]:\s+\S+(?:\s+[\"'(].*)?$|\s*(?:```|~~~|:::)")
@@ -114,15 +115,18 @@ def _is_only_a_date(sentence: Sentence) -> bool:
 def _blocks(parsed: ParsedPage) -> Iterator[_Block]:
     yield from _fields(parsed)
     body_line, code = parsed.page.body_line, [block for block in parsed.blocks if block.kind == "code"]
-    lines = EMBEDDED_DATA.sub("", parsed.body).split("\n")
+    lines = without_data(parsed.shown).split("\n")
     verbatim = {block.start: lines[block.start : block.end] for block in code}
     headings = {block.start: block for block in parsed.blocks if block.kind == "heading"}
     for block in code:
         lines[block.start : block.end] = [""] * len(verbatim[block.start])
     opened: _Block | None = None
-    for number, line in enumerate(without_comments("\n".join(lines)).split("\n")):
+    for number, line in enumerate(lines):
         heading = headings.get(number) if line.strip() else None
         line = line[quote.end() :] if (quote := _QUOTE.match(line)) else line
+        if aside := ASIDE.match(line):  # only its title is text
+            yield from filter(None, [opened])
+            opened, line = None, "".join(aside[2].split('"')[1:2])
         marker, is_blank = _MARKER.match(line), _NO_TEXT.match(line)
         is_row = line.lstrip().startswith("|")
         if opened and not (heading or marker or is_blank or is_row):
@@ -140,6 +144,9 @@ def _blocks(parsed: ParsedPage) -> Iterator[_Block]:
             opened = _Block(ITEM, body_line + number, [line[marker.end() :]], len(marker[1].expandtabs(4)))
         elif not is_blank:
             opened = _Block(PROSE, body_line + number, [line])
+        if aside and opened:
+            yield opened
+            opened = None
     yield from filter(None, [opened])
 
 
@@ -149,10 +156,10 @@ def _fields(parsed: ParsedPage) -> Iterator[_Block]:
         line, position = line + parsed.text.count("\n", position, entry.start), entry.start
         if not (values := parsed.matter.values(entry.key)):
             continue
-        if entry.key in ("summary", "description"):
+        if entry.key in SUMMARY_KEYS:
             yield _Block(SUMMARY, line, [" ".join(values[0].split())])
         elif entry.key not in SHOWN_ANYWAY:
-            yield _Block(FIELD, line, [EMBEDDED_DATA.sub("", f"{entry.key}: {', '.join(values[:20])}")])
+            yield _Block(FIELD, line, [without_data(f"{entry.key}: {', '.join(values[:20])}")])
 
 
 def _pieces(block: _Block) -> Iterator[tuple[int, str]]:

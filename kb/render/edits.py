@@ -27,10 +27,12 @@ def render_edit(result: kb.EditResult) -> str:
 
 def render_restructuring(result: kb.Restructuring) -> str:
     parts = [[f"{move.action} {move.old} -> {move.new}" for move in result.moves]]
+    parts.append([f"  along: {move.old} -> {move.new}" for move in result.attachments])
     if not result.applied:
         parts.append([f"  redirect {row.old} -> {row.new}" for row in result.redirects])
         parts.append([f"  {row.path}: add {row.key}: {row.value}" for row in result.fields])
         parts.append([f"  {row.path}:{row.line}  {row.old} -> {row.new}" for row in result.links])
+    parts.append([f"Not rewritten: {row.path}:{row.line} mentions {row.old}" for row in result.mentions])
     parts.append([f"Note: {warning}" for warning in result.warnings])
     lines = [line for part in parts for line in capped(part, _CHANGES_SHOWN)]
     counts = f"links rewritten: {len(result.links)}, files: {len(result.files)}"

@@ -54,7 +54,7 @@ class Card(Record):
 
 def make_card(reader: Reader, public: bool, write: bool) -> Card:
     reader = visible(reader, public=public)
-    pages = reader.pages()
+    pages = [page for page in reader.pages() if not page.copy]
     projects, pins = _active_projects(reader.config, pages), [page for page in pages if page.pinned]
     # Once for each name: a lookup takes time in step with the pages that share it.
     owners = cache(lambda name: [match.page.path for match in locate(reader, name)[0]])

@@ -10,6 +10,7 @@ from kb.config import Config
 from kb.edits.page_file import PageFile, read_page, real_file, write_file
 from kb.errors import KbError
 from kb.index.reader import Reader
+from kb.lookup.unpublished import unpublished_paths
 from kb.pages.front_matter import read_front_matter
 from kb.records import Page, Record
 from kb.text.escape import escape_markdown, single_line
@@ -32,8 +33,8 @@ def refresh_folder_indexes(reader: Reader) -> FolderIndexes:
     """The caller holds the wiki's write lock."""
     config, pages = reader.config, reader.pages()
     old = {page.path for page in pages if page.generated and posixpath.basename(page.path) == INDEX_FILE}
-    listed = [page for page in pages if not page.private and page.path not in old]
-    private = {page.path for page in pages if page.private}
+    private = unpublished_paths(reader) - old
+    listed = [page for page in pages if not (page.path in private or page.path in old or page.copy)]
     texts = _index_texts(config, listed, private)
     result = FolderIndexes(written=[], removed=[], kept=[], failures=[])
     for path in sorted(old | set(texts)):

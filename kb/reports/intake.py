@@ -10,6 +10,8 @@ from kb.config import Config
 from kb.data_folder import data_dir, inbox_dir, intake_file, save_report
 from kb.edits.page_file import write_lock
 from kb.errors import FailsAs, KbError
+from kb.index.reader import Reader
+from kb.index.schema import IS_DIGEST
 from kb.lookup.view import View
 from kb.notes.inbox import adopt_earlier_notes
 from kb.records import IndexReport, Record
@@ -85,3 +87,11 @@ def last_intake(config: Config) -> LastIntake | None:
         return LastIntake(finished=str(record["finished"]), failures=list(map(str, record["failures"])))
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def refresh_generated(reader: Reader) -> None:
+    """So that what was hidden or moved is not on show until morning. The caller holds the write lock."""
+    if reader.config.settings["intake.folder_indexes"] and reader.has_key(IS_DIGEST):
+        refresh_folder_indexes(reader)
+    if written_card_is_public(reader.config):
+        make_card(reader, public=True, write=True)

@@ -6,28 +6,21 @@ Text is cut at white space into chunks, and each distinct chunk is analysed once
 
 from __future__ import annotations
 
-from _operator import itemgetter  # built in, unlike `operator`
 from zlib import crc32
 
-import tantivy
-
+from kb.text.languages import is_stop_word, language_of, stem_of
 from kb.text.names import is_letter, unaccent
+from kb.text.symbols import dotted_names, grouped_numbers, part_emoji
 
 MAX_WORD = 64
 _MAX_PARTS_JOINED = 6
 _MAX_CHUNKS_KEPT = 450_000  # about 120 MB; a smaller cache analyses a large wiki's words twice
 _JOINERS = "-_./:@"
 _PUNCTUATION = "\"'`*()[]{}<>,;:!?.|~=-_"
-_STEMS, _CODES, _WORDS = map(itemgetter, range(3))
 _CLITICS = ("s", "re", "ll", "ve", "d", "m")
-
-# English function words: they are indexed, but carry no weight in a query that has other words.
-_ENGLISH_STOP_WORDS = frozenset(
-    """a about am an and any are as at be been being but by can cant could did didnt do does doesnt
-    doing dont for from had has have he her here his how i if in into is isnt it its many me much my of
-    on or our shall she should so some such than that the their them then there these they this those to
-    us versus vs was we were what when where whether which who whom whose why will with would you
-    your""".split()
+UNITS = frozenset(
+    """kb mb gb tb pb kib mib gib tib kbps mbps gbps bit hz khz mhz ghz ns ms s sec min h hr hrs mm cm m km
+    mi ft mg g kg lb lbs oz ml l v w kw kwh mw mah px pt dpi fps rpm mph db""".split()
 )
 
 
@@ -55,12 +48,19 @@ def is_unspaced(char: str) -> bool:
 
 def chunk_words(chunk: str) -> tuple[list[str], list[str]]:
     """The lower-case words of a chunk in order, and the joined forms of its compounds."""
-    bare = chunk.strip(_PUNCTUATION)
+    bare = _bare(chunk)
     if bare.isascii() and bare.isalpha() and (bare.islower() or bare.istitle()):
         return [bare.lower()[:MAX_WORD]], []
+    text, emoji = (chunk, []) if chunk.isascii() else part_emoji(chunk)
+    text = unaccent(text)
+    for written, groups in grouped_numbers(text, ",'") if "," in bare or "'" in text else ():
+        text = text.replace(written, "".join(groups))
     words: list[str] = []
     joined: list[str] = []
-    for compound in _compounds(unaccent(chunk)):
+    if "." in bare:
+        joined += dotted_names(text)
+        joined += ["".join(groups) for _, groups in grouped_numbers(text, ".") if len(groups) < 4]
+    for compound in _compounds(text):
         if is_unspaced(compound[0][0]):
             words += _character_grams(compound[0])
             continue
@@ -73,7 +73,19 @@ def chunk_words(chunk: str) -> tuple[list[str], list[str]]:
         words += parts
         if 1 < len(parts) <= _MAX_PARTS_JOINED:
             joined.append("".join(parts)[:MAX_WORD])
-    return words, joined
+    return words + emoji, joined
+
+
+def _bare(chunk: str) -> str:
+    """Without the punctuation around it, but for a dot just before it."""
+    bare = chunk.strip(_PUNCTUATION)
+    return "." + bare if "." + bare in chunk else bare
+
+
+def _number_parts(chunk: str, words: list[str]) -> list[str]:
+    """A page with 80,443 may mean two ports, and one with 1299.00 is found by 1299."""
+    parts = [group for _, groups in grouped_numbers(chunk, ",'") for group in groups]
+    return parts + [word[:-3] for word in words if word[-3:] == ".00" and word[:-3].isdigit()]
 
 
 def _compounds(text: str) -> list[list[str]]:
@@ -136,6 +148,8 @@ def _split_run(run: str) -> list[str]:
         return [lower[1:MAX_WORD]]
     if len(run) > MAX_WORD or (len(run) > 6 and not lower.strip("0123456789abcdef")):
         return [lower[:MAX_WORD]]
+    if (unit := lower.lstrip("0123456789.")) != lower and unit in UNITS:
+        return [lower[: -len(unit)], unit]
     pieces, start = [], 0
     for index in range(1, len(run)):
         before, char, after = run[index - 1], run[index], run[index + 1 : index + 3]
@@ -175,20 +189,17 @@ class _Chunks(dict[str, tuple[str, str, str]]):
     """Each chunk's stems, codes and words. Hits never enter Python code, and the size is bounded."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._stem = tokenizer.stem
-        self._accented_stem = tokenizer.accented_stem
+        self._tokenizer = tokenizer
 
     def __missing__(self, chunk: str) -> tuple[str, str, str]:
-        bare = chunk.strip(_PUNCTUATION)
+        bare = _bare(chunk)
         if bare != chunk and bare.isalnum():
             entry = self[bare]
-        elif chunk.istitle() and chunk.isascii() and chunk.isalpha():
-            entry = self[chunk.lower()]
         else:
             parts, joined = chunk_words(chunk)
-            words = parts + joined
-            stems = list(map(self._stem, words))
-            if (accented := self._accented_stem(chunk)) and accented not in stems:
+            words = parts + joined + ([] if bare.isalpha() else _number_parts(chunk, parts))
+            stems = list(map(self._tokenizer.stem, words))
+            if (accented := self._tokenizer.accented_stem(chunk)) and accented not in stems:
                 stems.append(accented)
             spaced = " ".join([*words, ""])
             stemmed = spaced if stems == words else " ".join([*stems, ""])
@@ -202,45 +213,43 @@ class _Chunks(dict[str, tuple[str, str, str]]):
 
 class Tokenizer:
     def __init__(self, language: str) -> None:
-        self._language = language
-        builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
-        if language != "none":
-            builder = builder.filter(tantivy.Filter.stemmer(language))
-        self._stemmer = builder.build()
+        """`language` is that of the words in Latin script."""
+        self.language = language
         self._chunk = _Chunks(self).__getitem__
 
     def stem(self, word: str) -> str:
-        return (self._stemmer.analyze(word)[0] or word) if len(word) > 2 and word.isalpha() else word
+        return stem_of(word, self.language)
 
     def accented_stem(self, chunk: str) -> str | None:
         """A second stem for a word whose accents its language's stemmer may need to see."""
-        if self._language in ("english", "none") or chunk.isascii() or len(chunk) > MAX_WORD:
+        word = self._accented(chunk)
+        return unaccent(self.stem(word)).replace(" ", "") if word else None
+
+    def _accented(self, chunk: str) -> str | None:
+        if chunk.isascii() or len(chunk) > MAX_WORD:
+            return None
+        word = chunk.strip(_PUNCTUATION + "«»“”„¿¡").lower()
+        if language_of(word, self.language) in ("english", "none") or is_unspaced(word[:1]):
             return None
         from unicodedata import normalize
 
-        word = normalize("NFC", chunk.strip(_PUNCTUATION + "«»“”")).lower()
-        has_stem = word.isalpha() and not is_unspaced(word[0])
-        return unaccent(self.stem(word)).replace(" ", "") if has_stem else None
+        word = normalize("NFC", word)
+        return word if word.isalpha() else None
 
     def analyse(self, text: str) -> tuple[str, str, str]:
         """The text's tokens three ways: stemmed and spaced, as `token_code`s, and unstemmed and spaced."""
-        entries = list(map(self._chunk, text.split()))
-        return "".join(map(_STEMS, entries)), "".join(map(_CODES, entries)), "".join(map(_WORDS, entries))
+        stems, codes, words = zip(("", "", ""), *map(self._chunk, text.split()), strict=True)
+        return "".join(stems), "".join(codes), "".join(words)
 
     def stems(self, text: str) -> str:
-        return "".join(map(_STEMS, map(self._chunk, text.split()))).rstrip()
+        return self.analyse(text)[0].rstrip()
 
     def codes(self, text: str) -> str:
-        return "".join(map(_CODES, map(self._chunk, text.split())))
+        return self.analyse(text)[1]
 
     def is_stop_word(self, word: str) -> bool:
-        if self._language == "english":
-            return word in _ENGLISH_STOP_WORDS
-        builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
-        try:
-            return not builder.filter(tantivy.Filter.stopword(self._language)).build().analyze(word)
-        except ValueError:  # Tantivy has no list for this language
-            return False
+        """The lists have their accents, so ask for a word as it was written too."""
+        return is_stop_word(self._accented(word) or word, self.language)
 
 
 _TOKENIZERS: dict[str, Tokenizer] = {}

@@ -33,7 +33,7 @@ class Fusion:
         self._words = CloseWords(vectors, query)
         self._best_similarity = 0.0, 0.0
         self._best_by_words = max([candidate.score for candidate in ranking.candidates()], default=0.0)
-        coverage, codes = Coverage(ranking), ranking.reader.tokenizer.codes
+        coverage, codes = Coverage(ranking), ranking.query.tokenizer.codes
         self._masks = [coverage.mask_of(codes(word)) for word in query.spelled]
         shares = [coverage[mask] or 0.5 / max(len(coverage.terms), 1) for mask in self._masks]
         self._shares = [share / sum(shares) for share in shares]

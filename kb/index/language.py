@@ -1,0 +1,43 @@
+"""The language of a page's words in Latin script, where kb.toml does not say."""
+
+import re
+from functools import cache
+from typing import Any
+
+from kb.pages.parse import ParsedPage
+from kb.settings import LANGUAGE_OF_CODE
+from kb.text.languages import ENGLISH_STOP_WORDS, latin_language, stem_of
+from kb.text.related import is_english_word
+
+_WORD = re.compile(r"(?<![^\s(\"*>\[„“«¿¡'’])[A-Za-zÀ-ɏ][a-zß-ɏ]*(?=[.,;:!?)\"*\]“”»]*(?:\s|$)|['’])")
+_WORDS_READ = 120
+_FEWEST_WORDS = 3
+
+
+def page_language(setting: str, parsed: ParsedPage) -> str:
+    if setting != "auto":
+        return latin_language(setting)
+    words = _WORD.findall(f"{parsed.page.title} {parsed.prose[:1500].strip()} {parsed.page.summary}")[
+        :_WORDS_READ
+    ]
+    if len(words) < _FEWEST_WORDS or _is_plainly_english([word.lower() for word in words]):
+        return "english"
+    found = _detector().detect(" ".join(words))
+    language = LANGUAGE_OF_CODE.get(found.language) if found.is_reliable() else None
+    return latin_language(language or "auto")
+
+
+def _is_plainly_english(words: list[str]) -> bool:
+    """Loading the detector would double the time of the lookup after an edit."""
+    if len({word for word in ENGLISH_STOP_WORDS.intersection(words) if len(word) > 2}) >= 5:
+        return True
+    longer = list(dict.fromkeys(word for word in words if len(word) > 3))[:30]
+    known = sum(word in ENGLISH_STOP_WORDS or is_english_word(stem_of(word, "english")) for word in longer)
+    return known >= 0.7 * len(longer)
+
+
+@cache
+def _detector() -> Any:
+    from eld import LanguageDetector
+
+    return LanguageDetector()

@@ -1,0 +1,65 @@
+"""Where an old path still stands after a move: in code, prose, or a file that kb does not rewrite."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from urllib.parse import quote, unquote
+
+from kb.moves.results import Mention
+from kb.text.names import without_suffix
+
+_MOST = 1000
+_PATH_BEFORE = re.compile(r"[\w./%~-]*$")
+
+
+def find_mentions(
+    texts: Iterable[tuple[str, str]], gone: Iterable[str], exists: Callable[[str], bool]
+) -> list[Mention]:
+    """`gone` has the old paths, those of folders with a slash. `exists` tells of a path after the move."""
+    spellings = {
+        form: path
+        for path in gone
+        for each in _spellings(path)
+        for form in (each, quote(each, errors="replace"))
+    }
+    found: dict[tuple[str, int], Mention] = {}
+    for source, text in texts:
+        for spelling, old in spellings.items():
+            for at in _places(text, spelling) if spelling in text and len(found) < _MOST else ():
+                before = _PATH_BEFORE.search(text[max(0, at - 200) : at])
+                written = unquote((before[0] if before else "") + spelling)
+                if _may_mean(written, old, source, exists):
+                    line = text.count("\n", 0, at) + 1
+                    found.setdefault((source, line), Mention(path=source, line=line, old=old))
+    return [found[place] for place in sorted(found)]
+
+
+def _spellings(path: str) -> list[str]:
+    """A bare name is only a word, unless it has its suffix."""
+    if path.endswith("/"):
+        return [path]
+    return [path, posixpath.basename(path), *[without_suffix(path)] * ("/" in path)]
+
+
+def _places(text: str, spelling: str) -> Iterator[int]:
+    end = "" if spelling.endswith("/") else r"(?![\w-]|\.(?!html)\w|/\w)"
+    for number, match in enumerate(re.finditer(rf"(?<![\w-]){re.escape(spelling)}{end}", text)):
+        if number == _MOST:
+            return
+        yield match.start()
+
+
+def _may_mean(written: str, old: str, source: str, exists: Callable[[str], bool]) -> bool:
+    readings = [
+        posixpath.normpath(posixpath.join(base, written)).lstrip("/")
+        for base in (posixpath.dirname(source), "")
+    ]
+    bare = without_suffix(old.rstrip("/"))
+    if bare in map(without_suffix, readings):
+        return True
+    if any(exists(path) or exists(path + ".md") for path in readings):
+        return False
+    is_address = written.startswith("//")  # on a site, where only a longer path is likely to be this page's
+    return ("/" + without_suffix(written.rstrip("/"))).endswith("/" + bare) and (
+        not is_address or "/" in bare
+    )

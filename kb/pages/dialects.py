@@ -1,0 +1,113 @@
+"""What differs between the apps that keep Markdown. Syntax that can mean only one thing is read everywhere.
+
+Every lookup looks for the markers, so this imports nothing.
+"""
+
+import os
+
+from kb.hints import Any
+from kb.records import Record
+
+Words = tuple[str, ...]
+
+
+class Dialect(Record):
+    """How a wiki is read. The defaults are for plain Markdown."""
+
+    apps: tuple[tuple[str, str], ...] = ()  # each with the folder that has its marker
+    inline_tags: bool = True  # a #word in the text is a tag
+    spaced_lists: Words = ()  # the keys under which `a b` is two values
+    label_first: bool = False  # [[label|target]]
+    suffix_paths: bool = False  # like a wikilink, [x](b/c.md) may mean a/b/c.md
+    links_make_pages: bool = False  # a wikilink needs no file behind it
+    escaped_names: bool = False  # a___b.md and a%2Fb.md are called a/b
+    indented_code: bool = True
+    open_comments: bool = False  # a %% inside a line that is never closed hides all the rest
+    future_drafts: Words = ()  # globs of the pages that wait for their `date`
+    unpublished: Words = ()  # globs
+    templates: Words = ()  # where the app keeps them, from its folder
+
+
+PLAIN = Dialect()
+# `markers` are files or folders. `hiding` is where the app's own settings list what it does not publish:
+# a file, its keys, and the folder from which those globs start. Where apps disagree, the first one wins.
+DIALECTS: dict[str, dict[str, Any]] = {
+    "obsidian": {
+        "markers": (".obsidian",),
+        "hiding": [(".obsidian/publish.json", ("excluded",), "")],
+        "inline_tags": True,
+        "label_first": False,
+        "spaced_lists": ("tags",),
+        "suffix_paths": True,
+        "open_comments": True,
+    },
+    "logseq": {
+        "markers": ("logseq/config.edn",),
+        "hiding": [("logseq/config.edn", (":hidden",), "")],
+        "inline_tags": True,
+        "label_first": False,
+        "links_make_pages": True,
+        "escaped_names": True,
+        "indented_code": False,
+    },
+    "quartz": {
+        "markers": ("quartz.config.ts",),
+        "hiding": [("quartz.config.ts", ("ignorePatterns",), "content")],
+        "inline_tags": True,
+        "label_first": False,
+        "suffix_paths": True,
+    },
+    "foam": {"markers": (".foam",), "inline_tags": True, "templates": (".foam/templates",)},
+    "dendron": {"markers": ("dendron.yml", "root.schema.yml"), "inline_tags": True, "label_first": True},
+    "github": {"markers": ("_Sidebar.md", "_Footer.md"), "inline_tags": False, "label_first": True},
+    "jekyll": {
+        "markers": ("_config.yml", "_posts"),
+        "hiding": [("_config.yml", ("exclude",), "")],
+        "inline_tags": False,
+        "spaced_lists": ("tags", "categories"),
+        "future_drafts": ("_posts",),
+    },
+    "hugo": {
+        "markers": ("hugo.toml", "hugo.yaml", "hugo.json", "config/_default", "archetypes"),
+        "hiding": [("hugo.toml", (), "content"), ("hugo.yaml", (), "content")],
+        "inline_tags": False,
+        "future_drafts": ("*",),
+        "templates": ("archetypes",),
+    },
+    "mkdocs": {
+        "markers": ("mkdocs.yml", "mkdocs.yaml"),
+        "hiding": [(file, ("draft_docs", "exclude_docs"), "docs") for file in ("mkdocs.yml", "mkdocs.yaml")],
+        "inline_tags": False,
+    },
+    "docusaurus": {
+        "markers": ("docusaurus.config.js", "docusaurus.config.ts"),
+        "inline_tags": False,
+        "indented_code": False,
+        "unpublished": ("_*",),
+    },
+    "plain": {"markers": ()},
+}
+BACKUP_FOLDERS = ("/logseq/bak/", "/logseq/version-files/")
+_FOLDERS_ABOVE = 2  # as in a site's content/en
+
+
+def find_dialect(root: str, pages: str, chosen: list[str]) -> Dialect:
+    """Of the apps `chosen` in kb.toml, else of all whose markers lie in or just above the pages' folder."""
+    folders = [pages]
+    while folders[-1] != "/" and not os.access(folders[-1] + "/.git", os.F_OK):
+        if len(folders) > _FOLDERS_ABOVE and len(folders[-1]) <= len(root):
+            break
+        folders.append(os.path.dirname(folders[-1]))
+    homes = {"github": root} if root.endswith(".wiki") else {}  # a clone of OWNER/REPO.wiki.git
+    for folder in reversed(folders):
+        for app, row in DIALECTS.items():
+            for marker in row["markers"]:
+                if os.access(f"{folder}/{marker}", os.F_OK):
+                    homes[app] = folder
+    apps = chosen or [app for app in DIALECTS if app in homes]
+    traits: dict[str, Any] = {}
+    for app in reversed(apps):
+        for name, value in DIALECTS[app].items():
+            if name in Dialect._fields:
+                traits[name] = value + traits.get(name, ()) if isinstance(value, tuple) else value
+    return Dialect(apps=tuple([(app, homes.get(app, root)) for app in apps]), **traits)

@@ -1,0 +1,143 @@
+"""Whether a page is private, or is something that its publisher holds back. Any doubt hides it."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from kb.config import Config
+from kb.pages.dates import day_or_none
+from kb.pages.front_matter import FrontMatter, flat_fields, table_at
+from kb.pages.globs import Globs
+from kb.pages.key_lines import read_key_lines
+
+TRUE = ("true", "yes", "on", "y", "1")
+FALSE = ("false", "no", "off", "n", "0")
+NULL = ("null", "~")
+CONFLICT = re.compile(r"^<{7}(?: .*)?$|^>{7} .*$", re.MULTILINE)
+
+_PUBLISH_KEYS = ("publish", "public", "dg_publish")
+_PRIVATE_LINE = re.compile(
+    r"^[ \t-]*(?:private:: *true|publi(?:c|sh):: *false)\b", re.MULTILINE | re.IGNORECASE
+)
+_CONFLICT_CHARS_READ = 256 * 1024
+
+Fields = dict[str, list[str]]
+
+
+def readings(text: str, matter: FrontMatter) -> list[Fields]:
+    """The front matter, Hugo's and Zola's tables in it, and each key that a conflict may have cut off."""
+    found = [
+        matter.fields,
+        *(flat_fields(table_at(matter.loaded, key)) for key in ("params", "extra", "taxonomies")),
+    ]
+    if has_conflict(text):
+        found.append(_every_key(text[:_CONFLICT_CHARS_READ]))
+    elif matter.problem:
+        found.append(_every_key(text[matter.start : matter.stop][:_CONFLICT_CHARS_READ]))
+    return found
+
+
+def has_conflict(text: str) -> bool:
+    return ("<<<<<<<" in text or ">>>>>>>" in text) and bool(CONFLICT.search(text))
+
+
+def _every_key(text: str) -> Fields:
+    """At any depth. The markers would part a list from its key."""
+    lines = (line.strip().rstrip(",") for line in text.split("\n") if not re.match(r"[<=|>]{7}", line))
+    return read_key_lines("\n".join(lines))
+
+
+def _values(fields: Fields, *keys: str) -> list[str]:
+    return [value.lower() for key in keys for value in fields.get(key, ()) if value.lower() not in NULL]
+
+
+def says_private(fields: Fields) -> bool:
+    tags = re.split(
+        r"[\s,#\[\]]+", " ".join(tag for tag in _values(fields, "tags", "tag") if _may_be_list(tag))
+    )
+    return (
+        any(flag not in FALSE for flag in _values(fields, "private"))
+        or "private" in _values(fields, "visibility")
+        or any(flag in FALSE for flag in _values(fields, *_PUBLISH_KEYS))
+        or any(map(is_private_tag, tags))
+    )
+
+
+def _may_be_list(tag: str) -> bool:
+    """`private equity` is one tag, but for the apps that split it, whose lists are split by now."""
+    return " " not in tag.strip() or "," in tag or "#" in tag
+
+
+def is_private_tag(tag: str) -> bool:
+    return tag.lower().partition("/")[0] == "private"
+
+
+def has_unclear_flag(fields: Fields) -> bool:
+    return any(flag not in TRUE + FALSE for flag in _values(fields, "private"))
+
+
+def has_private_line(outside_code: str) -> bool:
+    """A property of one of Logseq's blocks, or one of Dataview's."""
+    return "::" in outside_code and bool(_PRIVATE_LINE.search(outside_code))
+
+
+def under_private_glob(config: Config, path: str, real: str) -> bool:
+    files = config.file(path), config.file(real)
+    return any(
+        Globs(globs).match((name + file[len(folder) :]).lstrip("/"))
+        for folder, name, globs in config.private_scopes
+        for file in files
+        if (file + "/").startswith(folder + "/")
+    )
+
+
+def says_draft(fields: Fields) -> bool:
+    return (
+        any(flag not in FALSE for flag in _values(fields, "draft"))
+        or any(flag in TRUE for flag in _values(fields, "unlisted", "headless"))
+        or any(flag in FALSE for flag in _values(fields, "published"))
+        or "draft" in _values(fields, "status")
+    )
+
+
+def is_never_built(loaded: Any) -> bool:
+    """By Hugo's build options."""
+    options = (flat_fields(table_at(loaded, key)) for key in ("build", "_build"))
+    return any(value in ("never", "link", "false") for each in options for value in _values(each, "render"))
+
+
+def in_drafts_folder(config: Config, path: str) -> bool:
+    return "_drafts/" in path or Globs(list(config.dialect.unpublished)).match(path)
+
+
+def public_days(
+    config: Config, path: str, matter: FrontMatter, own_day: str | None
+) -> tuple[str | None, str | None]:
+    """The day on which it is to be published, and the one on which it expires."""
+
+    def day(*keys: str) -> str | None:
+        return next(filter(None, map(day_or_none, matter.values(*keys))), None)
+
+    opens = day("publishdate", "publish_date", "pubdate")
+    if not opens and config.dialect.future_drafts and Globs(list(config.dialect.future_drafts)).match(path):
+        opens = day("published", "date") or own_day
+    return opens, day("expirydate", "expiry_date", "unpublishdate")
+
+
+def hidden_by_defaults(loaded: Any, folder: str) -> Iterator[str]:
+    """Globs of the pages under `folder` that Hugo's `cascade` or Jekyll's `defaults` hold back."""
+    for key in ("cascade", "defaults"):
+        rules = table_at(loaded, key)
+        for rule in rules[:100] if isinstance(rules, list) else [rules] if rules else []:
+            tables = [
+                flat_fields(each) for each in (rule, table_at(rule, "params"), table_at(rule, "values"))
+            ]
+            if is_never_built(rule) or any(says_private(each) or says_draft(each) for each in tables):
+                scopes = [flat_fields(table_at(rule, name)) for name in ("target", "_target", "scope")]
+                paths = [path for scope in scopes for path in scope.get("path", ())]
+                kinds = [f"_{kind}" for kind in scopes[-1].get("type", ()) if kind != "pages"]
+                for path in paths or kinds or [folder]:
+                    for each in path.strip("{}").split(","):
+                        glob = posixpath.join("/", each.strip() or "**")
+                        yield from (glob, f"{glob}.*")
