@@ -22,7 +22,7 @@ from kb.edits.change import EditResult as EditResult
 from kb.listing.pages import Listing as Listing
 from kb.moves.journal import Recovery as Recovery
 from kb.moves.results import FieldChange as FieldChange, LinkChange as LinkChange, Move as Move
-from kb.moves.results import Redirect as Redirect, Restructuring as Restructuring
+from kb.moves.results import Mention as Mention, Redirect as Redirect, Restructuring as Restructuring
 from kb.lint import Finding as Finding, LintReport as LintReport
 from kb.notes.adding import NoteNotSaved as NoteNotSaved, QueuedNote as QueuedNote
 from kb.notes.captures import Capture as Capture, Captured as Captured, Captures as Captures

@@ -25,6 +25,7 @@ RepairKind: TypeAlias = 'Literal["spelling", "completion", "split"]'
 ProblemKind: TypeAlias = 'Literal["unreadable", "front-matter", "date", "limit"]'
 LinkStyle: TypeAlias = 'Literal["wiki", "markdown", "reference", "html", "template", "field"]'
 NoteKind: TypeAlias = 'Literal["fact", "decision", "opinion", "hypothesis"]'
+Standing: TypeAlias = 'Literal["copy", "source", "draft"]'
 Confidence: TypeAlias = 'Literal["high", "medium", "low"]'
 NoteState: TypeAlias = 'Literal["pending", "done", "dropped"]'
 
@@ -136,6 +137,11 @@ class Page(Record):
     fields: Mapping[str, list[str]] = {}  # noqa: RUF012
 
 
+def standing_of(page: Page) -> Standing | None:
+    """Why it is not the wiki's own settled word."""
+    return "copy" if page.copy else "source" if page.source else "draft" if page.draft else None
+
+
 class Section(Record):
     heading: str
     line: int
@@ -192,6 +198,7 @@ class Hit(PageInfo):
     more_passages: Sequence[Passage] = ()
     outdated: bool = False  # superseded or archived
     superseded_by: str | None = None  # a path
+    standing: Standing | None = None
 
 
 class Repair(Record):

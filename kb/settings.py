@@ -126,6 +126,8 @@ def _checked(key: str, value: Any, default: Any) -> Any:
         value = os.path.normpath(value.replace("\\", "/"))
         if os.path.isabs(value) or value.split("/")[0] == ".." or "\0" in value:
             raise ValueError(f"`{key}` must be a path inside the wiki")
+    if value == "." and key in ("raw", "templates"):
+        raise ValueError(f"`{key}` must be a folder of its own")
     if key == "lint.off":
         return {folder: _strings(f"{key}.{folder}", rules) for folder, rules in value.items()}
     if key == "freshness.review_every":

@@ -23,7 +23,7 @@ from kb.text.json_members import as_json
 LIST_KEYS = ("aliases", "alias", "tags", "tag", "repo", "repos", "url", "urls", "keywords", "categories")
 _ALWAYS_LISTS = ("aliases", "tags", "keywords", "categories")
 _FLAG_KEYS = ("private", "card", "generated", "draft", "publish")
-_DATE_KEYS = (*UPDATED_KEYS, "date", "created", "revisit")
+_DATE_KEYS = (*UPDATED_KEYS, "date", "created", "created_at", "revisit")
 _FLAG = re.compile("true|false")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _NUMBER = re.compile(r"0|[1-9]\d{0,15}", re.ASCII)
@@ -116,7 +116,7 @@ def _checked(key: str, value: str | list[str] | None) -> list[str]:
 
 def _bare_form(name: str, value: str, was: str) -> str | None:
     """Flags, days and numbers go unquoted only under keys that are known to hold such."""
-    for form, keys in ((_FLAG, _FLAG_KEYS), (_DATE, _DATE_KEYS), (_NUMBER, ())):
+    for form, keys in ((_FLAG, _FLAG_KEYS), (_DATE, _DATE_KEYS), (_NUMBER, _DATE_KEYS)):
         if form.fullmatch(value) and (name in keys or form.fullmatch(was.partition("#")[0].strip())):
             with suppress(ValueError):
                 return parse_day(value) if form is _DATE else value

@@ -4,7 +4,6 @@ import os
 import posixpath
 import re
 from collections import Counter
-from datetime import date
 
 from kb.config import Config
 from kb.edits.body import given_text
@@ -13,15 +12,19 @@ from kb.edits.commit import commit_files
 from kb.edits.destination import page_path
 from kb.edits.fields import set_field
 from kb.edits.guards import check_no_placeholder
+from kb.edits.habits import Habits
 from kb.edits.page_file import PageFile, write_page
+from kb.edits.templates import filled, find_template, is_template, template_folders
 from kb.errors import KbError, Refused
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.lookup.find import suggest
 from kb.lookup.query import check_query
 from kb.lookup.resolve import best_matches
+from kb.pages.dates import now_spelled_like
 from kb.pages.front_matter import read_front_matter
-from kb.pages.parse import parse_page
+from kb.pages.parse import SUMMARY_KEYS, TITLE_KEYS, UPDATED_KEYS, parse_page
+from kb.records import Page
 from kb.text.names import caseless, is_letter, own_name, without_suffix
 
 # Each type's usual folder, first status and headings. No filler text: it would be found by searches.
@@ -32,6 +35,7 @@ TEMPLATES = {
     "decision": ("decisions", "accepted", ["Context", "Options", "Decision", "Reason", "Revisit when"]),
     "opinion": ("opinions", None, ["Position", "Reasons", "What would change my mind"]),
 }
+_NEIGHBOURS = 60
 
 
 def create_page(
@@ -46,27 +50,29 @@ def create_page(
 ) -> EditResult:
     config, name, kind = reader.config, name.strip(), kind.strip().lower()
     check_query(name)
-    is_path = _is_path(config, name)
+    is_path, folders = _is_path(config, name), template_folders(config)
+    of_kind = reader.pages(schema.name_key("type", kind))
+    siblings = [page for page in of_kind if _is_own(page) and not is_template(config, folders, page.path)]
     path = page_path(
-        config, name if is_path and "/" in name else _in_usual_folder(reader, kind, name, is_path)
+        config, name if is_path and "/" in name else _in_usual_folder(siblings, kind, name, is_path)
     )
-    _check_type(reader, kind)
+    template = find_template(config, folders, kind, posixpath.dirname(path))
+    if not (kind in TEMPLATES or of_kind or template):
+        raise KbError(f"unknown type {kind!r}. Give {', '.join(TEMPLATES)}, or one that the wiki's pages use")
     title = " ".join((title or "").split()) or _as_title(own_name(path) if is_path else name)
     _check_name_is_free(reader, path, [own_name(path), title], force)
 
-    _, status, headings = TEMPLATES.get(kind, ("", None, []))
-    parts = [f"> {' '.join(summary.split())}"] if summary and summary.strip() else []
-    parts += [f"## {heading}" for heading in headings] if text is None else [given_text(text).strip("\n")]
-    if text is not None and read_front_matter(parts[-1] + "\n").syntax:
-        raise KbError("the text has front matter, which `page new` writes itself. Send the body alone")
-    page = PageFile(path, b"").with_text("---\n---\n" + "".join(f"\n{part}\n" for part in parts))
-    fields = {"title": title, "type": kind, "status": status, "updated": date.today().isoformat()}
-    for key, value in {**fields, "private": "true" if private else None}.items():
-        page = set_field(page, key, value) if value else page
+    habits = Habits(reader, siblings or _neighbours(reader, path, folders))
+    page, unknown = filled(template, path, title) if template else (_plain_page(path, kind), [])
+    page = _with_text(page, habits, None if text is None else given_text(text).strip("\n"))
+    page = _with_fields(page, habits, kind, title, private)
+    page = _with_summary(config, page, habits, " ".join((summary or "").split()))
     if not force:
         check_no_placeholder("", page.text)
 
-    warnings = []
+    warnings = [f"the template's {', '.join(unknown)} still needs filling in"] * bool(unknown)
+    if lacking := [key for key in habits.usual_keys() if key not in read_front_matter(page.text).fields]:
+        warnings.append(f"pages like it also have: {', '.join(lacking[:10])}. Add them with `kb page set`")
     if related := suggest(reader, title):
         warnings.append(f"check that none of these already owns the subject: {', '.join(related)}")
     if not parse_page(config, path, page.text).page.summary:
@@ -75,6 +81,67 @@ def create_page(
     commit = commit_files(config, [path], f"Add {path}")
     where = {"path": path, "file": config.file(path)}
     return EditResult(**where, action="new", changed=True, hash=page.hash, commit=commit, warnings=warnings)
+
+
+def _is_own(page: Page) -> bool:
+    return page.real == page.path and not (page.generated or page.copy or page.source)
+
+
+def _neighbours(reader: Reader, path: str, templates: list[str]) -> list[Page]:
+    """For the first page of its type: those in its folder, else any."""
+    folder = schema.folder_key(posixpath.dirname(path))
+    found = reader.addresses([folder], _NEIGHBOURS) or reader.addresses([schema.IS_PAGE], _NEIGHBOURS)
+    pages = map(reader.page, found)
+    return [page for page in pages if _is_own(page) and not is_template(reader.config, templates, page.path)]
+
+
+def _plain_page(path: str, kind: str) -> PageFile:
+    headings = TEMPLATES.get(kind, ("", None, []))[2]
+    return PageFile(path, b"").with_text("".join(f"\n## {heading}\n" for heading in headings))
+
+
+def _with_text(page: PageFile, habits: Habits, text: str | None) -> PageFile:
+    """With a block for its fields, and any text in place of its body."""
+    if text is not None and read_front_matter(text + "\n").syntax in ("yaml", "toml"):
+        raise KbError("the text has front matter, which `page new` writes itself. Send the body alone")
+    end = read_front_matter(page.text).end
+    head = page.text[:end].rstrip("\n") + "\n" if end else habits.empty_block()
+    return page.with_text(head + (page.text[end:] if text is None else f"\n{text}\n"))
+
+
+def _with_fields(page: PageFile, habits: Habits, kind: str, title: str, private: bool) -> PageFile:
+    """Each under the template's key for it, else that of the page's siblings."""
+    given = read_front_matter(page.text)
+
+    def key_for(keys: tuple[str, ...]) -> str:
+        return next((key for key in keys if key in given.fields), habits.commonest(keys))
+
+    def today(key: str) -> str:
+        return now_spelled_like(habits.example(key))
+
+    fields = {key_for(TITLE_KEYS): title, "type": kind}
+    if (status := TEMPLATES.get(kind, ("", None))[1]) and not given.values("status"):
+        fields["status"] = status
+    if (written := key_for(("date", "created", "created_at"))) in (*given.fields, *habits.usual_keys()):
+        fields[written] = today(written)
+    fields[key_for(UPDATED_KEYS)] = today(key_for(UPDATED_KEYS))
+    for key, value in (fields | {"private": "true"} if private else fields).items():
+        page = set_field(page, habits.spelled(key), value)
+    return page
+
+
+def _with_summary(config: Config, page: PageFile, habits: Habits, summary: str) -> PageFile:
+    """In a field where that is the habit, else as the opening quote."""
+    parsed = parse_page(config, page.path, page.text)
+    keys = [key for key in (*parsed.matter.fields, *habits.usual_keys()) if key in SUMMARY_KEYS]
+    if not summary or keys:
+        return set_field(page, habits.spelled(keys[0]), summary) if summary else page
+    lines, blocks = parsed.body.split("\n"), parsed.blocks
+    has_title = blocks and blocks[0].kind == "heading" and blocks[0].level == 1
+    at = blocks[0].end if has_title else 0
+    rest = "\n".join(lines[at:]).lstrip("\n")
+    top = page.text[: parsed.matter.end] + "".join(line + "\n" for line in lines[:at])
+    return page.with_text(f"{top}\n> {summary}\n" + (rest and "\n" + rest))
 
 
 def _is_path(config: Config, name: str) -> bool:
@@ -89,15 +156,9 @@ def _is_path(config: Config, name: str) -> bool:
     return name.islower() and bool(re.fullmatch(r"[\w./-]+", name))
 
 
-def _check_type(reader: Reader, kind: str) -> None:
-    if kind not in TEMPLATES and not reader.addresses([schema.name_key("type", kind)], 1):
-        raise KbError(f"unknown type {kind!r}. Give {', '.join(TEMPLATES)}, or one that the wiki's pages use")
-
-
-def _in_usual_folder(reader: Reader, kind: str, name: str, is_file_name: bool) -> str:
+def _in_usual_folder(siblings: list[Page], kind: str, name: str, is_file_name: bool) -> str:
     """Beside most pages of its type."""
-    pages = reader.pages(schema.name_key("type", kind))
-    folders = Counter(posixpath.dirname(page.path) for page in pages if page.real == page.path)
+    folders = Counter(posixpath.dirname(page.path) for page in siblings)
     folder = folders.most_common(1)[0][0] if folders else TEMPLATES.get(kind, ("",))[0]
     plain = caseless(name).replace("'", "").replace("#", " sharp ")
     slug = "-".join("".join(c if is_letter(c) or c in "+." else " " for c in plain).split()).strip(".-")

@@ -243,6 +243,7 @@ def _keys(page: Page) -> list[str]:
         ("private", page.private),
         ("draft", page.draft),
         ("copy", page.copy),
+        ("source", page.source),
         ("digest", page.generated and (page.links or page.fields.get("generated") == ["kb"])),
         ("unreadable", "unreadable" in dict(page.problems)),
         ("superseding", page.supersedes),

@@ -5,8 +5,8 @@ from functools import cache
 from typing import Any
 
 from kb.pages.parse import ParsedPage
-from kb.settings import LANGUAGE_OF_CODE
-from kb.text.languages import ENGLISH_STOP_WORDS, latin_language, stem_of
+from kb.settings import LANGUAGE_OF_CODE, LANGUAGES
+from kb.text.languages import ENGLISH_STOP_WORDS, is_stop_word, latin_language, stem_of
 from kb.text.related import is_english_word
 
 _WORD = re.compile(r"(?<![^\s(\"*>\[„“«¿¡'’])[A-Za-zÀ-ɏ][a-zß-ɏ]*(?=[.,;:!?)\"*\]“”»]*(?:\s|$)|['’])")
@@ -29,8 +29,12 @@ def page_language(setting: str, parsed: ParsedPage) -> str:
 
 def _is_plainly_english(words: list[str]) -> bool:
     """Loading the detector would double the time of the lookup after an edit."""
-    if len({word for word in ENGLISH_STOP_WORDS.intersection(words) if len(word) > 2}) >= 5:
+    own = ENGLISH_STOP_WORDS.intersection(words)
+    if sum(len(word) > 2 for word in own) >= 5:
         return True
+    short = {word for word in words if 1 < len(word) < 6} - own
+    if any(sum(is_stop_word(word, other) for word in short) > max(len(own), 1) for other in LANGUAGES):
+        return False
     longer = list(dict.fromkeys(word for word in words if len(word) > 3))[:30]
     known = sum(word in ENGLISH_STOP_WORDS or is_english_word(stem_of(word, "english")) for word in longer)
     return known >= 0.7 * len(longer)

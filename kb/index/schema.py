@@ -41,6 +41,7 @@ UNSETTLED = 0  # a stamp that no file has, so that the next lookup reads the fil
 IS_PAGE = "is:page"
 IS_PRIVATE = "is:private"
 IS_DRAFT = "is:draft"
+IS_SOURCE = "is:source"
 IS_COPY = "is:copy"
 IS_DIGEST = "is:digest"  # generated from other pages, whose text it may hold
 IS_UNREADABLE = "is:unreadable"

@@ -12,7 +12,7 @@ from kb.lookup.chunks import Chunk
 from kb.lookup.search import Ranking
 from kb.pages.key_lines import find_entries
 from kb.pages.unshown import without_data
-from kb.records import Page
+from kb.records import Page, standing_of
 from kb.text.encoding import split_lines
 from kb.text.wording import clip, clip_around
 
@@ -78,6 +78,7 @@ class Source:
         marks = ["stale"] * self.stale + ["private"] * page.private + ["linked"] * (self.reason == "link")
         successor = self.evidence.successor if self.evidence else None
         marks += [f"superseded by {successor}"] if successor else ["outdated"] * page.outdated
+        marks += filter(None, [standing_of(page)])
         pieces = []
         for first, last in spans:
             clipped = ["clipped"] * any(first <= line <= last for line in self.clipped)

@@ -39,7 +39,7 @@ def other_forms(
         if other.language in COMPOUNDING and word.isalpha() and (other is own or not reader.frequency(stem)):
             near = dict.fromkeys(_compounds(reader, other, word), weights.in_compound) | near
     if not reader.is_public:
-        near |= {COMMENT + other.stem(word): _NEAR for other in reader.tokenizers}
+        near |= {COMMENT + other.stem(word): weights.comment for other in reader.tokenizers}
     for form, share in sorted(near.items(), key=lambda pair: -pair[1]):
         if form != stem and form not in forms and reader.frequency(form):
             forms[form] = share

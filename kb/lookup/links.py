@@ -33,6 +33,8 @@ class LinkResolver:
             paths = [beside]
         else:
             paths = [from_root, beside] if style in NAMING_STYLES else [beside, from_root]
+        if (top := self.site_top(source)) and not is_relative:
+            paths.append(top + from_root)
         for path in paths:
             if page := self._at_path(path):
                 return page
@@ -62,6 +64,11 @@ class LinkResolver:
         if name not in self._matches:
             self._matches[name] = best_matches(self._reader, name)
         return self._matches[name]
+
+    def site_top(self, source: str) -> str:
+        """Where a site's paths start, if that is a folder which holds this page."""
+        top = self._reader.config.dialect.top
+        return top if source.startswith(top) else ""
 
     def is_ambiguous(self, name: str) -> bool:
         return len(self._named(name)) > 1

@@ -49,6 +49,7 @@ class ParsedQuery:
         self.unmatched: list[str] = []
         self.codes: set[str] = set()  # of all its tokens, stop words too
         self.stems: dict[str, str] = {}  # by code: those tokens, and the stand-ins
+        self.rarities: dict[str, float] = {}  # by stem: of a word's other forms
         self._reader = reader
         self._pages = reader.state.pages
         self._weights = weights
@@ -172,6 +173,7 @@ class ParsedQuery:
             term = self._add_term(word, first)
         if term and len(term.forms) == 1:
             term.forms += [(self._use(stem), share) for stem, share in others.items() if stem != term.stem]
+            self.rarities.update({stem: self.rarity(self._reader.frequency(stem)) for stem in others})
         return term
 
     def _add_word(self, word: str, written: str) -> list[tuple[str, Term | None]]:
@@ -206,8 +208,9 @@ class ParsedQuery:
     def _add_stand_ins(self, number: int, term: Term) -> None:
         if term.share < 1 or not term.word.isalpha():
             return
-        related = related_stems(term.stem) if self.tokenizer.language == "english" else []
-        closeness = {term.word[:size]: self._weights.abbreviation for size in range(3, len(term.stem))}
+        own = self.tokenizer.stem(term.word)  # its pages may have it only in another form
+        related = related_stems(own) if self.tokenizer.language == "english" else []
+        closeness = {term.word[:size]: self._weights.abbreviation for size in range(3, len(own))}
         closeness.update({stem: 2 * similarity - 0.5 for stem, similarity in related})
         in_text = [(stem, self._reader.frequency(stem)) for stem, _ in related[:_SOUGHT_IN_TEXT]]
         # Names and summaries hold a word about half as often as pages do.

@@ -14,6 +14,7 @@ from kb.lookup.resolve import Match, find_matches
 from kb.lookup.weights import WEIGHTS, Weights
 from kb.records import MatchKind, Record
 from kb.text.names import bare_name, fold
+from kb.text.symbols import dotted_names
 
 MAX_HITS = 1000
 _CANDIDATES = 24
@@ -112,8 +113,12 @@ class Ranking:
             self._add_text_matches(self.within)
             return
         copies = self.within.any_key([IS_COPY])
-        self._add_text_matches(self.within.restricted([(Occur.MustNot, copies)]))
-        if len(self.candidates()) < self.limit:
+        real = self.within.restricted([(Occur.MustNot, copies)])
+        self._add_text_matches(real)
+        # A copy is worth showing only for a word that it alone has.
+        if any(
+            self.within.frequency(term.stem) and not real.frequency(term.stem) for term in self.query.terms
+        ):
             self._add_text_matches(self.within.restricted([(Occur.Must, copies)]))
 
     @property
@@ -181,7 +186,7 @@ def _differs_by_dot(name: str, match: Match) -> bool:
 
 
 def _is_dotted(name: str) -> bool:
-    return name[:1] == "." and name[1:2].isalpha()
+    return name[:1] == "." and bool(dotted_names(name))
 
 
 def _weighted_tokens(query: ParsedQuery) -> tuple[dict[str, float], dict[str, float]]:
@@ -192,7 +197,8 @@ def _weighted_tokens(query: ParsedQuery) -> tuple[dict[str, float], dict[str, fl
     for term in query.terms:
         for code, share in term.forms:
             stem = query.stems[code]
-            own[stem] = own.get(stem, 0.0) + share * term.weight / term.rarity
+            rarity = max(term.rarity, query.rarities.get(stem, 0.0))  # Tantivy would favour a rare form
+            own[stem] = own.get(stem, 0.0) + share * term.weight / rarity
         own[FRONT + term.stem] = _FRONT_SHARE * term.weight / rarest
     for code, meanings in query.stand_ins.items():
         closeness, number = max((closeness, number) for number, closeness in meanings)

@@ -57,7 +57,7 @@ def _own_settings(config: Config) -> list[tuple[str, list[str]]]:
     """Each list of globs, with the folder from which they start."""
     lists = []
     for app, home in config.dialect.apps:
-        for name, keys, folder in DIALECTS[app].get("hiding", ()):
+        for name, keys in DIALECTS[app].get("hiding", ()):
             if os.path.isfile(file := os.path.join(home, name)):
                 from kb.pages.site_settings import hidden_globs
 
@@ -66,5 +66,7 @@ def _own_settings(config: Config) -> list[tuple[str, list[str]]]:
                 ):
                     text = decode(read_whole(file, MIB))
                 own_folder, globs = hidden_globs(file, text, keys)
-                lists.append((os.path.realpath(os.path.join(home, own_folder or folder)), globs))
+                lists.append(
+                    (os.path.realpath(os.path.join(home, own_folder or DIALECTS[app].get("top", ""))), globs)
+                )
     return lists

@@ -22,7 +22,8 @@ class Weights(Record):
     repair: bool = True
     compound: float = 0.4
     joined: float = 0.36
-    in_compound: float = 0.4
+    in_compound: float = 0.3
+    comment: float = 0.2
     initials: float = 0.6
     # Stand-ins for a word that a page lacks: words of like meaning, and abbreviations.
     related_name: float = 0.6

@@ -59,6 +59,8 @@ def _may_mean(written: str, old: str, source: str, exists: Callable[[str], bool]
         return True
     if any(exists(path) or exists(path + ".md") for path in readings):
         return False
+    if written != without_suffix(written) and old.endswith("/" + written):  # from a site's own folder
+        return True
     is_address = written.startswith("//")  # on a site, where only a longer path is likely to be this page's
     return ("/" + without_suffix(written.rstrip("/"))).endswith("/" + bare) and (
         not is_address or "/" in bare

@@ -85,8 +85,13 @@ class Relinker:
         fragment = follows(link) if follows else link.fragment
         if not link.target:
             return "", fragment
-        way = way_of_naming(link, source, page.path)
         new_source, goal = self._moved(source), self._moved(page.path)
+        top = self._before.site_top(source)
+        if link.target.lstrip("/").startswith(top) or not all(
+            path.startswith(top) for path in (page.path, new_source, goal)
+        ):
+            top = ""
+        way = way_of_naming(link, source.removeprefix(top), page.path.removeprefix(top))
         # Other programs know no redirects, so a link that only one would keep alive is rewritten too.
         same_folder = posixpath.dirname(source) == posixpath.dirname(new_source)
         is_unaffected = way is None or (goal == page.path and (way != "relative" or same_folder))
@@ -94,7 +99,7 @@ class Relinker:
             is_unaffected = own_name(goal) == own_name(page.path)
         if is_unaffected and self._leads(new_source, link.style, link.target) == goal:
             return link.target, fragment
-        for target in targets(link, way, new_source, goal):
+        for target in targets(link, way, new_source.removeprefix(top), goal.removeprefix(top)):
             is_name = "/" not in target and (way != "relative" or link.style in NAMING_STYLES)
             if self._leads(new_source, link.style, target) == goal and not (
                 is_name and self._after.is_ambiguous(target)

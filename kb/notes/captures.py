@@ -4,18 +4,23 @@ import hashlib
 import os
 import re
 from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from math import log
 from typing import Any, Literal
 
 import orjson
+from tantivy import Occur
 
 from kb.config import Config
 from kb.edits.commit import Commit, commit_files
 from kb.edits.page_file import real_file, write_file
 from kb.errors import FailsAs, KbError, NoAnswer
 from kb.index.reader import Reader
+from kb.index.schema import IS_SOURCE
 from kb.lookup.search import Ranking
+from kb.pages.scan import is_skipped_folder
 from kb.places import absolute
 from kb.records import Record
 from kb.system.files import MIB, read_start, read_whole
@@ -65,7 +70,7 @@ def add_capture(config: Config, data: bytes, name: str, origin: str) -> Captured
         raise KbError("there is nothing to keep: the input is empty. Give a file, or pipe text to `-`")
     if len(data) > MAX_RAW_BYTES:
         raise KbError("the input is over 64 MiB. Keep it elsewhere, and note its place on a page")
-    key = hashlib.sha256(data).hexdigest()[:12]
+    key = _key_of(data)
     sidecar = f"{RAW_FOLDER}/{key}.json"
     duplicate = os.path.lexists(config.file(sidecar))
     if duplicate:
@@ -75,13 +80,17 @@ def add_capture(config: Config, data: bytes, name: str, origin: str) -> Captured
             "version": FORMAT_VERSION,
             "name": re.sub(r"[^\w.+-]+", "-", well_formed(name))[-50:].strip(".-") or "capture",
             "origin": well_formed(origin),
-            "added": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "added": _moment(datetime.now(UTC)),
             "bytes": len(data),
             "state": "unprocessed",
         }
+        if config.settings["raw"]:
+            fields["file"], duplicate = _place_in_own_folder(config, key, fields["name"])
     attributes = f"{RAW_FOLDER}/.gitattributes"
     # The sidecar goes last: a capture exists once that does.
-    files = {attributes: b"* -text\n", f"{RAW_FOLDER}/{key}-{fields['name']}": data, sidecar: _dumped(fields)}
+    files = {attributes: b"* -text\n", _path_of(key, fields): data, sidecar: _dumped(fields)}
+    if duplicate and "file" in fields:  # a sidecar never decides where kb writes
+        del files[_path_of(key, fields)]
     missing = [path for path in files if not os.path.lexists(config.file(path))]
     for path in missing:
         write_file(config, path, files[path])
@@ -109,8 +118,12 @@ def archive_captures(config: Config, names: list[str]) -> Captures:
     changed = []
     for capture in chosen:
         if capture.state != "archived":
-            fields = {**_read_sidecar(config, f"{capture.id}.json"), "state": "archived"}
             changed.append(f"{RAW_FOLDER}/{capture.id}.json")
+            if os.path.lexists(config.file(changed[-1])):
+                fields = _read_sidecar(config, f"{capture.id}.json")
+            else:
+                fields = _found_fields(config, capture.file)
+            fields["state"] = "archived"
             write_file(config, changed[-1], _dumped(fields))
             capture.state = "archived"
     subject = f"Archive {chosen[0].name}" if len(chosen) == 1 else f"Archive {len(chosen)} captures"
@@ -128,7 +141,8 @@ def likely_owners(reader: Reader, capture: Capture) -> list[str]:
         if pages := max(map(reader.frequency, tokens), default=0):
             weights[word] = (1 + log(count)) * log(1 + reader.state.pages / pages)
     query = " ".join(sorted(weights, key=lambda word: -weights[word])[:_QUERY_WORDS])
-    return [hit.tokens.path for hit in Ranking(reader, query, 3).candidates()[:3]] if query else []
+    owning = reader.restricted([(Occur.MustNot, reader.any_key([IS_SOURCE]))])
+    return [hit.tokens.path for hit in Ranking(reader, query, 3, owning).candidates()[:3]] if query else []
 
 
 def _named(captures: list[Capture], name: str) -> Capture:
@@ -153,8 +167,59 @@ def _all_captures(config: Config) -> Captures:
             found.captures.append(_capture(config, name[:12], _read_sidecar(config, name)))
         except KbError as error:
             found.problems.append(str(error))
+    known = {capture.file for capture in found.captures}
+    by_id = {capture.id: capture for capture in found.captures}
+    for key, file in _own_files(config, known):
+        if key not in by_id:
+            found.captures.append(by_id.setdefault(key, _capture(config, key, _found_fields(config, file))))
+        elif not os.path.lexists(by_id[key].file):  # it was renamed
+            by_id[key].file = file
     found.captures.sort(key=lambda capture: (capture.added, capture.id))
     return found
+
+
+def _own_files(config: Config, known: Collection[str] = ()) -> Iterator[tuple[str, str]]:
+    """The id and the file of each in the wiki's own raw folder, however it got there."""
+    top = real_file(config, _own_folder(config)) if config.settings["raw"] else ""
+    for folder, folders, names in os.walk(top):
+        folders[:] = sorted(name for name in folders if not is_skipped_folder(name))
+        for file in (f"{folder}/{name}" for name in sorted(names) if name[0] != "."):
+            if file not in known and not os.path.islink(file):
+                with suppress(OSError):
+                    yield _key_of(read_start(file, MAX_RAW_BYTES)[0]), file
+
+
+def _own_folder(config: Config) -> str:
+    return os.path.relpath(os.path.join(config.root, config.settings["raw"]), config.pages)
+
+
+def _place_in_own_folder(config: Config, key: str, name: str) -> tuple[str, bool]:
+    """With whether the same bytes are there already."""
+    if file := next((file for own, file in _own_files(config) if own == key), None):
+        return os.path.relpath(file, config.pages), True
+    path = os.path.join(_own_folder(config), name)
+    is_taken = os.path.lexists(config.file(path))
+    return os.path.join(_own_folder(config), f"{key}-{name}") if is_taken else path, False
+
+
+def _found_fields(config: Config, file: str) -> dict[str, Any]:
+    """For a file that someone put into the raw folder."""
+    status, path = os.stat(file), well_formed(os.path.relpath(file, config.pages))
+    added = _moment(datetime.fromtimestamp(status.st_mtime, UTC))
+    facts = {"name": os.path.basename(path), "origin": path, "added": added, "bytes": status.st_size}
+    return {"version": FORMAT_VERSION, **facts, "state": "unprocessed", "file": path}
+
+
+def _key_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]
+
+
+def _moment(when: datetime) -> str:
+    return when.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _path_of(key: str, fields: dict[str, Any]) -> str:
+    return str(fields.get("file") or f"{RAW_FOLDER}/{key}-{fields['name']}")
 
 
 def _read_sidecar(config: Config, name: str) -> dict[str, Any]:
@@ -167,6 +232,8 @@ def _read_sidecar(config: Config, name: str) -> dict[str, Any]:
         if not all(isinstance(text, str) for text in texts) or re.search("[/\0]", str(fields["name"])):
             raise ValueError
         int(str(fields["bytes"]))
+        if "file" in fields and not isinstance(fields["file"], str):
+            raise ValueError
     except (OSError, ValueError, KeyError, TypeError):
         raise KbError(f"{file} is damaged. Delete it, and add the capture again") from None
     return fields
@@ -178,5 +245,5 @@ def _dumped(fields: dict[str, Any]) -> bytes:
 
 def _capture(config: Config, key: str, fields: dict[str, Any]) -> Capture:
     shown = {name: fields[name] for name in ("name", "origin", "added", "state")}
-    file = config.file(f"{RAW_FOLDER}/{key}-{fields['name']}")
+    file = os.path.normpath(config.file(_path_of(key, fields)))
     return Capture(id=key, file=file, bytes=int(str(fields["bytes"])), owners=[], **shown)

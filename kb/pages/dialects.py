@@ -25,16 +25,18 @@ class Dialect(Record):
     open_comments: bool = False  # a %% inside a line that is never closed hides all the rest
     future_drafts: Words = ()  # globs of the pages that wait for their `date`
     unpublished: Words = ()  # globs
+    top: str = ""  # with a slash, where it lies below the pages' folder
     templates: Words = ()  # where the app keeps them, from its folder
 
 
 PLAIN = Dialect()
 # `markers` are files or folders. `hiding` is where the app's own settings list what it does not publish:
-# a file, its keys, and the folder from which those globs start. Where apps disagree, the first one wins.
+# files, each with its keys. `top` is the folder at which a site's paths start.
+# Where the apps of one wiki disagree, the first wins.
 DIALECTS: dict[str, dict[str, Any]] = {
     "obsidian": {
         "markers": (".obsidian",),
-        "hiding": [(".obsidian/publish.json", ("excluded",), "")],
+        "hiding": [(".obsidian/publish.json", ("excluded",))],
         "inline_tags": True,
         "label_first": False,
         "spaced_lists": ("tags",),
@@ -43,7 +45,7 @@ DIALECTS: dict[str, dict[str, Any]] = {
     },
     "logseq": {
         "markers": ("logseq/config.edn",),
-        "hiding": [("logseq/config.edn", (":hidden",), "")],
+        "hiding": [("logseq/config.edn", (":hidden",))],
         "inline_tags": True,
         "label_first": False,
         "links_make_pages": True,
@@ -52,7 +54,8 @@ DIALECTS: dict[str, dict[str, Any]] = {
     },
     "quartz": {
         "markers": ("quartz.config.ts",),
-        "hiding": [("quartz.config.ts", ("ignorePatterns",), "content")],
+        "hiding": [("quartz.config.ts", ("ignorePatterns",))],
+        "top": "content",
         "inline_tags": True,
         "label_first": False,
         "suffix_paths": True,
@@ -62,21 +65,23 @@ DIALECTS: dict[str, dict[str, Any]] = {
     "github": {"markers": ("_Sidebar.md", "_Footer.md"), "inline_tags": False, "label_first": True},
     "jekyll": {
         "markers": ("_config.yml", "_posts"),
-        "hiding": [("_config.yml", ("exclude",), "")],
+        "hiding": [("_config.yml", ("exclude",))],
         "inline_tags": False,
         "spaced_lists": ("tags", "categories"),
         "future_drafts": ("_posts",),
     },
     "hugo": {
         "markers": ("hugo.toml", "hugo.yaml", "hugo.json", "config/_default", "archetypes"),
-        "hiding": [("hugo.toml", (), "content"), ("hugo.yaml", (), "content")],
+        "hiding": [("hugo.toml", ()), ("hugo.yaml", ())],
         "inline_tags": False,
         "future_drafts": ("*",),
         "templates": ("archetypes",),
+        "top": "content",
     },
     "mkdocs": {
         "markers": ("mkdocs.yml", "mkdocs.yaml"),
-        "hiding": [(file, ("draft_docs", "exclude_docs"), "docs") for file in ("mkdocs.yml", "mkdocs.yaml")],
+        "hiding": [(file, ("draft_docs", "exclude_docs")) for file in ("mkdocs.yml", "mkdocs.yaml")],
+        "top": "docs",
         "inline_tags": False,
     },
     "docusaurus": {
@@ -110,4 +115,6 @@ def find_dialect(root: str, pages: str, chosen: list[str]) -> Dialect:
         for name, value in DIALECTS[app].items():
             if name in Dialect._fields:
                 traits[name] = value + traits.get(name, ()) if isinstance(value, tuple) else value
+    tops = [f"{homes.get(app, root)}/{DIALECTS[app]['top']}/" for app in apps if "top" in DIALECTS[app]]
+    traits["top"] = next((top[len(pages) + 1 :] for top in tops if top.startswith(pages + "/")), "")
     return Dialect(apps=tuple([(app, homes.get(app, root)) for app in apps]), **traits)

@@ -32,10 +32,8 @@ _CONTAINERS = re.compile(r"(?:[ \t>]|[-+*:][ \t]|\d{1,9}[.)][ \t])*")
 _ENDS_DEFINITION = re.compile(r"""[ \t]*$|[ \t]+["'(]""", re.MULTILINE)
 _PATH_END = re.compile(r"(?<!&)\\?[#?]")
 
-_HTML_TAG = re.compile(r"<[a-zA-Z][^<>]{0,2000}")
-_ATTRIBUTE = re.compile(
-    r"""\s(?:src|href|poster)\s*=\s*(?:"([^"\n]+)|'([^'\n]+)|([^\s"'=`{]+))""", re.IGNORECASE
-)
+_HTML_TAG = re.compile(r"<[a-zA-Z][\w.-]*\s[^<>]{0,2000}")
+_ATTRIBUTE = re.compile(r"""\s(?:src|href|poster)\s*=\s*(?:"([^"]+)|'([^']+)|([^\s"'=`{]+))""", re.IGNORECASE)
 _QUOTED = r"""["'`](?P<path>[^"'`\n]{1,500})["'`]"""
 _TEMPLATE_CALLS = [
     (sign, re.compile(pattern, re.MULTILINE))
@@ -204,8 +202,8 @@ def _label_start(text: str, closing: int) -> int | None:
 
 
 def _html_links(page: str, text: str) -> Iterator[Link]:
-    for tag in _HTML_TAG.finditer(text) if "=" in text else ():
-        for attribute in _ATTRIBUTE.finditer(text, *tag.span()):
+    for tag in _HTML_TAG.finditer(page) if "=" in text else ():
+        for attribute in _ATTRIBUTE.finditer(page, *tag.span()) if text[tag.start()] == "<" else ():
             start, end = attribute.span(attribute.lastindex or 0)
             written, fragment = _cut_path(page[start:end])
             if not re.match(_EXTERNAL, written):

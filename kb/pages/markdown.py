@@ -180,7 +180,8 @@ _INLINE_RULES = [
         ("<", rf"</?(?:{_TAGS})(?=[\s/>])[^<>]*>", ""),
         (
             "<",
-            r"(?m)(?<!\w)<[A-Z][a-z][\w.]*(?:\s[^<>]*=[^<>]*| ?/)>|</[A-Z][a-z][\w.]*>|^ *<[A-Z][a-z][\w.]*>$",
+            r"(?m)(?<!\w)<[A-Z][a-z][\w.]*(?:\s[^<>]*=[^<>]*| ?/)>"
+            r"|</[A-Z][a-z][\w.]*>|^ *<[A-Z][a-z][\w.]*>$",
             "",
         ),
         # ~~ stays, and the stars of 2*3*4: without them the text says something else.

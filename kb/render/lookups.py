@@ -78,7 +78,7 @@ def _hits_text(
 def _hit_lines(number: int, hit: Hit, passages: list[Passage], colour: bool) -> list[str]:
     standing = f"superseded by {hit.superseded_by}" if hit.superseded_by else "outdated" * hit.outdated
     match = _HOW_MATCHED.get(hit.match, f"exact {hit.match}")
-    lines = [f"{number}. {_headline(hit, hit.path, colour, match, standing)}"]
+    lines = [f"{number}. {_headline(hit, hit.path, colour, match, standing, hit.standing or '')}"]
     if hit.summary and hit.match not in ("text", "meaning", "link"):
         lines.append(
             "   " + one_line(clip(hit.summary, SUMMARY_BYTES if number == 1 else SUMMARY_BYTES // 2))

@@ -1,16 +1,9 @@
 """Emoji, grouped digits and names with a leading dot. Lookups import this, so it has no `re`."""
 
 _PRESENTED, _KEYCAP = "\ufe0f", "\u20e3"
-
-
-def _is_emoji(char: str) -> bool:
-    return (
-        "\u2600" <= char <= "\u27bf"
-        or "\u2b00" <= char <= "\u2bff"
-        or "\u231a" <= char <= "\u23fa"
-        or "\U0001f000" <= char <= "\U0001faff"
-        or char == "ℹ"
-    )
+_EMOJI_RANGES = (0x2139, 0x213A), (0x231A, 0x23FB), (0x2600, 0x27C0), (0x2B00, 0x2C00), (0x1F000, 0x1FB00)
+_NO_WORDS = (_PRESENTED, _KEYCAP, "™", "℠", *map(chr, range(0x1F3FB, 0x1F400)))  # the last are skin tones
+_SIGNS: set[str] = set()  # all of the above; filled on first use
 
 
 def _is_flag_half(char: str) -> bool:
@@ -19,16 +12,18 @@ def _is_flag_half(char: str) -> bool:
 
 def part_emoji(text: str) -> tuple[str, list[str]]:
     """The text with a space for each emoji, some of which would pass for letters, and those emoji."""
-    if max(text, default="") < "\u20e3":
+    if not _SIGNS and max(text, default="") >= _KEYCAP:
+        _SIGNS.update([*_NO_WORDS, *[chr(code) for span in _EMOJI_RANGES for code in range(*span)]])
+    if _SIGNS.isdisjoint(text):
         return text, []
     kept: list[str] = []
     emoji: list[str] = []
     for index, char in enumerate(text):
-        if char in (_PRESENTED, _KEYCAP, "™", "℠") or "\U0001f3fb" <= char <= "\U0001f3ff":  # or a skin tone
+        if char in _NO_WORDS:
             char = " "
         elif _is_flag_half(char) and emoji and len(emoji[-1]) == 1 and _is_flag_half(emoji[-1]):
             emoji[-1], char = emoji[-1] + char, " "
-        elif _is_emoji(char) or text[index + 1 : index + 2] in (_PRESENTED, _KEYCAP):
+        elif char in _SIGNS or text[index + 1 : index + 2] in (_PRESENTED, _KEYCAP):
             emoji += [char] * (char > "~" or char.isdigit())
             char = " "
         kept.append(char)
@@ -39,7 +34,7 @@ def grouped_numbers(text: str, marks: str) -> list[tuple[str, list[str]]]:
     """Each number such as 12,500 or 1,25,000 that one of the marks groups, with its groups."""
     found = []
     for mark in marks:
-        if mark in text.strip(mark) and any(map(str.isdigit, text)):
+        if any(part[:2].isdigit() for part in text.split(mark)[1:]):
             for run in "".join([char if char.isdigit() or char == mark else " " for char in text]).split():
                 first, *rest = groups = run.strip(mark).split(mark)
                 inner = {len(group) for group in rest[:-1]}
@@ -55,11 +50,12 @@ def grouped_numbers(text: str, marks: str) -> list[tuple[str, list[str]]]:
 
 
 def dotted_names(text: str) -> list[str]:
-    """Such as `.env` and `.NET`, in lower case."""
+    """Such as `.env` and `.NET`, in lower case. `.Title` is only a member of something, called Title."""
     names = []
     parts = f" {text}".split(".")
     for before, after in zip(parts, parts[1:], strict=False):  # noqa: RUF007
         if before and before[-1] in " \"'`*([{<=:/~|$,“‘" and after[:1].isalpha() and after[0].isascii():
             ends = (at for at, char in enumerate(after) if not (char.isalnum() and char.isascii()))
-            names.append("." + after[: next(ends, None)].lower()[:60])
+            name = after[: next(ends, None)]
+            names += ["." + name.lower()[:60]] * (name[0].islower() or name.isupper())
     return names

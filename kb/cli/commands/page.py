@@ -37,7 +37,9 @@ def page_command(call: Call) -> None:
 
 @page_command.command("new")
 @_name
-@click.option("--type", metavar="TYPE", help="project, concept, person, decision or opinion. Needed.")
+@click.option(
+    "--type", metavar="TYPE", help="project, concept, person, decision, opinion or your own. Needed."
+)
 @click.option("--title", metavar="TEXT", help="Default: from the name.")
 @click.option("--summary", metavar="TEXT", help="The opening sentence, which searches show.")
 @click.option("--text", metavar="TEXT", help="The body, instead of the template's headings. - reads stdin.")

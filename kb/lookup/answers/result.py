@@ -7,7 +7,17 @@ from kb.lookup.answers.picker import Picker, size_of
 from kb.lookup.answers.reading import Reading
 from kb.lookup.rank import where_found
 from kb.lookup.search import Ranking
-from kb.records import Confidence, Explanation, Hit, Note, Passage, SearchResult, Section, page_info
+from kb.records import (
+    Confidence,
+    Explanation,
+    Hit,
+    Note,
+    Passage,
+    SearchResult,
+    Section,
+    page_info,
+    standing_of,
+)
 
 _UNSURE_BYTES = 800
 _LATER_HIT_BYTES = 250
@@ -66,6 +76,7 @@ def _headline_bytes(evidence: Evidence) -> int:
     marks = (
         20 * bool(page.updated)
         + 11 * page.private
+        + 10 * bool(standing_of(page))
         + 12 * (page.outdated or evidence.candidate.match != "text")
     )
     named = [
@@ -91,6 +102,7 @@ def _hit(ranking: Ranking, page: Evidence, passages: list[Passage], explain: boo
         more_passages=passages[1:],
         outdated=page.page.outdated or bool(page.successor),
         superseded_by=page.successor,
+        standing=standing_of(page.page),
     )
 
 
