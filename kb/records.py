@@ -130,7 +130,7 @@ class Page(Record):
     commented_links: Sequence[int] = ()  # the numbers of those that readers never see
     draft: bool = False  # or otherwise marked as not to be published
     public_days: tuple[str | None, str | None] = (None, None)  # when it is to be published, and to expire
-    hides: Sequence[str] = ()  # globs of the pages that it makes drafts
+    hides: Sequence[tuple[str, str]] = ()  # by a cascade: a front matter key, and a glob of pages
     source: bool = False  # source material, by its folder
     copy: bool = False  # left by a sync conflict, a build or an installer
     # All of the front matter that is flat. One value is a list of one.

@@ -18,6 +18,7 @@ from kb.pages.copies import is_built, is_conflict_copy
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.markdown import plain_text
 from kb.pages.parse import SUMMARY_KEYS, ParsedPage, opening_quote, parse_page
+from kb.pages.privacy import own_say
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE, stamp_of
 from kb.pages.sentences import SHOWN_ANYWAY
@@ -25,7 +26,7 @@ from kb.pages.unshown import without_data
 from kb.records import Page
 from kb.system.cached import pack
 from kb.system.files import read_start
-from kb.text.encoding import decode, detect_encoding
+from kb.text.encoding import decode, detect_encoding, well_formed
 from kb.text.languages import COMPOUNDING
 from kb.text.names import bare_name, caseless, without_suffix
 from kb.text.tokens import Tokenizer, token_code, tokenizer_for
@@ -151,6 +152,7 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
     text = "".join(stems) + " ".join(name_stems + initials + days + front)
     packed = pack(vars(page)), pack(vars(stored)), pack(vars(sentences)), max(sentences.days, default=0)
     keys, vocabulary = [*_keys(page), schema.LANGUAGE + tokenizer.language], "".join(words)
+    keys += [schema.SETS + key for key in own_say(matter)]
     if tokenizer.language in COMPOUNDING:
         compounds = {
             tokenizer.stem(word) for word in set(vocabulary.split()) if len(word) >= _SHORTEST_COMPOUND
@@ -254,7 +256,7 @@ def _keys(page: Page) -> list[str]:
     keys.update(
         kind + day for kind, day in zip((schema.OPENS, schema.EXPIRES), page.public_days, strict=True) if day
     )
-    keys.update(schema.HIDES + glob for glob in page.hides)
+    keys.update(well_formed(f"{schema.HIDES}{key} {glob}") for key, glob in page.hides)
     for path in (page.path, page.real):
         keys.update(map(schema.folder_key, _folders(path)))
     keys.update("real:" + schema.exact_term(folder) for folder in _folders(page.real))

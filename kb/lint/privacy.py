@@ -7,6 +7,7 @@ from itertools import groupby
 
 from kb.lint.survey import Fault, ResolvedLink, Survey
 from kb.lint.words import runs, weight, words
+from kb.lookup.unpublished import git_ignored_keys
 from kb.pages.links import ONLY_REFERS
 from kb.records import Page
 
@@ -20,22 +21,24 @@ _REFERENCE = re.compile(r"^\[[^\]]+\]: \S+$")
 
 def private_quotes(survey: Survey) -> Iterator[Fault]:
     """Findings never repeat the passage: they end up in CI logs."""
-    private = [page for page in survey.pages if page.path in survey.hidden and not page.copy]
-    if not private:
+    if not survey.hidden:
         return
+    reader = survey.reader
+    ignored = {reader.page(address).path for address in reader.addresses(git_ignored_keys(reader.config))}
+    private = [page for page in survey.pages if (page.private or page.path in ignored) and not page.copy]
     for page in private:
         if "unreadable" in dict(page.problems):
             message = "the page cannot be read, so quotes of it cannot be ruled out"
             yield Fault(page.path, 1, message, "check the file's permissions")
     for link in _links_to_private(survey):
         if link.page and link.source.generated:
-            message = f"is generated from the private page {link.page.path}"
+            message = f"is generated from {_named(link.page)}"
             yield Fault(link.source.path, link.line, message, "generate it again, as `kb intake` does")
         elif link.page and _is_embed(survey, link):
-            message = f"embeds the private page {link.page.path}"
+            message = f"embeds {_named(link.page)}"
             yield Fault(link.source.path, link.line, message, "take the embed out, or make this page private")
     wording = _PrivateWording(survey, private)
-    for page in survey.pages:
+    for page in survey.pages if private else ():
         if page.path not in survey.hidden and survey.is_checked(page.path):
             yield from wording.quotes_in(page)
 
@@ -99,7 +102,11 @@ def private_links(survey: Survey) -> Iterator[Fault]:
     for link in _links_to_private(survey):
         if link.page and not link.source.generated and not _is_embed(survey, link):
             fix = "take the link out: it shows that page's name, and is dead once published"
-            yield Fault(link.source.path, link.line, f"links to the private page {link.page.path}", fix)
+            yield Fault(link.source.path, link.line, f"links to {_named(link.page)}", fix)
+
+
+def _named(page: Page) -> str:
+    return f"the {'private' if page.private else 'unpublished'} page {page.path}"
 
 
 def _links_to_private(survey: Survey) -> list[ResolvedLink]:

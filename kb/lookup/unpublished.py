@@ -5,6 +5,8 @@ None of that shows in a page's own file, so it is worked out for each public vie
 
 import os
 
+from tantivy import Occur
+
 from kb.config import Config
 from kb.data_folder import checkout_of
 from kb.errors import FailsAs
@@ -22,25 +24,38 @@ def unpublished_keys(reader: Reader) -> list[str]:
     keys = [schema.IS_PRIVATE, schema.IS_DRAFT]
     keys += [schema.OPENS + day for day in whole.key_values(schema.OPENS) if day > today]
     keys += [schema.EXPIRES + day for day in whole.key_values(schema.EXPIRES) if day <= today]
-    keys += _git_ignored(reader.config)
-    lists = [(reader.config.pages, whole.key_values(schema.HIDES)), *_own_settings(reader.config)]
-    for base, globs in lists:
-        if globs:
-            from kb.pages.globs import LastMatch
+    cascades = [
+        (key, glob) for key, _, glob in (each.partition(" ") for each in whole.key_values(schema.HIDES))
+    ]
+    site = os.path.normpath(reader.config.file(reader.config.dialect.top))
+    own = [(base, cascades) for base in {reader.config.pages, site}]  # a cascade's target starts at the site
+    for base, rules in own + _own_settings(reader.config):
+        for key in {key for key, _ in rules}:
+            keys += _matching(whole, base, key, [glob for its, glob in rules if its == key])
+    return keys + git_ignored_keys(reader.config)
 
-            hidden = LastMatch(globs)
-            for term in whole.key_values("id:"):
-                file = reader.config.file(schema.path_of(term))
-                if file.startswith(base + "/") and hidden.match(file[len(base) + 1 :]):
-                    keys.append("id:" + term)
-    return keys
+
+def _matching(reader: Reader, base: str, key: str, globs: list[str]) -> list[str]:
+    """The ids of the pages under `base` that the globs hide, but for those that set the key themselves."""
+    from kb.pages.globs import LastMatch
+
+    hidden, others = (
+        LastMatch(globs),
+        reader.restricted([(Occur.MustNot, reader.any_key([schema.SETS + key]))]),
+    )
+    files = {term: reader.config.file(schema.path_of(term)) for term in others.key_values("id:")}
+    return [
+        "id:" + term
+        for term, file in files.items()
+        if file.startswith(base + "/") and hidden.match(file[len(base) + 1 :])
+    ]
 
 
 def unpublished_paths(reader: Reader) -> set[str]:
     return {reader.page(address).path for address in reader.addresses(unpublished_keys(reader))}
 
 
-def _git_ignored(config: Config) -> list[str]:
+def git_ignored_keys(config: Config) -> list[str]:
     """Unless git ignores the whole wiki, which then is not published that way."""
     if not checkout_of(config.pages):
         return []
@@ -53,7 +68,7 @@ def _git_ignored(config: Config) -> list[str]:
     return [key for path in paths for key in ("id:" + schema.exact_term(path), schema.folder_key(path))]
 
 
-def _own_settings(config: Config) -> list[tuple[str, list[str]]]:
+def _own_settings(config: Config) -> list[tuple[str, list[tuple[str, str]]]]:
     """Each list of globs, with the folder from which they start."""
     lists = []
     for app, home in config.dialect.apps:

@@ -82,6 +82,12 @@ class LinkUpkeep:
     def mentions(self, gone: list[str]) -> list[Mention]:
         """Of these old paths, once all links are rewritten."""
         gone = [path for path in gone if path.endswith("/") or not self._work.exists(path)]
+        top = self._config.dialect.top  # a site's settings name its pages from there
+        gone += [
+            path.removeprefix(top)
+            for path in gone
+            if top and path.startswith(top) and path != top and path.endswith("/")
+        ]
         return find_mentions(self._final_texts(), gone, self._work.exists) if gone else []
 
     def _final_texts(self) -> Iterator[tuple[str, str]]:

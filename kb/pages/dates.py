@@ -135,3 +135,10 @@ def now_spelled_like(written: str | None) -> str:
     if written and _EPOCH.fullmatch(written):
         return str(time.time_ns() // (10**6 if written.isdigit() and len(written) > 10 else 10**9))
     return local_day()
+
+
+def journal_name(day: str) -> str:
+    """As Logseq's links name a day: Mar 4th, 2026."""
+    year, month, number = map(int, day.split("-"))
+    ending = "th" if 11 <= number <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{_MONTHS[month - 1][:3].title()} {number}{ending}, {year}"

@@ -20,7 +20,7 @@ class Dialect(Record):
     label_first: bool = False  # [[label|target]]
     suffix_paths: bool = False  # like a wikilink, [x](b/c.md) may mean a/b/c.md
     links_make_pages: bool = False  # a wikilink needs no file behind it
-    escaped_names: bool = False  # a___b.md and a%2Fb.md are called a/b
+    titled_by_file: bool = False  # and never by a heading; a___b.md and a%2Fb.md are called a/b
     indented_code: bool = True
     open_comments: bool = False  # a %% inside a line that is never closed hides all the rest
     future_drafts: Words = ()  # globs of the pages that wait for their `date`
@@ -49,7 +49,7 @@ DIALECTS: dict[str, dict[str, Any]] = {
         "inline_tags": True,
         "label_first": False,
         "links_make_pages": True,
-        "escaped_names": True,
+        "titled_by_file": True,
         "indented_code": False,
     },
     "quartz": {

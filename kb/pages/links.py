@@ -20,7 +20,7 @@ PREDECESSOR_KEYS = ("supersedes", "replaces")
 MAX_LINKS = 20_000
 _LONGEST = 2000  # of a label, a destination or a title
 
-_EXTERNAL = r"[a-zA-Z][a-zA-Z0-9+.-]{0,40}:|//|www\.|\{[{%]"
+_EXTERNAL = r"[a-zA-Z][a-zA-Z0-9+.-]{0,40}:|//|www\.|\{[{%]|\(\(|\[\["  # the last two are Logseq's
 _LINK = re.compile(
     r"\[\[(?P<first>[^\[\]\n|]{1,500}?)(?:\\?\|(?P<second>[^\[\]\n]{0,500}))?\]\](?!\()"
     # Only the tail of another link is matched, so that an image inside its label is found too.

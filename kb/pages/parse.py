@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from kb.config import Config
 from kb.pages import privacy
 from kb.pages.anchors import block_ids, inline_tags
-from kb.pages.dates import day_or_none, first_day, parse_day
+from kb.pages.dates import day_or_none, first_day, journal_name, parse_day
 from kb.pages.dialects import Dialect
 from kb.pages.front_matter import FrontMatter, read_front_matter, table_at
 from kb.pages.globs import Globs
@@ -97,12 +97,15 @@ def parse_page(
 
     real = _real_path(config, path)
     file_name = well_formed(own_name(path))
-    own_title = unquote(file_name.replace("___", "/")) if dialect.escaped_names else file_name
+    own_title = unquote(file_name.replace("___", "/")) if dialect.titled_by_file else _leading_h1(blocks)
     aliases = [_line(alias) for alias in matter.values("aliases", "alias")]
     aliases = [] if aliases in (["null"], ["~"]) else aliases
     urls = _given(matter, "url", "urls")
-    title = _line(matter.first(*TITLE_KEYS) or _leading_h1(blocks) or own_title)
+    title = _line(matter.first(*TITLE_KEYS) or own_title or file_name)
     day = first_day(file_name) or first_day(path) or first_day(title)
+    aliases += (
+        [journal_name(day)] if day and dialect.titled_by_file and file_name == day.replace("-", "_") else []
+    )
     summary = _summary(matter, blocks) or _list_summary(shown[:_LIST_CHARS_READ], dialect)
     successors = _successors(
         matter, text, [link for link in links[:3] if not _is_in(unshown, link.start - matter.end)]
@@ -154,7 +157,7 @@ def parse_page(
         or privacy.is_never_built(matter.loaded)
         or privacy.in_drafts_folder(config, path),
         public_days=privacy.public_days(config, path, matter, first_day(file_name)),
-        hides=list(map(well_formed, privacy.hidden_by_defaults(matter.loaded, posixpath.dirname(path)))),
+        hides=list(privacy.hidden_by_defaults(matter.loaded, posixpath.dirname(path))),
         source=_is_source(config, path),
         fields={well_formed(key): list(map(well_formed, values)) for key, values in matter.fields.items()},
     )

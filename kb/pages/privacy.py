@@ -125,19 +125,34 @@ def public_days(
     return opens, day("expirydate", "expiry_date", "unpublishdate")
 
 
-def hidden_by_defaults(loaded: Any, folder: str) -> Iterator[str]:
-    """Globs of the pages under `folder` that Hugo's `cascade` or Jekyll's `defaults` hold back."""
+def hidden_by_defaults(loaded: Any, folder: str) -> Iterator[tuple[str, str]]:
+    """Globs of the pages under `folder` that Hugo's `cascade` or Jekyll's `defaults` hold back.
+
+    Each comes after the key with which a page can say otherwise, if there is one.
+    """
     for key in ("cascade", "defaults"):
         rules = table_at(loaded, key)
         for rule in rules[:100] if isinstance(rules, list) else [rules] if rules else []:
-            tables = [
-                flat_fields(each) for each in (rule, table_at(rule, "params"), table_at(rule, "values"))
-            ]
-            if is_never_built(rule) or any(says_private(each) or says_draft(each) for each in tables):
-                scopes = [flat_fields(table_at(rule, name)) for name in ("target", "_target", "scope")]
-                paths = [path for scope in scopes for path in scope.get("path", ())]
-                kinds = [f"_{kind}" for kind in scopes[-1].get("type", ()) if kind != "pages"]
-                for path in paths or kinds or [folder]:
-                    for each in path.strip("{}").split(","):
-                        glob = posixpath.join("/", each.strip() or "**")
-                        yield from (glob, f"{glob}.*")
+            yield from ((why, glob) for why in _reasons(rule) for glob in _targets(rule, folder))
+
+
+def _reasons(rule: Any) -> list[str]:
+    tables = [flat_fields(each) for each in (rule, table_at(rule, "params"), table_at(rule, "values"))]
+    keys = [key for table in tables for key, values in table.items() if says_draft({key: values})]
+    return keys + ["build"] * is_never_built(rule) + [""] * any(map(says_private, tables))
+
+
+def _targets(rule: Any, folder: str) -> Iterator[str]:
+    scopes = [flat_fields(table_at(rule, name)) for name in ("target", "_target", "scope")]
+    paths = [path for scope in scopes for path in scope.get("path", ())]
+    kinds = [f"_{kind}" for kind in scopes[-1].get("type", ()) if kind != "pages"]
+    for path in paths or kinds or [folder]:
+        for each in path.strip("{}").split(","):
+            glob = posixpath.join("/", each.strip() or "**")
+            yield from (glob, f"{glob}.*")
+
+
+def own_say(matter: FrontMatter) -> list[str]:
+    """The keys with which the page itself overrules such defaults."""
+    sets_build = any(table_at(table_at(matter.loaded, key), "render") for key in ("build", "_build"))
+    return [key for key in ("draft", "published") if matter.values(key)] + ["build"] * sets_build

@@ -12,13 +12,13 @@ _SYNTAXES = {"yml": "yaml", "yaml": "yaml", "toml": "toml", "json": "json"}
 _FOLDER_KEYS = ("docs_dir", "source", "contentdir")
 
 
-def hidden_globs(file: str, text: str, keys: tuple[str, ...]) -> tuple[str | None, list[str]]:
-    """With the folder from which they start, if the settings name one."""
+def hidden_globs(file: str, text: str, keys: tuple[str, ...]) -> tuple[str | None, list[tuple[str, str]]]:
+    """As `hidden_by_defaults` gives them, with the folder from which they start if the settings name one."""
     syntax = _SYNTAXES.get(file.rpartition(".")[2])
     if not syntax:  # a program's text, of which only a plain list can be read
         lists = re.findall(rf"""(?m)^(?![ \t]*(?:;|//)).*?(?:{"|".join(keys)})\s*:?\s*\[([^\]]*)\]""", text)
         names = [name for each in lists for name in re.findall(r"""["'`]([^"'`]+)["'`]""", each)]
-        return None, [form for name in names for form in (name, name.rstrip("/") + ".*")]
+        return None, [("", form) for name in names for form in (name, name.rstrip("/") + ".*")]
     try:
         loaded = load_table(text, syntax)
     except (ValueError, yaml.YAMLError, RecursionError):
@@ -30,6 +30,6 @@ def hidden_globs(file: str, text: str, keys: tuple[str, ...]) -> tuple[str | Non
         # MkDocs has a text like .gitignore's. The paths in a list start at the top.
         top = "" if isinstance(listed, str) else "/"
         bare = (re.sub(r"(?:^|\s)#.*", "", line).strip() for line in lines)
-        globs += [line if line.startswith("*") else top + line for line in bare if line]
+        globs += [("", line if line.startswith("*") else top + line) for line in bare if line]
     fields = flat_fields(loaded)
     return next((value for key in _FOLDER_KEYS for value in fields.get(key, ())), None), globs
