@@ -1,7 +1,8 @@
 """The language of a page's words in Latin script, where kb.toml does not say."""
 
 import re
-from functools import cache
+from collections import Counter
+from functools import cache, lru_cache
 from typing import Any
 
 from kb.pages.parse import ParsedPage
@@ -32,12 +33,21 @@ def _is_plainly_english(words: list[str]) -> bool:
     own = ENGLISH_STOP_WORDS.intersection(words)
     if sum(len(word) > 2 for word in own) >= 5:
         return True
-    short = {word for word in words if 1 < len(word) < 6} - own
-    if any(sum(is_stop_word(word, other) for word in short) > max(len(own), 1) for other in LANGUAGES):
+    foreign = Counter(language for word in set(words) - own for language in _stop_word_in(word))
+    if max(foreign.values(), default=0) > max(len(own), 1):
         return False
     longer = list(dict.fromkeys(word for word in words if len(word) > 3))[:30]
-    known = sum(word in ENGLISH_STOP_WORDS or is_english_word(stem_of(word, "english")) for word in longer)
-    return known >= 0.7 * len(longer)
+    return sum(map(_is_english, longer)) >= 0.7 * len(longer)
+
+
+@lru_cache(maxsize=50_000)
+def _stop_word_in(word: str) -> list[str]:
+    return [language for language in LANGUAGES if is_stop_word(word, language)] if 1 < len(word) < 6 else []
+
+
+@lru_cache(maxsize=50_000)
+def _is_english(word: str) -> bool:
+    return word in ENGLISH_STOP_WORDS or is_english_word(stem_of(word, "english"))
 
 
 @cache

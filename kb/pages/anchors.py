@@ -6,7 +6,7 @@ from unicodedata import category
 from kb.pages.markdown import BLOCK_ID
 
 _MOST = 500
-_TAG = re.compile(r"#(?<!\S#)(?:\[\[([^\[\]\n]{1,200})\]\]|([\w/\-\u0300-\U0010ffff]{1,200}))")
+_TAG = re.compile(r"#(?<!\S#)(?:\[\[([^\[\]\n]{1,200})\]\]|([^\x00-,.:-@\[-^`{-\xbf]{1,200}))")
 _HTML_TAG = re.compile(r"<[a-zA-Z][^<>]*>")
 _ID = re.compile(BLOCK_ID + r"|^[ \t]*id:: ([0-9a-f-]{36})$", re.MULTILINE)
 _ITEM = re.compile(r"([ \t]*)(?:[-+*]|\d{1,9}[.)])(?:[ \t]|$)")

@@ -35,21 +35,18 @@ _PATH_END = re.compile(r"(?<!&)\\?[#?]")
 _HTML_TAG = re.compile(r"<[a-zA-Z][\w.-]*\s[^<>]{0,2000}")
 _ATTRIBUTE = re.compile(r"""\s(?:src|href|poster)\s*=\s*(?:"([^"]+)|'([^']+)|([^\s"'=`{]+))""", re.IGNORECASE)
 _QUOTED = r"""["'`](?P<path>[^"'`\n]{1,500})["'`]"""
-_TEMPLATE_CALLS = [
-    (sign, re.compile(pattern, re.MULTILINE))
-    for sign, pattern in (  # Hugo, Jekyll, MkDocs' plugins and MDX
-        (
-            "{{",
-            r"\{\{[<%]\s*(?:(?:rel)?ref|[\w-]*include[\w-]*)\s+(?:\w+=)?[\"`]?(?P<path>(?<=[\"`])[^\"`\n]{1,500}|[^\s\"`>%]{1,500})",
-        ),
-        ("{{", r"\{\{[<%](?!\s*/\*)[^{}\n\"]{0,80}\"(?P<path>[^\"\n]{1,300}\.md(?:#[^\"\n]{0,200})?)\""),
-        (
-            "{%",
-            r"\{%-?\s*(?:link|post_url|include_relative|include-markdown)\s+[\"']?(?P<path>[^\s\"'%]{1,500})",
-        ),
-        ("--8<--", rf"--8<--[ \t]+{_QUOTED}"),
-        ("import ", r"""^import \w+ from ["'](?P<path>[^"'\n@][^"'\n]{0,500}\.mdx?)["']"""),
-    )
+_TEMPLATE_CALLS = [  # of Hugo, Jekyll, MkDocs' plugins and MDX, each after a sign that is quick to seek
+    (
+        "{{",
+        r"\{\{[<%]\s*(?:(?:rel)?ref|[\w-]*include[\w-]*)\s+(?:\w+=)?[\"`]?(?P<path>(?<=[\"`])[^\"`\n]{1,500}|[^\s\"`>%]{1,500})",
+    ),
+    ("{{", r"\{\{[<%](?!\s*/\*)[^{}\n\"]{0,80}\"(?P<path>[^\"\n]{1,300}\.md(?:#[^\"\n]{0,200})?)\""),
+    (
+        "{%",
+        r"\{%-?\s*(?:link|post_url|include_relative|include-markdown)\s+[\"']?(?P<path>[^\s\"'%]{1,500})",
+    ),
+    ("--8<--", rf"--8<--[ \t]+{_QUOTED}"),
+    ("import ", r"""^import \w+ from ["'](?P<path>[^"'\n@][^"'\n]{0,500}\.mdx?)["']"""),
 ]
 ONLY_REFERS = re.compile(r"\{[{%][<%-]?\s*(?:(?:rel)?ref|link|post_url)\s")  # other calls include their page
 _CODE_TAG = re.compile(
@@ -213,7 +210,7 @@ def _html_links(page: str, text: str) -> Iterator[Link]:
 
 def _template_links(text: str) -> Iterator[Link]:
     for sign, pattern in _TEMPLATE_CALLS:
-        for call in pattern.finditer(text) if sign in text else ():
+        for call in re.finditer(pattern, text, re.MULTILINE) if sign in text else ():
             target, _, fragment = call["path"].partition("#")
             if "://" not in target:
                 target, start = target.partition(":")[0], call.start("path")  # a snippet's section

@@ -11,19 +11,26 @@ _OPENING = re.compile(
     r"<!--|%%|<style\b|<script\b|\{/\*|\{%-? *comment\b"
     r"|\{\{[<%] *comment *[>%]\}\}|#\+BEGIN_COMMENT|:LOGBOOK:"
 )
+_SIGNS = (
+    "<!--",
+    "%%",
+    "<style",
+    "<script",
+    "{/*",
+    "comment",
+    "#+",
+    ":LOGBOOK",
+)  # quicker to seek than the above
 _CLOSING = {  # by the start of the opening
-    start: re.compile(pattern)
-    for start, pattern in {
-        "<!": "-->",
-        "%%": "%%",
-        "<st": "</style>",
-        "<sc": "</script>",
-        "{/": r"\*/ *\}",
-        "{%": r"\{%-? *endcomment *-?%\}",
-        "{{": r"\{\{[<%] */ *comment *[>%]\}\}",
-        "#": r"#\+END_COMMENT",
-        ":": ":END:",
-    }.items()
+    "<!": "-->",
+    "%%": "%%",
+    "<st": "</style>",
+    "<sc": "</script>",
+    "{/": r"\*/ *\}",
+    "{%": r"\{%-? *endcomment *-?%\}",
+    "{{": r"\{\{[<%] */ *comment *[>%]\}\}",
+    "#": r"#\+END_COMMENT",
+    ":": ":END:",
 }
 _LINE = re.compile(
     r"^[ \t]*(?:(?:id|collapsed|heading|background-color|(?:created|updated)-at|logseq\.[\w.-]+"
@@ -40,7 +47,11 @@ _BLANK_LINE = re.compile(r"\n[ \t]*\n|\Z")
 
 def find_unshown(body: str, outside_code: str, dialect: Dialect) -> list[Span]:
     """In order, and apart. `outside_code` is the body with its code blanked."""
-    spans = list(_comments(body, outside_code, dialect.open_comments))
+    spans = (
+        list(_comments(body, outside_code, dialect.open_comments))
+        if any(map(body.__contains__, _SIGNS))
+        else []
+    )
     if any(sign in body for sign in (":: ", "]: #", "]: <>")):
         spans += [line.span() for line in _LINE.finditer(outside_code)]
     if body.startswith(("import ", "export ")) or "\nimport " in body or "\nexport " in body:
@@ -61,7 +72,7 @@ def _comments(body: str, outside_code: str, run_on: bool) -> Iterator[Span]:
         # A stray backtick or fence in a comment can make its end look like code.
         texts = (text for text in (outside_code, body) if (closer, text is body) not in never_closed)
         for text in texts:
-            if closing := closer.search(text, position):
+            if closing := re.compile(closer).search(text, position):
                 yield start, (position := closing.end())
                 break
             never_closed.add((closer, text is body))
@@ -96,21 +107,18 @@ def without_spans(text: str, spans: list[Span]) -> str:
     return "".join(pieces) + text[position:]
 
 
-_DATA = [
-    (sign, re.compile(pattern, re.MULTILINE))
-    for sign, pattern in (  # a pattern is tried only on text with its sign
-        (
-            ";base64,",
-            r"(?<=;base64,)[A-Za-z0-9+/=_%-]+(?:\n[A-Za-z0-9+/=]{40,}+)*(?:\n[A-Za-z0-9+/=]+(?=[)\"']))?",
-        ),
-        ("<svg", r"<svg\b(?:(?!<svg\b)[\s\S]){300,}?</svg>"),
-        (
-            "# Drawing\n",
-            r"(?<=# Drawing\n)\n*```(?:compressed-json\n|json\n(?=[^`]{0,200}excalidraw))[\s\S]*?(?:^```|\Z)",
-        ),
-        ("TLDRAW_DATA", r"!!!_START_OF_TLDRAW_DATA[\s\S]*?(?:_END_OF_TLDRAW_DATA\S*|\Z)"),
-        ("<mxfile", r"<mxfile\b[\s\S]*?(?:</mxfile>|\Z)"),
-    )
+_DATA = [  # a pattern is compiled and tried only for text with its sign
+    (
+        ";base64,",
+        r"(?<=;base64,)[A-Za-z0-9+/=_%-]+(?:\n[A-Za-z0-9+/=]{40,}+)*(?:\n[A-Za-z0-9+/=]+(?=[)\"']))?",
+    ),
+    ("<svg", r"<svg\b(?:(?!<svg\b)[\s\S]){300,}?</svg>"),
+    (
+        "# Drawing\n",
+        r"(?<=# Drawing\n)\n*```(?:compressed-json\n|json\n(?=[^`]{0,200}excalidraw))[\s\S]*?(?:^```|\Z)",
+    ),
+    ("TLDRAW_DATA", r"!!!_START_OF_TLDRAW_DATA[\s\S]*?(?:_END_OF_TLDRAW_DATA\S*|\Z)"),
+    ("<mxfile", r"<mxfile\b[\s\S]*?(?:</mxfile>|\Z)"),
 ]
 _ENCODED = re.compile(
     r"[A-Za-z0-9+/]{60,}+(?:\n[ \t]*[A-Za-z0-9+/]{60,}+)*+(?:(?:\n[ \t]*[A-Za-z0-9+/]+)?=+)?"
@@ -131,6 +139,6 @@ def without_data(text: str) -> str:
         return gone(match) if len(run := match[0]) >= _LEAST_ENCODED and not run.isalpha() else run
 
     for sign, pattern in _DATA:
-        text = pattern.sub(gone, text) if sign in text else text
+        text = re.sub(pattern, gone, text, flags=re.MULTILINE) if sign in text else text
     has_long_run = b"a" * 60 in text.encode("utf-8", "replace").translate(_AS_LETTERS)  # faster than `re`
     return _ENCODED.sub(gone_if_encoded, text) if has_long_run else text
