@@ -1,13 +1,15 @@
-"""35 tiny wikis, each with one lookup of a kind that other tools get wrong."""
+"""Tiny wikis, each with one call that is easy to get wrong. The right results are model-labelled."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import kb_json
+from support import KB, kb, kb_json
 
 CASES = json.loads((Path(__file__).parent / "lookup_cases.json").read_text(encoding="utf-8"))
+VAULTS = json.loads((Path(__file__).parent / "vault_cases.json").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("case", CASES["cases"], ids=lambda case: case["kind"])
@@ -20,3 +22,22 @@ def test_case(case, make_wiki):
         page = kb_json("get", case["get"])
         page["headings"] = [[entry["heading"], entry["line"]] for entry in page["outline"]]
         assert {key: page[key] for key in case["expect"]} == case["expect"]
+
+
+@pytest.mark.parametrize("case", VAULTS["cases"], ids=lambda case: case["kind"])
+def test_vault(case, make_wiki):
+    root, expect = make_wiki(case["files"]), case["expect"]
+    for step in case.get("steps", ()):
+        kb(*step)
+    done = subprocess.run([*KB, *case["args"]], capture_output=True, text=True)
+    assert done.returncode in ([expect["code"]] if "code" in expect else [0, 1]), done.stderr
+    result = json.loads(done.stdout) if "--json" in case["args"] else {}
+    if "first" in expect:
+        assert result["hits"][0]["path"] == expect["first"]
+    if "paths" in expect:
+        assert sorted(page["path"] for page in result.get("hits", result.get("pages"))) == expect["paths"]
+    assert {key: result[key] for key in expect.get("fields", ())} == expect.get("fields", {})
+    assert [text for text in expect.get("absent", ()) if text in done.stdout] == []
+    assert [text for text in expect.get("present", ()) if text not in done.stdout + done.stderr] == []
+    for path, texts in expect.get("file_has", {}).items():
+        assert [text for text in texts if text not in (root / path).read_text(encoding="utf-8")] == []

@@ -1,11 +1,15 @@
 """Ways in which a private or denied page could slip into a limited view."""
 
+import json
+import os
+from pathlib import Path
+
 import pytest
 
-from kb import KbError, PageNotFound, Wiki
+from kb import KbError, PageNotFound, Refused, Wiki
 from kb.index import cache
 
-from support import paths, write_files
+from support import commit_all, kb, obey_file_modes, paths, write_files
 
 
 def test_deny_follows_a_folder_that_becomes_a_symlink(make_wiki, tmp_path):
@@ -54,3 +58,109 @@ def test_a_page_made_private_is_not_served_while_a_watcher_lags(make_wiki, monke
         wiki.get("a")
     write_files(root, {"b.md": "---\nprivate: true\n---\nZebra secret."})
     assert "Zebra" not in wiki.context("zebra").text
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        '{"private": true, "private": false}',
+        '{\n  "title": "A",\n  "publish": false,\n  broken\n}',
+        ';;;\n"private": true\n;;;',
+        "+++\n[extra]\nprivate = true\n+++",
+        "---\nparams:\n  private: true\ntitle: a: b\n---",
+        "<<<<<<< HEAD\n---\na: 1\n=======\n---\na: 2\n>>>>>>> x\ntags:\n- private\n---",
+        "<!-- note -->\n---\npublish: false\n---",
+        "%% #private/health %%",
+        "- A block\n  private:: true",
+    ],
+)
+def test_other_ways_to_say_private(make_wiki, head):
+    root = make_wiki(
+        {"a.md": f"{head}\n\nZebra.", "b.md": "---\ntags: [private equity]\n---\n`#private` zebra"}
+    )
+    assert Wiki(root).page("a.md").private
+    assert paths(Wiki(root, public=True).search("zebra")) == ["b.md"]
+
+
+COMMENTED = (
+    "# Plan\n\n%%\n\nOkapi [[hidden target]] #okapitag\n\n## Okapi heading\n\n%%\n\nZebra. <!-- okapi -->\n"
+)
+
+
+def test_a_public_view_has_nothing_of_a_comment(make_wiki):
+    root = make_wiki({"plan.md": COMMENTED, "hidden target.md": "Other."})
+    public = Wiki(root, public=True)
+    shown = [public.get("plan"), public.page("plan"), public.links("plan"), public.context("zebra plan")]
+    assert not [
+        word for word in ("okapi", "hidden") if word in json.dumps([x.to_dict() for x in shown]).lower()
+    ]
+    assert public.get("plan").text.split("\n")[10] == "Zebra. "
+    assert public.get("hidden target").backlinks == []
+    assert (paths(public.search("okapi")), public.search("okap").repairs) == ([], [])
+    assert (paths(Wiki(root).search("okapi")), Wiki(root).get("plan").text) == (["plan.md"], COMMENTED)
+
+
+def test_a_public_writer_cannot_drop_the_comments_it_never_saw(make_wiki):
+    public = Wiki(make_wiki({"plan.md": COMMENTED}), public=True)
+    with pytest.raises(Refused, match="comments"):
+        public.write_page("plan", public.get("plan").text + "More.", force=True)
+    assert public.append("plan", "More.").changed
+
+
+def test_what_git_ignores_is_found_but_not_public(make_wiki):
+    files = {"diary/a.md": "Zebra.", "new/b.local.md": "Zebra.", "new/c.md": "Zebra."}
+    root = make_wiki({".gitignore": "diary/\n"})
+    commit_all(root)
+    write_files(root, files)
+    assert sorted(paths(Wiki(root, public=True).search("zebra"))) == ["new/b.local.md", "new/c.md"]
+    write_files(root, {"new/.gitignore": "*.local.md\n"})
+    assert paths(Wiki(root, public=True).search("zebra")) == ["new/c.md"]
+    assert sorted(paths(Wiki(root).search("zebra"))) == list(files)
+
+
+def test_a_wiki_that_git_ignores_whole_is_public(make_wiki, tmp_path):
+    root = make_wiki({"a.md": "Zebra.", "sub/b.md": "Zebra."})
+    commit_all(write_files(tmp_path, {".gitignore": "wiki/\n"}))
+    assert len(Wiki(root, public=True).search("zebra")) == 2
+
+
+def test_broken_site_settings_stop_only_a_public_view(make_wiki):
+    root = make_wiki({"mkdocs.yml": "draft_docs: [", "docs/a.md": "Zebra."})
+    assert paths(Wiki(root).search("zebra")) == ["docs/a.md"]
+    with pytest.raises(KbError, match=r"mkdocs\.yml is broken"):
+        Wiki(root).search("zebra", public=True)
+
+
+def test_generated_text_never_shows_what_a_limit_hides(make_wiki):
+    files = {"plan.md": "---\ncard: true\n---\n> Zebra is cut.", "pay.md": "> Quokka earns.", "hr/x.md": "X."}
+    root = make_wiki({"kb.toml": "[intake]\nfolder_indexes = true", **files})
+    wiki = Wiki(root)
+    card = Path(wiki.card(public=True, write=True).file)
+    wiki.intake()
+    (root / "pay.md").rename(root / "hr/pay.md")
+    assert "Quokka" not in Wiki(root, deny="hr").context("quokka index").text
+    assert "Zebra" in card.read_text() and "Zebra" in (root / "_index.md").read_text()
+    wiki.set_field("plan", "private", "true")
+    assert "Zebra" not in card.read_text() + (root / "_index.md").read_text()
+    write_files(root, {"hr/x.md": "---\ndraft: true\n---\nX."})
+    assert [(f.path, f.severity) for f in wiki.lint("privacy").findings] == [("hr/_index.md", "error")]
+
+
+def test_a_copy_of_a_hidden_page_is_hidden(make_wiki):
+    copies = {
+        "pay (conflicted copy 2026-01-02).md": "Zebra.",
+        "build/hr/a.md": "Zebra.",
+        ".gitignore": "build",
+    }
+    root = make_wiki({"kb.toml": 'private = ["pay.md"]', "pay.md": "Zebra.", "hr/a.md": "Zebra.", **copies})
+    assert Wiki(root, public=True, deny="hr").pages() == []
+
+
+def test_a_page_is_read_again_once_access_is_granted(make_wiki):
+    root = make_wiki({"a.md": "Zebra."})
+    (root / "a.md").chmod(0)
+    assert "a.md" not in kb("zebra", preexec_fn=obey_file_modes).stdout
+    if not os.access(root / "a.md", os.R_OK):
+        pytest.skip("only root can be granted access with no change to the file")
+    assert [(hit.path, hit.private) for hit in Wiki(root).search("zebra")] == [("a.md", False)]
+    assert Wiki(root).index().indexed == 0

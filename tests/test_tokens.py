@@ -31,6 +31,12 @@ from kb.text.wording import clip
         ("हिन्दी भाषा", "हिन्दी भाषा"),
         ("Docker容器", "docker 容 容器 器"),
         ("soft\u00adware", "softwar"),
+        ("32GB 1.5kg 3d", "32 gb 32gb 1.5 kg 1.5kg 3d"),
+        ("$12,500 1,25,000", "12500 12 500 125000 1 25 000"),
+        ("12.500 0.125 1,2", "12.500 12500 0.125 1 2"),
+        ("`.env` .NET .Title end.", "env .env net .net titl end"),
+        ("ℹ️parking 👍🏽 🇩🇪 Acme™", "park ℹ 👍 🇩🇪 acm"),
+        ("задачу الفندق فندق", "задач ندق ندق"),
         ("--- *** !!!", ""),
     ],
 )

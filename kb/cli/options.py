@@ -41,7 +41,7 @@ FILTERS = [
     Option("--where", "where", list, (), "KEY=VALUE", "By front matter; also != < > <= >=, KEY and !KEY."),
     Option("--since", "since", str, None, "WHEN", "Only pages changed since then: 7d, or a day."),
     Option("--links-to", "links_to", list, (), "NAME", "Only pages that link to this one."),
-    Option("--public", "public", bool, False, "", "Leave out private pages."),
+    Option("--public", "public", bool, False, "", "Leave out private pages, drafts and comments."),
 ]
 DEEP = Option("--deep/--no-deep", "deep", bool, None, "", "Always or never match by meaning too.")
 LOOKUP_OPTIONS = {

@@ -88,7 +88,7 @@ class LinkUpkeep:
             for path in gone
             if top and path.startswith(top) and path != top and path.endswith("/")
         ]
-        return find_mentions(self._final_texts(), gone, self._work.exists) if gone else []
+        return find_mentions(self._config.pages, self._final_texts(), gone, self._work.exists) if gone else []
 
     def _final_texts(self) -> Iterator[tuple[str, str]]:
         written = {page.path: page for page in self._pages if not (page.generated or page.copy)}

@@ -13,7 +13,7 @@ _PATH_BEFORE = re.compile(r"[\w./%~-]*$")
 
 
 def find_mentions(
-    texts: Iterable[tuple[str, str]], gone: Iterable[str], exists: Callable[[str], bool]
+    pages: str, texts: Iterable[tuple[str, str]], gone: Iterable[str], exists: Callable[[str], bool]
 ) -> list[Mention]:
     """`gone` has the old paths, those of folders with a slash. `exists` tells of a path after the move."""
     spellings = {
@@ -28,7 +28,7 @@ def find_mentions(
             for at in _places(text, spelling) if spelling in text and len(found) < _MOST else ():
                 before = _PATH_BEFORE.search(text[max(0, at - 200) : at])
                 written = unquote((before[0] if before else "") + spelling)
-                if _may_mean(written, old, source, exists):
+                if _may_mean(_readings(pages, source, written), written, old, exists):
                     line = text.count("\n", 0, at) + 1
                     found.setdefault((source, line), Mention(path=source, line=line, old=old))
     return [found[place] for place in sorted(found)]
@@ -49,11 +49,13 @@ def _places(text: str, spelling: str) -> Iterator[int]:
         yield match.start()
 
 
-def _may_mean(written: str, old: str, source: str, exists: Callable[[str], bool]) -> bool:
-    readings = [
-        posixpath.normpath(posixpath.join(base, written)).lstrip("/")
-        for base in (posixpath.dirname(source), "")
-    ]
+def _readings(pages: str, source: str, written: str) -> list[str]:
+    """From the file's own folder, and from the pages' folder."""
+    bases = posixpath.dirname(f"{pages}/{source}"), pages
+    return [posixpath.relpath(f"{base}/{written}", pages) for base in bases]
+
+
+def _may_mean(readings: list[str], written: str, old: str, exists: Callable[[str], bool]) -> bool:
     bare = without_suffix(old.rstrip("/"))
     if bare in map(without_suffix, readings):
         return True

@@ -37,10 +37,11 @@ _SAYS_PRIVATE = re.compile(
     r"""|visibility["']?[^\S\n]{0,40}[:=]\W{0,40}private)""",
     re.IGNORECASE | re.MULTILINE,
 )
-_SAYS_HIDDEN = re.compile(
-    _SAYS_PRIVATE.pattern + r"""|\b(?:publish(?:ed)?|public)["']?[^\S\n]{0,40}[:=]\W{0,40}(?:false|no)\b"""
-    r"""|\bdraft["']?[^\S\n]{0,40}[:=]\W{0,40}(?:true|yes)\b|\btags["']?[^\S\n]{0,40}[:=].{0,500}\bprivate\b(?!-)""",
-    _SAYS_PRIVATE.flags,
+_SAYS_HIDDEN = (  # for broken blocks alone, so it is compiled when needed
+    "(?im)"
+    + _SAYS_PRIVATE.pattern
+    + r"""|\b(?:publish(?:ed)?|public)["']?[^\S\n]{0,40}[:=]\W{0,40}(?:false|no)\b"""
+    r"""|\bdraft["']?[^\S\n]{0,40}[:=]\W{0,40}(?:true|yes)\b|\btags["']?[^\S\n]{0,40}[:=].{0,500}\bprivate\b(?!-)"""
 )
 _BASE_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # keeps `no` and `1.10` as typed
 
@@ -80,7 +81,7 @@ def read_front_matter(text: str) -> FrontMatter:
     comments = _COMMENTS.match(text[:1024])
     if comments and _OPENING.match(rest := text[comments.end() : MAX_BYTES]):
         late = read_front_matter(rest)
-        if _SAYS_HIDDEN.search(rest[: late.end]):
+        if re.search(_SAYS_HIDDEN, rest[: late.end]):
             return FrontMatter(problem="front matter must come before the comment", may_be_private=True)
     return FrontMatter()
 
@@ -144,7 +145,7 @@ def _read(text: str, matter: FrontMatter, suspect: str, trouble: str | None = No
             re.sub(r"(?m),[ \t]*$", "", block[:MAX_BYTES]) if matter.syntax == "json" else block[:MAX_BYTES]
         )
         matter.fields = read_key_lines(lines)
-        matter.may_be_private = bool(_SAYS_HIDDEN.search(suspect))
+        matter.may_be_private = bool(re.search(_SAYS_HIDDEN, suspect))
         matter.problem = f"broken front matter: {_cause(error, text.count(chr(10), 0, matter.start))}"
         if not matter.fields and not matter.may_be_private and len(block) <= MAX_BYTES:
             return FrontMatter()  # a horizontal rule, then prose

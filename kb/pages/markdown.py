@@ -164,8 +164,8 @@ _TAGS = (
     "thead|tbody|tr|td|th|details|summary|figure|figcaption|blockquote|iframe|video|audio|source|svg"
 )
 _INLINE_RULES = [
-    (signs.split(), re.compile(pattern, re.DOTALL), replacement)
-    for signs, pattern, replacement in (  # a rule is tried only on text with one of its signs
+    (signs.split(), pattern, replacement)
+    for signs, pattern, replacement in (  # a rule is compiled and tried only for text with one of its signs
         ("]:", r"(?m)^\[\^[^\]]*\]: *", ""),
         ("<! %% {{ [^ {#", r"<!--.*?-->|%%.*?%%|\{\{[<%].*?[>%]\}\}|\[\^[^\]]*\]|\{#[\w-]+\}$", ""),
         ("^", f"(?m){BLOCK_ID}", ""),
@@ -194,6 +194,11 @@ _HAS_MARKUP = re.compile(r"[`<%{\[*~=_\\&^]")
 _HELD_CODE = re.compile("\0(\\d+)\0")
 
 
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.DOTALL)
+
+
 def plain_text(inline: str, limit: int = 1000) -> str:
     """The first `limit` characters of inline Markdown, as one line of what a reader sees."""
     return " ".join(without_markup(inline[:limit]).split())
@@ -212,7 +217,7 @@ def without_markup(inline: str) -> str:
         text = _CODE_SPAN.sub(hold, text) if "`" in text else text
         for signs, pattern, replacement in _INLINE_RULES:
             if any(map(text.__contains__, signs)):
-                text = pattern.sub(replacement, text)
+                text = _compiled(pattern).sub(replacement, text)
         text = _HELD_CODE.sub(lambda match: spans[int(match[1])], html.unescape(text))
     return text
 
