@@ -32,6 +32,11 @@ class Config(Record):
     def file(self, path: str) -> str:
         return os.path.join(self.pages, path)
 
+    def is_capture(self, path: str) -> bool:
+        """Whether it lies in the wiki's own raw folder."""
+        raw = self.settings["raw"]
+        return bool(raw) and self.file(path).startswith(os.path.join(self.root, raw, ""))
+
     def repo_path(self, repo: str) -> str:
         return os.path.normpath(os.path.join(self.root, os.path.expanduser(repo)))
 

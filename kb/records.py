@@ -25,7 +25,7 @@ RepairKind: TypeAlias = 'Literal["spelling", "completion", "split"]'
 ProblemKind: TypeAlias = 'Literal["unreadable", "front-matter", "date", "limit"]'
 LinkStyle: TypeAlias = 'Literal["wiki", "markdown", "reference", "html", "template", "field"]'
 NoteKind: TypeAlias = 'Literal["fact", "decision", "opinion", "hypothesis"]'
-Standing: TypeAlias = 'Literal["copy", "source", "draft"]'
+Standing: TypeAlias = 'Literal["copy", "source", "draft"] | None'
 Confidence: TypeAlias = 'Literal["high", "medium", "low"]'
 NoteState: TypeAlias = 'Literal["pending", "done", "dropped"]'
 
@@ -127,6 +127,9 @@ class Page(Record):
     successors: Sequence[str] = ()  # names, as written
     supersedes: Sequence[str] = ()
     blocks: Sequence[tuple[str, int, int]] = ()  # each ^id, with its first and last line
+    bullet_sections: Sequence[
+        tuple[int, int]
+    ] = ()  # the first and last line of each heading with sub-bullets
     commented_links: Sequence[int] = ()  # the numbers of those that readers never see
     draft: bool = False  # or otherwise marked as not to be published
     public_days: tuple[str | None, str | None] = (None, None)  # when it is to be published, and to expire
@@ -137,7 +140,7 @@ class Page(Record):
     fields: Mapping[str, list[str]] = {}  # noqa: RUF012
 
 
-def standing_of(page: Page) -> Standing | None:
+def standing_of(page: Page) -> Standing:
     """Why it is not the wiki's own settled word."""
     return "copy" if page.copy else "source" if page.source else "draft" if page.draft else None
 
@@ -198,7 +201,7 @@ class Hit(PageInfo):
     more_passages: Sequence[Passage] = ()
     outdated: bool = False  # superseded or archived
     superseded_by: str | None = None  # a path
-    standing: Standing | None = None
+    standing: Standing = None
 
 
 class Repair(Record):

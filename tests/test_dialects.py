@@ -47,6 +47,7 @@ def test_get_opens_a_block(make_wiki, text, block):
         ('{\n\t"v": 1.10\n}\n', "note", 'a "b"', '{\n\t"v": 1.10,\n\t"note": "a \\"b\\""\n}\n'),
         ('{"a": 1, "b": {"a": 2}}\n', "a", None, '{"b": {"a": 2}}\n'),
         ('---\n{"a": 1}\n---\n', "tags", ["x"], '---\n{"a": 1, "tags": ["x"]}\n---\n'),
+        ('{"a": 1}\n', "updated", "2026-01-02", '{"a": 1, "updated": "2026-01-02"}\n'),
         ("alias:: k8s\n", "tags", ["a", "b, c"], "alias:: k8s\ntags:: a, [[b, c]]\n"),
         ("- alias:: k8s\n  type:: a\n", "type", "b", "- alias:: k8s\n  type:: b\n"),
     ],
@@ -109,3 +110,38 @@ def test_a_query_is_read_in_the_language_of_its_pages(make_wiki):
     wiki = Wiki(make_wiki(files))
     assert paths(wiki.search("die Rechnung")) == paths(wiki.search("Hausratsversicherung")) == ["de.md"]
     assert paths(wiki.search("storing an invoice")) == ["en.md"]
+
+
+def test_a_heading_in_a_bullet_ends_with_it(make_wiki):
+    root = make_wiki({"a.md": "- ## One\n\t- a\n- # of rooms: 3\n\t- child\n- ## Two\n- flat\n"})
+    wiki = Wiki(root)
+    assert [wiki.get("a", section=name).text for name in ("One", "Two")] == [
+        "- ## One\n\t- a\n",
+        "- ## Two\n- flat\n",
+    ]
+    wiki.write_page("a", "- b", section="One")
+    wiki.append("a", "c", section="One")
+    assert (root / "a.md").read_text().startswith("- ## One\n\t- b\n\t- c\n- # of rooms: 3\n\t- child\n")
+
+
+def test_text_that_opens_with_properties_is_kept_as_text(make_wiki):
+    root = make_wiki(
+        {"a.md": "---\ndraft: true\n---\nOld.\n", "q.md": "title:: Q\nAnswer:: Paris\n\nMore.\n"}
+    )
+    Wiki(root).write_page("a", "Author:: Bob\n\nNew.")
+    Wiki(root).merge("q", "a", apply=True)
+    assert Wiki(root).page("a").draft
+    assert (
+        (root / "a.md").read_text().endswith("---\nAuthor:: Bob\n\nNew.\n\n## Q\n\nAnswer:: Paris\n\nMore.\n")
+    )
+
+
+def test_logseq_links_follow_titles(make_wiki):
+    pages = {"x___y.md": "- One\n", "beta.md": "title:: beta\n", "a.md": "- [[x/y]] [[beta]]"}
+    root = make_wiki({"logseq/config.edn": "", **pages})
+    Wiki(root).move("x___y.md", "x___z", apply=True)
+    Wiki(root).move("beta", "gamma", apply=True)
+    assert [(root / name).read_text() for name in ("a.md", "x___z.md")] == [
+        "- [[x/z]] [[beta]]",
+        "alias:: x/y\n\n- One\n",
+    ]

@@ -269,6 +269,8 @@ HOSTILE = {
     "brackets": lambda: "[" * 300_000 + "](" * 300_000 + "[[a|" * 100_000,
     "backticks": lambda: "".join("`" * (n % 5 + 1) + "a " for n in range(200_000)) + "[a](b)",
     "emphasis headings": lambda: ("# " + "*a _b <!-- {{< " * 20 + "\n") * 3000,
+    "module code": lambda: "export default " + "a" * 200_000 + " x\n\nimport " + " " * 400_000 + "x",
+    "comments": lambda: "a%%b <script {/* <svg <a href= {{< ref " * 20_000,
     "headings": lambda: "# h\n" * 1_000_000,
     "combining marks": lambda: "a" + "\u0301" * 200_000 + "\u0316" * 200_000,
     "commas": lambda: "---\nprivate" + "," * 4_000_000 + "\n---\n",

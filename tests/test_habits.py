@@ -52,3 +52,29 @@ def test_source_material_is_marked_and_comes_after_the_page_that_owns_it(make_wi
     found = wiki.search("walrus tusks")
     assert (paths(found), found[1].standing) == (["walrus.md", "clips/a.md"], "source")
     assert wiki.lint("broken-link").findings == []
+
+
+def test_a_capture_whose_file_has_changed_is_kept_again(make_wiki):
+    root = make_wiki({"kb.toml": 'raw = "raw"'})
+    first = Wiki(root).capture(b"Hello.")
+    write_files(root, {"raw/stdin.txt": "Edited."})
+    again = Wiki(root).capture(b"Hello.")
+    assert not again.duplicate and again.id == first.id
+    assert sorted(file.read_text() for file in (root / "raw").iterdir()) == ["Edited.", "Hello."]
+
+
+def test_a_new_page_goes_where_its_site_builds_it(make_wiki):
+    archetype = '+++\ndraft = true\ntitle = \'{{ replace .File.ContentBaseName "-" " " | title }}\'\n+++\n'
+    root = make_wiki({"hugo.toml": "", "archetypes/default.md": archetype, "content/a.md": "A."})
+    page = Wiki(root).page(Wiki(root).new_page("Ann Lee", "person").path)
+    assert (page.path, page.title, page.draft, len(page.outline)) == (
+        "content/people/ann-lee.md",
+        "Ann Lee",
+        True,
+        3,
+    )
+
+
+def test_a_templates_private_tag_outlasts_a_new_body(make_wiki):
+    wiki = Wiki(make_wiki({"templates/call.md": "#private\n"}))
+    assert wiki.page(wiki.new_page("a", "call", text="Text.").path).private

@@ -24,6 +24,7 @@ def texts(root):
         "- [label]: <{}.md>",
         "<a class=k href='{}.md#top'>x</a>",
         '{{{{< relref path="{}.md" >}}}}',
+        '{{{{< ref lang="en" path="{}" >}}}}',
         "{{% link {}.md %}}",
         '--8<-- "{}.md:part"',
         "---\nsupersedes: [other, {}]\n---",
@@ -136,3 +137,36 @@ def test_a_merge_renames_only_labels_that_clash(make_wiki):
         .read_text()
         .endswith("[`Pages`][] [`same`][`same`-2]\n\n[`Pages`]: /p\n[`same`-2]: /1\n")
     )
+
+
+def test_attachments_are_committed_after_a_chain_of_moves(make_wiki):
+    root = make_wiki({"p/a.md": "A", "p/i.png": "1"})
+    commit_all(root)
+    Wiki(root).restructure(
+        [Move(action="mv", old=old, new=new) for old, new in (("p/", "q/"), ("q/", "r/"))], apply=True
+    )
+    assert "r/i.png" in git(root, "ls-files") and git(root, "status", "--porcelain") == ""
+
+
+def test_addresses_captures_and_files_named_by_no_link_are_listed(make_wiki):
+    files = {"g/b.md": "---\ncover: c.png\n---\n", "g/c.png": "1", "raw/x.md": "[[g/b]]"}
+    root = make_wiki({"kb.toml": 'raw = "raw"', "a.md": "[x]({{ site.baseurl }}/b/) and a b/ c", **files})
+    found = Wiki(root).move("b", "h/", apply=True).mentions
+    assert [(each.path, each.old) for each in found] == [
+        ("a.md", "g/b.md"),
+        ("raw/x.md", "g/b.md"),
+        ("h/b.md", "g/c.png"),
+    ]
+    assert (root / "raw/x.md").read_text() == "[[g/b]]"
+
+
+def test_an_address_keeps_its_lower_case(make_wiki):
+    root = make_wiki({"f/RuneCount.md": "R", "a.md": "[x](/f/runecount/)"})
+    Wiki(root).move("f/", "g/", apply=True)
+    assert (root / "a.md").read_text() == "[x](/g/runecount/)"
+
+
+def test_a_merge_keeps_tasks_and_underlined_headings_as_written(make_wiki):
+    root = make_wiki({"thin.md": "Foo %% keep %%\n---\n\n- [x] done\n\n[x]: /1\n", "into.md": "[x]: /2\n"})
+    Wiki(root).merge("thin", "into", apply=True)
+    assert (root / "into.md").read_text().endswith("### Foo %% keep %%\n\n- [x] done\n\n[x-2]: /1\n")

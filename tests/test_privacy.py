@@ -71,12 +71,18 @@ def test_a_page_made_private_is_not_served_while_a_watcher_lags(make_wiki, monke
         "<<<<<<< HEAD\n---\na: 1\n=======\n---\na: 2\n>>>>>>> x\ntags:\n- private\n---",
         "<!-- note -->\n---\npublish: false\n---",
         "%% #private/health %%",
+        "---\ntags: #private\n---",
+        "---\npublish: false\npublish: true\n---",
+        "%% note %%\n---\nprivate: true\n---",
+        "| a |\n|-|\n|**#private**|",
+        "# A\n\nvisibility:: private",
         "- A block\n  private:: true",
     ],
 )
 def test_other_ways_to_say_private(make_wiki, head):
+    example = "\n\n```\n<<<<<<< HEAD\nprivate: true\n=======\n>>>>>>> x\n```\n"
     root = make_wiki(
-        {"a.md": f"{head}\n\nZebra.", "b.md": "---\ntags: [private equity]\n---\n`#private` zebra"}
+        {"a.md": f"{head}\n\nZebra.", "b.md": "---\ntags: [private equity]\n---\n`#private` zebra" + example}
     )
     assert Wiki(root).page("a.md").private
     assert paths(Wiki(root, public=True).search("zebra")) == ["b.md"]
@@ -164,3 +170,61 @@ def test_a_page_is_read_again_once_access_is_granted(make_wiki):
         pytest.skip("only root can be granted access with no change to the file")
     assert [(hit.path, hit.private) for hit in Wiki(root).search("zebra")] == [("a.md", False)]
     assert Wiki(root).index().indexed == 0
+
+
+@pytest.mark.parametrize(
+    ("files", "hidden"),
+    [
+        ({".gitignore": "*\n!*/\n!open.md"}, "x/a.md"),
+        ({".git/info/exclude": "x/"}, "x/a.md"),
+        ({"x/.git/HEAD": "", "x/.gitignore": "a.md"}, "x/a.md"),
+        ({"kb.toml": 'dialect = "obsidian"', "quartz.config.ts": "ignorePatterns: ['x']"}, "content/x/a.md"),
+        ({"quartz.config.ts": 'ignorePatterns: ["[Tt]\'s", // don\'t\n"{x,y}/**"]'}, "content/y/a.md"),
+        ({"quartz.config.ts": "filters: [Plugin.ExplicitPublish()]"}, "content/a.md"),
+        (
+            {"config/_default/hugo.toml": "[cascade]\ndraft = true\ntarget.path = '/{a-b,c}/**'"},
+            "content/A b/a.md",
+        ),
+        ({"hugo.toml": "", "content/x/index.md": "---\ndraft: true\n---\n"}, "content/x/a.md"),
+        ({"a, b/_index.md": "---\ncascade:\n  private: true\n---\n"}, "a, b/a.md"),
+        ({".obsidian/publish.json": '{"excluded": ["Job #2"]}'}, "Job #2/a.md"),
+        ({"_config.yaml": "title: x"}, "_notes/a.md"),
+    ],
+)
+def test_what_a_publisher_is_told_to_leave_out(make_wiki, files, hidden):
+    root = make_wiki({**files, hidden: "Zebra.", "content/open.md": "---\npublish: true\n---\nZebra."})
+    assert paths(Wiki(root, public=True).search("zebra")) == ["content/open.md"]
+    assert hidden in paths(Wiki(root).search("zebra"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "%%\n```\ncode\n%%\n\nZebra.\n\n%% okapi %%",
+        "Zebra, 100%% sure.\n\n%% okapi %%",
+        "Use %%time.\n\nZebra.\n\nUse %%bash, a%%b or c%%d.%%okapi%%",
+        "The <script> tag.\n\nZebra `</script>`. { /* okapi */ }",
+        "Zebra.\n\n#+begin_comment\nokapi ^okapi\n#+end_comment\n\n[//]: #  (okapi)",
+    ],
+)
+def test_only_comments_are_cut(make_wiki, text):
+    public = Wiki(make_wiki({"a.md": text}), public=True)
+    assert "Zebra" in public.get("a").text and paths(public.search("zebra")) == ["a.md"]
+    assert "okapi" not in public.get("a").text + str(public.page("a"))
+
+
+def test_a_move_or_merge_never_publishes_silently(make_wiki):
+    files = {
+        "mkdocs.yml": "draft_docs: |\n  wip/",
+        "docs/wip/a.md": "Zebra.",
+        "docs/b.md": "B.",
+        "docs/c.md": "C.",
+    }
+    wiki = Wiki(make_wiki({**files, ".gitignore": "c.md"}))
+    for thin in ("a", "c"):
+        with pytest.raises(Refused, match="unpublished"):
+            wiki.merge(thin, "b")
+    assert wiki.merge("a", "b", force=True).moves and wiki.move("a", "docs/wip/d").warnings == []
+    assert wiki.move("a", "docs/").warnings == [
+        "docs/wip/a.md is not published where it is, but docs/a.md will be public"
+    ]

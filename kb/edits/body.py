@@ -35,7 +35,7 @@ def line_offsets(text: str) -> list[int]:
 
 def replace_whole(file: PageFile, parsed: ParsedPage, text: str) -> PageFile:
     """Text without front matter replaces only the body."""
-    if parsed.matter.syntax and not read_front_matter(text).syntax:
+    if parsed.matter.syntax and read_front_matter(text).syntax not in ("yaml", "toml", parsed.matter.syntax):
         head = file.text[: parsed.matter.end].removesuffix("\n") + "\n"
         blank = parsed.body.startswith("\n") and not text.startswith("\n")
         text = head + "\n" * blank + text
@@ -53,6 +53,7 @@ def replace_section(file: PageFile, parsed: ParsedPage, heading: str, text: str)
     text = _trimmed(text)
     opening = next(iter(parse_blocks(text)), None)
     old = file.text[below:end]
+    is_bullet = first in dict(parsed.page.bullet_sections)
     stop = below + len(old.rstrip())
     stop = _line_end(file.text, stop) if old.strip() else below - (file.text[below - 1] == "\n")
     if (
@@ -62,6 +63,7 @@ def replace_section(file: PageFile, parsed: ParsedPage, heading: str, text: str)
     ):
         start = line_offsets(file.text)[first - 1]
     elif old.strip():
+        text = _nested_like(old, text) if is_bullet else text
         start = file.text.rfind("\n", 0, end - len(old.lstrip())) + 1
     else:
         start, text = stop, "\n\n" + text
@@ -71,7 +73,9 @@ def replace_section(file: PageFile, parsed: ParsedPage, heading: str, text: str)
 def append(file: PageFile, parsed: ParsedPage, heading: str | None, text: str) -> PageFile:
     """After the page's last line or, in a section, after the last line above its first subsection."""
     text = _trimmed(text)
-    end = _section(parsed, heading, subsections=False)[2] if heading else len(file.text)
+    first, below, end = _section(parsed, heading, subsections=False) if heading else (0, 0, len(file.text))
+    if first in dict(parsed.page.bullet_sections):
+        text = _nested_like(file.text[below:], text)
     above = file.text[:end].rstrip()
     last_line = above.rpartition("\n")[2]
     runs_on = any(form.match(last_line) and form.match(text) for form in _RUN_ON_LINES)
@@ -112,10 +116,22 @@ def _section(parsed: ParsedPage, heading: str, *, subsections: bool) -> tuple[in
         raise KbError(f"{heading} is a block, and only a heading's section can be written. Name a heading")
     first, last = section_span(parsed.page, heading, len(offsets) - 1)
     if not subsections:
-        last = next((line - 1 for _, _, line in parsed.page.outline if line > first), last)
+        last = next((line - 1 for _, _, line in parsed.page.outline if first < line <= last), last)
     shift = parsed.page.body_line
     block = next(b for b in parsed.blocks if b.kind == "heading" and b.start + shift == first)
     return first, offsets[block.end + shift - 1], offsets[last]
+
+
+def _nested_like(below: str, text: str) -> str:
+    """As bullets under a heading's own, as deep as the first of those `below` it."""
+    bullet = re.search(r"^([ \t]*)[-+*] ", below, re.MULTILINE)
+    indent = bullet[1] if bullet else "\t"
+    if text.startswith(indent):
+        return text
+    lines = (
+        text.split("\n") if _RUN_ON_LINES[0].match(text) else ("- " + text.replace("\n", "\n  ")).split("\n")
+    )
+    return "\n".join(line and indent + line for line in lines)
 
 
 def _line_end(text: str, position: int) -> int:

@@ -74,7 +74,7 @@ class PageChange:
         file = (
             add_to_field(self._file, (key,), values, self._config.dialect)
             if add
-            else set_field(self._file, key, value)
+            else set_field(self._file, key, value, self._config.dialect)
         )
         was_private, is_private = self._before.page.private, self._parse(file).page.private
         if was_private and not is_private:
@@ -87,7 +87,7 @@ class PageChange:
         """Under the key that the page already uses for it."""
         matter = self._before.matter
         key = next((key for key in UPDATED_KEYS if key in matter.fields), "updated")
-        file = set_field(self._file, key, now_spelled_like(matter.first(key)))
+        file = set_field(self._file, key, now_spelled_like(matter.first(key)), self._config.dialect)
         return self._save(file, "checked", f"Mark {file.path} as checked")
 
     def _parse(self, file: PageFile) -> ParsedPage:

@@ -13,7 +13,7 @@ from kb.edits.page_file import Edit, PageFile
 from kb.errors import KbError, Refused
 from kb.pages.dates import parse_day
 from kb.pages.dialects import PLAIN, Dialect
-from kb.pages.front_matter import read_front_matter
+from kb.pages.front_matter import FrontMatter, read_front_matter
 from kb.pages.key_lines import MAX_VALUE_LENGTH, normal_key
 from kb.pages.parse import UPDATED_KEYS, read_matter
 from kb.pages.properties import with_property
@@ -29,14 +29,14 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _NUMBER = re.compile(r"0|[1-9]\d{0,15}", re.ASCII)
 
 
-def set_field(page: PageFile, key: str, value: str | list[str] | None) -> PageFile:
+def set_field(page: PageFile, key: str, value: str | list[str] | None, dialect: Dialect = PLAIN) -> PageFile:
     """The page with `key` set, or with None, removed."""
     values, name, text = _checked(key, value), normal_key(key), page.text
     matter = read_front_matter(text)
     found = [entry for entry in matter.entries(text) if entry.key == name]
     if value is not None and len(found) == 1 and matter.fields.get(name) == values and not matter.problem:
         return page
-    if matter.syntax == "properties":
+    if _takes_properties(matter, dialect):
         edited = with_property(text, matter.end, key, None if value is None else values)
         return _verified(page, page.with_text(edited), key, values)
     as_list = isinstance(value, list) or name in _ALWAYS_LISTS
@@ -45,6 +45,7 @@ def set_field(page: PageFile, key: str, value: str | list[str] | None) -> PageFi
     bare = None if as_list or value is None else _bare_form(name, values[0], was)
     edits = [Edit(entry.start, entry.end, "") for entry in found]  # a repeated key would overrule the first
     if matter.syntax == "json":
+        bare = None if bare and _DATE.fullmatch(bare) else bare  # JSON has no dates
         written = None if value is None else bare or as_json(values if as_list else "".join(values))
         return _verified(page, page.with_text(with_json(text, matter, key, written)), key, values)
     if matter.syntax == "toml":
@@ -75,12 +76,21 @@ def add_to_field(
         return page
     key = next((key for key in matter.fields if key in names), None)
     if key is None:
-        return set_field(page, keys[-1 if matter.syntax == "properties" else 0], values)  # Logseq has `alias`
+        return set_field(
+            page,
+            "alias" if "alias" in keys and _takes_properties(matter, dialect) else keys[0],
+            values,
+            dialect,
+        )
     wanted = matter.fields[key] + values
     entry = next((entry for entry in matter.entries(page.text) if entry.key == key), None)
     if matter.syntax == "yaml" and entry and (edit := yaml_fields.extend_list(page.text, entry, values)):
         return _verified(page, page.edited([edit]), key, wanted)
     return set_field(page, key, [value for value in wanted if value not in ("null", "~")])
+
+
+def _takes_properties(matter: FrontMatter, dialect: Dialect) -> bool:
+    return matter.syntax == "properties" or (matter.syntax is None and dialect.titled_by_file)
 
 
 def _with_toml(page: PageFile, key: str, value: object) -> PageFile:
@@ -133,7 +143,7 @@ def _verified(before: PageFile, after: PageFile, key: str, values: list[str]) ->
         new.fields.get(name, []) != [value.strip() for value in values if value.strip()]
         or (new.problem and not old.problem)
         or (others[0] != others[1] and not mended)
-        or before.text[old.end :] != after.text[new.end :]
+        or before.text[old.end :].lstrip("\n") != after.text[new.end :].lstrip("\n")
     ):
         cause = f" ({old.problem})" if old.problem else ""
         raise Refused(

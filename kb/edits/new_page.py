@@ -21,10 +21,11 @@ from kb.index.reader import Reader
 from kb.lookup.find import suggest
 from kb.lookup.query import check_query
 from kb.lookup.resolve import best_matches
-from kb.pages.dates import now_spelled_like
+from kb.pages.dates import first_day, now_spelled_like
 from kb.pages.front_matter import read_front_matter
 from kb.pages.parse import SUMMARY_KEYS, TITLE_KEYS, UPDATED_KEYS, parse_page
 from kb.records import Page
+from kb.system.clock import local_day
 from kb.text.names import caseless, is_letter, own_name, without_suffix
 
 # Each type's usual folder, first status and headings. No filler text: it would be found by searches.
@@ -54,7 +55,7 @@ def create_page(
     of_kind = reader.pages(schema.name_key("type", kind))
     siblings = [page for page in of_kind if _is_own(page) and not is_template(config, folders, page.path)]
     path = page_path(
-        config, name if is_path and "/" in name else _in_usual_folder(siblings, kind, name, is_path)
+        config, name if is_path and "/" in name else _in_usual_folder(config, siblings, kind, name, is_path)
     )
     template = find_template(config, folders, kind, posixpath.dirname(path))
     if not (kind in TEMPLATES or of_kind or template):
@@ -64,6 +65,10 @@ def create_page(
 
     habits = Habits(reader, siblings or _neighbours(reader, path, folders))
     page, unknown = filled(template, path, title) if template else (_plain_page(path, kind), [])
+    drafted = parse_page(config, path, page.text)
+    if not drafted.body.strip():
+        page = page.with_text(page.text.rstrip() + "\n" + _plain_page(path, kind).text) if template else page
+    private = private or (text is not None and drafted.page.private and template is not None)
     page = _with_text(page, habits, None if text is None else given_text(text).strip("\n"))
     page = _with_fields(page, habits, kind, title, private)
     page = _with_summary(config, page, habits, " ".join((summary or "").split()))
@@ -156,14 +161,18 @@ def _is_path(config: Config, name: str) -> bool:
     return name.islower() and bool(re.fullmatch(r"[\w./-]+", name))
 
 
-def _in_usual_folder(siblings: list[Page], kind: str, name: str, is_file_name: bool) -> str:
+def _in_usual_folder(config: Config, siblings: list[Page], kind: str, name: str, is_file_name: bool) -> str:
     """Beside most pages of its type."""
     folders = Counter(posixpath.dirname(page.path) for page in siblings)
-    folder = folders.most_common(1)[0][0] if folders else TEMPLATES.get(kind, ("",))[0]
+    folder = folders.most_common(1)[0][0] if folders else config.dialect.top + TEMPLATES.get(kind, ("",))[0]
     plain = caseless(name).replace("'", "").replace("#", " sharp ")
     slug = "-".join("".join(c if is_letter(c) or c in "+." else " " for c in plain).split()).strip(".-")
     if not slug:
         raise KbError(f"{name!r} is not a name for a page. Give one with letters or digits")
+    if posixpath.basename(folder) == "_posts" and not first_day(
+        name
+    ):  # Jekyll builds no post without its day
+        slug = f"{local_day()}-{slug}"
     return posixpath.join(folder, name if is_file_name else slug)
 
 

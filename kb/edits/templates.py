@@ -70,6 +70,7 @@ def find_template(config: Config, folders: list[str], kind: str, home: str) -> P
         (config.pages, {fold(f"templates.{kind}")}),
         (config.file(home), {"template"} if home else set()),
     ]
+    places += [(folder, {"default"}) for folder in folders if os.path.basename(folder) == "archetypes"]
     for folder, wanted in places:
         for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
             if is_page_name(name) and fold(file_stem(name)) in wanted:

@@ -126,6 +126,9 @@ class Reader:
         found = guarded(self._searcher.terms_with_prefix, schema.KEYS, kind, pages)
         return [key[len(kind) :] for key, _ in sorted(found, key=lambda pair: (-pair[1], pair[0]))]
 
+    def paths(self) -> list[str]:
+        return list(map(schema.path_of, self.key_values("id:")))
+
     def has_key(self, key: str) -> bool:
         """A quick first check: it also counts deleted and hidden pages."""
         return guarded(self._searcher.doc_freq, schema.KEYS, key) > 0
@@ -204,7 +207,7 @@ class Reader:
         """With LF line ends. A public view leaves comments out."""
         text = decode(data, page.encoding)
         if self.is_public:
-            from kb.pages.parse import public_text
+            from kb.pages.body import public_text
 
             return public_text(self.config.dialect, page.path, text)
         return text

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from kb.lint.survey import Fault, ResolvedLink, Survey
 from kb.lint.words import runs, weight, words
-from kb.lookup.unpublished import git_ignored_keys
+from kb.lookup.unpublished import git_ignored
 from kb.pages.links import ONLY_REFERS
 from kb.records import Page
 
@@ -23,8 +23,7 @@ def private_quotes(survey: Survey) -> Iterator[Fault]:
     """Findings never repeat the passage: they end up in CI logs."""
     if not survey.hidden:
         return
-    reader = survey.reader
-    ignored = {reader.page(address).path for address in reader.addresses(git_ignored_keys(reader.config))}
+    ignored = set(git_ignored(survey.reader))
     private = [page for page in survey.pages if (page.private or page.path in ignored) and not page.copy]
     for page in private:
         if "unreadable" in dict(page.problems):

@@ -30,7 +30,7 @@ def section_span(page: Page, heading: str, total_lines: int) -> tuple[int, int]:
         raise NoAnswer(f"{page.path} has no heading {heading!r}. {advice}")
     level = next(level for level, _, line in page.outline if line == start)
     ends = (line - 1 for other, _, line in page.outline if line > start and other <= level)
-    return start, next(ends, total_lines)
+    return start, min(next(ends, total_lines), dict(page.bullet_sections).get(start, total_lines))
 
 
 def make_excerpt(

@@ -8,14 +8,20 @@ import os
 from tantivy import Occur
 
 from kb.config import Config
-from kb.data_folder import checkout_of
 from kb.errors import FailsAs
+from kb.hints import Iterable
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.pages.dialects import DIALECTS
+from kb.pages.ignored import ignore_files, ignored_paths
+from kb.system.cached import remembered
 from kb.system.clock import local_day
 from kb.system.files import MIB, read_whole
 from kb.text.encoding import decode
+
+Rule = tuple[
+    str, str, list[str]
+]  # the folder where its globs start, the key that overrules it, and the globs
 
 
 def unpublished_keys(reader: Reader) -> list[str]:
@@ -24,48 +30,53 @@ def unpublished_keys(reader: Reader) -> list[str]:
     keys = [schema.IS_PRIVATE, schema.IS_DRAFT]
     keys += [schema.OPENS + day for day in whole.key_values(schema.OPENS) if day > today]
     keys += [schema.EXPIRES + day for day in whole.key_values(schema.EXPIRES) if day <= today]
-    cascades = [
-        (key, glob) for key, _, glob in (each.partition(" ") for each in whole.key_values(schema.HIDES))
-    ]
-    site = os.path.normpath(reader.config.file(reader.config.dialect.top))
-    own = [(base, cascades) for base in {reader.config.pages, site}]  # a cascade's target starts at the site
-    for base, rules in own + _own_settings(reader.config):
-        for key in {key for key, _ in rules}:
-            keys += _matching(whole, base, key, [glob for its, glob in rules if its == key])
-    return keys + git_ignored_keys(reader.config)
-
-
-def _matching(reader: Reader, base: str, key: str, globs: list[str]) -> list[str]:
-    """The ids of the pages under `base` that the globs hide, but for those that set the key themselves."""
-    from kb.pages.globs import LastMatch
-
-    hidden, others = (
-        LastMatch(globs),
-        reader.restricted([(Occur.MustNot, reader.any_key([schema.SETS + key]))]),
-    )
-    files = {term: reader.config.file(schema.path_of(term)) for term in others.key_values("id:")}
-    return [
-        "id:" + term
-        for term, file in files.items()
-        if file.startswith(base + "/") and hidden.match(file[len(base) + 1 :])
-    ]
+    hidden = git_ignored(whole)
+    for rule in hiding_rules(whole):
+        silent = whole.restricted([(Occur.MustNot, whole.any_key([schema.SETS + rule[1]]))])
+        hidden += hidden_by(rule, whole.config, silent.paths())
+    return keys + ["id:" + schema.exact_term(path) for path in hidden]
 
 
 def unpublished_paths(reader: Reader) -> set[str]:
     return {reader.page(address).path for address in reader.addresses(unpublished_keys(reader))}
 
 
-def git_ignored_keys(config: Config) -> list[str]:
-    """Unless git ignores the whole wiki, which then is not published that way."""
-    if not checkout_of(config.pages):
+def git_ignored(reader: Reader) -> list[str]:
+    config, paths = reader.config, reader.unrestricted().paths()
+    if not (files := ignore_files(config, paths)):
         return []
-    from kb.system.git import run_git
+    made_from = reader.state.signature, reader.state.fingerprint, files
+    return remembered(f"{reader.folder}/ignored", made_from, lambda: ignored_paths(config, files, paths))
 
-    listed = run_git(
-        config.pages, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-    )
-    paths = [path.rstrip("/") for path in listed.text.split("\0") if path.strip("./")]
-    return [key for path in paths for key in ("id:" + schema.exact_term(path), schema.folder_key(path))]
+
+def hiding_rules(reader: Reader) -> list[Rule]:
+    """Those of the apps' own settings, and of the pages' cascades, whose targets start where a site does."""
+    config, lists = reader.config, _own_settings(reader.config)
+    cascades = [
+        (key, glob) for key, _, glob in (each.partition(" ") for each in reader.key_values(schema.HIDES))
+    ]
+    tops = {config.pages, os.path.normpath(config.file(config.dialect.top)), *(base for base, _ in lists)}
+    return [
+        (base, key, [glob for its, glob in rules if its == key])
+        for base, rules in [*lists, *((top, cascades) for top in tops)]
+        for key in {key for key, _ in rules}
+    ]
+
+
+def hidden_by(rule: Rule, config: Config, paths: Iterable[str]) -> list[str]:
+    from kb.pages.globs import LastMatch
+
+    base, _, globs = rule
+    hidden = LastMatch(globs)
+    inside = {
+        path: file[len(base) + 1 :] for path in paths if (file := config.file(path)).startswith(base + "/")
+    }
+    # A site's globs may spell a path as its address does.
+    return [
+        path
+        for path, own in inside.items()
+        if hidden.match(own) or (" " in own and hidden.match(own.replace(" ", "-")))
+    ]
 
 
 def _own_settings(config: Config) -> list[tuple[str, list[tuple[str, str]]]]:
@@ -76,12 +87,10 @@ def _own_settings(config: Config) -> list[tuple[str, list[tuple[str, str]]]]:
             if os.path.isfile(file := os.path.join(home, name)):
                 from kb.pages.site_settings import hidden_globs
 
-                with FailsAs(
-                    f"cannot read {file}, which may hide pages", "Correct it, or leave out --public"
-                ):
+                with FailsAs(f"cannot read {file}, which may hide pages", "Correct it first"):
                     text = decode(read_whole(file, MIB))
-                own_folder, globs = hidden_globs(file, text, keys)
+                folder, globs = hidden_globs(file, text, keys)
                 lists.append(
-                    (os.path.realpath(os.path.join(home, own_folder or DIALECTS[app].get("top", ""))), globs)
+                    (os.path.realpath(os.path.join(home, folder or DIALECTS[app].get("top", ""))), globs)
                 )
     return lists

@@ -7,6 +7,7 @@ from kb.edits.body import append, line_offsets
 from kb.edits.page_file import Edit, PageFile
 from kb.errors import Refused
 from kb.lookup.links import heading_line
+from kb.pages.key_lines import normal_key
 from kb.pages.links import Link
 from kb.pages.markdown import plain_text, without_code
 from kb.pages.parse import ParsedPage, parse_page
@@ -14,6 +15,10 @@ from kb.text.names import fold
 
 _DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]{1,200})\]:(.*)", re.MULTILINE)
 _LABEL = re.compile(r"(?<![\[\\])\[([^\[\]\n]{1,200})\](\[\])?(?![(\]])")
+ALIASES = ("aliases", "alias")
+CARRIED_OVER = (ALIASES, ("repo", "repos"), ("url", "urls"))  # each is a way to name the page
+SPENT_KEYS = {"title", "name", "slug", "private", "visibility"}.union(*CARRIED_OVER)
+_TASK = re.compile(r"[ \t>]*(?:[-+*]|\d+[.)]) ")
 
 
 class FoldIn:
@@ -54,11 +59,22 @@ class FoldIn:
         relabelled = parse_page(self._config, thin.path, "---\n---\n" + text)
         text = PageFile(thin.path, text.encode(), "utf-8").edited(_label_edits(relabelled, host)).text
         heading = "" if self._has_title else f"## {self._thin.page.title}\n\n"
-        merged = append(into, host, None, heading + text.lstrip("\n"))
+        text = self._own_properties(parsed) + text.lstrip("\n")
+        merged = append(into, host, None, heading + text)
         headings = len(host.page.outline) + len(parsed.page.outline) + bool(heading)
         if len(parse_page(self._config, into.path, merged.text).page.outline) != headings:
             raise Refused("unclosed", f"{into.path} ends inside a code fence or comment. Close that first")
         return merged
+
+    def _own_properties(self, parsed: ParsedPage) -> str:
+        """Its opening `key:: value` lines are text too, but for those that name the page."""
+        lines = (
+            parsed.text[: parsed.matter.end].strip().split("\n")
+            if parsed.matter.syntax == "properties"
+            else []
+        )
+        kept = [line for line in lines if normal_key(line.partition("::")[0].lstrip("- ")) not in SPENT_KEYS]
+        return "\n".join([*kept, "\n"]) if kept else ""
 
     def _heading_edits(self, parsed: ParsedPage) -> list[Edit]:
         """Its own headings go below the new one, and keep their order of rank."""
@@ -70,7 +86,8 @@ class FoldIn:
             level = 2 if self._has_title and block is headings[0] else min(6, block.level + shift)
             start, end = offsets[block.start], offsets[block.end]
             if block.end - block.start > 1:  # underlined, which has only two levels
-                edits.append(Edit(start, end, f"{'#' * level} {' '.join(block.text.split())}\n"))
+                written = parsed.body[start : offsets[block.end - 1]]
+                edits.append(Edit(start, end, f"{'#' * level} {' '.join(written.split())}\n"))
             else:
                 start = parsed.body.index("#", start)
                 edits.append(Edit(start, start + block.level, "#" * level))
@@ -91,7 +108,14 @@ def _label_edits(thin: ParsedPage, into: ParsedPage) -> list[Edit]:
         label, following = thin.body[slice(*match.span(1))], text[match.end() : match.end() + 2]
         is_note = label.startswith("^")
         suffix = suffixes.get(_normal(label))
-        if not suffix or (not is_note and following[:1] == "[" and following != "[^"):
+        is_task = label in ("x", "X") and _TASK.fullmatch(
+            text, text.rfind("\n", 0, match.start()) + 1, match.start()
+        )
+        if (
+            not suffix
+            or (is_task and following[:1] == " ")
+            or (not is_note and following[:1] == "[" and following != "[^")
+        ):
             continue
         is_definition = (
             _DEFINITION.match(text, text.rfind("\n", 0, match.start()) + 1) and following[:1] == ":"

@@ -151,7 +151,9 @@ class _Journal:
         moved = {
             old: new for old, new in self._destinations().items() if not is_page_name(os.path.basename(old))
         }
-        return {moved[old] for old in moved.keys() - tracked_files(self._config, list(moved))}
+        return set(moved.values()) - {
+            moved[old] for old in tracked_files(self._config, list(moved)) if old in moved
+        }
 
     def _destinations(self) -> dict[str, str]:
         """Where the text of each page that there was before the first step is now."""

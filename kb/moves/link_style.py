@@ -50,6 +50,9 @@ def targets(link: Link, way: str | None, source: str, page: str) -> Iterator[str
     else:
         names_file = file_stem(old).lower() in ("index", "_index", "readme")
         path = without_suffix(page) if names_file else shortest_path(page)
+    folder, name = posixpath.split(path)
+    if (written := posixpath.basename(old.rstrip("/"))) == name.lower():  # as a site spells its addresses
+        path = posixpath.join(folder, written)
     slash = "/" if old.endswith("/") else ""
     if way == "name" or (way is None and "/" not in old):
         yield posixpath.basename(path) + slash

@@ -7,11 +7,11 @@ from urllib.parse import quote
 from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.moves.link_table import LinkTable
-from kb.moves.mentions import find_mentions
+from kb.moves.mentions import find_mentions, stranded_files
 from kb.moves.other_files import has_links, other_texts
 from kb.moves.relink import Relinker
 from kb.moves.relocation import Relocation
-from kb.moves.results import LinkChange, Mention
+from kb.moves.results import LinkChange, Mention, Move
 from kb.moves.workspace import Workspace
 from kb.pages.links import Link
 from kb.pages.parse import parse_page
@@ -48,6 +48,8 @@ class LinkUpkeep:
         pages = []
         for path, may_be_left in sources.items():
             place = path if fragment else moves.new_path(path)
+            if path not in moves.files and self._config.is_capture(path):  # it is kept as it came
+                continue
             if self._relink(relinker, path, place, may_be_left) and path in self._table:
                 self._table.remove(path)
                 pages.append(place)
@@ -79,7 +81,7 @@ class LinkUpkeep:
         self.changes += changes
         return True
 
-    def mentions(self, gone: list[str]) -> list[Mention]:
+    def mentions(self, gone: list[str], moves: list[Move]) -> list[Mention]:
         """Of these old paths, once all links are rewritten."""
         gone = [path for path in gone if path.endswith("/") or not self._work.exists(path)]
         top = self._config.dialect.top  # a site's settings name its pages from there
@@ -88,7 +90,14 @@ class LinkUpkeep:
             for path in gone
             if top and path.startswith(top) and path != top and path.endswith("/")
         ]
-        return find_mentions(self._config.pages, self._final_texts(), gone, self._work.exists) if gone else []
+        found = (
+            find_mentions(self._config.pages, self._final_texts(), gone, self._work.exists) if gone else []
+        )
+        for move in moves:
+            found += stranded_files(
+                move.old, move.new, self._work.changed_text(move.new) or "", self._work.exists
+            )
+        return found
 
     def _final_texts(self) -> Iterator[tuple[str, str]]:
         written = {page.path: page for page in self._pages if not (page.generated or page.copy)}

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, unquote
 
 from kb.moves.results import Mention
-from kb.text.names import without_suffix
+from kb.text.names import file_stem, is_folder_page, without_suffix
 
 _MOST = 1000
+_FILE_NAME = re.compile(r"(?<![\w./:%\[-])[\w.][\w./-]{0,200}\.[a-z]\w{1,4}\b")
 _PATH_BEFORE = re.compile(r"[\w./%~-]*$")
 
 
@@ -34,11 +35,26 @@ def find_mentions(
     return [found[place] for place in sorted(found)]
 
 
+def stranded_files(old: str, new: str, text: str, exists: Callable[[str], bool]) -> Iterator[Mention]:
+    """Files that a moved page names from its old folder in some way that is no link, as in `cover: a.png`."""
+    folders = posixpath.dirname(old), posixpath.dirname(new)
+    for match in _FILE_NAME.finditer(text) if folders[0] != folders[1] else ():
+        was, now = (posixpath.normpath(posixpath.join(folder, match[0])) for folder in folders)
+        if exists(was) and not exists(now) and not exists(posixpath.normpath(match[0])):
+            yield Mention(path=new, line=text.count("\n", 0, match.start()) + 1, old=was)
+
+
 def _spellings(path: str) -> list[str]:
     """A bare name is only a word, unless it has its suffix."""
     if path.endswith("/"):
         return [path]
-    return [path, posixpath.basename(path), *[without_suffix(path)] * ("/" in path)]
+    addresses = [
+        f"{name}{end}"
+        for name in [file_stem(path)]
+        if not is_folder_page("/" + path)
+        for end in ("/", ".html")
+    ]
+    return [path, posixpath.basename(path), *[without_suffix(path)] * ("/" in path), *addresses]
 
 
 def _places(text: str, spelling: str) -> Iterator[int]:
@@ -63,6 +79,10 @@ def _may_mean(readings: list[str], written: str, old: str, exists: Callable[[str
         return False
     if written != without_suffix(written) and old.endswith("/" + written):  # from a site's own folder
         return True
+    if written.endswith(("/", ".html")) and not old.endswith("/"):  # its address on the site
+        return (written.startswith(("/", "../")) and not written.startswith("//")) or (
+            "/" in bare and bare in written
+        )
     is_address = written.startswith("//")  # on a site, where only a longer path is likely to be this page's
     return ("/" + without_suffix(written.rstrip("/"))).endswith("/" + bare) and (
         not is_address or "/" in bare

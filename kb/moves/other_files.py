@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from kb.config import Config
 from kb.pages.copies import is_built
 from kb.pages.dialects import BACKUP_FOLDERS
+from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.scan import REDIRECTS_FILE, is_page_name, is_skipped_folder
 from kb.system.files import MIB, read_start
 from kb.text.encoding import decode
@@ -28,7 +29,13 @@ def other_texts(config: Config, pages: set[str]) -> Iterator[tuple[str, str]]:
                 continue
             try:
                 if is_page_name(name) or b"\0" not in read_start(file, 1024)[0]:
-                    yield path, decode(read_start(file, MIB)[0], None if is_page_name(name) else "utf-8")
+                    yield (
+                        path,
+                        decode(
+                            read_start(file, MAX_PAGE_BYTES if has_links(path) else MIB)[0],
+                            None if is_page_name(name) else "utf-8",
+                        ),
+                    )
             except OSError:
                 continue
 

@@ -5,7 +5,7 @@ import posixpath
 from functools import cached_property
 from typing import Literal
 
-from kb.edits.commit import EARLIER_CHANGES, has_uncommitted_changes, ignored_pages
+from kb.edits.commit import EARLIER_CHANGES, has_uncommitted_changes
 from kb.edits.destination import page_path
 from kb.edits.fields import add_to_field, set_field
 from kb.edits.guards import check_not_generated
@@ -16,7 +16,8 @@ from kb.lookup.find import find_page
 from kb.lookup.resolve import locate
 from kb.moves import folders, names
 from kb.moves.draft import Draft
-from kb.moves.fold_in import FoldIn
+from kb.moves.exposure import Exposure
+from kb.moves.fold_in import ALIASES, CARRIED_OVER, SPENT_KEYS, FoldIn
 from kb.moves.journal import OnMoved, carry_out
 from kb.moves.link_upkeep import LinkUpkeep
 from kb.moves.results import FieldChange, Move, Redirect, Restructuring
@@ -28,9 +29,6 @@ from kb.records import Page
 from kb.text.names import fold, own_name, without_suffix
 
 _CLUTTER = (".DS_Store", ".gitkeep", "Thumbs.db")
-_ALIASES = ("aliases", "alias")
-_CARRIED_OVER = (_ALIASES, ("repo", "repos"), ("url", "urls"))  # each is a way to name the page
-_SPENT_BY_A_MERGE = {"title", "name", "slug", "private", "visibility"}.union(*_CARRIED_OVER)
 
 
 class Plan:
@@ -43,6 +41,7 @@ class Plan:
         self._fields: list[FieldChange] = []
         self._warnings: list[str] = []
         self._gone: list[str] = []  # the old paths that other text may mention
+        self._exposure = Exposure(reader)
         pages = reader.pages()
         self._links = LinkUpkeep(self._draft, reader, pages, self._work, self._warnings)
         self._generated = {page.path for page in pages if page.generated}  # for their generator to move
@@ -58,10 +57,9 @@ class Plan:
                 raise
         self._links.rewrite(self._draft)
         self._steps = self._work.steps(self._draft.retired)
-        self._mentions = self._links.mentions(self._gone)
+        self._mentions = self._links.mentions(self._gone, self._moves)
         self._warnings += folders.left_behind(self._moves, self._paths)
-        for path in ignored_pages(self._config, [move.old for move in self._moves]):
-            self._warnings.append(f"git ignores {path}: it is committed unless git ignores its new place")
+        self._warnings += self._exposure.warnings(self._moves, self._attachments)
 
     def result(self) -> Restructuring:
         known = set(self._work.redirects)
@@ -139,17 +137,16 @@ class Plan:
         path = self._destination(old, given)
         file = self._work.read(old.path)
         if old.private and not self._parse(file, path).page.private:
-            file = set_field(file, "private", "true")
+            file = set_field(file, "private", "true", self._config.dialect)
             self._fields.append(FieldChange(path=path, key="private", value="true"))
         if own_name(path) != own_name(old.path) and fold(old.title) != fold(own_name(path)):
             try:
-                file = self._add(file, path, _ALIASES, [old.title])
+                file = self._add(file, path, ALIASES, [old.title])
             except Refused:
                 self._warnings.append(f"{path} gets no alias, as its front matter cannot be edited safely")
         self._work.put(file)
         new = self._parse(file, path).page
-        if old.draft and not (new.draft or new.private):
-            self._warnings.append(f"{path} is no longer a draft, so it becomes public")
+        self._exposure.note_move(old, new)
         if new.private and not old.private:
             self._warnings.append(f"{path} becomes private, by a glob in kb.toml")
         self._keep_names(old, new)
@@ -170,8 +167,11 @@ class Plan:
                 f"{thin.path} is private and {into.path} is not. Merge the other way, or first make one "
                 "match the other with `kb page set NAME private true` or `false`",
             )
-        if thin.draft and not (into.draft or into.private):
-            self._warnings.append(f"{thin.path} is a draft, and its text will be public in {into.path}")
+        self._exposure.check_merge(thin, into, self._force)
+        if shared := {own for own, _, _ in thin.blocks} & {own for own, _, _ in into.blocks}:
+            self._warnings.append(
+                f"both pages have the block ^{min(shared)}, so its links will lead to the first"
+            )
         if into.private and not thin.private:
             self._warnings.append(f"links to {thin.path} will name and lead to a private page")
         if into.updated and (thin.updated or "") < into.updated:
@@ -181,12 +181,14 @@ class Plan:
                 f"the date of {into.path}. Check that it is still true"
             )
         fold_in = FoldIn(self._config, source, self._parse(file))
-        for keys in _CARRIED_OVER:
-            title = [thin.title] if keys is _ALIASES and thin.title != into.title else []
+        for keys in CARRIED_OVER:
+            title = [thin.title] if keys is ALIASES and thin.title != into.title else []
             file = self._add(file, into.path, keys, title + source.matter.values(*keys))
         kept = self._parse(file)
-        fields = source.matter.fields.items()
-        if lost := [k for k, v in fields if k not in _SPENT_BY_A_MERGE and v != kept.matter.fields.get(k)]:
+        fields = (
+            () if source.matter.syntax == "properties" else source.matter.fields.items()
+        )  # those stay as text
+        if lost := [k for k, v in fields if k not in SPENT_KEYS and v != kept.matter.fields.get(k)]:
             self._warnings.append(f"these keys of {thin.path} are not carried over: {', '.join(lost)}")
         self._work.put(file)
         self._keep_names(thin, kept.page)

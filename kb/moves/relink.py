@@ -15,7 +15,7 @@ from kb.moves.relocation import Relocation
 from kb.moves.results import LinkChange
 from kb.pages.links import Link
 from kb.pages.parse import parse_page
-from kb.text.names import own_name
+from kb.text.names import fold, own_name
 
 
 class Relinker:
@@ -86,6 +86,14 @@ class Relinker:
         if not link.target:
             return "", fragment
         new_source, goal = self._moved(source), self._moved(page.path)
+        if (
+            link.style == "wiki"
+            and self._config.dialect.titled_by_file
+            and fold(link.target) == fold(page.title)
+        ):
+            title = after.title if (after := self._after.resolve(new_source, "wiki", "/" + goal)) else ""
+            if self._leads(new_source, "wiki", title) == goal:
+                return link.target if fold(title) == fold(link.target) else title, fragment
         top = self._before.site_top(source)
         if link.target.lstrip("/").startswith(top) or not all(
             path.startswith(top) for path in (page.path, new_source, goal)
@@ -129,6 +137,10 @@ class Relinker:
             ):
                 return target
             return "/" * target.startswith("/") + goal + slash
+        if style == "html" and not self._moves.existed(
+            beside
+        ):  # an address on the site, which starts elsewhere
+            return target
         goal, new_source = self._moved(beside), self._moved(source)
         if posixpath.normpath(posixpath.join(posixpath.dirname(new_source), target)) == goal:
             return target

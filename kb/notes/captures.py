@@ -84,14 +84,18 @@ def add_capture(config: Config, data: bytes, name: str, origin: str) -> Captured
             "bytes": len(data),
             "state": "unprocessed",
         }
-        if config.settings["raw"]:
-            fields["file"], duplicate = _place_in_own_folder(config, key, fields["name"])
+    recorded = dict(fields) if duplicate else None
+    # A sidecar never decides where kb writes.
+    if (fields.pop("file", None) or not duplicate) and config.settings["raw"]:
+        fields["file"], duplicate = _place_in_own_folder(config, key, fields["name"])
     attributes = f"{RAW_FOLDER}/.gitattributes"
     # The sidecar goes last: a capture exists once that does.
     files = {attributes: b"* -text\n", _path_of(key, fields): data, sidecar: _dumped(fields)}
-    if duplicate and "file" in fields:  # a sidecar never decides where kb writes
-        del files[_path_of(key, fields)]
-    missing = [path for path in files if not os.path.lexists(config.file(path))]
+    missing = [
+        path
+        for path in files
+        if not os.path.lexists(config.file(path)) or (path == sidecar and fields != recorded)
+    ]
     for path in missing:
         write_file(config, path, files[path])
     commit = commit_files(config, files if missing else [], f"Capture {fields['name']}")
@@ -153,6 +157,11 @@ def _named(captures: list[Capture], name: str) -> Capture:
         or (name == capture.name and capture.state != "archived")
         or os.path.basename(name) == os.path.basename(capture.file)
     ]
+    found = (
+        [capture for capture in found if capture.file.endswith("/" + name.lstrip("/"))]
+        if len(found) > 1 and "/" in name
+        else found
+    )
     if len(found) != 1:
         cause = "several captures match" if found else "no capture is named"
         raise NoAnswer(f"{cause} {name!r}, and nothing was changed. Take an id from `kb raw list`")

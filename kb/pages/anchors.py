@@ -3,10 +3,10 @@
 import re
 from unicodedata import category
 
-from kb.pages.markdown import BLOCK_ID
+from kb.pages.markdown import BLOCK_ID, Block
 
 _MOST = 500
-_TAG = re.compile(r"#(?<!\S#)(?:\[\[([^\[\]\n]{1,200})\]\]|([^\x00-,.:-@\[-^`{-\xbf]{1,200}))")
+_TAG = re.compile(r"#(?<![^\s*>|,]#)(?:\[\[([^\[\]\n]{1,200})\]\]|([^\x00-,.:-@\[-^`{-\xbf]{1,200}))")
 _HTML_TAG = re.compile(r"<[a-zA-Z][^<>]*>")
 _ID = re.compile(BLOCK_ID + r"|^[ \t]*id:: ([0-9a-f-]{36})$", re.MULTILINE)
 _ITEM = re.compile(r"([ \t]*)(?:[-+*]|\d{1,9}[.)])(?:[ \t]|$)")
@@ -25,13 +25,15 @@ def _tag_start(word: str) -> str:
     return word[: next(ends, None)].rstrip("/")
 
 
-def block_ids(outside_code: str, body: str, first_line: int) -> list[tuple[str, int, int]]:
-    """Each id with the first and the last line of its block."""
+def block_ids(seen: str, outside_code: str, body: str, first_line: int) -> list[tuple[str, int, int]]:
+    """Each id with the first and the last line of its block. `seen` has comments blanked too."""
     if "^" not in body and "id:: " not in body:
         return []
     lines, found = body.split("\n"), []
     number = position = 0
     for match in _ID.finditer(outside_code):
+        if match[1] and seen[match.start()] != "^":
+            continue
         number, position = number + body.count("\n", position, match.start()), match.start()
         first, last = _block_of(lines, number, stands_alone=lines[number].lstrip(" \t>").startswith("^"))
         found.append((match[1] or match[2], first + first_line, last + first_line))
@@ -52,10 +54,26 @@ def _block_of(lines: list[str], number: int, stands_alone: bool) -> tuple[int, i
         if not in_fence and (is_start or (_ITEM.match(lines[first]) and not stands_alone)):
             break
         first -= 1
-    if not stands_alone and (item := _ITEM.match(lines[first])):  # with the items under it
-        below = lines[last + 1 : last + 500]
-        last += next(
-            (n for n, line in enumerate(below) if not line.startswith((item[1] + " ", item[1] + "\t"))),
-            len(below),
-        )
-    return first, last
+    return first, last if stands_alone else _end_of_item(lines, first, last)
+
+
+def _end_of_item(lines: list[str], first: int, last: int) -> int:
+    """With the lines under it, where a list item opens on the line `first`."""
+    item = _ITEM.match(lines[first])
+    for number in range(last + 1, min(last + 2000, len(lines))) if item else ():
+        if item and lines[number].strip():
+            if not lines[number].startswith((item[1] + " ", item[1] + "\t")):
+                break
+            last = number
+    return last
+
+
+def bullet_sections(body: str, headings: list[Block], first_line: int) -> list[tuple[int, int]]:
+    """A heading in a bullet ends with that bullet. One with nothing under it heads the bullets after it."""
+    lines = body.split("\n") if headings and ("- #" in body or "* #" in body) else []
+    spans = [(h.start, _end_of_item(lines, h.start, h.start)) for h in headings if lines]
+    return [
+        (first + first_line, last + first_line)
+        for first, last in spans
+        if any(map(_ITEM.match, lines[first + 1 : last + 1]))
+    ]

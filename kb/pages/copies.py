@@ -4,8 +4,7 @@ import os
 import re
 
 from kb.config import Config
-from kb.pages.globs import LastMatch
-from kb.pages.ignored import BUILD_FOLDERS, ignore_lines
+from kb.pages.ignored import BUILD_FOLDERS, ignore_files, ignored_paths
 from kb.system.files import MIB, read_start
 from kb.text.encoding import decode
 from kb.text.names import file_stem
@@ -45,16 +44,11 @@ def is_built(config: Config, path: str) -> bool:
     if "site-packages" in folders or "dist-packages" in folders:
         return True
     places = [
-        "/".join(folders[: depth + 1]) for depth, name in enumerate(folders) if name.lower() in BUILD_FOLDERS
+        "/".join(folders[: depth + 1]) + "/"
+        for depth, name in enumerate(folders)
+        if name.lower() in BUILD_FOLDERS
     ]
-    return any(_is_ignored(config, config.file(place)) for place in places)
-
-
-def _is_ignored(config: Config, folder: str) -> bool:
-    if os.path.isfile(folder + "/pyvenv.cfg") or "*" in ignore_lines(folder):
+    if any(os.path.isfile(config.file(place + "pyvenv.cfg")) for place in places):
         return True
-    above = folder
-    while len(above := os.path.dirname(above)) >= len(config.root) > 1:
-        if (verdict := LastMatch(ignore_lines(above)).match(folder[len(above) + 1 :] + "/a.md")) is not None:
-            return verdict
-    return False
+    inside = [place + "a.md" for place in places]
+    return bool(inside and ignored_paths(config, ignore_files(config, inside), inside))

@@ -24,6 +24,7 @@ class Dialect(Record):
     indented_code: bool = True
     open_comments: bool = False  # a %% inside a line that is never closed hides all the rest
     future_drafts: Words = ()  # globs of the pages that wait for their `date`
+    bundles: bool = False  # an index.md that is a draft takes its folder with it
     unpublished: Words = ()  # globs
     top: str = ""  # with a slash, where it lies below the pages' folder
     templates: Words = ()  # where the app keeps them, from its folder
@@ -60,19 +61,37 @@ DIALECTS: dict[str, dict[str, Any]] = {
         "label_first": False,
         "suffix_paths": True,
     },
-    "foam": {"markers": (".foam",), "inline_tags": True, "templates": (".foam/templates",)},
+    "foam": {
+        "markers": (".foam",),
+        "inline_tags": True,
+        "label_first": False,
+        "templates": (".foam/templates",),
+    },
     "dendron": {"markers": ("dendron.yml", "root.schema.yml"), "inline_tags": True, "label_first": True},
     "github": {"markers": ("_Sidebar.md", "_Footer.md"), "inline_tags": False, "label_first": True},
     "jekyll": {
-        "markers": ("_config.yml", "_posts"),
-        "hiding": [("_config.yml", ("exclude",))],
+        "markers": ("_config.yml", "_config.yaml", "_posts"),
+        "hiding": [(file, ("exclude",)) for file in ("_config.yml", "_config.yaml")],
         "inline_tags": False,
         "spaced_lists": ("tags", "categories"),
         "future_drafts": ("_posts",),
     },
     "hugo": {
-        "markers": ("hugo.toml", "hugo.yaml", "hugo.json", "config/_default", "archetypes"),
-        "hiding": [("hugo.toml", ()), ("hugo.yaml", ())],
+        "markers": (
+            "hugo.toml",
+            "hugo.yaml",
+            "hugo.json",
+            "config/_default",
+            "archetypes/default.md",
+            ".hugo_build.lock",
+        ),
+        "hiding": [
+            (f"{folder}{name}.{suffix}", ())
+            for folder in ("", "config/_default/")
+            for name in ("hugo", "config")
+            for suffix in ("toml", "yaml", "json")
+        ],
+        "bundles": True,
         "inline_tags": False,
         "future_drafts": ("*",),
         "templates": ("archetypes",),
@@ -85,7 +104,7 @@ DIALECTS: dict[str, dict[str, Any]] = {
         "inline_tags": False,
     },
     "docusaurus": {
-        "markers": ("docusaurus.config.js", "docusaurus.config.ts"),
+        "markers": ("docusaurus.config.js", "docusaurus.config.mjs", "docusaurus.config.ts"),
         "inline_tags": False,
         "indented_code": False,
         "unpublished": ("_*",),
@@ -97,7 +116,7 @@ _FOLDERS_ABOVE = 2  # as in a site's content/en
 
 
 def find_dialect(root: str, pages: str, chosen: list[str]) -> Dialect:
-    """Of the apps `chosen` in kb.toml, else of all whose markers lie in or just above the pages' folder."""
+    """Of the apps `chosen` in kb.toml, then of those with a marker in or just above the pages' folder."""
     folders = [pages]
     while folders[-1] != "/" and not os.access(folders[-1] + "/.git", os.F_OK):
         if len(folders) > _FOLDERS_ABOVE and len(folders[-1]) <= len(root):
@@ -109,7 +128,8 @@ def find_dialect(root: str, pages: str, chosen: list[str]) -> Dialect:
             for marker in row["markers"]:
                 if os.access(f"{folder}/{marker}", os.F_OK):
                     homes[app] = folder
-    apps = chosen or [app for app in DIALECTS if app in homes]
+    found = [app for app in DIALECTS if app in homes and app not in chosen and "plain" not in chosen]
+    apps = chosen + found  # one that is not chosen may still publish the wiki
     traits: dict[str, Any] = {}
     for app in reversed(apps):
         for name, value in DIALECTS[app].items():

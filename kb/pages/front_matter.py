@@ -25,7 +25,7 @@ _MAX_NESTING = 2000  # libyaml's time grows with the square of the depth
 _OPENING = re.compile(r"(?:[\s\ufeff]*)(-{3,}|\+{3,}|;;;)[^\S\n]*(?:ya?ml|toml|json|#.*)?[^\S\n]*\n")
 _BARE_JSON = re.compile(r'[\s\ufeff]*(\{)\s*(?:"[^"\n]*"\s*:|\}[^\S\n]*$)', re.MULTILINE)
 _REST_OF_LINE = re.compile(r"[^\S\n]*\n?")
-_COMMENTS = re.compile(r"(?:\s*<!--.*?-->)+", re.DOTALL)
+_COMMENTS = re.compile(r"(?:\s*(?:<!--.*?-->|%%.*?%%))+", re.DOTALL)
 _CLOSING = {
     "-": re.compile(r"^(?:-{3,}|\.\.\.)[^\S\n]*$\n?", re.MULTILINE),
     ";": re.compile(r"^;;;[^\S\n]*$\n?", re.MULTILINE),

@@ -1,22 +1,90 @@
-"""The build folders that .gitignore names. A change to them changes the index, so every lookup looks."""
+"""What .gitignore files say. kb reads them itself, so that they hold even where git cannot run."""
+
+import os
 
 from kb.config import Config
+from kb.hints import Any, Iterable
+from kb.places import nearest_with
 from kb.system.files import MIB, read_start
 
 BUILD_FOLDERS = frozenset(
     """_book _build _site book-out bower_components build builds cache coverage deps dist env gen generated
     html htmlcov obj out output pods public site target third_party vendor venv virtualenv www""".split()
 )
+IgnoreFiles = dict[str, list[str]]  # the lines of each folder that has any
 
 
-def ignore_lines(folder: str) -> list[str]:
+def _lines(file: str) -> list[str]:
     try:
-        text = read_start(folder + "/.gitignore", MIB)[0].decode("utf-8", "replace")
+        text = read_start(file, MIB)[0].decode("utf-8", "replace")
     except OSError:
         return []
     return [line for line in map(str.strip, text.lstrip("\ufeff").split("\n")) if line and line[0] != "#"]
 
 
 def ignored_builds(config: Config) -> list[str]:
-    lines = [line for folder in {config.root, config.pages} for line in ignore_lines(folder)]
+    """The lines that name a build folder. A change to them changes the index, so every lookup looks."""
+    lines = [line for folder in {config.root, config.pages} for line in _lines(folder + "/.gitignore")]
     return sorted([line for line in lines if line.strip("!/*").rpartition("/")[2].lower() in BUILD_FOLDERS])
+
+
+def ignore_files(config: Config, paths: Iterable[str]) -> IgnoreFiles:
+    """Those that bear on these paths, up to the top of the wiki's checkout."""
+    checkout = nearest_with(".git", config.root, os.path.exists)
+    folders = {checkout or config.root}
+    for folder in {path.rpartition("/")[0] for path in paths}:
+        folder = config.file(folder).rstrip("/")
+        while folder not in folders and len(folder) > 1:
+            folders.add(folder)
+            folder = os.path.dirname(folder)
+    files = {folder: _lines(folder + "/.gitignore") for folder in folders}
+    if checkout:
+        files[checkout] = _lines(checkout + "/.git/info/exclude") + files[checkout]
+    return {folder: lines for folder, lines in sorted(files.items()) if lines}
+
+
+def ignored_paths(config: Config, files: IgnoreFiles, paths: Iterable[str]) -> list[str]:
+    """A folder's ends in a slash. A checkout that ignores the whole wiki says nothing of its pages."""
+    if not files:
+        return []
+    specs = {folder: _spec(lines) for folder, lines in reversed(files.items())}  # the deepest decides
+    known: dict[str, bool] = {}
+
+    def is_ignored(file: str, floor: str) -> bool:
+        if file not in known:
+            above = os.path.dirname(file.rstrip("/"))
+            own = (
+                spec.check_file(file[len(top) + 1 :]).include
+                for top, spec in specs.items()
+                if (above + "/").startswith(top + "/")
+            )
+            is_own = next((verdict for verdict in own if verdict is not None), False)
+            known[file] = (len(above) > len(floor) and is_ignored(above + "/", floor)) or is_own
+        return known[file]
+
+    if is_ignored(config.pages + "/", "/") or (
+        min(files) < config.root and is_ignored(config.pages + "/\1.md", "/")
+    ):
+        specs, known = {top: spec for top, spec in specs.items() if len(top) >= len(config.pages)}, {}
+    return [path for path in paths if is_ignored(config.file(path), config.pages)]
+
+
+_SPECS: dict[tuple[str, ...], Any] = {}
+
+
+def _spec(lines: list[str]) -> Any:
+    if (key := tuple(lines)) not in _SPECS:
+        _SPECS[key] = _compiled(lines)
+    return _SPECS[key]
+
+
+def _compiled(lines: list[str]) -> Any:
+    from pathspec import GitIgnoreSpec
+
+    def is_valid(line: str) -> bool:
+        try:
+            return GitIgnoreSpec.from_lines([line]) is not None
+        except ValueError:  # git skips such a line too
+            return False
+
+    return GitIgnoreSpec.from_lines(filter(is_valid, lines))

@@ -38,7 +38,7 @@ _QUOTED = r"""["'`](?P<path>[^"'`\n]{1,500})["'`]"""
 _TEMPLATE_CALLS = [  # of Hugo, Jekyll, MkDocs' plugins and MDX, each after a sign that is quick to seek
     (
         "{{",
-        r"\{\{[<%]\s*(?:(?:rel)?ref|[\w-]*include[\w-]*)\s+(?:\w+=)?[\"`]?(?P<path>(?<=[\"`])[^\"`\n]{1,500}|[^\s\"`>%]{1,500})",
+        r"\{\{[<%]\s*(?:(?:rel)?ref|[\w-]*include[\w-]*)\s+(?:(?!path)\w+=\S+\s+(?=\w+=)){0,3}(?:\w+=)?[\"`]?(?P<path>(?<=[\"`])[^\"`\n]{1,500}|[^\s\"`>%]{1,500})",
     ),
     ("{{", r"\{\{[<%](?!\s*/\*)[^{}\n\"]{0,80}\"(?P<path>[^\"\n]{1,300}\.md(?:#[^\"\n]{0,200})?)\""),
     (

@@ -108,7 +108,7 @@ def _parse(body: str, indented_code: bool) -> list[Block]:
             containers.append((container, start))
         elif (
             kind == "heading_open"
-            and _is_in_outline(token.markup, containers, start)
+            and _is_in_outline(token.markup, tokens[index + 1].content, containers, start)
             and not _is_math(tokens[index + 1].content)
         ):
             blocks.append(Block("heading", start, end, tokens[index + 1].content, int(token.tag[1])))
@@ -124,9 +124,10 @@ def _parse(body: str, indented_code: bool) -> list[Block]:
     return blocks
 
 
-def _is_in_outline(markup: str, containers: list[tuple[str, int]], line: int) -> bool:
-    """An outliner such as Logseq puts its headings in bullets."""
-    opens_item = containers[-1:] == [("item", line)] and markup.startswith("#")
+def _is_in_outline(markup: str, text: str, containers: list[tuple[str, int]], line: int) -> bool:
+    """An outliner such as Logseq puts its headings in bullets. In `- # of rooms`, the sign is a word."""
+    is_word = markup == "#" and not text[:1].isupper() and text[:1].isascii() and text[:1].isalnum()
+    opens_item = containers[-1:] == [("item", line)] and markup.startswith("#") and not is_word
     return not containers or (opens_item and all(kind == "item" for kind, _ in containers))
 
 
@@ -167,7 +168,11 @@ _INLINE_RULES = [
     (signs.split(), pattern, replacement)
     for signs, pattern, replacement in (  # a rule is compiled and tried only for text with one of its signs
         ("]:", r"(?m)^\[\^[^\]]*\]: *", ""),
-        ("<! %% {{ [^ {#", r"<!--.*?-->|%%.*?%%|\{\{[<%].*?[>%]\}\}|\[\^[^\]]*\]|\{#[\w-]+\}$", ""),
+        (
+            "<! %% {{ [^ {#",
+            r"<!--.*?-->|(?<!\w)%%.*?%%(?!\w)|\{\{[<%].*?[>%]\}\}|\[\^[^\]]*\]|\{#[\w-]+\}$",
+            "",
+        ),
         ("^", f"(?m){BLOCK_ID}", ""),
         ("![", r"!\[\[[^\]]*\]\]|!\[[^\]]*\]\((?:[^()]|\([^()]*\))*\)", ""),
         ("[[", r"\[\[[^\[\]|]*\|([^\[\]]*)\]\]", r"\1"),

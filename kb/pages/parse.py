@@ -5,25 +5,25 @@ import posixpath
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
 from urllib.parse import unquote
 
 from kb.config import Config
 from kb.pages import privacy
-from kb.pages.anchors import block_ids, inline_tags
+from kb.pages.anchors import block_ids, bullet_sections, inline_tags
+from kb.pages.body import read_body
 from kb.pages.dates import day_or_none, first_day, journal_name, parse_day
 from kb.pages.dialects import Dialect
 from kb.pages.front_matter import FrontMatter, read_front_matter, table_at
 from kb.pages.globs import Globs
 from kb.pages.links import PREDECESSOR_KEYS, SUCCESSOR_KEYS, Link, find_links
-from kb.pages.markdown import Block, blanked, outside_code, parse_blocks, plain_text, without_html_comments
+from kb.pages.markdown import Block, blanked, parse_blocks, plain_text, without_html_comments
 from kb.pages.privacy import NULL, TRUE
-from kb.pages.skim import skim_blocks
-from kb.pages.unshown import Span, find_unshown, without_data, without_spans
+from kb.pages.unshown import Span, without_data
 from kb.records import Page, ProblemKind
 from kb.settings import period_days
 from kb.text.encoding import unix_text, well_formed
-from kb.text.names import own_name
+from kb.text.names import file_stem, own_name
 from kb.text.wording import clip
 
 TITLE_KEYS = ("title", "name")
@@ -42,19 +42,11 @@ MAX_HEADINGS = 5000
 _LIST_CHARS_READ = 4000
 _SUMMARY_BYTES = 400
 _OVERSIZE_CHARS_READ = 1024 * 1024
-_LABEL_FIRST = re.compile(r"(?<!!)\[\[([^\[\]|\n]+)\|([^\[\]|\n]+)\]\]")
 _NOT_PROSE = re.compile(
     r"\$\$|\||:::|\[!|\[+_?(?i:toc)_?\]+$|#[^\s#]+( #\S+)*$"
     r"|.*\|.*\n[ :|-]*-\|?[ :|-]*\n"
 )
 Problems = list[tuple[ProblemKind, str]]
-
-
-class _Body(NamedTuple):
-    outside_code: str
-    unshown: list[Span]
-    shown: str
-    blocks: list[Block]
 
 
 @dataclass
@@ -88,7 +80,9 @@ def parse_page(
         problems.append(("limit", "is over 16 MiB, so only its start is searched"))
     body = text[matter.end :]
     body_line = text.count("\n", 0, matter.end) + 1
-    prose, unshown, shown, blocks = _read_body(body, path, dialect, matter if skim else None)
+    prose, unshown, shown, blocks = read_body(
+        body, path, dialect, partial(_holds_summary, matter) if skim else None
+    )
     links = find_links(text, matter, without_html_comments(prose), dialect)
     commented = [number for number, link in enumerate(links) if _is_in(unshown, link.start - matter.end)]
     headings = [block for block in blocks if block.kind == "heading"]
@@ -110,15 +104,21 @@ def parse_page(
     successors = _successors(
         matter, text, [link for link in links[:3] if not _is_in(unshown, link.start - matter.end)]
     )
-    readings = privacy.readings(text, matter)
+    readings = privacy.readings(text, matter, prose)
     if privacy.has_unclear_flag(matter.fields):
         problems.append(("front-matter", "`private` is neither true nor false, so it counts as private"))
     tags = [tag for value in _given(matter, "tags", "tag") for tag in _split_tags(value)]
-    marks = inline_tags(prose)
+    marks, seen = inline_tags(prose), blanked(prose, unshown)
     if dialect.inline_tags:
-        tags += [
-            tag for tag in (inline_tags(blanked(prose, unshown)) if unshown else marks) if tag not in tags
-        ]
+        tags += [tag for tag in (inline_tags(seen) if unshown else marks) if tag not in tags]
+    is_draft = (
+        any(map(privacy.says_draft, readings))
+        or privacy.is_never_built(matter.loaded)
+        or privacy.in_drafts_folder(config, path)
+    )
+    hides = list(privacy.hidden_by_defaults(matter.loaded, posixpath.dirname(path)))
+    if is_draft and dialect.bundles and "/" in path and file_stem(path) == "index":
+        hides.append(("", "/" + posixpath.dirname(path)))
     page = Page(
         path=path,
         real=real,
@@ -134,7 +134,6 @@ def parse_page(
         private=matter.may_be_private
         or any(map(privacy.says_private, readings))
         or any(map(privacy.is_private_tag, marks))
-        or privacy.has_private_line(prose)
         or privacy.under_private_glob(config, path, real),
         pinned=(_one(matter, "card") or "").lower() in TRUE,
         generated=(_one(matter, "generated") or "false").lower() in (*TRUE, "kb"),
@@ -151,14 +150,13 @@ def parse_page(
         in_force=_status_word(matter) not in _NOT_IN_FORCE,
         successors=successors,
         supersedes=_given(matter, *PREDECESSOR_KEYS),
-        blocks=block_ids(prose, body, body_line),
+        blocks=block_ids(seen, prose, body, body_line),
+        bullet_sections=bullet_sections(body, headings[:MAX_HEADINGS], body_line),
         commented_links=commented,
-        draft=any(map(privacy.says_draft, readings))
-        or privacy.is_never_built(matter.loaded)
-        or privacy.in_drafts_folder(config, path),
+        draft=is_draft,
         public_days=privacy.public_days(config, path, matter, first_day(file_name)),
-        hides=list(privacy.hidden_by_defaults(matter.loaded, posixpath.dirname(path))),
-        source=_is_source(config, path),
+        hides=hides,
+        source=config.is_capture(path) or Globs(config.settings["sources"]).match(path),
         fields={well_formed(key): list(map(well_formed, values)) for key, values in matter.fields.items()},
     )
     return ParsedPage(page, text, matter, blocks, links, unshown, shown, prose)
@@ -173,39 +171,9 @@ def read_matter(text: str, dialect: Dialect) -> FrontMatter:
     return matter
 
 
-def public_text(dialect: Dialect, path: str, text: str) -> str:
-    """A page without what its readers never see. All else stays on its line."""
-    end = read_front_matter(text).end
-    return text[:end] + without_spans(
-        text[end:], _read_body(text[end:], path, dialect, FrontMatter()).unshown
-    )
-
-
-def _read_body(body: str, path: str, dialect: Dialect, skim_for: FrontMatter | None) -> _Body:
-    indented_code = dialect.indented_code and not path.lower().endswith(".mdx")
-
-    def blocks_of(text: str) -> list[Block]:
-        if skim_for is None:
-            return parse_blocks(text, indented_code)
-        return skim_blocks(text, lambda found: _holds_summary(skim_for, found), indented_code)
-
-    blocks = blocks_of(body)
-    prose = outside_code(body, blocks)
-    unshown = find_unshown(body, prose, dialect)
-    shown = without_spans(body, unshown)
-    if dialect.label_first:
-        shown = _LABEL_FIRST.sub(r"[[\2|\1]]", shown)
-    return _Body(prose, unshown, shown, blocks if shown == body else blocks_of(shown))
-
-
 def _is_in(spans: list[Span], position: int) -> bool:
     after = bisect_right(spans, position, key=lambda span: span[0])
     return bool(after) and position < spans[after - 1][1]
-
-
-def _is_source(config: Config, path: str) -> bool:
-    raw = config.settings["raw"] and os.path.join(config.root, config.settings["raw"], "")
-    return bool(raw and config.file(path).startswith(raw)) or Globs(config.settings["sources"]).match(path)
 
 
 def _line(value: str) -> str:

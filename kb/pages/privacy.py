@@ -10,6 +10,7 @@ from kb.pages.dates import day_or_none
 from kb.pages.front_matter import FrontMatter, flat_fields, table_at
 from kb.pages.globs import Globs
 from kb.pages.key_lines import read_key_lines
+from kb.pages.properties import read_properties
 
 TRUE = ("true", "yes", "on", "y", "1")
 FALSE = ("false", "no", "off", "n", "0")
@@ -17,24 +18,31 @@ NULL = ("null", "~")
 CONFLICT = re.compile(r"^<{7}(?: .*)?$|^>{7} .*$", re.MULTILINE)
 
 _PUBLISH_KEYS = ("publish", "public", "dg_publish")
-_PRIVATE_LINE = re.compile(
-    r"^[ \t-]*(?:private:: *true|publi(?:c|sh):: *false)\b", re.MULTILINE | re.IGNORECASE
+_HIDING_PROPERTY = re.compile(
+    r"^[ \t-]*((?:private|publish|public|visibility|draft|tags):: .*)", re.MULTILINE | re.IGNORECASE
 )
 _CONFLICT_CHARS_READ = 256 * 1024
 
 Fields = dict[str, list[str]]
 
 
-def readings(text: str, matter: FrontMatter) -> list[Fields]:
-    """The front matter, Hugo's and Zola's tables in it, and each key that a conflict may have cut off."""
+def readings(text: str, matter: FrontMatter, prose: str) -> list[Fields]:
+    """The front matter, Hugo's and Zola's tables in it, and every other place where such a key may stand."""
     found = [
         matter.fields,
         *(flat_fields(table_at(matter.loaded, key)) for key in ("params", "extra", "taxonomies")),
     ]
-    if has_conflict(text):
+    block = text[matter.start : matter.stop][:_CONFLICT_CHARS_READ]
+    if has_conflict(text[: matter.end]) or has_conflict(prose):
         found.append(_every_key(text[:_CONFLICT_CHARS_READ]))
     elif matter.problem:
-        found.append(_every_key(text[matter.start : matter.stop][:_CONFLICT_CHARS_READ]))
+        found.append(_every_key(block))
+    elif matter.syntax == "yaml" and re.search("(?i)private|publi|draft", block):
+        found.append(
+            read_key_lines(block)
+        )  # YAML drops a repeated key, and takes `tags: #private` for a comment
+    if "::" in prose:  # of one of Logseq's blocks, or Dataview's
+        found.append(read_properties("\n".join(_HIDING_PROPERTY.findall(prose))))
     return found
 
 
@@ -75,11 +83,6 @@ def is_private_tag(tag: str) -> bool:
 
 def has_unclear_flag(fields: Fields) -> bool:
     return any(flag not in TRUE + FALSE for flag in _values(fields, "private"))
-
-
-def has_private_line(outside_code: str) -> bool:
-    """A property of one of Logseq's blocks, or one of Dataview's."""
-    return "::" in outside_code and bool(_PRIVATE_LINE.search(outside_code))
 
 
 def under_private_glob(config: Config, path: str, real: str) -> bool:
@@ -146,13 +149,25 @@ def _targets(rule: Any, folder: str) -> Iterator[str]:
     scopes = [flat_fields(table_at(rule, name)) for name in ("target", "_target", "scope")]
     paths = [path for scope in scopes for path in scope.get("path", ())]
     kinds = [f"_{kind}" for kind in scopes[-1].get("type", ()) if kind != "pages"]
-    for path in paths or kinds or [folder]:
-        for each in path.strip("{}").split(","):
-            glob = posixpath.join("/", each.strip() or "**")
-            yield from (glob, f"{glob}.*")
+    for own in [each for path in paths for each in without_braces(path)] or kinds or [folder]:
+        glob = posixpath.join("/", own.strip() or "**")
+        yield from (glob, f"{glob}.*")
+
+
+def without_braces(glob: str) -> list[str]:
+    """`{a,b}/c` is two globs."""
+    globs = [glob]
+    while len(globs) < 100 and (
+        found := next(filter(None, (re.search(r"\{([^{}]*)\}", each) for each in globs)), None)
+    ):
+        globs.remove(found.string)
+        globs += [
+            found.string[: found.start()] + part + found.string[found.end() :] for part in found[1].split(",")
+        ]
+    return globs
 
 
 def own_say(matter: FrontMatter) -> list[str]:
     """The keys with which the page itself overrules such defaults."""
     sets_build = any(table_at(table_at(matter.loaded, key), "render") for key in ("build", "_build"))
-    return [key for key in ("draft", "published") if matter.values(key)] + ["build"] * sets_build
+    return [key for key in ("draft", "published", "publish") if matter.values(key)] + ["build"] * sets_build

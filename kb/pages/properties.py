@@ -42,6 +42,8 @@ def with_property(text: str, end: int, key: str, values: list[str] | None) -> st
         f"[[{value}]]" if is_list and (name not in _LISTS or re.search("[,，#]", value)) else value
         for value in values or ()
     )
+    if not lines:
+        return text if values is None else f"{key}:: {written}\n\n{text}"
     if not own:
         indent = "  " * lines[-1][0].startswith(("-", " "))
         gap = "" if text[end - 1] == "\n" else "\n"

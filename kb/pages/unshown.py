@@ -8,38 +8,29 @@ from kb.pages.dialects import Dialect
 Span = tuple[int, int]
 
 _OPENING = re.compile(
-    r"<!--|%%|<style\b|<script\b|\{/\*|\{%-? *comment\b"
-    r"|\{\{[<%] *comment *[>%]\}\}|#\+BEGIN_COMMENT|:LOGBOOK:"
+    r"<!--|%%|<style\b|<script\b|\{ ?/\*|\{%-? *comment\b"
+    r"|\{\{[<%] *comment *[>%]\}\}|#\+(?i:begin_comment)|:LOGBOOK:"
 )
-_SIGNS = (
-    "<!--",
-    "%%",
-    "<style",
-    "<script",
-    "{/*",
-    "comment",
-    "#+",
-    ":LOGBOOK",
-)  # quicker to seek than the above
+_SIGNS = "<!-- %% <style <script /* comment #+ :LOGBOOK".split()  # quicker to seek than the above
 _CLOSING = {  # by the start of the opening
     "<!": "-->",
     "%%": "%%",
     "<st": "</style>",
     "<sc": "</script>",
-    "{/": r"\*/ *\}",
     "{%": r"\{%-? *endcomment *-?%\}",
     "{{": r"\{\{[<%] */ *comment *[>%]\}\}",
-    "#": r"#\+END_COMMENT",
+    "{": r"\*/ *\}",
+    "#": r"#\+(?i:end_comment)",
     ":": ":END:",
 }
 _LINE = re.compile(
     r"^[ \t]*(?:(?:id|collapsed|heading|background-color|(?:created|updated)-at|logseq\.[\w.-]+"
-    r"|(?:query|card|ls|hl)-[\w-]+):: .*|\[[^\[\]\n]*\]: (?:#|<>) [(\"'].*)$",
+    r"|(?:query|card|ls|hl)-[\w-]+):: .*|\[[^\[\]\n]*\]: +(?:#|<>) +[(\"'].*)$",
     re.MULTILINE,
 )
 _MODULE_CODE = re.compile(
-    r"""(?:\A\n?|(?<=\n\n))(?:import\s+(?:[\w\s{},*$]{1,2000}?\sfrom\s+)?["'][^"'\n]+["'];?[ \t]*$"""
-    r"|export\s+(?:(?:const|let|var)\s+[\w${\[][^=\n]{0,200}=|(?:async\s+)?function\s+\w+\(|default\s+\w*\s?\w*[({;]|\{))",
+    r"""(?:\A\n?|(?<=\n\n))(?:import\s++(?:[\w\s{},*$]{1,2000}?\sfrom\s++)?["'][^"'\n]+["'];?[ \t]*$"""
+    r"|export\s+(?:(?:const|let|var)\s+[\w${\[][^=\n]{0,200}=|(?:async\s+)?function\s+\w+\(|default\s++\w*+\s?\w*+[({;]|\{))",
     re.MULTILINE,
 )
 _BLANK_LINE = re.compile(r"\n[ \t]*\n|\Z")
@@ -52,7 +43,7 @@ def find_unshown(body: str, outside_code: str, dialect: Dialect) -> list[Span]:
         if any(map(body.__contains__, _SIGNS))
         else []
     )
-    if any(sign in body for sign in (":: ", "]: #", "]: <>")):
+    if ":: " in body or ("]: " in body and (" # " in body or " <> " in body)):
         spans += [line.span() for line in _LINE.finditer(outside_code)]
     if body.startswith(("import ", "export ")) or "\nimport " in body or "\nexport " in body:
         spans += _module_code(outside_code)
@@ -69,18 +60,32 @@ def _comments(body: str, outside_code: str, run_on: bool) -> Iterator[Span]:
     while opening := _OPENING.search(outside_code, position):
         start, position = opening.span()
         closer = next(pattern for sign, pattern in _CLOSING.items() if opening[0].startswith(sign))
+        opens_line = not body[max(0, start - 4) : start].rpartition("\n")[2].strip(" ")
         # A stray backtick or fence in a comment can make its end look like code.
-        texts = (text for text in (outside_code, body) if (closer, text is body) not in never_closed)
-        for text in texts:
+        texts = (outside_code, body) if opens_line or opening[0][:2] != "<s" else (outside_code,)
+        for text in (text for text in texts if (closer, text is body) not in never_closed):
             if closing := re.compile(closer).search(text, position):
-                yield start, (position := closing.end())
+                if run_on or opening[0] != "%%" or opens_line or _is_comment(body, start, closing.start()):
+                    yield start, (position := closing.end())
                 break
             never_closed.add((closer, text is body))
         else:
-            opens_line = not body[max(0, start - 4) : start].rpartition("\n")[2].strip(" ")
             if (opening[0] in ("%%", "<!--") and opens_line) or (opening[0] == "%%" and run_on):
                 yield start, len(body)
                 return
+
+
+def _is_comment(body: str, opening: int, closing: int) -> bool:
+    """Where Obsidian is not known to keep the wiki: `100%%`, `%%time` and `a%%b` are text."""
+    before, first, last, after = (
+        body[opening - 1],
+        body[opening + 2],
+        body[closing - 1],
+        body[closing + 2 : closing + 3],
+    )
+    if before.isdigit() and not first.isalnum():
+        return False
+    return not (first.isalnum() and after.isalnum() and (last.isspace() or before.isalnum()))
 
 
 def _module_code(text: str) -> Iterator[Span]:

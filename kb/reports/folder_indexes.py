@@ -9,7 +9,6 @@ from urllib.parse import quote
 from kb.config import Config
 from kb.edits.page_file import PageFile, read_page, real_file, write_file
 from kb.errors import KbError
-from kb.index import schema
 from kb.index.reader import Reader
 from kb.lookup.unpublished import unpublished_paths
 from kb.pages.front_matter import read_front_matter
@@ -46,16 +45,6 @@ def refresh_folder_indexes(reader: Reader) -> FolderIndexes:
         except OSError as error:
             result.failures.append(f"cannot remove {path}: {error.strerror}. Check the folder's permissions")
     return result
-
-
-def lists_what_is_gone(reader: Reader) -> bool:
-    """Whether one of them shows a page that has since been hidden or moved."""
-    hidden, present = unpublished_paths(reader), set(map(schema.path_of, reader.key_values("id:")))
-    indexes = [page for page in reader.pages(schema.IS_DIGEST) if page.fields.get("generated") == ["kb"]]
-    listed = {
-        posixpath.join(posixpath.dirname(page.path), link[1]) for page in indexes for link in page.links
-    }
-    return not listed <= present - (hidden - {page.path for page in indexes})
 
 
 def _refresh(config: Config, path: str, text: str | None, result: FolderIndexes) -> None:

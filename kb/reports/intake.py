@@ -11,11 +11,12 @@ from kb.data_folder import data_dir, inbox_dir, intake_file, save_report
 from kb.edits.page_file import write_lock
 from kb.errors import FailsAs, KbError
 from kb.index.reader import Reader
+from kb.index.schema import IS_DIGEST
 from kb.lookup.view import View
 from kb.notes.inbox import adopt_earlier_notes
 from kb.records import IndexReport, Record
 from kb.reports.card import make_card, written_card_is_public
-from kb.reports.folder_indexes import FolderIndexes, lists_what_is_gone, refresh_folder_indexes
+from kb.reports.folder_indexes import FolderIndexes, refresh_folder_indexes
 from kb.system.files import MIB, make_private_dir, read_whole, sweep_scratch
 from kb.system.lock import Lock
 from kb.text.encoding import well_formed
@@ -90,7 +91,7 @@ def last_intake(config: Config) -> LastIntake | None:
 
 def refresh_generated(reader: Reader) -> None:
     """So that what was hidden or moved is not on show until morning. The caller holds the write lock."""
-    if reader.config.settings["intake.folder_indexes"] and lists_what_is_gone(reader):
+    if reader.config.settings["intake.folder_indexes"] and reader.has_key(IS_DIGEST):
         refresh_folder_indexes(reader)
     if written_card_is_public(reader.config):
         make_card(reader, public=True, write=True)
