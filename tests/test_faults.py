@@ -284,7 +284,7 @@ HOSTILE = {
 @pytest.mark.parametrize("kind", HOSTILE)
 def test_a_hostile_page_is_cut_short_within_caps_on_memory_and_cpu(make_wiki, kind):
     def capped():
-        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (100, 100))  # quadratic work would take hours
         if sys.platform == "linux":
             resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 

@@ -2,14 +2,16 @@
 
 import json
 import os
+import random
 from pathlib import Path
 
 import pytest
 
 from kb import KbError, PageNotFound, Refused, Wiki
 from kb.index import cache
+from kb.pages.ignored import ignore_files, ignored_paths
 
-from support import commit_all, kb, obey_file_modes, paths, write_files
+from support import commit_all, git, kb, obey_file_modes, paths, write_files
 
 
 def test_deny_follows_a_folder_that_becomes_a_symlink(make_wiki, tmp_path):
@@ -228,3 +230,18 @@ def test_a_move_or_merge_never_publishes_silently(make_wiki):
     assert wiki.move("a", "docs/").warnings == [
         "docs/wip/a.md is not published where it is, but docs/a.md will be public"
     ]
+
+
+def test_gitignore_files_are_read_as_git_reads_them(make_wiki):
+    pages = ["a.md", "b.md", "x/a.md", "x/b.md", "x/y/a.md", "y/a.md", "y/x/b.md"]
+    root = make_wiki(dict.fromkeys(pages, "Text."))
+    git(root, "init", "-q")
+    config, chance = Wiki().config, random.Random(0)
+    patterns = "* */ *.md a.md /a.md x x/ /x/ x/* x/** **/y y/a.md x/y/ [ab].md".split()
+    for _ in range(150):
+        for folder in (root, root / "x"):
+            lines = [chance.choice(["", "!"]) + chance.choice(patterns) for _ in range(chance.randint(0, 4))]
+            (folder / ".gitignore").write_text("\n".join(lines))
+        ignored = git(root, "ls-files", "--others", "--ignored", "--exclude-standard", "*.md").split()
+        files = ignore_files(config, pages)
+        assert ignored_paths(config, files, pages) == ignored, files

@@ -12,6 +12,9 @@ BUILD_FOLDERS = frozenset(
     html htmlcov obj out output pods public site target third_party vendor venv virtualenv www""".split()
 )
 IgnoreFiles = dict[str, list[str]]  # the lines of each folder that has any
+# Ends each path and pattern. Else pathspec lets `!x` bring back all that lies below x, which git does not.
+_END = "\1"
+_known_specs: dict[tuple[str, ...], tuple[Any, Any]] = {}
 
 
 def _lines(file: str) -> list[str]:
@@ -47,14 +50,14 @@ def ignored_paths(config: Config, files: IgnoreFiles, paths: Iterable[str]) -> l
     """A folder's ends in a slash. A checkout that ignores the whole wiki says nothing of its pages."""
     if not files:
         return []
-    specs = {folder: _spec(lines) for folder, lines in reversed(files.items())}  # the deepest decides
+    specs = {folder: _specs(lines) for folder, lines in reversed(files.items())}  # the deepest decides
     known: dict[str, bool] = {}
 
     def is_ignored(file: str, floor: str) -> bool:
         if file not in known:
             above = os.path.dirname(file.rstrip("/"))
             own = (
-                spec.check_file(file[len(top) + 1 :]).include
+                spec[file.endswith("/")].check_file(file[len(top) + 1 :].rstrip("/") + _END).include
                 for top, spec in specs.items()
                 if (above + "/").startswith(top + "/")
             )
@@ -63,19 +66,18 @@ def ignored_paths(config: Config, files: IgnoreFiles, paths: Iterable[str]) -> l
         return known[file]
 
     if is_ignored(config.pages + "/", "/") or (
-        min(files) < config.root and is_ignored(config.pages + "/\1.md", "/")
+        min(files) < config.root and is_ignored(config.pages + "/\2.md", "/")
     ):
         specs, known = {top: spec for top, spec in specs.items() if len(top) >= len(config.pages)}, {}
     return [path for path in paths if is_ignored(config.file(path), config.pages)]
 
 
-_SPECS: dict[tuple[str, ...], Any] = {}
-
-
-def _spec(lines: list[str]) -> Any:
-    if (key := tuple(lines)) not in _SPECS:
-        _SPECS[key] = _compiled(lines)
-    return _SPECS[key]
+def _specs(lines: list[str]) -> tuple[Any, Any]:
+    """For a file, and for a folder."""
+    if (key := tuple(lines)) not in _known_specs:
+        for_files = [line for line in lines if not line.endswith("/")]
+        _known_specs[key] = _compiled(for_files), _compiled([line.removesuffix("/") for line in lines])
+    return _known_specs[key]
 
 
 def _compiled(lines: list[str]) -> Any:
@@ -87,4 +89,5 @@ def _compiled(lines: list[str]) -> Any:
         except ValueError:  # git skips such a line too
             return False
 
-    return GitIgnoreSpec.from_lines(filter(is_valid, lines))
+    ended = [line + "/*" * line.endswith("/**") + _END for line in lines]
+    return GitIgnoreSpec.from_lines(filter(is_valid, ended))
