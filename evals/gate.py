@@ -14,9 +14,9 @@ from kb import KbError, Wiki
 from kb.evaluation.gate import ANSWER_BARS, answer_shortfalls, describe, shortfalls
 from kb.evaluation.metrics import pool
 from kb.evaluation.results import MODES, SetReport
-from kb.evaluation.runs import write_file
 from kb.evaluation.scoring import pool_answers
 from kb.evaluation.sets import FORMAT_VERSION, read_json
+from kb.system.json_file import write_file
 
 EVALS = Path(__file__).resolve().parent
 RECORDED = EVALS / "recorded.json"

@@ -7,7 +7,7 @@ from kb.errors import Refused as Refused, SettingsError as SettingsError
 from kb.records import Excerpt as Excerpt, Explanation as Explanation, Heading as Heading, Hit as Hit
 from kb.records import IndexReport as IndexReport, Note as Note, Page as Page, PageInfo as PageInfo
 from kb.records import Record as Record, Repair as Repair, SearchResult as SearchResult, Section as Section
-from kb.records import Passage as Passage, StalePage as StalePage
+from kb.records import Passage as Passage, StalePage as StalePage, Drift as Drift
 from kb.system.lock import LockBusy as LockBusy
 from kb.index.reader import Reader as Reader
 from kb.lookup.context import Context as Context, Excluded as Excluded, Loaded as Loaded
@@ -18,15 +18,23 @@ from kb.freshness.stale import UnboundReport as UnboundReport, UnknownPage as Un
 from kb.edits.commit import Commit as Commit
 from kb.edits.history import Change as Change, History as History
 from kb.edits.new_page import NameTaken as NameTaken
-from kb.edits.change import EditResult as EditResult
+from kb.edits.change import EditResult as EditResult, PageEdit as PageEdit
+from kb.edits.batch import EditBatch as EditBatch
+from kb.edits.replace import NearMatch as NearMatch, TextNotFound as TextNotFound
 from kb.listing.pages import Listing as Listing
-from kb.moves.journal import Recovery as Recovery
+from kb.edits.journal import Recovery as Recovery
 from kb.moves.results import FieldChange as FieldChange, LinkChange as LinkChange, Move as Move
 from kb.moves.results import Mention as Mention, Redirect as Redirect, Restructuring as Restructuring
 from kb.lint import Finding as Finding, LintReport as LintReport
+from kb.lint.links import WantedPage as WantedPage
 from kb.notes.adding import NoteNotSaved as NoteNotSaved, QueuedNote as QueuedNote
 from kb.notes.captures import Capture as Capture, Captured as Captured, Captures as Captures
-from kb.notes.harvest import Harvested as Harvested
+from kb.notes.advice import Conflict as Conflict, NoteAdvice as NoteAdvice, PagePassage as PagePassage
+from kb.notes.branch import RemoteUnreachable as RemoteUnreachable
+from kb.notes.exchange import Exchange as Exchange, NoteExport as NoteExport
+from kb.notes.harvest import Harvested as Harvested, SkippedNote as SkippedNote
+from kb.notes.placing import Approval as Approval
+from kb.notes.review import Review as Review
 from kb.notes.harvest_table import HarvestTable as HarvestTable
 from kb.notes.inbox import DamagedNote as DamagedNote, Inbox as Inbox, StrayInbox as StrayInbox
 from kb.reports.card import Card as Card, CardEntry as CardEntry

@@ -19,6 +19,7 @@ MOVED = {
     "kb.upkeep.harvest_table": "kb.notes.harvest_table",
     "kb.upkeep.inbox": "kb.notes.inbox",
     "kb.upkeep.intake": "kb.reports.intake",
+    "kb.upkeep.moves.journal": "kb.edits.journal",
     "kb.upkeep.notes": "kb.notes.adding",
     "kb.upkeep.page_file": "kb.edits.page_file",
     "kb.upkeep.places": "kb.data_folder",

@@ -31,6 +31,7 @@ NoteState: TypeAlias = 'Literal["pending", "done", "dropped"]'
 
 # The kinds of a page's sentences.
 PROSE, ITEM, ROW, CODE, HEADING, FIELD, SUMMARY = "PIRCHFS"
+DRIFT_MARK = "  [kb drift: "  # after a line that `kb get` prints
 
 
 class _AsDataclass:
@@ -134,6 +135,8 @@ class Page(Record):
     draft: bool = False  # or otherwise marked as not to be published
     public_days: tuple[str | None, str | None] = (None, None)  # when it is to be published, and to expire
     hides: Sequence[tuple[str, str]] = ()  # by a cascade: a front matter key, and a glob of pages
+    revisit: str | None = None  # the day on which a decision is due for another look
+    mentions: Sequence[tuple[str, str, int]] = ()  # of its repos' files and symbols: written, name, line
     source: bool = False  # source material, by its folder
     copy: bool = False  # left by a sync conflict, a build or an installer
     # All of the front matter that is flat. One value is a list of one.
@@ -240,6 +243,17 @@ class Note(Record):
     created: str
     state: NoteState
     cwd: str | None = None
+    author: str | None = None
+    origin: str | None = None  # the remote or file that it came from; its author is then only a claim
+
+
+class Drift(Record):
+    """A file or symbol that a page names, and that its repo has since renamed or deleted."""
+
+    mention: str
+    line: int
+    now: str | None  # null if it was deleted
+    commit: str
 
 
 class StalePage(Record):
@@ -250,6 +264,7 @@ class StalePage(Record):
     commits: int
     subjects: list[str]
     questions: str | None = None
+    drift: Sequence[Drift] = ()
 
 
 class Excerpt(PageInfo):

@@ -38,9 +38,18 @@ WIKI_KEYS: dict[str, Any] = {
     "eval.tuning": "evals/kb-retrieval.json",
     "eval.heldout": "evals/kb-retrieval-heldout.json",
     "lint.off": {},
+    "lint.baseline": ".kb-lint-baseline.json",
 }
-USER_KEYS: dict[str, Any] = {"version": FORMAT_VERSION, "default_wiki": "", "model": ""}
+USER_KEYS: dict[str, Any] = {
+    "version": FORMAT_VERSION,
+    "default_wiki": "",
+    "model": "",
+    "author": "",
+    "sync.remote": "",
+    "sync.on_note": False,
+}
 
+_PATHS = ("pages", "eval.tuning", "eval.heldout", "lint.baseline")
 _TYPE_NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "a table"}
 _DAYS_PER_UNIT = {"": 1, "d": 1, "day": 1, "w": 7, "week": 7, "m": 30, "month": 30, "y": 365, "year": 365}
 
@@ -122,7 +131,7 @@ def _checked(key: str, value: Any, default: Any) -> Any:
         raise ValueError(f"`{key}` must be 1 or more")
     if key == "language":
         return _language(value)
-    if key in ("pages", "eval.tuning", "eval.heldout") or (value and key in ("raw", "templates")):
+    if key in _PATHS or (value and key in ("raw", "templates")):
         value = os.path.normpath(value.replace("\\", "/"))
         if os.path.isabs(value) or value.split("/")[0] == ".." or "\0" in value:
             raise ValueError(f"`{key}` must be a path inside the wiki")

@@ -8,7 +8,7 @@ import kb
 from kb.config import find_wiki
 from kb.data_folder import inbox_dirs, meaning_switch, switch_meaning
 from kb.errors import KbError
-from kb.hints import Callable, Iterable, Self, T
+from kb.hints import Any, Callable, Iterable, Self, T
 from kb.index.cache import IndexCache
 from kb.index.state import Progress
 from kb.lookup.view import View
@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from threading import Event
 
-    from kb.edits.change import PageChange
+    from kb.edits.change import EditAction
     from kb.evaluation.results import Mode
     from kb.evaluation.scoring import Render
     from kb.lookup.answers.reading import Reading
@@ -129,10 +129,19 @@ class Wiki:
                 from kb.notes.filing import page_notes
 
                 excerpt.notes = page_notes(reader, page)
-            if page.repos or page.review_every or self.config.settings["freshness.review_every"]:
+            if (
+                page.repos
+                or page.review_every
+                or page.revisit
+                or self.config.settings["freshness.review_every"]
+            ):
                 from kb.freshness.judge import page_staleness
 
                 excerpt.stale = page_staleness(self.config, page)
+            if excerpt.stale and excerpt.stale.commits and page.mentions:
+                from kb.freshness.drift import find_drift
+
+                excerpt.stale.drift = find_drift(reader, [page])[page.path]
             return excerpt
 
         return self._view.read(run)
@@ -293,12 +302,22 @@ class Wiki:
     # The daily loop
 
     def note(
-        self, name: str, text: str, *, source: str | None = None, kind: NoteKind = "fact"
+        self,
+        name: str,
+        text: str,
+        *,
+        source: str | None = None,
+        kind: NoteKind = "fact",
+        author: str | None = None,
+        force: bool = False,
     ) -> kb.QueuedNote:
-        """Queue a note about a page, outside the wiki. An unknown or ambiguous name leaves it unfiled."""
+        """Queue a note about a page, outside the wiki. An unknown or ambiguous name leaves it unfiled.
+
+        One that holds a credential is refused without `force`, here and wherever a note goes next.
+        """
         from kb.notes.adding import queue_note
 
-        return queue_note(self._view, name, text, source, kind)
+        return queue_note(self._view, name, text, source, kind, author, force)
 
     def inbox(self, name: str | None = None, *, all: bool = False) -> kb.Inbox:
         """The pending notes, or one page's. With `all`, the done and dropped ones too."""
@@ -324,6 +343,27 @@ class Wiki:
 
         return assign_note(self.reader(), id, name)
 
+    def sync_notes(self, remote: str | None = None, *, force: bool = False) -> kb.Exchange:
+        """Exchange notes and their states with a git remote; by default the one that the user has named."""
+        from kb.notes.sync import sync_notes
+
+        self._view.need_no_limits("sync notes")
+        return sync_notes(self.config, remote, force)
+
+    def export_notes(self, *, force: bool = False) -> kb.NoteExport:
+        """Every note with its state. As JSON, it is what `import_notes` takes."""
+        from kb.notes.exchange import export_notes
+
+        self._view.need_no_limits("export notes")
+        return export_notes(self.config, force)
+
+    def import_notes(self, data: bytes, origin: str = "a file", *, force: bool = False) -> kb.Exchange:
+        """Take in an export as a sync would. `force` takes that of a wiki with another name."""
+        from kb.notes.exchange import import_notes
+
+        self._view.need_no_limits("import notes")
+        return import_notes(self.config, data, origin, force)
+
     def harvest(self, *, save: bool = False) -> kb.HarvestTable:
         """The table of pending notes and stale pages. `save` also writes it beside the card."""
         from kb.notes.harvest_table import make_table
@@ -332,11 +372,24 @@ class Wiki:
             self._view.need_no_limits("save the harvest table")
         return self._view.read(lambda reader: make_table(reader, save))
 
-    def apply_notes(self, ids: Ids) -> kb.Harvested:
-        """Write these notes into their pages' Timelines, commit and mark them done. Check `.failures`."""
+    def review(self, *, force: bool = False) -> kb.Review:
+        """Go through the pending notes one by one, with advice and a diff for each."""
+        from kb.notes.review import Review
+
+        return Review(self._view, force)
+
+    def apply_notes(self, ids: str | Iterable[str | kb.Approval], *, force: bool = False) -> kb.Harvested:
+        """Write these notes into their pages, commit and mark them done. Check `.failures`."""
         from kb.notes.harvest import apply_notes
 
-        return self._write(lambda reader: apply_notes(reader, ids))
+        wanted = ids if isinstance(ids, str) else list(ids)
+        return self._write(lambda reader: apply_notes(reader, wanted, force), may_hide=True)
+
+    def apply_all_notes(self, *, force: bool = False) -> kb.Harvested:
+        """`apply_notes` for all but those that need judgement, which `.skipped` lists."""
+        from kb.notes.harvest import apply_all
+
+        return self._write(lambda reader: apply_all(reader, force))
 
     def stale(self, *, check_urls: bool = False) -> kb.StaleReport:
         """The stale pages, worst first, and those that cannot be judged. `check_urls` uses the network."""
@@ -385,12 +438,8 @@ class Wiki:
         force: bool = False,
     ) -> kb.EditResult:
         """A page from the type's template, or with `text` as its body. `name` may be a path."""
-        from kb.edits.new_page import create_page
-
-        self._view.need_no_limits("create pages")
-        return self._write(
-            lambda reader: create_page(reader, name, type, title, summary, text, private, force)
-        )
+        given = {"type": type, "title": title, "summary": summary, "text": text, "private": private}
+        return self._edit("new", name, force, **given)
 
     def write_page(
         self,
@@ -402,7 +451,7 @@ class Wiki:
         force: bool = False,
     ) -> kb.EditResult:
         """Replace a page or one section. Text without front matter keeps the page's own."""
-        return self._edit(name, if_hash, force, lambda page: page.write(text, section))
+        return self._edit("write", name, force, text=text, section=section, if_hash=if_hash)
 
     def append(
         self,
@@ -413,8 +462,21 @@ class Wiki:
         if_hash: str | None = None,
         force: bool = False,
     ) -> kb.EditResult:
-        """Add text at the end of a page or of one section."""
-        return self._edit(name, if_hash, force, lambda page: page.append(text, section))
+        """Add text at the end of a page or of one section. A missing Timeline is made."""
+        return self._edit("append", name, force, text=text, section=section, if_hash=if_hash)
+
+    def replace(
+        self,
+        name: str,
+        old: str,
+        new: str,
+        *,
+        section: str | None = None,
+        if_hash: str | None = None,
+        force: bool = False,
+    ) -> kb.EditResult:
+        """Change a piece of text that the page, or that section, has exactly once."""
+        return self._edit("replace", name, force, old=old, new=new, section=section, if_hash=if_hash)
 
     def set_field(
         self,
@@ -427,11 +489,18 @@ class Wiki:
         force: bool = False,
     ) -> kb.EditResult:
         """Set a front matter key. None removes it, and `add` extends its list."""
-        return self._edit(name, if_hash, force, lambda page: page.set(key, value, add))
+        return self._edit("set", name, force, key=key, value=value, add=add, if_hash=if_hash)
 
     def mark_checked(self, name: str, *, if_hash: str | None = None) -> kb.EditResult:
         """Set `updated:` to today."""
-        return self._edit(name, if_hash, False, lambda page: page.checked())
+        return self._edit("checked", name, False, if_hash=if_hash)
+
+    def edit(self, edits: Iterable[kb.PageEdit], *, force: bool = False) -> kb.EditBatch:
+        """Several edits in order, as one commit: all of them, or none."""
+        from kb.edits.batch import make_edits
+
+        wanted = list(edits)
+        return self._write(lambda reader: make_edits(self._view, reader, wanted, force), may_hide=True)
 
     def move(self, old: str, new: str, *, apply: bool = False, force: bool = False) -> kb.Restructuring:
         """Plan a move or rename and, with `apply`, make it."""
@@ -460,9 +529,9 @@ class Wiki:
         return self._view.read(lambda reader: Plan(reader, wanted, force).result())
 
     def recover(self) -> kb.Recovery | None:
-        """Finish or undo a move that was killed. Every writer does this first. None if there was none."""
+        """Finish or undo a killed move or batch. Every writer does this first. None if there was none."""
+        from kb.edits.journal import has_journal, recover
         from kb.edits.page_file import write_lock
-        from kb.moves.journal import has_journal, recover
 
         if not has_journal(self.config):
             return None
@@ -486,21 +555,22 @@ class Wiki:
         return history
 
     def capture(
-        self, source: File | bytes, *, name: str | None = None, origin: str | None = None
+        self, source: File | bytes, *, name: str | None = None, origin: str | None = None, force: bool = False
     ) -> kb.Captured:
-        """Keep a file, or these bytes, as unprocessed source material."""
+        """Keep a file, or these bytes, as unprocessed source material. `force` allows a credential."""
         from kb.notes.captures import add_capture, read_source
 
         self._view.need_no_limits("keep captures")
         data, own_name, place = read_source(self.config, source)
-        return self._write(lambda reader: add_capture(reader.config, data, name or own_name, origin or place))
+        name, origin = name or own_name, origin or place
+        return self._write(lambda reader: add_capture(reader.config, data, name, origin, force))
 
     def captures(self, *, all: bool = False) -> kb.Captures:
         """What waits, each with the pages most likely to own it. `all` adds the archived."""
         from kb.notes.captures import list_captures
 
         self._view.need_no_limits("list captures")
-        return self._view.read(lambda reader: list_captures(reader, archived=all))
+        return self._view.read(lambda reader: list_captures(self._view, reader, archived=all))
 
     def archive_captures(self, *ids: str) -> kb.Captures:
         """Mark captures as worked into pages."""
@@ -509,10 +579,8 @@ class Wiki:
         self._view.need_no_limits("archive captures")
         return self._write(lambda reader: archive_captures(reader.config, list(ids)))
 
-    def _edit(self, name: str, if_hash: str | None, force: bool, edit: Callable[[PageChange], T]) -> T:
-        from kb.edits.change import PageChange
-
-        return self._write(lambda reader: edit(PageChange(reader, name, if_hash, force)), may_hide=True)
+    def _edit(self, action: EditAction, name: str, force: bool, **fields: Any) -> kb.EditResult:
+        return self.edit([kb.PageEdit(action=action, name=name, **fields)], force=force).edits[0]
 
     def _write(self, work: Callable[[kb.Reader], T], *, may_hide: bool = False) -> T:
         from contextlib import suppress
@@ -537,12 +605,21 @@ class Wiki:
 
     # Checks
 
-    def lint(self, only: Texts = ()) -> kb.LintReport:
-        """What is wrong with the wiki, worst first. `only` names rules or groups, such as "privacy"."""
+    def lint(
+        self, only: Texts = (), *, baseline: bool = True, update_baseline: bool = False
+    ) -> kb.LintReport:
+        """What is wrong with the wiki, worst first. `only` names rules or groups, such as "privacy".
+
+        Findings in the wiki's `baseline` are left out. `update_baseline` first puts today's there.
+        """
         from kb.lint import lint
 
+        if update_baseline:
+            self._view.need_no_limits("write the baseline")
         names = as_list(only)
-        return self._view.read(lambda reader: lint(reader, names))
+        return self._view.read(
+            lambda reader: lint(reader, names, baseline=baseline, update_baseline=update_baseline)
+        )
 
     def evaluate(
         self,

@@ -1,6 +1,5 @@
 """The SDK's real client, against a `kb mcp` process that the test starts."""
 
-import json
 import os
 from contextlib import contextmanager
 
@@ -25,7 +24,7 @@ class Session:
     def __call__(self, tool, /, fails=False, **arguments):
         result = self.raw(tool, **arguments)
         assert result.is_error == fails, result
-        assert json.loads(result.content[0].text) == result.structured_content
+        assert result.content[0].text
         return result.structured_content
 
 

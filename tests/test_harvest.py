@@ -9,7 +9,8 @@ from markdown_it import MarkdownIt
 
 from kb import KbError, Wiki
 from kb.edits.page_file import PageFile
-from kb.notes import timeline
+from kb.edits.timeline import with_lines
+from kb.notes.entry import timeline_entry
 from kb.records import Note
 
 from support import KB, commit_all, git, kb, kb_json, write_files
@@ -97,7 +98,7 @@ def test_work_in_progress_on_the_same_page_is_not_committed(root, staged):
     ],
 )
 def test_where_the_line_goes(root, before, after):
-    assert timeline.with_entry(Wiki().config, PageFile("p.md", before.encode()), "@").text == after
+    assert with_lines(Wiki().config, PageFile("p.md", before.encode()), "@", as_item=True).text == after
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -133,7 +134,7 @@ MARKUP = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 def test_a_note_cannot_restructure_its_page(root, text, source):
     page = PageFile("atlas.md", ATLAS.encode())
     note = Note(id="1", created="2026-01-01", kind="fact", text=text, source=source)
-    edited = timeline.with_entry(Wiki().config, page, timeline.entry(note, page)).text
+    edited = with_lines(Wiki().config, page, timeline_entry(note, page), as_item=True).text
     plain = ATLAS.replace("began\n", "began\n- x\n")
     tokens = MarkdownIt().parse(edited)
     assert [(t.type, t.map) for t in tokens] == [(t.type, t.map) for t in MarkdownIt().parse(plain)]

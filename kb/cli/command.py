@@ -130,6 +130,7 @@ def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]
     return lambda function: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), function)
 
 
+full_option = click.option("--full", is_flag=True, help="Print all of it, not one screenful.")
 # As `Call.open` takes them.
 limit_options = stacked(
     click.option("--allow", multiple=True, metavar="DIR", help="Only pages in this folder. Repeatable."),

@@ -103,17 +103,26 @@ def _misfit(call: Call, words: tuple[str, ...] = (), **options: object) -> str |
             return 'To queue a note: kb note NAME "TEXT" --source "WHERE FROM"'
         case "inbox" if first in ("done", "drop", "assign"):
             return "Those are words, not ids. To list the ids: kb inbox" if _are_no_ids(words[1:]) else None
+        case "inbox" if words in (("sync",), ("export",), ("import",)):
+            return None
+        case "inbox" if first == "import" and len(words) == 2 and not _is_no_file(call, words[1]):
+            return None
         case "inbox" if words and is_bare and not _has_inbox(call, " ".join(words)):
             return "No page has that name. To list the pending notes: kb inbox"
-        case "raw add" if is_bare and first not in ("", "-") and not {"/", "."} & set(first):
-            is_file = os.path.lexists(absolute(first, call.caller.cwd))
-            return None if is_file else f"There is no file {first!r} here. To keep one: kb raw add FILE"
+        case "raw add" if is_bare and _is_no_file(call, first):
+            return f"There is no file {first!r} here. To keep one: kb raw add FILE"
         case "raw done" if _are_no_ids(words):
             is_known = any(capture.name in words for capture in call.open().captures().captures)
             return None if is_known else "No capture has that id or name. To list them: kb raw list"
         case "page new" if options["type"] is None:
             return "Nothing was changed: give --type project, concept, person, decision or opinion"
-        case "page write" | "page append" | "page checked" if words[1:] not in ((), ("-",)):
+        case "page checked" if words[1:] and not pages_named(call, first):
+            return "Nothing was changed: give the pages' names, each in quotes if it has spaces"
+        case "page replace" if is_bare and not pages_named(call, " ".join(words)):
+            return "Nothing was changed: give NAME --old TEXT --new TEXT"
+        case "page batch" if is_bare and _is_no_file(call, first):
+            return f"There is no file {first!r} here. To make its edits: kb page batch FILE"
+        case "page write" | "page append" if words[1:] not in ((), ("-",)):
             return "Nothing was changed: give one NAME, in quotes if it has spaces, and any text with --text"
         case "page set" if not (options["unset"] or len(words) == 3 or _takes_list(words, options["add"])):
             return "Nothing was changed: give NAME KEY VALUE, with quotes around any that has spaces"
@@ -124,6 +133,12 @@ def _misfit(call: Call, words: tuple[str, ...] = (), **options: object) -> str |
 
 def _are_no_ids(words: tuple[str, ...]) -> bool:
     return bool(words) and all(word.isalpha() and word.lower().strip("abcdef") for word in words)
+
+
+def _is_no_file(call: Call, word: str) -> bool:
+    """Nor does it look like one."""
+    is_plain = word not in ("", "-") and not {"/", "."} & set(word)
+    return is_plain and not os.path.lexists(absolute(word, call.caller.cwd))
 
 
 def _are_files(call: Call, words: tuple[str, ...]) -> bool:

@@ -28,10 +28,12 @@ _OTHER_VERBS = {
         "ls list show": "kb inbox {}",
         "rm del delete reject remove": "kb inbox drop {}",
         "accept apply approve": "kb harvest --apply {}",
+        "push pull": "kb inbox sync {}",
     },
     "kb harvest": {"accept approve": "kb harvest --apply {}"},
     "kb note": {"add new": "kb note {}"},
 }
+_TAKES_A_PLACE = {"sync": "kb inbox sync --remote {}", "export": "kb inbox export > {}"}
 _NO_WORDS_OF_A_QUESTION = ("rm", "del", "ls", "create")
 _FOR_IDS = {"kb harvest": "kb harvest --apply", "kb inbox": "kb inbox done"}
 _CLOSE = 0.8
@@ -68,7 +70,13 @@ def _with_verb(call: Call, path: str, rest: list[str]) -> str | None:
     verb, *others = rest
     command = call.ctx.command
     verbs = list(command.commands) if isinstance(command, click.Group) else []
-    verbs = ["done", "drop", "assign"] if path == "kb inbox" else verbs
+    verbs = ["done", "drop", "assign", "sync", "export", "import"] if path == "kb inbox" else verbs
+    if (
+        (path, len(others)) == ("kb inbox", 1)
+        and verb in _TAKES_A_PLACE
+        and re.search("[/:]|json$", others[0])
+    ):
+        return _TAKES_A_PLACE[verb].format(shlex.quote(others[0]))
     known = [form for names, form in _OTHER_VERBS.get(path, {}).items() if verb in names.split()]
     known += [f"{path} {close} {{}}" for close in get_close_matches(verb, verbs, 1, _CLOSE) if close != verb]
     if not known:

@@ -4,8 +4,9 @@ import os
 import select
 import sys
 
-from kb.errors import KbError
-from kb.system.files import MIB
+from kb.errors import FailsAs, KbError
+from kb.places import absolute
+from kb.system.files import MIB, read_whole
 from kb.text.encoding import decode
 
 STDIN_SECONDS = 10.0
@@ -34,6 +35,16 @@ def read_stdin(limit: int, *, patience: float | None = None, instead: str = "") 
         if data:  # else it is not open for reading, as under nohup
             raise KbError(f"cannot read all of stdin: {error.strerror}. Send it again") from None
     return bytes(data)
+
+
+def read_given(file: str, cwd: str | None, limit: int) -> bytes:
+    """A file that the user named, where `-` is stdin."""
+    if file != "-":
+        with FailsAs(f"cannot read {file}", "Check its path and size"):
+            return read_whole(absolute(file, cwd), limit, may_be_pipe=True)
+    if len(data := read_stdin(limit)) > limit:
+        raise KbError(f"the input is over {limit // MIB} MiB. Split it")
+    return data
 
 
 def piped_note(patience: float | None) -> str:

@@ -50,7 +50,7 @@ def replace_section(file: PageFile, parsed: ParsedPage, heading: str, text: str)
     """With its subsections, as `kb get --section` shows it. The heading stays unless the text has one."""
     first, below, end = _section(parsed, heading, subsections=True)
     level, written = next((n, words) for n, words, line in parsed.page.outline if line == first)
-    text = _trimmed(text)
+    text = trimmed(text)
     opening = next(iter(parse_blocks(text)), None)
     old = file.text[below:end]
     is_bullet = first in dict(parsed.page.bullet_sections)
@@ -72,7 +72,7 @@ def replace_section(file: PageFile, parsed: ParsedPage, heading: str, text: str)
 
 def append(file: PageFile, parsed: ParsedPage, heading: str | None, text: str) -> PageFile:
     """After the page's last line or, in a section, after the last line above its first subsection."""
-    text = _trimmed(text)
+    text = trimmed(text)
     first, below, end = _section(parsed, heading, subsections=False) if heading else (0, 0, len(file.text))
     if first in dict(parsed.page.bullet_sections):
         text = _nested_like(file.text[below:], text)
@@ -101,12 +101,10 @@ def check_one_such_section(parsed: ParsedPage, heading: str) -> None:
         )
 
 
-def check_later_headings(before: ParsedPage, after: ParsedPage, heading: str) -> None:
-    """An unclosed code fence would swallow the rest of the page."""
-    last = section_span(before.page, heading, before.text.count("\n") + 1)[1]
-    later = [entry[:2] for entry in before.page.outline if entry[2] > last]
-    if later and [entry[:2] for entry in after.page.outline[-len(later) :]] != later:
-        raise Refused("unclosed", "the text would hide the later sections. Close its code fence or comment")
+def ends_in_list(parsed: ParsedPage, heading: str) -> bool:
+    """Whether the section's own text does."""
+    _, below, end = _section(parsed, heading, subsections=False)
+    return bool(_RUN_ON_LINES[0].match(parsed.text[below:end].rstrip().rpartition("\n")[2]))
 
 
 def _section(parsed: ParsedPage, heading: str, *, subsections: bool) -> tuple[int, int, int]:
@@ -139,7 +137,7 @@ def _line_end(text: str, position: int) -> int:
     return end if end >= 0 else len(text)
 
 
-def _trimmed(text: str) -> str:
+def trimmed(text: str) -> str:
     """Without blank lines around it. The first line keeps its indent."""
     start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
     return text[start : _line_end(text, len(text.rstrip()))]

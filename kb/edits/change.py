@@ -1,21 +1,48 @@
-"""The edits to an existing page, from its name to the commit. The caller holds the write lock."""
+"""The edits to one page, with their guards. They are made in memory, and `batch` saves them."""
 
 from typing import Literal
 
-from kb.edits import body, guards
-from kb.edits.commit import EARLIER_CHANGES, Commit, commit_files, has_uncommitted_changes
+from kb.credentials import check_no_credential
+from kb.edits import body, guards, timeline
+from kb.edits.commit import Commit
 from kb.edits.fields import add_to_field, set_field
-from kb.edits.page_file import PageFile, read_page, write_page
-from kb.errors import KbError
+from kb.edits.page_file import Edit, PageFile
+from kb.edits.replace import only_place
+from kb.edits.repo_path import as_bound, repo_warning
+from kb.errors import KbError, Refused
 from kb.index.reader import Reader
-from kb.lookup.find import find_page
+from kb.lookup.excerpt import section_span
+from kb.lookup.links import heading_line
 from kb.pages.dates import now_spelled_like, parse_day
 from kb.pages.key_lines import normal_key
+from kb.pages.markdown import blanked
 from kb.pages.parse import UPDATED_KEYS, ParsedPage, parse_page
 from kb.records import Record
 from kb.settings import period_days
+from kb.text.encoding import unix_text
+from kb.text.names import fold
 
-EditAction = Literal["new", "write", "append", "set", "checked"]
+EditAction = Literal["new", "write", "append", "replace", "set", "checked"]
+
+
+class PageEdit(Record):
+    """One edit, with the arguments of the `kb page` command that `action` names."""
+
+    action: EditAction
+    name: str
+    text: str | None = None
+    section: str | None = None
+    old: str | None = None
+    new: str | None = None
+    line: int | None = None  # chooses between several places of `old`
+    key: str | None = None
+    value: str | list[str] | None = None
+    add: bool = False
+    type: str | None = None
+    title: str | None = None
+    summary: str | None = None
+    private: bool = False
+    if_hash: str | None = None  # of the page on disk, before any of the edits
 
 
 class EditResult(Record):
@@ -29,108 +56,133 @@ class EditResult(Record):
 
 
 class PageChange:
-    """One page as it is on disk now. Each method makes one edit and saves it."""
+    """One edit. Afterwards `file` is the new page, and `subject` says what was done."""
 
-    def __init__(self, reader: Reader, name: str, if_hash: str | None, force: bool) -> None:
-        match, self._heading = find_page(reader, name)
-        self._config = reader.config
-        self._force, self._is_public = force, reader.is_public
-        self._file = read_page(self._config, match.page.path)
-        self._before = self._parse(self._file)
-        self._warnings: list[str] = []
+    def __init__(self, reader: Reader, file: PageFile, edit: PageEdit, heading: str | None, force: bool):
+        self._config, self._is_public = reader.config, reader.is_public
+        self._was, self._before, self._force = file, parse_page(reader.config, file.path, file.text), force
+        self.warnings: list[str] = []
         guards.check_not_generated(self._before.page)
-        guards.check_hash(self._file, if_hash)
-
-    def write(self, text: str, section: str | None) -> EditResult:
-        text, heading = body.given_text(text), self._section(section)
-        if heading:
-            file = body.replace_section(self._file, self._before, heading, text)
+        if edit.action == "set":
+            self.file = self._set(edit.key or "", edit.value, edit.add)
+            self.subject = f"{'Remove' if edit.value is None else 'Set'} {edit.key} in {file.path}"
+        elif edit.action == "checked":
+            self.file, self.subject = self._checked(), f"Mark {file.path} as checked"
         else:
-            file = body.replace_whole(self._file, self._before, text)
-        after = self._checked(file, heading)
-        if self._is_public:
-            guards.check_keeps_comments(self._before, after)
-        if not self._force:
-            guards.check_not_get_output(self._file, text)
-            guards.check_keeps_most(self._before, after, is_whole_page=not heading)
-        if dropped := [key for key in self._before.matter.fields if key not in after.matter.fields]:
-            self._warnings.append(f"the front matter no longer has: {', '.join(dropped)}")
-        kept = {written for _, written, _ in after.page.outline}
-        if gone := [written for _, written, _ in self._before.page.outline if written not in kept]:
-            self._warnings.append(f"these headings are gone: {', '.join(gone[:10])}")
-        return self._save(file, "write", f"Rewrite {self._place(heading)}")
+            heading = self._section(edit.section, heading)
+            if edit.action == "replace":
+                verb, self.file = "Correct", self._replace(edit.old or "", edit.new, heading, edit.line)
+            elif edit.action == "write":
+                verb, self.file = "Rewrite", self._write(body.given_text(edit.text or ""), heading)
+            else:
+                verb, self.file = "Add to", self._append(body.given_text(edit.text or ""), heading)
+            self.subject = f"{verb} {file.path}" + (f"#{heading}" if heading else "")
+        if reader.is_restricted and set(self._parse(self.file).page.repos) - set(self._before.page.repos):
+            raise KbError(
+                "a limited Wiki cannot bind a repo, whose commits it could then read. Open it without limits"
+            )
+        if not force:
+            check_no_credential(f"the new text of {file.path}", self.file.text, file.text)
 
-    def append(self, text: str, section: str | None) -> EditResult:
-        text, heading = body.given_text(text), self._section(section)
-        file = body.append(self._file, self._before, heading, text)
-        self._checked(file, heading)
-        return self._save(file, "append", f"Add to {self._place(heading)}")
+    def _write(self, text: str, heading: str | None) -> PageFile:
+        if heading:
+            file = body.replace_section(self._was, self._before, heading, text)
+        else:
+            file = body.replace_whole(self._was, self._before, text)
+        after = self._guarded(file, self._last_line(heading))
+        self._check_losses(after, text, is_whole_page=not heading)
+        return file
 
-    def set(self, key: str, value: str | list[str] | None, add: bool) -> EditResult:
+    def _append(self, text: str, heading: str | None) -> PageFile:
+        if heading and fold(heading) == "timeline" and not heading_line(self._before.page, heading):
+            file, heading = timeline.with_lines(self._config, self._was, body.trimmed(text)), None
+        else:
+            file = body.append(self._was, self._before, heading, text)
+        self._guarded(file, self._last_line(heading))
+        return file
+
+    def _replace(self, old: str, new: str | None, heading: str | None, line: int | None) -> PageFile:
+        if not old.strip() or new is None:
+            raise Refused("empty", "give the text to change with --old, and what it becomes with --new")
+        old, new, text = unix_text(old), body.given_text(new) if new.strip() else new, self._was.text
+        unseen = []
+        if self._is_public:  # or a match would tell what a comment says
+            shift = self._before.matter.end
+            unseen = [(start + shift, end + shift) for start, end in self._before.unshown]
+        searched = blanked(text, unseen)
+        if heading:
+            offsets = body.line_offsets(text)
+            first, last = section_span(self._before.page, heading, len(offsets) - 1)
+            searched = blanked(searched, [(0, offsets[first - 1]), (offsets[last], len(text))])
+        start = only_place(self._was.path, searched, old, line)
+        file = self._was.edited([Edit(start, start + len(old), unix_text(new))])
+        after = self._guarded(file, text.count("\n", 0, start + len(old)) + 1)
+        self._check_losses(after, new, is_whole_page=False)
+        return file
+
+    def _set(self, key: str, value: str | list[str] | None, add: bool) -> PageFile:
+        config, name = self._config, normal_key(key)
         values = [value] if isinstance(value, str) else value or []
         for text in () if self._force else values:
             guards.check_no_placeholder("", text)
-        value = _meaningful(normal_key(key), value)
+        if name in ("repo", "repos") and values:
+            values = [as_bound(config, repo) for repo in values]
+            value = values[0] if isinstance(value, str) else values
+            self.warnings += filter(None, (repo_warning(config, repo) for repo in values if repo.strip()))
+        value = _meaningful(name, value)
         file = (
-            add_to_field(self._file, (key,), values, self._config.dialect)
+            add_to_field(self._was, (key,), values, config.dialect)
             if add
-            else set_field(self._file, key, value, self._config.dialect)
+            else set_field(self._was, key, value, config.dialect)
         )
         was_private, is_private = self._before.page.private, self._parse(file).page.private
         if was_private and not is_private:
-            self._warnings.append("the page is now public")
-        elif is_private and normal_key(key) == "private" and value in (None, "false"):
-            self._warnings.append("the page is still private, by another key, a tag or a glob in kb.toml")
-        return self._save(file, "set", f"{'Remove' if value is None else 'Set'} {key} in {file.path}")
+            self.warnings.append("the page is now public")
+        elif is_private and name == "private" and value in (None, "false"):
+            self.warnings.append("the page is still private, by another key, a tag or a glob in kb.toml")
+        return file
 
-    def checked(self) -> EditResult:
+    def _checked(self) -> PageFile:
         """Under the key that the page already uses for it."""
         matter = self._before.matter
         key = next((key for key in UPDATED_KEYS if key in matter.fields), "updated")
-        file = set_field(self._file, key, now_spelled_like(matter.first(key)), self._config.dialect)
-        return self._save(file, "checked", f"Mark {file.path} as checked")
+        return set_field(self._was, key, now_spelled_like(matter.first(key)), self._config.dialect)
 
     def _parse(self, file: PageFile) -> ParsedPage:
         return parse_page(self._config, file.path, file.text)
 
-    def _section(self, section: str | None) -> str | None:
+    def _section(self, section: str | None, in_name: str | None) -> str | None:
         if section is not None and not section.strip():
             raise KbError("--section is empty. Name a heading, or leave the option out")
-        heading = section or self._heading
+        heading = section or in_name
         if heading and not self._force:
             body.check_one_such_section(self._before, heading)
         return heading
 
-    def _place(self, heading: str | None) -> str:
-        return self._file.path + (f"#{heading}" if heading else "")
+    def _last_line(self, heading: str | None) -> int:
+        total = self._was.text.count("\n") + 1
+        return section_span(self._before.page, heading, total)[1] if heading else total
 
-    def _checked(self, file: PageFile, heading: str | None) -> ParsedPage:
+    def _guarded(self, file: PageFile, last_line: int) -> ParsedPage:
+        """`last_line` is where the changed part ended."""
         after = self._parse(file)
         guards.check_front_matter(self._before, after)
-        if heading:
-            body.check_later_headings(self._before, after, heading)
+        guards.check_later_headings(self._before, after, last_line)
         if not self._force:
-            guards.check_no_placeholder(self._file.text, file.text)
+            guards.check_no_placeholder(self._was.text, file.text)
         return after
 
-    def _save(self, file: PageFile, action: EditAction, subject: str) -> EditResult:
-        config, commit = self._config, Commit(state="unchanged")
-        changed = file.data != self._file.data
-        if changed:
-            was_dirty = has_uncommitted_changes(config, [file.path])
-            write_page(config, file, was=self._file)
-            commit = commit_files(config, [file.path], subject)
-            if was_dirty and commit.id:
-                self._warnings.append(EARLIER_CHANGES)
-        return EditResult(
-            path=file.path,
-            file=config.file(file.path),
-            action=action,
-            changed=changed,
-            hash=file.hash,
-            commit=commit,
-            warnings=self._warnings,
-        )
+    def _check_losses(self, after: ParsedPage, text: str, *, is_whole_page: bool) -> None:
+        if self._is_public:
+            guards.check_keeps_comments(self._before, after)
+        if not self._force:
+            guards.check_not_get_output(self._was, text)
+            guards.check_keeps_most(self._before, after, is_whole_page=is_whole_page)
+        if dropped := [key for key in self._before.matter.fields if key not in after.matter.fields]:
+            self.warnings.append(f"the front matter no longer has: {', '.join(dropped)}")
+        kept = {written for _, written, _ in after.page.outline}
+        if gone := [written for _, written, _ in self._before.page.outline if written not in kept]:
+            self.warnings.append(f"these headings are gone: {', '.join(gone[:10])}")
 
 
 def _meaningful(key: str, value: str | list[str] | None) -> str | list[str] | None:

@@ -8,9 +8,9 @@ from kb.edits.placeholders import find_placeholders
 from kb.errors import Refused
 from kb.lookup.excerpt import DEFAULT_LINES
 from kb.pages.parse import ParsedPage
-from kb.records import Page
+from kb.records import DRIFT_MARK, Page
 
-_GET_FOOTER = re.compile(r"^Lines \d+-\d+ of \d+\. More: kb get ", re.MULTILINE)
+_GET_REMARKS = re.compile(rf"^Lines \d+-\d+ of \d+\. More: kb get |{re.escape(DRIFT_MARK)}", re.MULTILINE)
 _SMALL_LOSS = 80  # characters: rewording a stub is no accident
 
 
@@ -44,10 +44,10 @@ def check_no_placeholder(before: str, after: str) -> None:
 
 
 def check_not_get_output(file: PageFile, text: str) -> None:
-    if f"hash {file.hash}" in text.lstrip().partition("\n")[0] or _GET_FOOTER.search(text):
+    if f"hash {file.hash}" in text.lstrip().partition("\n")[0] or _GET_REMARKS.search(text):
         raise Refused(
             "placeholder",
-            "the text has lines that `kb get` prints around a page. Send only the page's own text: "
+            "the text has remarks that `kb get` adds to a page. Send only the page's own text: "
             "`text` in `kb get NAME --full --json`",
         )
 
@@ -87,6 +87,13 @@ def check_front_matter(before: ParsedPage, after: ParsedPage) -> None:
             "front-matter",
             f"the new text has {after.matter.problem}. Correct it, or leave it out to keep that of {path}",
         )
+
+
+def check_later_headings(before: ParsedPage, after: ParsedPage, last_line: int) -> None:
+    """An unclosed code fence would swallow the rest of the page."""
+    later = [entry[:2] for entry in before.page.outline if entry[2] > last_line]
+    if later and [entry[:2] for entry in after.page.outline[-len(later) :]] != later:
+        raise Refused("unclosed", "the text would hide the later sections. Close its code fence or comment")
 
 
 def check_keeps_comments(before: ParsedPage, after: ParsedPage) -> None:

@@ -6,21 +6,22 @@ import re
 from collections import Counter
 
 from kb.config import Config
+from kb.credentials import check_no_credential
 from kb.edits.body import given_text
-from kb.edits.change import EditResult
-from kb.edits.commit import commit_files
+from kb.edits.change import PageEdit
 from kb.edits.destination import page_path
 from kb.edits.fields import set_field
 from kb.edits.guards import check_no_placeholder
 from kb.edits.habits import Habits
-from kb.edits.page_file import PageFile, write_page
+from kb.edits.page_file import PageFile
 from kb.edits.templates import filled, find_template, is_template, template_folders
 from kb.errors import KbError, Refused
 from kb.index import schema
 from kb.index.reader import Reader
-from kb.lookup.find import suggest
+from kb.lookup.owners import likely_owners
 from kb.lookup.query import check_query
 from kb.lookup.resolve import best_matches
+from kb.lookup.view import View
 from kb.pages.dates import first_day, now_spelled_like
 from kb.pages.front_matter import read_front_matter
 from kb.pages.parse import SUMMARY_KEYS, TITLE_KEYS, UPDATED_KEYS, parse_page
@@ -39,17 +40,10 @@ TEMPLATES = {
 _NEIGHBOURS = 60
 
 
-def create_page(
-    reader: Reader,
-    name: str,
-    kind: str,
-    title: str | None,
-    summary: str | None,
-    text: str | None,
-    private: bool,
-    force: bool,
-) -> EditResult:
-    config, name, kind = reader.config, name.strip(), kind.strip().lower()
+def draft_page(view: View, reader: Reader, edit: PageEdit, force: bool) -> tuple[PageFile, list[str]]:
+    """The page, not yet saved, and the warnings about it."""
+    config, name, kind = reader.config, edit.name.strip(), (edit.type or "").strip().lower()
+    title, summary, text, private = edit.title, edit.summary, edit.text, edit.private
     check_query(name)
     is_path, folders = _is_path(config, name), template_folders(config)
     of_kind = reader.pages(schema.name_key("type", kind))
@@ -61,7 +55,8 @@ def create_page(
     if not (kind in TEMPLATES or of_kind or template):
         raise KbError(f"unknown type {kind!r}. Give {', '.join(TEMPLATES)}, or one that the wiki's pages use")
     title = " ".join((title or "").split()) or _as_title(own_name(path) if is_path else name)
-    _check_name_is_free(reader, path, [own_name(path), title], force)
+    related = likely_owners(view, reader, title, f"{summary or ''} {text or ''}")
+    _check_name_is_free(reader, path, [own_name(path), title], related, force)
 
     habits = Habits(reader, siblings or _neighbours(reader, path, folders))
     page, unknown = filled(template, path, title) if template else (_plain_page(path, kind), [])
@@ -74,18 +69,16 @@ def create_page(
     page = _with_summary(config, page, habits, " ".join((summary or "").split()))
     if not force:
         check_no_placeholder("", page.text)
+        check_no_credential("the new page", page.text)
 
     warnings = [f"the template's {', '.join(unknown)} still needs filling in"] * bool(unknown)
     if lacking := [key for key in habits.usual_keys() if key not in read_front_matter(page.text).fields]:
         warnings.append(f"pages like it also have: {', '.join(lacking[:10])}. Add them with `kb page set`")
-    if related := suggest(reader, title):
+    if related:
         warnings.append(f"check that none of these already owns the subject: {', '.join(related)}")
     if not parse_page(config, path, page.text).page.summary:
         warnings.append("the page has no opening summary yet")
-    write_page(config, page)
-    commit = commit_files(config, [path], f"Add {path}")
-    where = {"path": path, "file": config.file(path)}
-    return EditResult(**where, action="new", changed=True, hash=page.hash, commit=commit, warnings=warnings)
+    return page, warnings
 
 
 def _is_own(page: Page) -> bool:
@@ -182,12 +175,12 @@ def _as_title(name: str) -> str:
     return name.replace("-", " ").replace("_", " ").capitalize()
 
 
-def _check_name_is_free(reader: Reader, path: str, names: list[str], force: bool) -> None:
+def _check_name_is_free(reader: Reader, path: str, names: list[str], related: list[str], force: bool) -> None:
     exists = os.path.lexists(reader.config.file(path))
     owners = [match.page.path for name in [path, *names] for match in best_matches(reader, name)]
     if exists or (owners and not force):
         owners = list(dict.fromkeys([path] * exists + owners))
-        likely = list(dict.fromkeys(owners + suggest(reader, names[-1])))[:5]
+        likely = list(dict.fromkeys(owners + related))[:5]
         raise NameTaken(names[-1], owners[0], likely)
 
 

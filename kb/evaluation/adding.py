@@ -10,7 +10,6 @@ from kb.edits.page_file import write_lock
 from kb.errors import KbError, NoAnswer
 from kb.evaluation.metrics import DEPTH, first_rank
 from kb.evaluation.results import AddedLookup
-from kb.evaluation.runs import write_file
 from kb.evaluation.scoring import Search
 from kb.evaluation.sets import FORMAT_VERSION, find_set, is_held_out, own_set, parse_lookups, read_json
 from kb.index.reader import Reader
@@ -19,6 +18,7 @@ from kb.lookup.links import heading_line
 from kb.lookup.resolve import locate
 from kb.pages.markdown import plain_text
 from kb.records import Page, as_list
+from kb.system.json_file import write_file
 from kb.text.names import caseless
 
 

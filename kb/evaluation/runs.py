@@ -5,20 +5,15 @@ from urllib.parse import quote
 
 import orjson
 
-from kb.errors import FailsAs, KbError
+from kb.errors import KbError
 from kb.evaluation.metrics import DEPTH, SHOWN, is_within, sign_test
 from kb.evaluation.results import Comparison, Mode, PairedTest, RankChange
 from kb.evaluation.scoring import Outcome
 from kb.evaluation.sets import FORMAT_VERSION, read_json
-from kb.system.files import write_atomic
+from kb.system.json_file import write_file
 from kb.version import __version__
 
 Ranks = dict[str, int | None]  # by lookup id
-
-
-def write_file(file: str, text: str) -> None:
-    with FailsAs(f"cannot write {file}", "Choose another place"):
-        write_atomic(file, text.encode("utf-8", "backslashreplace"), new_mode=0o666)
 
 
 def load_run(file: str) -> Ranks:

@@ -8,11 +8,10 @@ from hashlib import blake2b
 from typing import Any
 
 from kb.config import Config
-from kb.errors import FailsAs, KbError
+from kb.errors import KbError
 from kb.lookup.query import check_query
 from kb.places import absolute
-from kb.system.files import read_whole
-from kb.text.encoding import decode
+from kb.system.json_file import read_versioned
 from kb.text.names import caseless, fold
 
 FORMAT_VERSION = 1
@@ -69,20 +68,7 @@ def find_set(config: Config, given: str | os.PathLike[str]) -> str:
 
 
 def read_json(file: str) -> dict[str, Any]:
-    """A JSON object whose format version this kb knows."""
-    try:
-        with FailsAs(f"cannot read {file}", "Check the path"):
-            document = json.loads(decode(read_whole(file)))
-    except (ValueError, RecursionError) as error:
-        raise KbError(f"{file} is not JSON: {error}. Correct the file") from None
-    if not isinstance(document, dict):
-        raise KbError(f'{file} must hold one JSON object, such as {{"lookups": […]}}')
-    version = document.get("version", 1)
-    if type(version) is not int or version < 1:
-        raise KbError(f"{file}: `version` must be a whole number, such as {FORMAT_VERSION}")
-    if version > FORMAT_VERSION:
-        raise KbError(f"{file}: version {version} needs a newer kb. This one reads version {FORMAT_VERSION}")
-    return document
+    return read_versioned(file, FORMAT_VERSION, '{"lookups": […]}')
 
 
 def is_held_out(config: Config, file: str, document: dict[str, Any]) -> bool:

@@ -58,8 +58,21 @@ def judge_page(
     config: Config, page: Page, commits_of: Callable[[str], Commits | str], limit: int
 ) -> tuple[StalePage | None, list[str]]:
     """How the page is stale, if it is, and the causes of whatever cannot be known."""
-    if not page.repos:
-        return _judge_by_age(config, page)
+    stale, unknown = _judge_by_repos(page, commits_of, limit) if page.repos else _judge_by_age(config, page)
+    if page.revisit and not page.outdated and days_since(page.revisit) > 0:
+        stale = also_stale(stale, page, f"its `revisit` date, {page.revisit}, has passed")
+    return stale, unknown
+
+
+def also_stale(stale: StalePage | None, page: Page, reason: str) -> StalePage:
+    if stale:
+        stale.reason += f"; {reason}"
+    return stale or stale_page(page, reason, [])
+
+
+def _judge_by_repos(
+    page: Page, commits_of: Callable[[str], Commits | str], limit: int
+) -> tuple[StalePage | None, list[str]]:
     answers = [commits_of(repo) for repo in dict.fromkeys(page.repos)]
     unknown = [answer for answer in answers if isinstance(answer, str)]
     found = [commit for answer in answers if not isinstance(answer, str) for commit in answer]

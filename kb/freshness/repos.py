@@ -1,4 +1,4 @@
-"""A bound repo's recent commits. On the lookup path."""
+"""A bound repo's recent commits, and how git is asked about it. On the lookup path."""
 
 import os
 import time
@@ -10,6 +10,8 @@ _LIST = ("rev-list", "--format=%ct %H %s", "--encoding=UTF-8", "--ignore-missing
 _TIPS = ("HEAD", "--branches", "--")  # HEAD alone misses worktrees, and --all counts stashes
 _FIRST_LOOK = 32
 _CAUSES = {"not a git repository": "is not a git repo", "Not a valid object name HEAD": "has no commits"}
+
+Removal = tuple[int, str, str | None]  # the time and id of the commit that took a name away, and the name now
 
 
 class RepoUnknown(Exception):
@@ -28,14 +30,14 @@ def commits_since(folder: str, since: int, limit: int, deadline: float) -> list[
         # A damaged .git must not let git climb to the repo around it.
         ceiling = os.path.dirname(os.path.realpath(folder))
         # --max-age stops at the first older commit, and so would miss what a wrong clock put behind it.
-        commits = _parse(_git(folder, (*_LIST, f"--max-count={_FIRST_LOOK}", *_TIPS), deadline, ceiling))
+        commits = _parse(repo_git(folder, (*_LIST, f"--max-count={_FIRST_LOOK}", *_TIPS), deadline, ceiling))
         if not commits:
             raise RepoUnknown("has no commits")
         if len(commits) == _FIRST_LOOK < limit and commits[-1][0] >= since:
-            commits = _parse(_git(folder, (*_LIST, *window, *_TIPS), deadline, ceiling))
+            commits = _parse(repo_git(folder, (*_LIST, *window, *_TIPS), deadline, ceiling))
     else:
-        commits = _parse(_git(folder, (*_LIST, *window, *_TIPS, "."), deadline))
-        if not commits and not _git(folder, ("ls-tree", "HEAD"), deadline):
+        commits = _parse(repo_git(folder, (*_LIST, *window, *_TIPS, "."), deadline))
+        if not commits and not repo_git(folder, ("ls-tree", "HEAD"), deadline):
             raise RepoUnknown("is not a git repo, and the repo around it tracks nothing in it")
     return [commit for commit in commits if commit[0] >= since][:limit]
 
@@ -64,12 +66,14 @@ def _parse(listing: bytes) -> list[tuple[int, str, str]]:
     return sorted(commits, key=lambda commit: -commit[0])
 
 
-def _git(folder: str, arguments: tuple[str, ...], deadline: float, ceiling: str = "") -> bytes:
+def repo_git(
+    folder: str, arguments: tuple[str, ...], deadline: float, ceiling: str = "", stdin: bytes = b""
+) -> bytes:
+    """Its output. A path may have pathspec magic, so pass none of a user's."""
     bare = ("-c", "safe.bareRepository=all")  # a bound repo may be one
-    done = run_git(
-        folder, *bare, *arguments, timeout=deadline - time.monotonic(), GIT_CEILING_DIRECTORIES=ceiling
-    )
-    if done.code:
+    variables = {"GIT_CEILING_DIRECTORIES": ceiling, "GIT_LITERAL_PATHSPECS": "0"}
+    done = run_git(folder, *bare, *arguments, stdin=stdin, timeout=deadline - time.monotonic(), **variables)
+    if done.code and (done.code, arguments[0], done.errors) != (1, "grep", ""):  # which only found nothing
         known = (cause for sign, cause in _CAUSES.items() if sign in done.errors)
         raise RepoUnknown(next(known, f"cannot be read: {done.cause}"))
     return done.data

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from kb.config import Config
-from kb.freshness.judge import bound_commits, is_project, judge_page, stale_page, unchecked_from
+from kb.freshness.drift import find_drift
+from kb.freshness.judge import also_stale, bound_commits, is_project, judge_page, unchecked_from
 from kb.index.reader import Reader
 from kb.lookup.excerpt import section_span
 from kb.records import Page, Record, StalePage
@@ -50,7 +51,7 @@ def read_repos(
         return dict(zip(jobs, answers, strict=True))
 
 
-def find_stale(reader: Reader, *, check_urls: bool = False) -> StaleReport:
+def find_stale(reader: Reader, *, check_urls: bool = False, with_drift: bool = True) -> StaleReport:
     config, pages = reader.config, reader.pages()
     wanted = [(repo, unchecked_from(page)) for page in pages for repo in page.repos]
     commits = read_repos(config, wanted, _MAX_COMMITS)
@@ -67,10 +68,8 @@ def find_stale(reader: Reader, *, check_urls: bool = False) -> StaleReport:
         for trouble in filter(None, map(sites.get, dict.fromkeys(page.urls))):
             if not trouble.is_gone:
                 unknown.append(trouble.reason)
-            elif stale:
-                stale.reason += f"; {trouble.reason}"
             else:
-                stale = stale_page(page, trouble.reason, [])
+                stale = also_stale(stale, page, trouble.reason)
         return stale, unknown + [f"the page {text}" for kind, text in page.problems if kind == "unreadable"]
 
     report = StaleReport(stale=[], unknown=[])
@@ -81,7 +80,13 @@ def find_stale(reader: Reader, *, check_urls: bool = False) -> StaleReport:
             report.stale.append(stale)
         if unknown:
             report.unknown.append(UnknownPage(path=page.path, reason="; ".join(unknown)))
-    report.stale.sort(key=lambda stale: (-stale.commits, stale.updated or "", stale.path))
+    if with_drift:
+        behind = {stale.path: stale for stale in report.stale if stale.commits}
+        naming = [page for page in pages if page.mentions and page.path in behind]
+        with ThreadPoolExecutor(_PARALLEL_REPOS) as pool:
+            for path, drift in find_drift(reader, naming, _REPO_SECONDS, pool.map).items():
+                behind[path].drift = drift
+    report.stale.sort(key=lambda stale: (-len(stale.drift), -stale.commits, stale.updated or "", stale.path))
     return report
 
 

@@ -3,13 +3,13 @@
 import os
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
 
 from kb.lint.survey import Fault, ResolvedLink, Survey
 from kb.lookup.links import block_span, heading_line, is_attachment, is_loose
-from kb.records import Page
+from kb.records import Page, Record
 from kb.text.names import file_stem, fold, is_folder_page, without_suffix
 
 _KEYWORD_LABELS = 20
@@ -28,6 +28,20 @@ _BUILT_IN_FRAGMENT = re.compile(r"top$|L\d+|:~:|fn(?:ref)?[:-]?\d|footnote|[/!]|
 _ADDS_HEADINGS = re.compile(
     r"^(?:\{\{%|\{% ?include|--8<--|!\[\[[^.\]\n]+\]\]|<[A-Z]\w+[^<>\n]*/>)", re.MULTILINE
 )
+
+
+class Place(Record):
+    path: str
+    line: int
+
+
+class WantedPage(Record):
+    """A page that links lead to, but that nobody has written."""
+
+    name: str
+    pages: int  # that link to it
+    links: list[Place]
+    fix: str
 
 
 def broken_links(survey: Survey) -> Iterator[Fault]:
@@ -49,9 +63,33 @@ def broken_links(survey: Survey) -> Iterator[Fault]:
         fix = f"link to {slugs[near[0]]}, if that is meant" if near else "correct the link, or write the page"
         for link in links:
             is_usual = link.style == "wiki" and survey.reader.config.dialect.links_make_pages
-            yield Fault(
-                link.source.path, link.line, f"the link to {target!r} leads to no page", fix, is_usual
-            )
+            message = f"the link to {target!r} leads to no page"
+            yield Fault(link.source.path, link.line, message, fix, is_usual, _wanted_name(link))
+
+
+def _wanted_name(link: ResolvedLink) -> str:
+    """The same from whichever folder the page is linked."""
+    folder = "" if link.style in ("wiki", "field") and link.target[:1] != "." else link.source.path
+    return without_suffix(posixpath.normpath(posixpath.join(posixpath.dirname(folder), link.target))).lstrip(
+        "/"
+    )
+
+
+def wanted_pages(dead_links: list[Fault]) -> list[WantedPage]:
+    """Those that most pages link to come first, so one long log does not decide."""
+    by_name: dict[tuple[str, ...], list[Fault]] = defaultdict(list)
+    for fault in dead_links:
+        by_name[tuple(fold(part) or part for part in fault.subject.split("/"))].append(fault)
+    wanted = [
+        WantedPage(
+            name=Counter(fault.subject for fault in faults).most_common(1)[0][0],
+            pages=len({fault.path for fault in faults}),
+            links=[Place(path=fault.path, line=fault.line) for fault in faults],
+            fix=faults[0].fix,
+        )
+        for faults in by_name.values()
+    ]
+    return sorted(wanted, key=lambda page: (-page.pages, -len(page.links), page.name))
 
 
 def _tags(survey: Survey) -> set[str]:
@@ -132,7 +170,8 @@ def _missing_heading(link: ResolvedLink, page: Page, headings: dict[str, str]) -
     near = [key for key in headings if key.startswith(wanted)] or get_close_matches(wanted, headings, 1, 0.8)
     fix = f"link to #{headings[near[0]]}, if that is meant" if near else "correct or drop the part after #"
     kind = "block" if link.fragment.startswith("^") else "heading"
-    return Fault(link.source.path, link.line, f"{page.path} has no {kind} {link.fragment!r}", fix)
+    message = f"{page.path} has no {kind} {link.fragment!r}"
+    return Fault(link.source.path, link.line, message, fix, subject=f"{link.target}#{link.fragment}")
 
 
 def orphans(survey: Survey) -> Iterator[Fault]:

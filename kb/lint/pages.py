@@ -9,6 +9,8 @@ from kb.pages.copies import is_built
 from kb.pages.privacy import CONFLICT, has_conflict
 from kb.settings import MANY_PINS
 
+_DATED_SHARE = 0.2
+
 
 def unreadable_front_matter(survey: Survey) -> Iterator[Fault]:
     for page in survey.written_pages():
@@ -45,6 +47,11 @@ def missing_summaries(survey: Survey) -> Iterator[Fault]:
         if not page.summary and "unreadable" not in dict(page.problems):
             fix = "open the page with one line: > What this is."
             yield Fault(page.path, page.body_line, "no opening summary", fix)
+
+
+def uses_dates(survey: Survey) -> bool:
+    written = survey.written_pages()
+    return sum(bool(page.updated) for page in written) >= _DATED_SHARE * len(written)
 
 
 def missing_dates(survey: Survey) -> Iterator[Fault]:

@@ -1,11 +1,12 @@
-"""The publishing gate: private wording in public pages, and links that point from one to the other."""
+"""The publishing gate: credentials and private wording in public pages, and links to private ones."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from kb.lint.survey import Fault, ResolvedLink, Survey
+from kb.credentials import find_credentials
+from kb.lint.survey import Fault, ResolvedLink, Survey, digest
 from kb.lint.words import runs, weight, words
 from kb.lookup.unpublished import git_ignored
 from kb.pages.links import ONLY_REFERS
@@ -17,6 +18,17 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。！？]|\n(?=\s*(?:[-*+>#|]|\d+\.
 _SHORT_FIELD = re.compile(r"""^["']?[\w-]+["']? ?[:=](?: ?\S+){0,3}$|^ *- \S+$""")
 _HEADING = re.compile(r"\A#.*")
 _REFERENCE = re.compile(r"^\[[^\]]+\]: \S+$")
+
+
+def secrets(survey: Survey) -> Iterator[Fault]:
+    for page in survey.pages:
+        text = survey.text(page) if page.path not in survey.hidden and survey.is_checked(page.path) else ""
+        line, counted = 1, 0
+        for start, end, kind in find_credentials(text):
+            line, counted = line + text.count("\n", counted, start), start
+            fix = "revoke it and take it out. If it is none: kb lint --only secret --update-baseline"
+            message = f"holds what looks like a credential ({kind})"
+            yield Fault(page.path, line, message, fix, subject=digest(text[start:end]))
 
 
 def private_quotes(survey: Survey) -> Iterator[Fault]:
@@ -32,10 +44,10 @@ def private_quotes(survey: Survey) -> Iterator[Fault]:
     for link in _links_to_private(survey):
         if link.page and link.source.generated:
             message = f"is generated from {_named(link.page)}"
-            yield Fault(link.source.path, link.line, message, "generate it again, as `kb intake` does")
+            yield _link_fault(link, message, "generate it again, as `kb intake` does")
         elif link.page and _is_embed(survey, link):
             message = f"embeds {_named(link.page)}"
-            yield Fault(link.source.path, link.line, message, "take the embed out, or make this page private")
+            yield _link_fault(link, message, "take the embed out, or make this page private")
     wording = _PrivateWording(survey, private)
     for page in survey.pages if private else ():
         if page.path not in survey.hidden and survey.is_checked(page.path):
@@ -94,14 +106,19 @@ class _PrivateWording:
             passage = [at for _, at in group]
             if whole_sentences.intersection(passage) or weight([found[at] for at in passage]) >= _QUOTE_WORDS:
                 message = f"has {len(passage)} words in a row from the private page {quoted[passage[0]]}"
-                yield Fault(page.path, line_of[passage[0]], message, "cut them, or make this page private")
+                fix, wording = "cut them, or make this page private", " ".join(found[at] for at in passage)
+                yield Fault(page.path, line_of[passage[0]], message, fix, subject=digest(wording))
 
 
 def private_links(survey: Survey) -> Iterator[Fault]:
     for link in _links_to_private(survey):
         if link.page and not link.source.generated and not _is_embed(survey, link):
             fix = "take the link out: it shows that page's name, and is dead once published"
-            yield Fault(link.source.path, link.line, f"links to {_named(link.page)}", fix)
+            yield _link_fault(link, f"links to {_named(link.page)}", fix)
+
+
+def _link_fault(link: ResolvedLink, message: str, fix: str) -> Fault:
+    return Fault(link.source.path, link.line, message, fix, subject=digest(link.target))
 
 
 def _named(page: Page) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from hashlib import blake2b
 from typing import NamedTuple
 
 from kb.index.reader import Reader
@@ -24,6 +25,7 @@ class Fault(NamedTuple):
     message: str
     fix: str
     is_minor: bool = False  # a hint, whatever the rule's severity
+    subject: str = ""  # tells it from the page's others under that rule. Baselines store it
 
 
 class ResolvedLink(NamedTuple):
@@ -135,3 +137,7 @@ def _raw_lines(text: str) -> set[int]:
 
 def listing(paths: list[str]) -> str:
     return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+
+
+def digest(text: str) -> str:
+    return blake2b(text.encode("utf-8", "backslashreplace"), digest_size=8).hexdigest()

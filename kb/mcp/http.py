@@ -2,8 +2,10 @@
 
 import hmac
 import os
+import re
 import secrets
 import socket
+from collections.abc import Sequence
 from typing import Any
 
 import uvicorn
@@ -64,12 +66,25 @@ def url_of(listener: socket.socket) -> str:
     return f"http://{HOST}:{listener.getsockname()[1]}/mcp"
 
 
-def serve_http(server: Server[Any], listener: socket.socket, token: str) -> None:
+def proxy_host(given: str) -> str:
+    """A name with an optional port, as a Host header has it."""
+    host = given.lower().removeprefix("https://").removesuffix("/").removesuffix(":443")
+    if not re.fullmatch(r"[a-z0-9][a-z0-9._-]*(?::\d{1,5})?", host):
+        raise KbError(
+            f"--allow-host {given!r} is no host name. Give one such as wiki.example.org, with no wildcard"
+        )
+    return host
+
+
+def serve_http(server: Server[Any], listener: socket.socket, token: str, hosts: Sequence[str] = ()) -> None:
+    """`hosts` are the names under which the user's own TLS proxy passes requests on."""
     port = listener.getsockname()[1]
+    names = HOST, "localhost", *hosts
     # The SDK's default lets in a page from any local port, such as a development server's.
     security = TransportSecuritySettings(
-        allowed_hosts=[f"{name}{suffix}" for name in (HOST, "localhost") for suffix in ("", ":*")],
-        allowed_origins=[f"http://{name}:{port}" for name in (HOST, "localhost")],
+        allowed_hosts=[f"{name}{suffix}" for name in names for suffix in ("", ":*")],
+        allowed_origins=[f"http://{name}:{port}" for name in names[:2]]
+        + [f"https://{name}" for name in hosts],
     )
     app = server.streamable_http_app(json_response=True, stateless_http=True, transport_security=security)
     config = uvicorn.Config(

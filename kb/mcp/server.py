@@ -11,8 +11,10 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from kb.errors import KbError
-from kb.mcp.tools import TOOLS, Tool
-from kb.render.text import to_json
+from kb.mcp.edit_tools import EDIT_TOOLS
+from kb.mcp.tool import Tool
+from kb.mcp.tools import TOOLS
+from kb.render.text import safe, to_json
 from kb.text.encoding import well_formed
 from kb.text.wording import clip
 from kb.version import __version__
@@ -21,8 +23,9 @@ from kb.wiki import Wiki
 _INSTRUCTIONS = "The user's Markdown wiki. Search it before asking or guessing about their projects."
 
 
-def build_server(wiki: Wiki, *, read_only: bool = False) -> Server[Any]:
-    tools = {tool.name: tool for tool in TOOLS if not (read_only and tool.writes)}
+def build_server(wiki: Wiki, *, read_only: bool = False, writable: bool = False) -> Server[Any]:
+    offered = (*TOOLS, *EDIT_TOOLS) if writable else TOOLS
+    tools = {tool.name: tool for tool in offered if tool.effect == "reads" or not read_only}
     # A thread keeps the protocol answering while an index builds. One, since a Wiki is not thread-safe.
     one_at_a_time = anyio.CapacityLimiter(1)
 
@@ -53,21 +56,29 @@ def serve_stdio(server: Server[Any]) -> None:
 
 
 def _described(tool: Tool) -> types.Tool:
-    hints = types.ToolAnnotations(read_only_hint=not tool.writes, open_world_hint=False)
-    if tool.writes:
-        hints.destructive_hint = False
-    return types.Tool(name=tool.name, description=tool.about, input_schema=tool.schema, annotations=hints)
+    hints = types.ToolAnnotations(read_only_hint=tool.effect == "reads", open_world_hint=False)
+    if tool.effect != "reads":
+        hints.destructive_hint = tool.effect == "changes"
+    return types.Tool(
+        name=tool.name,
+        description=tool.about,
+        input_schema=tool.schema,
+        output_schema=tool.output_schema,
+        annotations=hints,
+    )
 
 
 def _answer(wiki: Wiki, tool: Tool, given: dict[str, Any]) -> types.CallToolResult:
-    """What the command prints under --json, whether it succeeds or fails."""
+    """What the command prints, as text and under --json, whether it succeeds or fails."""
     try:
-        return _result(tool.call(wiki, **_checked(tool, given)).to_dict(), is_error=False)
+        arguments = _checked(tool, given)
+        result = tool.call(wiki, **arguments)
+        return _result(tool.render(result, arguments), result.to_dict(), is_error=False)
     except KbError as error:
         failure = error
     except OSError as error:  # without the file's name, which may be a hidden page's
         failure = KbError(f"input or output: {error.strerror}. Try `kb doctor`")
-    return _result({"error": str(failure), **failure.details()}, is_error=True)
+    return _result(str(failure), {"error": str(failure), **failure.details()}, is_error=True)
 
 
 def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
@@ -87,10 +98,9 @@ def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-def _result(value: dict[str, Any], is_error: bool) -> types.CallToolResult:
-    # A file name that is not UTF-8 cannot go on the wire as it is. The text keeps it, as escapes.
-    text = to_json(value)
-    content = types.TextContent(type="text", text=text.encode("utf-8", "backslashreplace").decode())
+def _result(text: str, value: dict[str, Any], is_error: bool) -> types.CallToolResult:
+    # A file name that is not UTF-8 cannot go on the wire as it is.
+    content = types.TextContent(type="text", text=well_formed(safe(text)))
     return types.CallToolResult(
-        content=[content], structured_content=orjson.loads(well_formed(text)), is_error=is_error
+        content=[content], structured_content=orjson.loads(well_formed(to_json(value))), is_error=is_error
     )

@@ -5,9 +5,9 @@ import posixpath
 from collections.abc import Iterator
 
 from kb.config import Config
+from kb.edits.steps import may_be_renamed
 from kb.errors import KbError
 from kb.moves.results import Move
-from kb.moves.steps import may_be_renamed
 from kb.pages.globs import Globs
 from kb.pages.scan import is_page_name, is_skipped_folder
 from kb.text.names import is_folder_page, without_suffix

@@ -8,11 +8,9 @@ from kb.config import Config
 from kb.pages.copies import is_built
 from kb.pages.dialects import BACKUP_FOLDERS
 from kb.pages.files import MAX_PAGE_BYTES
-from kb.pages.scan import REDIRECTS_FILE, is_page_name, is_skipped_folder
+from kb.pages.scan import CANVAS, REDIRECTS_FILE, is_page_name, is_skipped_folder
 from kb.system.files import MIB, read_start
 from kb.text.encoding import decode
-
-CANVAS = ".canvas"
 
 
 def other_texts(config: Config, pages: set[str]) -> Iterator[tuple[str, str]]:

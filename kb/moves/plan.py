@@ -9,7 +9,9 @@ from kb.edits.commit import EARLIER_CHANGES, has_uncommitted_changes
 from kb.edits.destination import page_path
 from kb.edits.fields import add_to_field, set_field
 from kb.edits.guards import check_not_generated
+from kb.edits.journal import OnMoved, carry_out
 from kb.edits.page_file import PageFile, check_writable
+from kb.edits.steps import is_same_file_in_other_case
 from kb.errors import KbError, Refused
 from kb.index.reader import Reader
 from kb.lookup.find import find_page
@@ -18,10 +20,8 @@ from kb.moves import folders, names
 from kb.moves.draft import Draft
 from kb.moves.exposure import Exposure
 from kb.moves.fold_in import ALIASES, CARRIED_OVER, SPENT_KEYS, FoldIn
-from kb.moves.journal import OnMoved, carry_out
 from kb.moves.link_upkeep import LinkUpkeep
 from kb.moves.results import FieldChange, Move, Redirect, Restructuring
-from kb.moves.steps import is_same_file_in_other_case
 from kb.moves.workspace import Workspace
 from kb.pages.parse import ParsedPage, parse_page
 from kb.pages.scan import Scan

@@ -5,7 +5,6 @@ import shlex
 
 from kb.errors import KbError
 from kb.moves.results import Move
-from kb.system.files import MIB
 from kb.text.encoding import decode, split_lines
 
 _ACTIONS = ("mv", "merge")
@@ -13,8 +12,6 @@ _ACTIONS = ("mv", "merge")
 
 def parse_plan(data: bytes, action: str) -> list[Move]:
     """Lines of `[mv|merge] OLD NEW`, or JSON in either shape of the redirects file."""
-    if len(data) > MIB:
-        raise KbError("the plan is over 1 MiB. Split it")
     text = decode(data)
     if text.lstrip().startswith(("{", "[")) and not text.lstrip().startswith("[["):
         moves = _from_json(text, action)

@@ -10,11 +10,11 @@ from kb.index.reader import Reader
 from kb.lookup.links import NAMING_STYLES, LinkResolver
 from kb.moves.canvas import canvas_edits
 from kb.moves.link_style import as_written, relative, targets, way_of_naming
-from kb.moves.other_files import CANVAS
 from kb.moves.relocation import Relocation
 from kb.moves.results import LinkChange
 from kb.pages.links import Link
 from kb.pages.parse import parse_page
+from kb.pages.scan import CANVAS
 from kb.text.names import fold, own_name
 
 

@@ -5,8 +5,8 @@ from stat import S_IMODE
 
 from kb.config import Config
 from kb.edits.page_file import PageFile, check_writable, read_page, within_limit
+from kb.edits.steps import Step
 from kb.moves.redirect_file import read_redirects, with_redirects
-from kb.moves.steps import Step
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE
 

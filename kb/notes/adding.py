@@ -1,13 +1,16 @@
 """Queueing a note."""
 
 import errno
+import getpass
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from kb.config import Config
+from kb.config import Config, user_settings
+from kb.credentials import check_no_credential, redacted
 from kb.data_folder import checkout_of, in_main_checkout, inbox_dirs
 from kb.errors import KbError
 from kb.index.reader import Reader
@@ -16,26 +19,38 @@ from kb.lookup.resolve import locate
 from kb.lookup.view import View
 from kb.notes.filing import Filing, filed_under
 from kb.notes.inbox import adopt_earlier_notes, inbox_lock
-from kb.notes.stored import FORMAT_VERSION, KINDS, StoredNote, file_name, note_names, read_note, text_key
+from kb.notes.stored import (
+    FORMAT_VERSION,
+    KINDS,
+    MAX_FIELD_BYTES,
+    MAX_NOTE_BYTES,
+    StoredNote,
+    file_name,
+    note_names,
+    read_note,
+    text_key,
+)
 from kb.places import working_directory
 from kb.records import Note
 from kb.text.encoding import unix_text, well_formed
 from kb.text.names import fold
+from kb.text.wording import clip
 
-MAX_NOTE_BYTES = 64 * 1024
-MAX_FIELD_BYTES = 4096
+_AUTHOR_BYTES = 200
 _NO_SPACE = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT)
 
 
 class QueuedNote(Note):
     repeated: bool = False  # it was already pending, and this is that note
     suggestions: list[str]  # for an unfiled note, the pages that may have been meant
+    warnings: Sequence[str] = ()  # as when it could not be sent
 
 
 class NoteNotSaved(KbError):
     """Carries the note, so that whoever wrote it still has it."""
 
     def __init__(self, cause: str, name: str, text: str, source: str | None, kind: str) -> None:
+        name, text, source = redacted(name), redacted(text), source and redacted(source)
         self.note = {"page": name, "text": text, "source": source, "kind": kind}
         source_line = f"\n  source: {source}" if source else ""
         super().__init__(f"the note was not saved: {cause}\n  page: {name}\n  {kind}: {text}{source_line}")
@@ -68,9 +83,36 @@ def _filing(reader: Reader, name: str) -> tuple[Reader | None, dict[str, Any], l
     return reader, {}, [match.page.path for match in matches[:20]] or suggest(reader, name)
 
 
-def queue_note(view: View, name: str, text: str, source: str | None, kind: str) -> QueuedNote:
-    """The note is on disk when this returns."""
-    given = _checked_fields(name, text, source, kind)
+def _author(given: str | None) -> str:
+    author = given or os.environ.get("KB_AUTHOR") or _own_setting("author")
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        author = author or f"{getpass.getuser()}@{os.uname().nodename}"
+    return clip(" ".join(well_formed(author or os.uname().nodename).split()), _AUTHOR_BYTES)
+
+
+def _own_setting(key: str) -> Any:
+    """A broken config.toml must not cost a note."""
+    with suppress(KbError):
+        return user_settings()[key]
+
+
+def queue_note(
+    view: View, name: str, text: str, source: str | None, kind: str, author: str | None, force: bool
+) -> QueuedNote:
+    """The note is on disk when this returns and, if the user wants that, sent."""
+    given = _checked_fields(name, text, source, kind) | {"author": _author(author)}
+    if not force:
+        check_no_credential("the note", "\n".join(filter(None, given.values())))
+    note = _save(view, name, given)
+    variable = os.environ.get("KB_SYNC_ON_NOTE", "").strip().lower()
+    if variable in ("1", "true", "yes") if variable else _own_setting("sync.on_note"):
+        from kb.notes.sync import send_new_note
+
+        note.warnings = send_new_note(view.cache.config, note.id)
+    return note
+
+
+def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
     try:
         reader, filing, suggestions = view.read(lambda reader: _filing(reader, name))
     except (KbError, OSError):  # no index, as on a full disk: the note files itself later
@@ -87,6 +129,8 @@ def queue_note(view: View, name: str, text: str, source: str | None, kind: str) 
         "time_ns": now,
         "cwd": working_directory(config.cwd),
         "wiki": config.root,
+        "origin": None,
+        "revision": 0,
     }
     adopt_earlier_notes(config)
     inboxes = inbox_dirs(config)

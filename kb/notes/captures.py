@@ -3,35 +3,31 @@
 import hashlib
 import os
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from math import log
 from typing import Any, Literal
 
 import orjson
-from tantivy import Occur
 
 from kb.config import Config
+from kb.credentials import check_no_credential
 from kb.edits.commit import Commit, commit_files
 from kb.edits.page_file import real_file, write_file
 from kb.errors import FailsAs, KbError, NoAnswer
 from kb.index.reader import Reader
-from kb.index.schema import IS_SOURCE
-from kb.lookup.search import Ranking
+from kb.lookup.owners import TEXT_READ, likely_owners
+from kb.lookup.view import View
 from kb.pages.scan import is_skipped_folder
 from kb.places import absolute
 from kb.records import Record
 from kb.system.files import MIB, read_start, read_whole
-from kb.text.encoding import decode, well_formed
+from kb.text.encoding import decode, detect_encoding, well_formed
 
 RAW_FOLDER = ".raw"  # in the pages' folder; the dot keeps it out of every search
 MAX_RAW_BYTES = 64 * MIB
 FORMAT_VERSION = 1
 _SIDECAR = re.compile(r"[0-9a-f]{12}\.json")
-_BYTES_READ_FOR_OWNERS = 64 * 1024
-_QUERY_WORDS = 16
 
 
 class Capture(Record):
@@ -65,11 +61,13 @@ def read_source(config: Config, source: str | os.PathLike[str] | bytes) -> tuple
         return read_whole(file, MAX_RAW_BYTES, may_be_pipe=True), os.path.basename(file), file
 
 
-def add_capture(config: Config, data: bytes, name: str, origin: str) -> Captured:
+def add_capture(config: Config, data: bytes, name: str, origin: str, force: bool) -> Captured:
     if not data:
         raise KbError("there is nothing to keep: the input is empty. Give a file, or pipe text to `-`")
     if len(data) > MAX_RAW_BYTES:
         raise KbError("the input is over 64 MiB. Keep it elsewhere, and note its place on a page")
+    if not force:
+        check_no_credential("the source", f"{origin}\n{_text_of(data)}")
     key = _key_of(data)
     sidecar = f"{RAW_FOLDER}/{key}.json"
     duplicate = os.path.lexists(config.file(sidecar))
@@ -102,14 +100,14 @@ def add_capture(config: Config, data: bytes, name: str, origin: str) -> Captured
     return Captured(**_capture(config, key, fields).to_dict(), duplicate=duplicate, commit=commit)
 
 
-def list_captures(reader: Reader, *, archived: bool) -> Captures:
+def list_captures(view: View, reader: Reader, *, archived: bool) -> Captures:
     """Oldest first."""
     found = _all_captures(reader.config)
     found.captures = [capture for capture in found.captures if archived or capture.state != "archived"]
     for capture in found.captures:
         try:
             if capture.state != "archived":
-                capture.owners = likely_owners(reader, capture)
+                capture.owners = _owners(view, reader, capture)
         except (OSError, KbError):
             found.problems.append(f"{capture.file} cannot be read. Add it again, or run `kb raw done`")
     return found
@@ -134,19 +132,15 @@ def archive_captures(config: Config, names: list[str]) -> Captures:
     return Captures(captures=chosen, problems=[], commit=commit_files(config, changed, subject))
 
 
-def likely_owners(reader: Reader, capture: Capture) -> list[str]:
-    """A search for the capture's most telling words: frequent in it, and rare in the wiki."""
-    text = decode(read_start(real_file(reader.config, capture.file), _BYTES_READ_FOR_OWNERS)[0])
-    stem = os.path.splitext(capture.name)[0].removeprefix("stdin")
-    words = re.findall(r"[^\W\d_][^\W_]{1,40}[+#]{0,2}", f"{stem} {stem} {'' if chr(0) in text else text}")
-    weights = {}
-    for word, count in Counter(word.lower() for word in words).most_common(2000):
-        tokens = reader.tokenizer.stems(word).split()
-        if pages := max(map(reader.frequency, tokens), default=0):
-            weights[word] = (1 + log(count)) * log(1 + reader.state.pages / pages)
-    query = " ".join(sorted(weights, key=lambda word: -weights[word])[:_QUERY_WORDS])
-    owning = reader.restricted([(Occur.MustNot, reader.any_key([IS_SOURCE]))])
-    return [hit.tokens.path for hit in Ranking(reader, query, 3, owning).candidates()[:3]] if query else []
+def _owners(view: View, reader: Reader, capture: Capture) -> list[str]:
+    text = _text_of(read_start(real_file(reader.config, capture.file), TEXT_READ)[0])
+    return likely_owners(view, reader, os.path.splitext(capture.name)[0].removeprefix("stdin"), text)
+
+
+def _text_of(data: bytes) -> str:
+    """Nothing for a binary file."""
+    text = decode(data, detect_encoding(data[:TEXT_READ]))
+    return "" if "\0" in text else text
 
 
 def _named(captures: list[Capture], name: str) -> Capture:

@@ -11,7 +11,7 @@ from kb.notes.stored import SUFFIX, StoredNote, name_keys, note_names, read_note
 from kb.records import Note, Page
 from kb.text.names import file_stem, own_name
 
-_NAMES_KEPT = 6  # their keys have to fit in a file name
+NAMES_KEPT = 6  # their keys have to fit in a file name
 
 
 def filed_under(reader: Reader, page: Page) -> dict[str, Any]:
@@ -22,7 +22,7 @@ def filed_under(reader: Reader, page: Page) -> dict[str, Any]:
         rivals = [m for m in matches if m.rank == matches[0].rank or m.page.title == page.title == name]
         return [match.page.path for match in rivals] == [page.path]
 
-    names = list(filter(means_it_alone, list(dict.fromkeys(_names(page)))[:_NAMES_KEPT]))
+    names = list(filter(means_it_alone, list(dict.fromkeys(_names(page)))[:NAMES_KEPT]))
     return {"path": page.path, "names": names, "private": page.private}
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
 from kb.config import Config
@@ -54,36 +55,36 @@ def adopt_earlier_notes(config: Config) -> None:
                 os.rename(f"{old}/{name}", f"{new}/{name}")
 
 
+def read_notes(config: Config, *, archived: bool) -> tuple[dict[str, StoredNote], list[DamagedNote]]:
+    """By id, whoever may see them."""
+    adopt_earlier_notes(config)
+    notes, damaged = {}, []
+    for state, inbox in product(STATES if archived else STATES[:1], inbox_dirs(config)):
+        with FailsAs(f"cannot read {(folder := state_dir(inbox, state))}", "Check its permissions"):
+            names = sorted(note_names(folder))
+        for file in (os.path.join(folder, name) for name in names):
+            try:
+                note = read_note(file, state)
+                notes[note.id] = note
+            except (OSError, ValueError) as error:
+                if os.path.lexists(file):  # else it was archived just now
+                    reason = error.strerror if isinstance(error, OSError) else error
+                    damaged.append(DamagedNote(file=file, reason=str(reason)))
+    return notes, damaged
+
+
 class Queue:
     """The notes that `reader` may see, each with the page that it is about today."""
 
     def __init__(self, reader: Reader, *, archived: bool = False) -> None:
         self._reader = reader
-        self.damaged: list[DamagedNote] = []
-        adopt_earlier_notes(reader.config)
-        self.stored: dict[str, StoredNote] = {}
-        for state in STATES if archived else STATES[:1]:
-            for inbox in inbox_dirs(reader.config):
-                self._read(state_dir(inbox, state), state)
+        self.stored, self.damaged = read_notes(reader.config, archived=archived)
         filing = Filing(reader)
         self._paths = {id: filing.path_of(note) for id, note in self.stored.items()}
         if reader.is_restricted:  # an unfiled or damaged note could be about a hidden page
             visible = {path for path in set(self._paths.values()) if path and reader.address_of(path)}
             self.stored = {id: note for id, note in self.stored.items() if self._paths[id] in visible}
             self.damaged = []
-
-    def _read(self, folder: str, state: NoteState) -> None:
-        with FailsAs(f"cannot read {folder}", "Check its permissions"):
-            names = sorted(note_names(folder))
-        for name in names:
-            file = os.path.join(folder, name)
-            try:
-                note = read_note(file, state)
-                self.stored[note.id] = note
-            except (OSError, ValueError) as error:
-                if os.path.lexists(file):  # else it was archived just now
-                    reason = error.strerror if isinstance(error, OSError) else error
-                    self.damaged.append(DamagedNote(file=file, reason=str(reason)))
 
     def note(self, stored: StoredNote) -> Note:
         return stored.as_note(self._paths[stored.id])
@@ -111,6 +112,9 @@ class Queue:
         inbox = inbox_dir(self._reader.config)
         advice = f"Check {inbox} and the free space, then try again"
         with FailsAs(f"cannot change note {stored.id}", advice), inbox_lock(inbox):
+            # Each choice that overrules an earlier one counts, so that it wins on other machines too.
+            if "page" in fields or (state and stored.state not in ("pending", state)):
+                fields["revision"] = stored.fields["revision"] + 1
             if fields:
                 os.stat(stored.file)  # or one that was archived just now would come back
                 stored.save(**fields)

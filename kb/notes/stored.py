@@ -18,8 +18,10 @@ FORMAT_VERSION = 1
 KINDS: tuple[NoteKind, ...] = ("fact", "decision", "opinion", "hypothesis")
 STATES: tuple[NoteState, ...] = ("pending", "done", "dropped")
 SUFFIX = ".json"
+MAX_NOTE_BYTES = 64 * 1024
+MAX_FIELD_BYTES = 4096
 _TEXT_FIELDS = ("id", "page", "text", "kind", "created")
-_NULLABLE_FIELDS = ("path", "source", "cwd", "wiki")
+_NULLABLE_FIELDS = ("path", "source", "cwd", "wiki", "author", "origin")
 
 
 class StoredNote:
@@ -31,7 +33,7 @@ class StoredNote:
         self.order: tuple[int, str] = fields["time_ns"], self.id
 
     def as_note(self, path: str | None) -> Note:
-        shown = {key: self.fields[key] for key in (*_TEXT_FIELDS, "source", "cwd")}
+        shown = {key: self.fields[key] for key in (*_TEXT_FIELDS, "source", "cwd", "author", "origin")}
         return Note(**shown, path=path, state=self.state)
 
     def save(self, **changes: Any) -> None:
@@ -105,7 +107,11 @@ def _parse_json(text: str) -> Any:
 
 def read_note(file: str, state: NoteState = "pending") -> StoredNote:
     """Raises OSError, or ValueError with what is wrong."""
-    fields = _parse_json(decode(read_whole(file)).strip())
+    return StoredNote(file, check_fields(_parse_json(decode(read_whole(file)).strip())), state)
+
+
+def check_fields(fields: Any) -> dict[str, Any]:
+    """Fills in those that may be absent. Raises ValueError with what is wrong."""
     if not isinstance(fields, dict) or not isinstance(fields.get("version"), int):
         raise ValueError("it has no format version")
     if fields["version"] > FORMAT_VERSION:
@@ -115,8 +121,7 @@ def read_note(file: str, state: NoteState = "pending") -> StoredNote:
     names = fields.setdefault("names", [])
     if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
         wrong.append("names")
-    if not isinstance(fields.setdefault("time_ns", 0), int):
-        wrong.append("time_ns")
+    wrong += [key for key in ("time_ns", "revision") if not isinstance(fields.setdefault(key, 0), int)]
     if not wrong:  # these go into file names and pages unquoted
         checks = {
             "id": fields["id"].isalnum(),
@@ -126,4 +131,4 @@ def read_note(file: str, state: NoteState = "pending") -> StoredNote:
         wrong = [key for key, is_sound in checks.items() if not is_sound]
     if wrong:
         raise ValueError(f"its `{wrong[0]}` is missing or wrong")
-    return StoredNote(file, fields, state)
+    return fields

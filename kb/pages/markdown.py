@@ -124,6 +124,21 @@ def _parse(body: str, indented_code: bool) -> list[Block]:
     return blocks
 
 
+def split_at_code(text: str) -> tuple[str, list[tuple[str, str, str]]]:
+    """The prose before the first code block. Then each block's language and code, and the prose after it."""
+    steps = {"steps": 2000 + _STEPS_PER_LINE * text.count("\n")}
+    try:
+        tokens = _parser(True, False).parse(text, steps) if "\n" in text else []
+    except _TooMuchWork:
+        tokens = []
+    blocks = [(token, token.map) for token in tokens if token.type in ("fence", "code_block") and token.map]
+    lines, starts = text.split("\n"), [*(start for _, (start, _) in blocks), None]
+    return "\n".join(lines[: starts[0]]), [
+        (token.info, token.content, "\n".join(lines[end:following]))
+        for (token, (_, end)), following in zip(blocks, starts[1:], strict=True)
+    ]
+
+
 def _is_in_outline(markup: str, text: str, containers: list[tuple[str, int]], line: int) -> bool:
     """An outliner such as Logseq puts its headings in bullets. In `- # of rooms`, the sign is a word."""
     is_word = markup == "#" and not text[:1].isupper() and text[:1].isascii() and text[:1].isalnum()

@@ -18,6 +18,7 @@ from kb.pages.front_matter import FrontMatter, read_front_matter, table_at
 from kb.pages.globs import Globs
 from kb.pages.links import PREDECESSOR_KEYS, SUCCESSOR_KEYS, Link, find_links
 from kb.pages.markdown import Block, blanked, parse_blocks, plain_text, without_html_comments
+from kb.pages.mentions import find_mentions
 from kb.pages.privacy import NULL, TRUE
 from kb.pages.unshown import Span, without_data
 from kb.records import Page, ProblemKind
@@ -158,7 +159,11 @@ def parse_page(
         hides=hides,
         source=config.is_capture(path) or Globs(config.settings["sources"]).match(path),
         fields={well_formed(key): list(map(well_formed, values)) for key, values in matter.fields.items()},
+        revisit=day_or_none(_one(matter, "revisit") or ""),
     )
+    if page.repos and not (page.day or page.outdated):  # those tell of the past
+        shown_links = [link for link in links if not _is_in(unshown, link.start - matter.end)]
+        page.mentions = find_mentions(config.file(path), shown, seen, body_line, shown_links, page.outline)
     return ParsedPage(page, text, matter, blocks, links, unshown, shown, prose)
 
 

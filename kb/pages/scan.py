@@ -11,6 +11,7 @@ from kb.pages.dialects import BACKUP_FOLDERS
 from kb.text.names import PAGE_SUFFIXES
 
 REDIRECTS_FILE = "meta/wiki-redirects.json"
+CANVAS = ".canvas"
 
 
 def stamp_of(status: os.stat_result) -> int:

@@ -95,6 +95,25 @@ def find_sentences(parsed: ParsedPage) -> list[Sentence]:
     return found
 
 
+def written_sentences(parsed: ParsedPage) -> Iterator[tuple[str, int, str]]:
+    """Each one's kind, line and text as the file has it. One that a comment interrupts is left out."""
+    lines = parsed.text.split("\n")
+    for block in islice(_blocks(parsed), MAX_SENTENCES):
+        own = lines[block.line - 1 : block.line - 1 + len(block.lines)]
+        if block.kind == HEADING:
+            yield HEADING, block.line, block.lines[0]
+        elif block.kind in (CODE, ROW, FIELD, SUMMARY):
+            shown = [(n, text) for n, text in enumerate(own, block.line) if not _NO_TEXT.match(text)]
+            yield from ((FIELD if block.kind == SUMMARY else block.kind, n, t.strip()) for n, t in shown)
+        elif (start := own[0].find(block.lines[0].strip())) >= 0:
+            text, read = "\n".join(own), " ".join(block.lines).split()
+            for end in [*(end.end() for end in _SENTENCE_END.finditer(text, start)), len(text)]:
+                sentence = text[start:end].lstrip("> \t\n")
+                if sentence.strip() and {*sentence.split()} <= {">", *read}:
+                    yield block.kind, block.line + text.count("\n", 0, end - len(sentence)), sentence.rstrip()
+                start = end
+
+
 def _own_day(dates: list[Date], latest: str | None) -> tuple[str | None, bool]:
     """With whether it leads the text. Further in, a day after the section's own is a plan, not its date."""
     latest = latest and latest.replace("-00", "-99")  # a month lasts to its end

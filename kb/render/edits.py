@@ -6,7 +6,7 @@ import kb
 from kb.render.text import rows
 from kb.text.wording import capped, clip
 
-_DONE = {"new": "Created", "write": "Wrote", "append": "Added to", "set": "Changed", "checked": "Checked"}
+_DONE = {"new": "Created", "write": "Wrote", "append": "Added to", "checked": "Checked"}
 _CHANGES_SHOWN = 20
 _LINKS_SHOWN = 40
 
@@ -20,9 +20,19 @@ def commit_note(commit: kb.Commit | None) -> str:
 
 
 def render_edit(result: kb.EditResult) -> str:
-    done = _DONE[result.action] if result.changed else "No change to"
-    lines = [f"{done} {result.path} (hash {result.hash}).{commit_note(result.commit)}"]
-    return rows(lines + [f"Note: {warning}" for warning in result.warnings])
+    return render_edits(kb.EditBatch(edits=[result], commit=result.commit))
+
+
+def render_edits(batch: kb.EditBatch) -> str:
+    lines = []
+    for edit in batch.edits:
+        done = _DONE.get(edit.action, "Changed") if edit.changed else "No change to"
+        lines.append(f"{done} {edit.path} (hash {edit.hash}).")
+    lines[-1] += commit_note(batch.commit)
+    for edit in batch.edits:
+        about = f" on {edit.path}" * (len(batch.edits) > 1)
+        lines += [f"Note{about}: {warning}" for warning in edit.warnings]
+    return rows(lines)
 
 
 def render_restructuring(result: kb.Restructuring) -> str:

@@ -1,5 +1,7 @@
 """A list of pages as text."""
 
+from collections.abc import Iterable
+
 from kb.listing.fields import texts_of
 from kb.listing.pages import Listing
 from kb.render.text import rows
@@ -8,8 +10,8 @@ from kb.text.wording import clip
 _CELL_BYTES = 120
 
 
-def render_listing(listing: Listing, has_chosen_fields: bool) -> str:
-    lines = []
+def render_listing(listing: Listing, fields: Iterable[str]) -> str:
+    lines, has_chosen_fields = [], "".join(fields).strip(", ")
     for page in listing.pages:
         if has_chosen_fields:
             values = {key: ", ".join(texts_of(value)) for key, value in page.items() if key != "path"}

@@ -12,7 +12,7 @@ from kb.lookup.answers import (
     SUMMARY_BYTES,
     TITLE_BYTES,
 )
-from kb.records import Excerpt, Explanation, Hit, PageInfo, Passage, SearchResult
+from kb.records import DRIFT_MARK, Excerpt, Explanation, Hit, Note, PageInfo, Passage, SearchResult
 from kb.render.text import BOLD, DIM, YELLOW, Styled, one_line, safe, style
 from kb.text.wording import clip, shell_word
 
@@ -66,13 +66,19 @@ def _hits_text(
         if hit.explain and may_explain:
             lines += ["   " + style(line, DIM, colour) for line in _explanation(hit.score, hit.explain)]
     for note in result.notes[:NOTES_SHOWN]:
-        label = f"Unreviewed note on {clip(note.path or note.page, 100)} ({note.created[:10]} {note.kind}):"
+        label = f"Unreviewed note on {clip(note.path or note.page, 100)} ({_note_facts(note)}):"
         lines.append(f"{style(label, YELLOW, colour)} {one_line(clip(note.text, NOTE_BYTES))}")
     if hits and result.unmatched:
         lines.append(style(f"No page has: {clip(', '.join(result.unmatched), 100)}.", DIM, colour))
     if result.hint:
         lines.append(style(result.hint, DIM, colour))
     return "\n".join(lines)
+
+
+def _note_facts(note: Note) -> str:
+    return f"{note.created[:10]} {note.kind}" + (
+        f", received from {clip(note.origin, 40)}" if note.origin else ""
+    )
 
 
 def _hit_lines(number: int, hit: Hit, passages: list[Passage], colour: bool) -> list[str]:
@@ -113,12 +119,14 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False) -> Styled:
     if excerpt.missing_heading:
         lines.append(style(f'no heading "{excerpt.missing_heading}", so this is the top', YELLOW, colour))
     if excerpt.stale:
-        lines.append(style(f"stale: {excerpt.stale.reason}", YELLOW, colour))
+        drifted = ", ".join(dict.fromkeys(str(drift.line) for drift in excerpt.stale.drift))
+        where = f"; names what is gone on lines: {clip(drifted, 100)}" * bool(drifted)
+        lines.append(style(f"stale: {excerpt.stale.reason}{where}", YELLOW, colour))
     related = {"repo": excerpt.repo_paths, "site": excerpt.urls, "linked from": excerpt.backlinks}
     for label, values in related.items():
         if values:
             lines.append(one_line(f"{label}: {clip(', '.join(values), 600)}"))
-    lines += ["", safe(excerpt.text).rstrip("\n")]
+    lines += ["", _marked_text(excerpt, colour).rstrip("\n")]
     name = shell_word(excerpt.path)
     first, last = excerpt.lines
     if excerpt.truncated:
@@ -136,10 +144,20 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False) -> Styled:
         lines += ["", style("Pending notes (unreviewed):", YELLOW, colour)]
         for note in excerpt.notes[-_NOTES_SHOWN:]:
             source = f" (source: {clip(note.source, 100)})" if note.source else ""
-            lines.append(one_line(f"- {note.created[:10]} {note.kind}: {clip(note.text, 300)}{source}"))
+            lines.append(one_line(f"- {_note_facts(note)}: {clip(note.text, 300)}{source}"))
         if len(excerpt.notes) > _NOTES_SHOWN:
             lines.append(one_line(f"{len(excerpt.notes) - _NOTES_SHOWN} earlier ones: kb inbox {name}"))
     return Styled("\n".join(lines))
+
+
+def _marked_text(excerpt: Excerpt, colour: bool) -> str:
+    lines, (first, last) = safe(excerpt.text).split("\n"), excerpt.lines
+    for drift in excerpt.stale.drift if excerpt.stale else ():
+        from kb.freshness.drift import described
+
+        if first <= drift.line <= last:
+            lines[drift.line - first] += style(f"{DRIFT_MARK}{clip(described(drift), 300)}]", YELLOW, colour)
+    return "\n".join(lines)
 
 
 def _how_to_go_on(excerpt: Excerpt) -> str:

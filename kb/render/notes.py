@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from itertools import groupby
-
 import kb
+from kb.credentials import redacted_note
 from kb.render.edits import commit_note
 from kb.render.text import one_line, rows
-from kb.text.wording import capped, clip, shell_word
+from kb.text.wording import capped, clip, counted, screenful, shell_word
 
 _OVERVIEW_BYTES = 300
 _CAPTURES_SHOWN = 20
@@ -24,10 +23,19 @@ def render_queued(note: kb.QueuedNote, editable_file: str | None) -> str:
     return rows([f"{opening} for {note.path}.", *[direct] * bool(editable_file)])
 
 
-def render_inbox(inbox: kb.Inbox, in_full: bool) -> str:
-    lines = []
-    for heading, notes in groupby(inbox.notes, lambda note: note.path or f"unfiled: {shell_word(note.page)}"):
-        lines += [one_line(heading), *(_note_lines(note, in_full) for note in notes)]
+def render_inbox(inbox: kb.Inbox, in_full: bool, archived: bool = False) -> str:
+    if not inbox.notes:
+        return "No notes." if archived else "No pending notes."
+    entries, above = [], None
+    for note in inbox.notes:
+        heading = one_line(note.path or f"unfiled: {shell_word(note.page)}")
+        entries.append(f"{heading}\n" * (heading != above) + _note_lines(redacted_note(note), in_full))
+        above = heading
+    lines = list(entries if in_full else screenful(entries))
+    if left := len(entries) - len(lines):
+        lines.append(
+            f"Not shown: {counted(left, 'note')}. For one page's: kb inbox NAME. For all, add --full"
+        )
     if any(note.path is None and note.state == "pending" for note in inbox.notes):
         lines.append("File an unfiled note with: kb inbox assign ID NAME")
     return "\n".join(lines)
@@ -39,16 +47,19 @@ def _note_lines(note: kb.Note, in_full: bool) -> str:
     if not in_full:
         text, source = (clip(one_line(part), _OVERVIEW_BYTES) for part in (text, source))
     said = text + (f" (source: {source})" if source else "")
+    said += f" [{whose(note)}]" if note.origin or (in_full and note.author) else ""
     return f"  {note.id}{state} {note.created[:10]} {note.kind}: {said}".replace("\n", "\n      ")
 
 
-def render_harvested(result: kb.Harvested) -> str:
-    lines = [f"Wrote {note.id} into {note.path}." for note in result.applied]
-    lines += [f"{note.id} was already done." for note in result.already_done]
-    lines += [f"Committed as {result.commit.id}."] * (result.commit.state == "committed")
-    lines += ["Not committed: git ignores these pages."] * (result.commit.state == "ignored")
-    left = "Not committed: {} also holds other changes. Commit it yourself."
-    return rows(lines + list(map(left.format, result.uncommitted)))
+def whose(note: kb.Note) -> str:
+    parts = {"by": note.author, "received from": note.origin}
+    return one_line(", ".join(f"{label} {clip(text, 100)}" for label, text in parts.items() if text))
+
+
+def render_exchange(result: kb.Exchange) -> str:
+    if result.remote is None:
+        return f"Received {counted(result.received, 'note')}."
+    return one_line(f"Sent {result.sent}, received {result.received} ({result.branch} of {result.remote}).")
 
 
 def render_captured(kept: kb.Captured) -> str:

@@ -6,46 +6,88 @@ from collections import Counter
 from itertools import groupby
 
 import kb
+from kb.freshness.drift import described
 from kb.render.text import one_line, rows
-from kb.text.wording import capped, counted, shell_word
+from kb.text.wording import capped, counted, screenful, shell_word
 
 FINDINGS_PER_RULE = 5
 _PROBLEMS_SHOWN = 20
+_DRIFT_SHOWN = 8
 
 
-def render_stale(report: kb.StaleReport) -> str:
-    lines = []
-    for page in report.stale:
-        newest = f" (newest {page.newest_commit})" if page.newest_commit else ""
-        lines.append(one_line(f"{page.path}: {page.reason}{newest}"))
-        lines += [f"  - {one_line(subject)}" for subject in page.subjects]
-        if page.questions:
-            lines.append("  Interview Questions:")
-            lines += [f"    {line}" for line in page.questions.split("\n") if line]
-    if not report.stale:
-        lines.append("No page is known to be stale." if report.unknown else "No stale pages.")
-    if report.unknown:
-        lines += ["", "Unknown:", *(one_line(f"  {page.path}: {page.reason}") for page in report.unknown)]
-    return "\n".join(lines)
+def render_stale(report: kb.StaleReport, full: bool = False) -> str:
+    stale = [_stale_entry(page, full) for page in report.stale]
+    unknown = [one_line(f"  {page.path}: {page.reason}") for page in report.unknown]
+    lines = list(stale if full else screenful(stale, 0.8 if unknown else 1))
+    shown = unknown if full else screenful(unknown, 0.2 if stale else 1)
+    left = len(stale) - len(lines) + len(unknown) - len(shown)
+    if not stale:
+        lines.append("No page is known to be stale." if unknown else "No stale pages.")
+    lines += ["", "Unknown:", *shown] * bool(unknown)
+    return "\n".join(lines + [f"Not shown: {counted(left, 'page')}. For all: kb stale --full"] * bool(left))
+
+
+def render_unbound(report: kb.UnboundReport, full: bool) -> str:
+    every = [page.path for page in report.unbound]
+    paths = rows(every if full else capped(every, len(screenful(every)), ", which --full lists"))
+    return paths or "Every project page binds a repo or a site."
+
+
+def _stale_entry(page: kb.StalePage, full: bool) -> str:
+    newest = f" (newest {page.newest_commit})" if page.newest_commit else ""
+    drift = [f"  line {each.line}: {described(each)}" for each in page.drift]
+    lines = [f"{page.path}: {page.reason}{newest}"]
+    lines += drift if full else capped(drift, _DRIFT_SHOWN, ", which --full lists")
+    lines += [f"  - {subject}" for subject in page.subjects]
+    if page.questions:
+        lines += ["  Interview Questions:", *(f"    {line}" for line in page.questions.split("\n") if line)]
+    return rows(lines)
 
 
 def render_lint(report: kb.LintReport, show_all: bool) -> str:
     severities = Counter(finding.severity for finding in report.findings)
     tally = ", ".join(counted(count, name) for name, count in severities.items())
-    lines = [f"Health {report.score}/100 over {report.pages} pages: {tally or 'no findings'}."]
+    tally = tally or f"no {'new ' * bool(report.accepted)}findings"
+    lines = [f"Health {report.score}/100 over {report.pages} pages: {tally}."]
+    if report.baseline:
+        lines.append(
+            one_line(f"Accepted {counted(report.accepted, 'finding')} in {report.baseline}. Commit it.")
+        )
+    elif report.accepted:
+        lines.append(f"Accepted: {report.accepted} more, which --no-baseline shows.")
+    if report.fixed:
+        lines.append(f"Fixed since the baseline: {report.fixed}. Drop them with --update-baseline.")
     for (rule, severity), group in groupby(report.findings, lambda finding: (finding.rule, finding.severity)):
-        every = list(group)
-        found, count = every if show_all else every[:FINDINGS_PER_RULE], len(every)
-        lines.append(f"\n{rule} ({severity}, {count})")
-        one_fix = len({finding.fix for finding in found}) == 1
-        for finding in found:
-            fix = "" if one_fix else f". Fix: {finding.fix}"
-            lines.append(one_line(f"  {finding.path}:{finding.line}: {finding.message}{fix}"))
-        if count > len(found):
-            lines.append(f"  and {count - len(found)} more: kb lint --only {rule} --all")
-        if one_fix:
-            lines.append(one_line(f"  Fix: {found[0].fix}"))
+        found = list(group)
+        entries = [(f"{finding.path}:{finding.line}: {finding.message}", finding.fix) for finding in found]
+        heading = f"{rule} ({severity}, {len(found)})"
+        if rule == "broken-link":
+            entries = _wanted_entries(report.wanted, found, show_all)
+            heading += f": {counted(len(entries), 'wanted page')}"
+        shown = entries if show_all else entries[:FINDINGS_PER_RULE]
+        fixes = {fix for _, fix in shown}
+        lines += [
+            "",
+            heading,
+            *(one_line(f"  {text}" + f". Fix: {fix}" * (len(fixes) > 1)) for text, fix in shown),
+        ]
+        if len(entries) > len(shown):
+            lines.append(f"  and {len(entries) - len(shown)} more: kb lint --only {rule} --all")
+        if len(fixes) == 1:
+            lines.append(one_line(f"  Fix: {fixes.pop()}"))
     return "\n".join(lines)
+
+
+def _wanted_entries(
+    wanted: list[kb.WantedPage], found: list[kb.Finding], show_all: bool
+) -> list[tuple[str, str]]:
+    entries, places = [], {(finding.path, finding.line) for finding in found}
+    for page in wanted:
+        if links := [f"{link.path}:{link.line}" for link in page.links if (link.path, link.line) in places]:
+            count = f"{counted(len(page.links), 'link')} in {counted(page.pages, 'page')}"
+            where = ", ".join(links) if show_all or len(links) == 1 else f"{count}, such as {links[0]}"
+            entries.append((f"{page.name}: {where}", page.fix))
+    return entries
 
 
 def render_diagnosis(diagnosis: kb.Diagnosis) -> str:
@@ -72,6 +114,8 @@ def render_intake(result: kb.Intake) -> str:
     if folders := result.folder_indexes:
         counts = f"{len(folders.written)} written, {len(folders.removed)} removed"
         lines.append(f"folder indexes: {counts}, {len(folders.kept)} not generated by kb and left alone")
+    if result.notes:
+        lines.append(f"notes: {result.notes.sent} sent, {result.notes.received} received")
     if result.card:
         lines.append(f"card: {result.card}")
     if result.embedded is not None:

@@ -2,7 +2,7 @@
 
 from kb.records import plain
 
-BOLD, DIM, YELLOW = "1", "2", "33"
+BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _SHOWN = {code: "\ufffd" for code in _CONTROLS if chr(code) not in "\n\t"}

@@ -6,13 +6,13 @@ from functools import partial
 from typing import Literal
 
 from kb.config import Config, read_settings
+from kb.edits.journal import has_journal
 from kb.errors import IndexDamaged, KbError, SettingsError
 from kb.index.integrity import find_damage
 from kb.index.reader import Reader
 from kb.index.state import load_state, writable_folder
 from kb.lookup.redirect_check import redirect_problems
 from kb.lookup.view import View
-from kb.moves.journal import has_journal
 from kb.pages.scan import REDIRECTS_FILE, Scan
 from kb.places import SETTINGS_FILE, user_settings_file
 from kb.records import Record, as_list

@@ -7,13 +7,18 @@ from datetime import datetime
 import orjson
 
 from kb.config import Config
+from kb.credentials import vendor_rules
 from kb.data_folder import data_dir, inbox_dir, intake_file, save_report
 from kb.edits.page_file import write_lock
 from kb.errors import FailsAs, KbError
+from kb.freshness.stale import find_stale
 from kb.index.reader import Reader
 from kb.index.schema import IS_DIGEST
 from kb.lookup.view import View
+from kb.notes.branch import RemoteUnreachable
+from kb.notes.exchange import Exchange
 from kb.notes.inbox import adopt_earlier_notes
+from kb.notes.sync import left_out, named_remote, sync_notes
 from kb.records import IndexReport, Record
 from kb.reports.card import make_card, written_card_is_public
 from kb.reports.folder_indexes import FolderIndexes, refresh_folder_indexes
@@ -30,6 +35,7 @@ class Intake(Record):
     folder_indexes: FolderIndexes | None = None
     card: str | None = None  # the file
     embedded: int | None = None
+    notes: Exchange | None = None  # null unless a remote is named, and was reached
     warnings: list[str]
     failures: list[str]
 
@@ -62,6 +68,8 @@ def run_intake(view: View, recover: Callable[[], object], embed: Callable[[], in
             if recover():
                 result.warnings.append("a move was interrupted and has now been settled; see `kb log`")
         with step():
+            _sync(config, result)
+        with step():
             result.index = view.cache.update(thorough=True)[1]
         if config.settings["intake.folder_indexes"]:
             with step(), write_lock(config):
@@ -71,6 +79,9 @@ def run_intake(view: View, recover: Callable[[], object], embed: Callable[[], in
             card = make_card(view.walked(), written_card_is_public(config), write=True)
             result.card = card.file
             result.warnings += card.warnings
+        with step():  # cached now, since a lookup has no time for it and a sandbox cannot keep it
+            vendor_rules()
+            view.read(find_stale)
         with step():
             result.embedded = embed()
         with step():
@@ -79,6 +90,15 @@ def run_intake(view: View, recover: Callable[[], object], embed: Callable[[], in
             record["failures"] = list(map(well_formed, result.failures))
             save_report(intake_file(config), orjson.dumps(record, option=orjson.OPT_INDENT_2).decode() + "\n")
     return result
+
+
+def _sync(config: Config, result: Intake) -> None:
+    if named_remote(config):
+        try:
+            result.notes = sync_notes(config, None, False)
+            result.warnings += left_out(result.notes)
+        except RemoteUnreachable as error:  # a laptop is often offline at that hour
+            result.warnings.append(str(error))
 
 
 def last_intake(config: Config) -> LastIntake | None:

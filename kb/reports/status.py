@@ -3,10 +3,10 @@
 import os
 
 from kb.data_folder import card_file, harvest_file, inbox_dir
+from kb.edits.journal import has_journal
 from kb.freshness.stale import find_stale
 from kb.index.reader import Reader
 from kb.index.schema import IS_PAGE
-from kb.moves.journal import has_journal
 from kb.notes.inbox import StrayInbox, list_inbox, stray_inboxes
 from kb.records import Record
 from kb.reports.intake import LastIntake, last_intake
@@ -30,7 +30,11 @@ class Status(Record):
 
 def wiki_status(reader: Reader) -> Status:
     config = reader.config
-    inbox, report, last = list_inbox(reader, None, False), find_stale(reader), last_intake(config)
+    inbox, report, last = (
+        list_inbox(reader, None, False),
+        find_stale(reader, with_drift=False),
+        last_intake(config),
+    )
     if last and last.failures and reader.is_restricted:  # a failure can name a hidden folder
         last.failures = ["see `kb status`"]
     card, harvest = (

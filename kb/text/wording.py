@@ -1,5 +1,7 @@
 """Pieces of the sentences that kb prints."""
 
+_SCREEN_LINES, _SCREEN_BYTES = 40, 4000
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
@@ -8,6 +10,16 @@ def counted(count: int, noun: str) -> str:
 def capped(rows: list[str], limit: int, where: str = ", which --json lists") -> list[str]:
     """The first rows, and one that counts the rest."""
     return rows[:limit] + [f"  and {len(rows) - limit} more{where}"] * (len(rows) > limit)
+
+
+def screenful(entries: list[str], share: float = 1.0) -> list[str]:
+    """The first entries that fit that share of a screen, and at least one."""
+    lines, size = 0, 0
+    for count, entry in enumerate(entries):
+        lines, size = lines + entry.count("\n") + 1, size + len(entry.encode("utf-8", "replace")) + 1
+        if count and (lines > _SCREEN_LINES * share or size > _SCREEN_BYTES * share):
+            return entries[:count]
+    return entries
 
 
 def clip(text: str, limit: int) -> str:

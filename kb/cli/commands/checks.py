@@ -15,13 +15,15 @@ from kb.reports.doctor import CHECKS, chosen_checks, diagnose_unopened
 @click.option("--only", multiple=True, metavar="RULE", help="Only this rule or group. Repeatable.")
 @click.option("--all", "show_all", is_flag=True, help=f"Every finding, not {FINDINGS_PER_RULE} per rule.")
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
-def lint_command(call: Call, only: tuple[str, ...], show_all: bool, strict: bool) -> int:
-    """Find dead links, duplicates, conflicts and leaks of private text.
+@click.option("--update-baseline", is_flag=True, help="Accept today's findings, so that only new ones fail.")
+@click.option("--no-baseline", is_flag=True, help="Show the accepted findings too.")
+def lint_command(call: Call, show_all: bool, strict: bool, no_baseline: bool, **options: Any) -> int:
+    """Find dead links, duplicates, conflicts, credentials and leaks of private text.
 
     Exits 1 if there is an error. The groups are links, names, pages, claims and privacy;
     `--only privacy` is the gate to run before publishing.
     """
-    report = call.open().lint(only=only)
+    report = call.open().lint(baseline=not no_baseline, **options)
     call.answer(report, render_lint(report, show_all), report.problems)
     return 1 if report.errors or (strict and report.warnings) else 0
 

@@ -11,6 +11,7 @@ from kb.cli.lookup import run_lookup
 from kb.cli.options import DEEP, FILTERS, LOOKUP_OPTIONS
 from kb.errors import FailsAs
 from kb.places import absolute
+from kb.render.context import why_empty
 from kb.system.files import write_atomic
 
 MANIFEST_VERSION = 1
@@ -47,7 +48,7 @@ def list_command(call: Call, **options: Any) -> None:
     from kb.render.listing import render_listing
 
     listing = call.open().list_pages(**options)
-    call.answer(listing, render_listing(listing, bool("".join(options["fields"]).strip(", "))))
+    call.answer(listing, render_listing(listing, options["fields"]))
 
 
 @click.command("context", cls=KbCommand, params=[click_option(DEEP)])
@@ -68,7 +69,5 @@ def context_command(call: Call, words: tuple[str, ...], manifest: str | None, **
         record |= {key: value for key, value in context.to_dict().items() if key != "text"}
         with FailsAs(f"cannot write --manifest {manifest}", "Choose another place"):
             write_atomic(absolute(manifest, call.caller.cwd), json_bytes(record))
-    too_small = any(item.reason == "budget" for item in context.excluded)
-    advice = "nothing fits. Raise --budget" if too_small else "no hits. Try other words"
-    advice += ", or --deep" * (not too_small and not context.meaning)
-    call.answer(context, context.text, [] if context.loaded or context.notes or call.as_json else [advice])
+    advice = None if call.as_json else why_empty(context)
+    call.answer(context, context.text, [advice] if advice else [])

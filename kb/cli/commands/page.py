@@ -6,12 +6,11 @@ import click
 
 import kb
 from kb.cli.command import Call, KbCommand, KbGroup, limit_options, page_names, stacked
-from kb.cli.stdin import STDIN_SECONDS, read_stdin
-from kb.errors import FailsAs, KbError, PageNotFound
+from kb.cli.stdin import STDIN_SECONDS, read_given, read_stdin
+from kb.errors import KbError, PageNotFound
 from kb.pages.files import MAX_PAGE_BYTES
-from kb.places import absolute
-from kb.render.edits import render_edit, render_history, render_links, render_restructuring
-from kb.system.files import MIB, read_whole
+from kb.render.edits import render_edit, render_edits, render_history, render_links, render_restructuring
+from kb.system.files import MIB
 from kb.text.encoding import decode
 
 Words = tuple[str, ...]
@@ -19,7 +18,7 @@ _name = page_names("NAME")
 _if_hash = click.option("--if-hash", metavar="HASH", help="Only if it still has this hash, from kb get.")
 _section = click.option("--section", metavar="HEADING", help="Only this section. NAME#Heading is the same.")
 _text = click.option("--text", metavar="TEXT", help="The text, instead of stdin. - waits for stdin.")
-_force = click.option("--force", is_flag=True, help="Allow a large cut, or text like a placeholder.")
+_force = click.option("--force", is_flag=True, help="Allow a large cut, a placeholder or a credential.")
 _apply = click.option("--apply", is_flag=True, help="Do it. Without this, only the plan is shown.")
 _plan = click.option("--plan", metavar="FILE", help="Many at once, a pair on each line. - reads stdin.")
 _force_names = click.option("--force", is_flag=True, help="Let an old name lead elsewhere. Links still hold.")
@@ -44,7 +43,7 @@ def page_command(call: Call) -> None:
 @click.option("--summary", metavar="TEXT", help="The opening sentence, which searches show.")
 @click.option("--text", metavar="TEXT", help="The body, instead of the template's headings. - reads stdin.")
 @click.option("--private", is_flag=True, help="Mark the page private.")
-@click.option("--force", is_flag=True, help="Allow a name that a page in another folder has.")
+@click.option("--force", is_flag=True, help="Allow a namesake in another folder, or a credential.")
 def new_command(call: Call, words: Words, text: str | None, **options: Any) -> None:
     """Create a page from a template. NAME may be a path."""
     _report(call, call.open().new_page(" ".join(words), text=text and _given_text(text), **options))
@@ -63,8 +62,24 @@ def write_command(call: Call, words: Words, text: str | None, **options: Any) ->
 @page_command.command("append")
 @_text_edit
 def append_command(call: Call, words: Words, text: str | None, **options: Any) -> None:
-    """Add the text on stdin to the end of a page or section."""
+    """Add the text on stdin to the end of a page or section.
+
+    A missing Timeline section is made.
+    """
     _report(call, _wiki_with(call, words[0]).append(words[0], _given_text(text, *words[1:]), **options))
+
+
+@page_command.command("replace")
+@_name
+@click.option("--old", metavar="TEXT", help="Exactly as the page has it, once.")
+@click.option("--new", metavar="TEXT", help="What it becomes. May be empty.")
+@_section
+@_if_hash
+@_force
+def replace_command(call: Call, words: Words, **options: Any) -> None:
+    """Change one exact piece of a page's text."""
+    name = " ".join(words)
+    _report(call, _wiki_with(call, name).replace(name, **{**options, "old": options["old"] or ""}))
 
 
 @page_command.command("set")
@@ -83,11 +98,36 @@ def set_command(call: Call, words: Words, unset: bool, **options: Any) -> None:
 
 
 @page_command.command("checked")
-@_name
+@page_names("NAME...")
 @_if_hash
 def checked_command(call: Call, words: Words, if_hash: str | None) -> None:
-    """Record that a page is still true: set `updated:` to today."""
-    _report(call, _wiki_with(call, words[0]).mark_checked(words[0], if_hash=if_hash))
+    """Record that pages are still true: set `updated:` to today."""
+    wiki = _wiki_with(call, words[0])
+    if len(words) == 1:
+        _report(call, wiki.mark_checked(words[0], if_hash=if_hash))
+    elif if_hash:
+        raise KbError("--if-hash is for one page. Give one NAME, or use `kb page batch`")
+    else:
+        done = wiki.edit(kb.PageEdit(action="checked", name=name) for name in words)
+        call.answer(done, render_edits(done))
+
+
+@page_command.command("batch")
+@click.argument("words", metavar="FILE|-", callback=lambda ctx, param, file: (file,))
+@_force
+def batch_command(call: Call, words: Words, force: bool) -> None:
+    """Make several edits as one commit: all of them, or none.
+
+    \b
+    FILE is a JSON list, or has an object on each line:
+      {"action": "replace", "name": "NAME", "old": "TEXT", "new": "TEXT"}
+    The actions are new, write, append, replace, set and checked. The other
+    keys are their options, and `key` and `value` for set.
+    """
+    from kb.edits.batch_file import parse_edits
+
+    done = call.open().edit(parse_edits(read_given(words[0], call.caller.cwd, MAX_PAGE_BYTES)), force=force)
+    call.answer(done, render_edits(done))
 
 
 @page_command.command("mv")
@@ -162,10 +202,7 @@ def _restructure(call: Call, action: Any, words: Words, plan: str | None, **opti
 
     if plan is None:
         moves = [kb.Move(action=action, old=words[0], new=words[1])]
-    elif plan == "-":
-        moves = parse_plan(read_stdin(MIB), action)
     else:
-        with FailsAs(f"cannot read the plan {plan}", "Check its path and size"):
-            moves = parse_plan(read_whole(absolute(plan, call.caller.cwd), MIB, may_be_pipe=True), action)
+        moves = parse_plan(read_given(plan, call.caller.cwd, MIB), action)
     result = call.open().restructure(moves, **options)
     call.answer(result, render_restructuring(result))

@@ -2,10 +2,9 @@
 
 import click
 
-from kb.cli.command import Call, KbCommand
+from kb.cli.command import Call, KbCommand, full_option
 from kb.errors import KbError
-from kb.render.reports import render_intake, render_stale, render_status
-from kb.render.text import rows
+from kb.render.reports import render_intake, render_stale, render_status, render_unbound
 
 
 @click.command("card", cls=KbCommand)
@@ -20,17 +19,20 @@ def card_command(call: Call, write: bool, public: bool) -> None:
 @click.command("stale", cls=KbCommand)
 @click.option("--unbound", is_flag=True, help="Instead, list project pages with neither repo nor site.")
 @click.option("--check-urls", is_flag=True, help="Also ask each bound site whether it is still there.")
-def stale_command(call: Call, unbound: bool, check_urls: bool) -> None:
-    """List pages that their repos or the calendar have left behind."""
+@full_option
+def stale_command(call: Call, unbound: bool, check_urls: bool, full: bool) -> None:
+    """List pages that their repos or the calendar have left behind.
+
+    Those that name a file or symbol which has since been renamed or deleted come first.
+    """
     if unbound and check_urls:
         raise KbError("unbound pages have no site to check. Give either --unbound or --check-urls")
     if unbound:
         found = call.open().unbound()
-        paths = rows([page.path for page in found.unbound])
-        call.answer(found, paths or "Every project page binds a repo or a site.")
+        call.answer(found, render_unbound(found, full))
     else:
         report = call.open().stale(check_urls=check_urls)
-        call.answer(report, render_stale(report))
+        call.answer(report, render_stale(report, full))
 
 
 @click.command("intake", cls=KbCommand)

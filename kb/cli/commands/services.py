@@ -66,19 +66,36 @@ def watch_command(call: Call, detach: bool, idle: str | None) -> None:
 
 @click.command("mcp", cls=KbCommand)
 @limit_options
-@click.option("--read-only", is_flag=True, help="Leave out `note`, the one tool that writes.")
+@click.option("--read-only", is_flag=True, help="Leave out `note`, so that no tool writes.")
+@click.option("--writable", is_flag=True, help="Add the tools that edit pages and keep sources.")
 @click.option("--http", is_flag=True, help="Serve on 127.0.0.1, behind a bearer token, instead of stdio.")
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {_PORT}. 0 is any.")
 @click.option("--token-file", metavar="FILE", help="Holds the token; made if missing. Else KB_MCP_TOKEN.")
+@click.option(
+    "--allow-host",
+    "hosts",
+    multiple=True,
+    metavar="NAME",
+    help="Accept this name from your TLS proxy. Repeatable.",
+)
 def mcp_command(
-    call: Call, read_only: bool, http: bool, port: int | None, token_file: str | None, **limits: Any
+    call: Call,
+    read_only: bool,
+    writable: bool,
+    http: bool,
+    port: int | None,
+    token_file: str | None,
+    hosts: tuple[str, ...],
+    **limits: Any,
 ) -> None:
     """Serve the wiki to agents over the Model Context Protocol.
 
     The tools are search, get, context, list, links, note, inbox, stale and card. The limits bind all.
     """
-    if not http and (port is not None or token_file is not None):
-        raise KbError("--port and --token-file go with --http. Add it, or drop them")
+    if not http and (port is not None or token_file is not None or hosts):
+        raise KbError("--port, --token-file and --allow-host go with --http. Add it, or drop them")
+    if read_only and writable:
+        raise KbError("give either --read-only or --writable")
     extras.require("mcp")
     wiki = Wiki(call.wiki, **limits)
     if limits["allow"] or limits["deny"]:
@@ -86,18 +103,19 @@ def mcp_command(
 
     from kb.mcp.server import build_server, serve_stdio
 
-    server = build_server(wiki, read_only=read_only)
+    server = build_server(wiki, read_only=read_only, writable=writable)
     if not http:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # else Ctrl-C waits for the SDK's read of stdin
         serve_stdio(server)
         return
 
-    from kb.mcp.http import given_token, listen, new_token, serve_http, url_of
+    from kb.mcp.http import given_token, listen, new_token, proxy_host, serve_http, url_of
 
+    names = list(map(proxy_host, hosts))
     given = given_token(token_file)
     token = given or new_token()
     with listen(_PORT if port is None else port) as listener:
         url = url_of(listener)
         made = "" if given else f"\nBearer token for this run: {token}"
         call.answer({"url": url, "token": None if given else token}, f"Serving {url}{made}")
-        serve_http(server, listener, token)
+        serve_http(server, listener, token, names)

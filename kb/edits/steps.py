@@ -1,13 +1,12 @@
-"""The steps of a move. Each is atomic, can be repeated, and has an inverse."""
+"""The steps of a move or of several edits. Each is atomic, can be repeated, and has an inverse."""
 
 import os
 from typing import NamedTuple
 
 from kb.config import Config
 from kb.edits.page_file import real_file, write_file
-from kb.moves.other_files import CANVAS
 from kb.pages.files import MAX_PAGE_BYTES
-from kb.pages.scan import REDIRECTS_FILE, is_page_name, is_skipped_folder
+from kb.pages.scan import CANVAS, REDIRECTS_FILE, is_page_name, is_skipped_folder
 from kb.places import SETTINGS_FILE, working_directory
 from kb.system.files import read_start, sync_dir
 

@@ -1,4 +1,4 @@
-"""All or nothing: the steps are saved first, so that the next writer can finish or undo a killed move."""
+"""All or nothing: the steps are saved first, so that the next writer can finish or undo killed work."""
 
 import os
 import shutil
@@ -10,8 +10,8 @@ from typing import Any, Literal
 from kb.config import Config
 from kb.edits.commit import Commit, check_git_is_settled, commit_files, tracked_files
 from kb.edits.page_file import real_file
+from kb.edits.steps import Conflict, Step, check_still_made, is_allowed, take
 from kb.errors import KbError, Refused
-from kb.moves.steps import Conflict, Step, check_still_made, is_allowed, take
 from kb.pages.scan import is_page_name
 from kb.records import Record
 from kb.system.files import MIB, read_whole, sweep_scratch, sync_dir, write_atomic
@@ -58,7 +58,7 @@ def recover(config: Config, on_moved: OnMoved) -> Recovery | None:
         journal = _Journal.load(config)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OSError, KbError) as error:
         raise KbError(
-            f"cannot use the journal of an unfinished move ({error}). "
+            f"cannot use the journal of an unfinished move or edit ({error}). "
             f"Check the pages with `git status` and `kb lint`, then delete {folder}"
         ) from None
     journal.check_git()
@@ -107,7 +107,7 @@ class _Journal:
         try:
             check_git_is_settled(self._config, {path for step in self._steps for path in step.paths})
         except Refused as refusal:
-            raise Refused("git", f"no page was moved: {refusal}") from None
+            raise Refused("git", f"nothing was changed: {refusal}") from None
 
     def save(self) -> None:
         rows = [

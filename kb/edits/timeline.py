@@ -1,47 +1,30 @@
-"""A note as a line of its page's Timeline."""
+"""Adding to a page's Timeline, which is made if there is none."""
 
-import html
 import re
 
 from kb.config import Config
 from kb.edits.page_file import Edit, PageFile
 from kb.errors import KbError
 from kb.pages.parse import ParsedPage, parse_page
-from kb.records import Note
-from kb.text.escape import escape_markdown
 from kb.text.names import fold
 
 HEADING = "## Timeline"
 _ITEM = re.compile(r" ?([-*+])[ \t]+(?![-* ]+$)(?:\W{0,4}(\d{4}-\d\d-\d\d))?")
 _DEFINITION = re.compile(r" {0,3}\[[^\[\]]+\]:")
-_LINK_PARTS = re.compile(r"\[[^\[\]]*\]+(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?")
 _OWN_BLOCK = re.compile(r"#{1,6}(\s|$)|[<>]|```|~~~|([-*_] *){3,}$")
 
 
-def entry(note: Note, page: PageFile) -> str:
-    """The line without its bullet."""
-    kind = "" if note.kind == "fact" else f"{note.kind.capitalize()}: "
-    said = f"{kind}{note.text} (source: {note.source or 'note ' + note.id})"
-    line = f"{note.created[:10]}: {escape_markdown(said, mdx=page.path.lower().endswith('.mdx'))}"
-    return line.encode(page.encoding, "xmlcharrefreplace").decode(page.encoding)
-
-
-def wording(line: str, *, with_links: bool = True) -> str:
-    """What a line says, however its page escapes it. A move may have rewritten its links."""
-    text = html.unescape(line.strip().lstrip("-*+").lstrip())
-    return text if with_links else _LINK_PARTS.sub("[]", text)
-
-
-def with_entry(config: Config, page: PageFile, text: str) -> PageFile:
-    """The page with one more line in its Timeline, which is made if there is none. Only inserts."""
+def with_lines(config: Config, page: PageFile, text: str, *, as_item: bool = False) -> PageFile:
+    """Only inserts. With `as_item`, the text gets the bullet that the Timeline uses."""
     lines = page.text.split("\n")
     position, before, bullet, after = _place(parse_page(config, page.path, page.text), lines)
     offset = min(sum(len(line) + 1 for line in lines[:position]), len(page.text))
     if offset and page.text[offset - 1] != "\n":
         before = "\n" + before
-    edited = page.edited([Edit(offset, offset, f"{before}{bullet} {text}\n{after}")])
+    bullet = f"{bullet} " * as_item
+    edited = page.edited([Edit(offset, offset, f"{before}{bullet}{text}\n{after}")])
     line = edited.text.count("\n", 0, offset + len(before))
-    if line in _verbatim_lines(parse_page(config, page.path, edited.text)):
+    if line - 2 * (HEADING in before) in _verbatim_lines(parse_page(config, page.path, edited.text)):
         raise KbError(f"{page.path} has a code fence or comment that is never closed. Close it and try again")
     return edited
 

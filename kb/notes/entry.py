@@ -1,0 +1,57 @@
+"""A note as Markdown in its page: prose that cannot restructure the page, and code as it came."""
+
+import html
+import re
+from textwrap import indent
+
+from kb.edits.page_file import PageFile
+from kb.pages.markdown import split_at_code
+from kb.records import Note
+from kb.text.escape import code_block, escape_markdown
+
+_LINK_PARTS = re.compile(r"\[[^\[\]]*\]+(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?")
+_BLOCK_SIGN = r"[#>|=~]|[-+*_](?=[-+*_ ]|$)|`(?=``)|\[(?=.*\]:)"
+_OPENS_BLOCK = re.compile(rf"\A(\d{{0,9}})((?<=\d)[.)](?= )|(?<!\d)(?:{_BLOCK_SIGN}))")
+
+
+def timeline_entry(note: Note, page: PageFile) -> str:
+    """Without its bullet."""
+    return as_item(_markdown(note, page, f"{note.created[:10]}: "))
+
+
+def section_entry(note: Note, page: PageFile) -> str:
+    return _markdown(note, page, "")
+
+
+def as_item(markdown: str) -> str:
+    """Indented to stand behind a bullet."""
+    return indent(markdown, "  ").lstrip(" ")
+
+
+def as_prose(text: str, page: PageFile) -> str:
+    """One line, which may open a paragraph."""
+    return _OPENS_BLOCK.sub(r"\1\\\2", escape_markdown(text, mdx=page.path.lower().endswith(".mdx")))
+
+
+def _markdown(note: Note, page: PageFile, date: str) -> str:
+    kind = "" if note.kind == "fact" else f"{note.kind.capitalize()}: "
+    opening, blocks = split_at_code(note.text)
+    source = f"(source: {note.source or 'note ' + note.id})"
+    parts = [as_prose(f"{date}{kind}{opening} {source}", page)]
+    for language, code, prose in blocks:
+        parts += filter(None, [code_block(code, language), as_prose(prose, page)])
+    return "\n\n".join(parts).encode(page.encoding, "xmlcharrefreplace").decode(page.encoding)
+
+
+def wording(line: str, *, with_links: bool = True) -> str:
+    """What a line says, however its page escapes it. A move may have rewritten its links."""
+    text = html.unescape(line.strip().lstrip("-*+").lstrip())
+    return text if with_links else _LINK_PARTS.sub("[]", text)
+
+
+def times_written(entry: str, text: str, *, with_links: bool = True) -> int:
+    """How many different spellings of the entry the text has."""
+    wanted, lines = [wording(line, with_links=with_links) for line in entry.split("\n")], text.split("\n")
+    said = [wording(line, with_links=with_links) for line in lines]
+    starts = (at for at, line in enumerate(said) if line == wanted[0])
+    return len({(*lines[at : at + len(wanted)],) for at in starts if said[at : at + len(wanted)] == wanted})

@@ -1,0 +1,197 @@
+"""Notes as they travel between machines, and the one rule by which two copies of a note become one.
+
+A note's words never change. Of its page and state, the copy with the higher `precedence` wins. That needs
+no clocks, and gives the same result in any order.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from kb.config import Config
+from kb.credentials import credential_in
+from kb.data_folder import inbox_dir
+from kb.errors import FailsAs, KbError
+from kb.notes.filing import NAMES_KEPT
+from kb.notes.inbox import inbox_lock, read_notes
+from kb.notes.stored import (
+    FORMAT_VERSION,
+    MAX_FIELD_BYTES,
+    MAX_NOTE_BYTES,
+    StoredNote,
+    check_fields,
+    file_name,
+    state_dir,
+)
+from kb.records import Record
+from kb.system.files import MIB, make_private_dir
+from kb.text.encoding import decode, well_formed
+from kb.text.wording import clip
+
+EXCHANGE_VERSION = 1
+MAX_TOTAL_BYTES = 128 * MIB
+_STATES = ("pending", "dropped", "done")  # where two machines disagree, the later of these holds
+_FILING = ("page", "path", "names", "private", "revision")
+_SENT = ("text", "source", "kind", "created", "time_ns", "author", *_FILING)
+
+Portable = dict[str, Any]
+
+
+class Exchange(Record):
+    sent: int  # this and the next count notes that were new, or whose state or page was
+    received: int
+    held: list[str]  # the ids of pending notes that stayed, since they hold a credential
+    problems: list[str]  # with notes that were left out, here or there
+    remote: str | None = None
+    branch: str | None = None
+
+
+class NoteExport(Record):
+    version: int
+    wiki: str  # its name, if it has one
+    notes: list[Portable]
+    held: list[str]
+    problems: list[str]
+
+
+def portable(note: StoredNote) -> Portable:
+    """Without this machine's paths."""
+    fields = {"private": False} | note.fields
+    ids = {"version": FORMAT_VERSION, "id": fields.get("first_id") or note.id}
+    return ids | {key: fields[key] for key in _SENT} | {"state": note.state}
+
+
+def key_of(note: Portable) -> str:
+    """The same on every machine. Other words make another note, so no one can rewrite one."""
+    fixed = json.dumps([note[key] for key in ("text", "kind", "created", "time_ns")])
+    return f"{note['id']}-{hashlib.sha256(fixed.encode()).hexdigest()[:16]}"
+
+
+def precedence(note: Portable) -> tuple[int, int, str, str]:
+    return note["revision"], _STATES.index(note["state"]), note["page"], note["source"] or ""
+
+
+def checked(given: Any) -> Portable:
+    """A note from elsewhere, with only the known fields. Raises ValueError with what is wrong."""
+    fields = check_fields(dict(given) if isinstance(given, dict) else given)
+    texts = [fields[key] or "" for key in ("page", "path", "source", "author")] + fields["names"]
+    sound = {
+        "id": fields["id"].isascii()
+        and 4 <= len(fields["id"]) <= 32
+        and fields["id"].lower() == fields["id"],
+        "state": fields.get("state") in _STATES,
+        "private": isinstance(fields.setdefault("private", False), bool),
+        "text": fields["text"].strip() and well_formed(fields["text"]) == fields["text"],
+        "names": len(fields["names"]) <= NAMES_KEPT,
+        "time_ns": 0 <= fields["time_ns"] < 2**63,
+        "revision": 0 <= fields["revision"] < 2**31,
+        "created": len(fields["created"]) < 40 and _is_a_moment(fields["created"]),
+    }
+    if wrong := [key for key, is_sound in sound.items() if not is_sound]:
+        raise ValueError(f"its `{wrong[0]}` is missing or wrong")
+    longest_field = max(len(well_formed(text).encode()) for text in texts)
+    if len(fields["text"].encode()) > MAX_NOTE_BYTES or longest_field > MAX_FIELD_BYTES:
+        raise ValueError("it is over the limits of a note")
+    return {key: fields[key] for key in ("version", "id", *_SENT, "state")}
+
+
+def _is_a_moment(text: str) -> bool:
+    try:
+        return datetime.fromisoformat(text).date().isoformat() == text[:10]
+    except ValueError:
+        return False
+
+
+def outgoing(config: Config, theirs: dict[str, Portable], force: bool, report: Exchange) -> list[Portable]:
+    """The notes that the other side lacks, or has in an earlier state. The rest go into `report`."""
+    stored, damaged = read_notes(config, archived=True)
+    report.problems += [f"{each.file} was left out: {each.reason}" for each in damaged]
+    leaving = []
+    for own in sorted(stored.values(), key=lambda note: note.order):
+        try:
+            note = checked(portable(own))
+        except ValueError as error:
+            report.problems.append(f"note {own.id} was left out: {error}")
+            continue
+        other = theirs.get(key_of(note), {})
+        if other and precedence(other) >= precedence(note):
+            continue
+        unsent = [note[key] for key in ("text", "source", "page", "author") if note[key] != other.get(key)]
+        if force or not credential_in(*unsent):
+            leaving.append(note)
+        elif own.state == "pending":
+            report.held.append(own.id)
+    return leaving
+
+
+def take_in(config: Config, notes: Iterable[Portable], origin: str) -> int:
+    """How many changed the inbox. Stopped anywhere, it leaves each note as it was, or on its way."""
+    inbox, count = inbox_dir(config), 0
+    with FailsAs(f"cannot write {inbox}", "Check it and the free space"), inbox_lock(inbox):
+        by_id = read_notes(config, archived=True)[0]
+        by_key = {key_of(portable(own)): own for own in by_id.values()}
+        for note in notes:
+            folder, own = state_dir(inbox, note["state"]), by_key.get(key := key_of(note))
+            if own is None:
+                fields = {name: note[name] for name in note if name != "state"}
+                fields |= {"origin": origin, "cwd": None, "wiki": config.root}
+                while fields["id"] in by_id:
+                    fields |= {"id": os.urandom(4).hex(), "first_id": note["id"]}
+                own = StoredNote(os.path.join(folder, file_name(fields)), fields, note["state"])
+                make_private_dir(folder)
+                own.save()
+                by_key[key] = by_id[own.id] = own
+            elif precedence(note) > precedence(portable(own)):
+                own.move(folder)  # first, or the old state would pass for one of the new revision
+                own.state = note["state"]
+                is_refiled = (note["revision"], note["page"]) != (own.fields["revision"], own.fields["page"])
+                filing = {name: note[name] for name in _FILING if is_refiled}
+                own.save(**filing, source=note["source"] or own.fields["source"])
+            elif note["source"] and not own.fields["source"]:
+                own.save(source=note["source"])
+            else:
+                continue
+            count += 1
+    return count
+
+
+def export_notes(config: Config, force: bool) -> NoteExport:
+    report = Exchange(sent=0, received=0, held=[], problems=[])
+    notes = outgoing(config, {}, force, report)
+    name = config.settings["name"].strip()
+    return NoteExport(
+        version=EXCHANGE_VERSION, wiki=name, notes=notes, held=report.held, problems=report.problems
+    )
+
+
+def import_notes(config: Config, data: bytes, origin: str, force: bool) -> Exchange:
+    export = loaded(data)
+    if not (isinstance(export, dict) and isinstance(export.get("notes"), list)):
+        raise KbError(f"{origin} is no export of notes, or is cut short. Make one with `kb inbox export`")
+    check_version(export, origin)
+    own, theirs = config.settings["name"].strip(), export.get("wiki")
+    if own and theirs and own != theirs and not force:
+        raise KbError(f"these notes are for the wiki {clip(str(theirs), 80)!r}, not {own!r}. Or add --force")
+    notes, problems = [], []
+    for number, given in enumerate(export["notes"], 1):
+        try:
+            notes.append(checked(given))
+        except ValueError as error:
+            problems.append(f"note {number} of {origin} was left out: {error}")
+    return Exchange(sent=0, received=take_in(config, notes, origin), held=[], problems=problems)
+
+
+def loaded(data: bytes) -> Any:
+    """None for what is not JSON."""
+    try:
+        return json.loads(decode(data))
+    except (ValueError, RecursionError):
+        return None
+
+
+def check_version(header: dict[str, Any], where: str) -> None:
+    if header.get("version") != EXCHANGE_VERSION:
+        raise KbError(f"the notes in {where} are not of version {EXCHANGE_VERSION}. Upgrade kb")

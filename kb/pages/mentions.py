@@ -1,0 +1,63 @@
+"""What a page names that could be a file or a symbol of its repos: code spans, and links to files."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from kb.pages.links import Link
+from kb.text.names import PAGE_SUFFIXES, fold
+
+_MOST = 2000
+_CODE_SPAN = re.compile(r"(?<![`\\])(`{1,3})(?!`) ?([^`\n]{2,300}?) ?\1(?!`)")
+_NAME = re.compile(r"(?P<name>[\w~./@$#:+-]*[\w/])(?:\([^()]*\))?")
+_PLACE_IN_FILE = re.compile(r"(?::\d+|#L\d+)(?:[-:]L?\d+)?$")
+_IN_FILE = re.compile(r"(.*\.\w+)(?:::?|#)([A-Za-z_].*)")
+# A link to a tag or a commit cannot go out of date.
+_HOSTED = re.compile(
+    r"https?://[\w.-]+/(?P<project>[\w./-]{3,200}?)(?:/-)?/(?:blob|tree)/(?![0-9a-f]{7,}/|v?\d)[\w.-]+/"
+    r"(?P<path>[\w./@+-]*\w)"
+)
+
+
+def find_mentions(
+    file: str, shown: str, prose: str, first_line: int, links: list[Link], outline: list[tuple[int, str, int]]
+) -> list[tuple[str, str, int]]:
+    """Each as written, as a name to look for, and its line. `prose` is `shown` with its code blanked.
+
+    A name is a path or a symbol. `//OWNER/REPO//PATH` stands for a link to a code host.
+    """
+    found = [*_in_text(shown, prose, first_line), *_in_links(file, links)]
+    history = _timeline(outline)
+    kept = (mention for mention in dict.fromkeys(found) if mention[2] not in history)
+    return sorted(islice(kept, _MOST), key=lambda mention: mention[2])
+
+
+def _in_text(shown: str, prose: str, first_line: int) -> Iterator[tuple[str, str, int]]:
+    for number, line, bare in zip(
+        range(first_line, 2**31), shown.split("\n"), prose.split("\n"), strict=False
+    ):
+        is_code_block = not bare.strip() and not _CODE_SPAN.fullmatch(line.strip())
+        for span in () if is_code_block else _CODE_SPAN.finditer(line):
+            if written := _NAME.fullmatch(span[2]):
+                name = _PLACE_IN_FILE.sub("", written["name"])
+                parts = _IN_FILE.fullmatch(name)
+                yield from ((span[2], part, number) for part in (parts.groups() if parts else [name]))
+        for link in _HOSTED.finditer(bare) if "://" in bare else ():
+            yield link["path"], f"//{link['project']}//{link['path']}", number
+
+
+def _in_links(file: str, links: list[Link]) -> Iterator[tuple[str, str, int]]:
+    for link in links:
+        if link.style in ("markdown", "reference", "html") and link.target:
+            yield link.target, os.path.normpath(os.path.join(os.path.dirname(file), link.target)), link.line
+            if "." in os.path.basename(link.target) and not link.target.lower().endswith(PAGE_SUFFIXES):
+                yield link.target, link.target.lstrip("/"), link.line  # as from the repo's top
+
+
+def _timeline(outline: list[tuple[int, str, int]]) -> range:
+    """Its lines tell what was, and rightly use the names of that time."""
+    for level, text, start in outline:
+        if fold(text) == "timeline":
+            return range(start, next((n for rank, _, n in outline if n > start and rank <= level), 2**31))
+    return range(0)
