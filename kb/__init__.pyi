@@ -26,7 +26,7 @@ from kb.edits.journal import Recovery as Recovery
 from kb.moves.results import FieldChange as FieldChange, LinkChange as LinkChange, Move as Move
 from kb.moves.results import Mention as Mention, Redirect as Redirect, Restructuring as Restructuring
 from kb.lint import Finding as Finding, LintReport as LintReport
-from kb.lint.links import WantedPage as WantedPage
+from kb.lint.links import Place as Place, WantedPage as WantedPage
 from kb.notes.adding import NoteNotSaved as NoteNotSaved, QueuedNote as QueuedNote
 from kb.notes.captures import Capture as Capture, Captured as Captured, Captures as Captures
 from kb.notes.advice import Conflict as Conflict, NoteAdvice as NoteAdvice, PagePassage as PagePassage

@@ -141,7 +141,7 @@ class Wiki:
             if excerpt.stale and excerpt.stale.commits and page.mentions:
                 from kb.freshness.drift import find_drift
 
-                excerpt.stale.drift = find_drift(reader, [page])[page.path]
+                excerpt.stale.drift = find_drift(reader, [page])[page.path][0]
             return excerpt
 
         return self._view.read(run)

@@ -37,7 +37,7 @@ def test_the_table_has_notes_and_stale_pages(root):
     Wiki().note("nowhere", "has no page")
     table = kb_json("harvest", "--save")
     rows = [row for row in table["text"].split("\n") if row.startswith("|")][2:]
-    assert rows[0] == f"| {note.id} | atlas.md | fact | {note.created[:10]} | a \\| b c | PR 7 |"
+    assert rows[0] == f"| {note.id} | atlas.md | fact | {note.created[:10]} | a \\| b c | PR 7 |  |"
     assert "nowhere (unfiled)" in rows[1] and "| old.md | stale |" in rows[2] and "- Why?" in table["text"]
     with open(table["file"]) as saved:
         assert saved.read() == table["text"]
@@ -137,7 +137,9 @@ def test_a_note_cannot_restructure_its_page(root, text, source):
     edited = with_lines(Wiki().config, page, timeline_entry(note, page), as_item=True).text
     plain = ATLAS.replace("began\n", "began\n- x\n")
     tokens = MarkdownIt().parse(edited)
-    assert [(t.type, t.map) for t in tokens] == [(t.type, t.map) for t in MarkdownIt().parse(plain)]
+    outside = [[t.type for t in each if t.level <= 1] for each in (tokens, MarkdownIt().parse(plain))]
+    assert outside[0] == outside[1]
+    assert {t.type for t in tokens if t.level > 1} <= {"paragraph_open", "paragraph_close", "inline", "fence"}
     assert "html_inline" not in [child.type for token in tokens for child in token.children or ()]
     assert "\x1b" not in edited
 

@@ -240,7 +240,7 @@ def test_rules_are_switched_off_by_folder(make_wiki):
     files = dict.fromkeys(["log/a.md", "log/2020/b.md", "logs/c.md", "d.md"], "[[gone]]")
     make_wiki({**files, "kb.toml": '[lint.off]\n"./Log/" = ["links"]\n"d.md" = ["broken-link", "typo"]'})
     done = kb("lint", "--only", "broken-link", code=1)
-    assert [line.split(":")[0] for line in done.stdout.splitlines() if ".md:" in line] == ["  logs/c.md"]
+    assert [line for line in done.stdout.splitlines() if ".md:" in line] == ["  gone: logs/c.md:1"]
     assert "'typo'" in done.stderr
 
 

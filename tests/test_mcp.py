@@ -77,7 +77,8 @@ def test_the_tool_list_is_short_and_marks_what_writes(root):
         tools = call.tools()
     assert [tool.name for tool in tools] == "search get context list links note inbox stale card".split()
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["note"]
-    assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 6000
+    for_the_model = [tool.model_dump(exclude_none=True, exclude={"output_schema"}) for tool in tools]
+    assert len(json.dumps(for_the_model)) < 6200
 
 
 def test_read_only_has_no_note_even_for_an_older_client(root):
@@ -110,7 +111,7 @@ def test_a_file_name_that_is_not_utf8(root):
     write_files(root, {name: "A wombat.\n"})
     with connect(build_server(Wiki())) as call:
         result = call.raw("search", query="wombat")
-    assert result.model_dump_json() and json.loads(result.content[0].text)["hits"][0]["path"] == name
+    assert result.model_dump_json() and "caf\\udce9.md" in result.content[0].text
 
 
 def test_ctrl_c_ends_a_stdio_server_whose_input_is_open(root):

@@ -8,6 +8,7 @@ from kb.freshness.judge import unchecked_from
 from kb.freshness.repos import Removal, RepoUnknown, repo_git
 from kb.hints import Any, Callable
 from kb.index.reader import Reader
+from kb.index.schema import FORMAT
 from kb.places import path_key
 from kb.records import Drift, Page
 from kb.system.cached import load_cached, save_cached
@@ -19,20 +20,25 @@ _SURE = float("inf")  # in place of the seconds that were too few
 
 def find_drift(
     reader: Reader, pages: list[Page], seconds: float = _LOOKUP_SECONDS, run: "Callable[..., Any]" = map
-) -> dict[str, list[Drift]]:
-    """By path. Each repo's history is read once for all of its pages, through `run`, within `seconds`."""
+) -> dict[str, tuple[list[Drift], list[str]]]:
+    """By path, with why there may be more. Each repo is read once, through `run`, within `seconds`."""
     config, by_repo = reader.config, dict[str, list[Page]]()
     for page in pages:
         for folder in map(config.repo_path, page.repos):
             if not (reader.is_restricted and _holds_pages(config, folder)):  # it could name a hidden one
                 by_repo.setdefault(folder, []).append(page)
     answers = run(lambda folder: _removals(config, folder, by_repo[folder], seconds), by_repo)
-    gone = dict(zip(by_repo, answers, strict=True))
-    return {p.path: _page_drift(p, [gone.get(config.repo_path(repo), {}) for repo in p.repos]) for p in pages}
+    by_folder = dict(zip(by_repo, answers, strict=True))
+    found = {}
+    for page in pages:
+        own = {repo: by_folder.get(config.repo_path(repo), ({}, None)) for repo in page.repos}
+        causes = [f"drift may be missing, since {repo} {cause}" for repo, (_, cause) in own.items() if cause]
+        found[page.path] = _page_drift(page, [removals for removals, _ in own.values()]), causes
+    return found
 
 
 def described(drift: Drift) -> str:
-    return f"{drift.mention} {f'is now {drift.now}' if drift.now else 'was deleted'} ({drift.commit[:7]})"
+    return f"{drift.mention} {f'is now {drift.now}' if drift.now else 'is gone'} ({drift.commit[:7]})"
 
 
 def _holds_pages(config: Config, folder: str) -> bool:
@@ -40,35 +46,37 @@ def _holds_pages(config: Config, folder: str) -> bool:
     return os.path.commonpath([real, config.pages]) in (real, config.pages)
 
 
-def _removals(config: Config, folder: str, pages: list[Page], seconds: float) -> dict[str, Removal]:
-    """Each name's answer is kept until HEAD moves. When time runs out, the earlier answer stands."""
+def _removals(
+    config: Config, folder: str, pages: list[Page], seconds: float
+) -> tuple[dict[str, Removal], str | None]:
+    """Each name's answer is kept until HEAD moves. If git fails, earlier answers stand, with the cause."""
     deadline, since = time.monotonic() + seconds, min(map(unchecked_from, pages))
     names = {name for page in pages for _, name, _ in page.mentions}
     try:
         head = repo_git(folder, ("rev-parse", "HEAD"), deadline).decode().strip()
-    except RepoUnknown:
-        return {}
-    file, state = os.path.join(config.cache_dir, f"drift-{path_key(folder)}"), (__version__, head)
+    except RepoUnknown as error:
+        return {}, str(error)
+    file, state = os.path.join(config.cache_dir, f"drift-{path_key(folder)}"), (__version__, FORMAT, head)
     known: dict[str, tuple[object, int, float, Removal | None]] = load_cached(file) or {}
-    earlier = {name: removal for name, (*_, removal) in known.items() if removal}
+    enough = seconds if seconds <= _LOOKUP_SECONDS else _SURE  # a report tries again
     done = {
-        name
-        for name, (at, start, tried, _) in known.items()
-        if at == state and start <= since and tried >= seconds
+        n for n, (at, start, tried, _) in known.items() if at == state and start <= since and tried >= enough
     }
+    cause = None
     if unknown := names - done:
         from kb.freshness.removals import find_removals
 
+        found: dict[str, Removal | None] = {}
         try:
-            found, tried = find_removals(folder, head, since, unknown, deadline), _SURE
-        except RepoUnknown:
-            found, tried = earlier, seconds
-        known |= {name: (state, since, tried, found.get(name)) for name in unknown}
+            found.update(find_removals(folder, head, since, unknown, deadline))
+        except RepoUnknown as error:
+            found, cause = {name: removal for name, (*_, removal) in known.items()} | found, str(error)
+        known |= {name: (state, since, seconds if cause else _SURE, found.get(name)) for name in unknown}
         try:
             save_cached(file, known)
         except OSError:
             pass
-    return {name: removal for name in names if (removal := known[name][3])}
+    return {name: removal for name in names if (removal := known[name][3])}, cause
 
 
 def _page_drift(page: Page, by_repo: list[dict[str, Removal]]) -> list[Drift]:

@@ -9,16 +9,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kb.freshness.repos import Removal, repo_git
-from kb.freshness.symbols import NOT_CODE, is_comment, removed_definitions, symbol_of
+from kb.freshness.symbols import NOT_CODE, SAMPLES, is_comment, removed_definitions, symbol_of
 
 _MOST_COMMITS = 3000
 _MOST_RENAMINGS = 3  # of one symbol
 _FEW = 3  # so many uses may all be in comments
 _HEADER = "--format=%x01%ct %H"
-# Their files stand for a user's own, so a page that names one by its end means something else.
-_SAMPLES = re.compile(
-    r"(?:^|/)_*(?:test|spec|fixture|example|sample|demo|playground|template|vendor)[\w-]*/", re.I
-)
 
 
 class _FileEvent(NamedTuple):
@@ -28,8 +24,10 @@ class _FileEvent(NamedTuple):
     new: str | None
 
 
-def find_removals(folder: str, head: str, since: int, names: set[str], deadline: float) -> dict[str, Removal]:
-    """For the names that `head` lacks, and that a commit from `since` on took away. Raises RepoUnknown."""
+def find_removals(
+    folder: str, head: str, since: int, names: set[str], deadline: float
+) -> Iterator[tuple[str, Removal]]:
+    """The names that a commit from `since` on took away. Files come first, in case RepoUnknown follows."""
     history = _History(folder, head, since, deadline)
     found: dict[str, Removal] = {}
     by_end: dict[str, str] = {}
@@ -39,9 +37,10 @@ def find_removals(folder: str, head: str, since: int, names: set[str], deadline:
             by_end |= {name: missing[0]} if old != missing[0] else {}
     spoken_of = history.in_use(set(by_end.values()))
     found = {name: removal for name, removal in found.items() if by_end.get(name) not in spoken_of}
+    yield from found.items()
     symbols = {name: symbol for name in names - found.keys() if (symbol := symbol_of(name))}
     gone = history.gone_symbols(set(symbols.values()))
-    return found | {name: gone[symbol] for name, symbol in symbols.items() if symbol in gone}
+    yield from ((name, gone[symbol]) for name, symbol in symbols.items() if symbol in gone)
 
 
 class _History:
@@ -70,13 +69,15 @@ class _History:
 
     def former_path(self, path: str, is_whole: bool) -> str | None:
         olds = self._former.get(path, set())
+        if "/" not in path and not is_whole:  # `.cache` could be anything, so it takes a file of that name
+            olds = olds & self._former_files
         if path in olds or is_whole:
             return path if path in olds else None
         fates = {old: self.fate_of(old) for old in olds}
         is_one_file = len({now or old for old, (_, _, now) in fates.items()}) == 1  # moved, then renamed
         return (
             max(fates, key=lambda old: fates[old][0])
-            if is_one_file and not any(map(_SAMPLES.search, olds))
+            if is_one_file and not any(map(SAMPLES.search, olds))
             else None
         )
 
@@ -87,8 +88,9 @@ class _History:
         for file, number in last.items():
             now, within = self._followed(number), file[len(old) :]
             places[now.removesuffix(within) if now and now.endswith(within) else None] += 1
-        event = self._events[max(last.values())]
-        return event.moment, event.commit, places.most_common(1)[0][0]
+        events = [self._events[number] for number in sorted(last.values(), reverse=True)]
+        commit = Counter(event.commit for event in events).most_common(1)[0][0]
+        return events[0].moment, commit, places.most_common(1)[0][0]
 
     def in_use(self, words: set[str]) -> set[str]:
         """Those that the code still has, outside its comments."""
@@ -101,7 +103,7 @@ class _History:
         if not (missing := symbols - self.in_use(symbols)):
             return {}
         found: dict[str, Removal] = {}
-        wanted = "-G" + "|".join(symbol.replace("$", "[$]") for symbol in sorted(missing))
+        wanted = "-G" + _any_of(missing)
         for moment, commit, patch in self._changes(
             "-p", "-U0", "--no-textconv", wanted, "--", ".", *NOT_CODE
         ):
@@ -151,6 +153,10 @@ class _History:
         return former
 
     @cached_property
+    def _former_files(self) -> set[str]:
+        return {event.old for event in self._events}
+
+    @cached_property
     def _events(self) -> list[_FileEvent]:
         events = []
         for moment, commit, listing in self._changes("-z", "--name-status", "--diff-filter=DR"):
@@ -176,14 +182,19 @@ class _History:
     def _grep(self, words: set[str], *options: str) -> list[str]:
         if not words:
             return []
-        flags = "-I", "-h", "-w", "-F", "--no-line-number", "--no-column", "-f", "-"
-        patterns = os.fsencode("\n".join(words))
+        flags = "-I", "-h", "-w", "-E", "--no-line-number", "--no-column", "-f", "-"
+        patterns = os.fsencode(_any_of(words))  # as separate patterns, each would cost a pass over the code
         return self._git(
             "grep", *flags, *options, self._head, "--", ".", *NOT_CODE, stdin=patterns
         ).splitlines()
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> str:
         return os.fsdecode(repo_git(self._folder, arguments, self._deadline, stdin=stdin))
+
+
+def _any_of(words: set[str]) -> str:
+    """As an extended regular expression."""
+    return "|".join(re.sub(r"[][\\.*+?{}()|^$]", r"\\\g<0>", word) for word in sorted(words))
 
 
 def _endings(path: str) -> Iterator[str]:

@@ -72,20 +72,18 @@ def find_stale(reader: Reader, *, check_urls: bool = False, with_drift: bool = T
                 stale = also_stale(stale, page, trouble.reason)
         return stale, unknown + [f"the page {text}" for kind, text in page.problems if kind == "unreadable"]
 
+    judged = {page.path: judge(page) for page in pages}
+    naming = [page for page in pages if page.mentions and (s := judged[page.path][0]) and s.commits]
+    with ThreadPoolExecutor(_PARALLEL_REPOS) as pool:
+        drifts = find_drift(reader, naming, _REPO_SECONDS, pool.map) if with_drift else {}
     report = StaleReport(stale=[], unknown=[])
     for page in pages:
-        stale, unknown = judge(page)
+        (stale, unknown), (drift, causes) = judged[page.path], drifts.get(page.path, ([], []))
         if stale:
-            stale.questions = _interview_questions(reader, page)
+            stale.questions, stale.drift = _interview_questions(reader, page), drift
             report.stale.append(stale)
-        if unknown:
-            report.unknown.append(UnknownPage(path=page.path, reason="; ".join(unknown)))
-    if with_drift:
-        behind = {stale.path: stale for stale in report.stale if stale.commits}
-        naming = [page for page in pages if page.mentions and page.path in behind]
-        with ThreadPoolExecutor(_PARALLEL_REPOS) as pool:
-            for path, drift in find_drift(reader, naming, _REPO_SECONDS, pool.map).items():
-                behind[path].drift = drift
+        if unknown or causes:
+            report.unknown.append(UnknownPage(path=page.path, reason="; ".join(unknown + causes)))
     report.stale.sort(key=lambda stale: (-len(stale.drift), -stale.commits, stale.updated or "", stale.path))
     return report
 

@@ -4,10 +4,15 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-_PROSE_AND_LOCKS = (
+_PROSE_AND_DATA = (
     "*.md *.mdx *.markdown *.rst *.txt *.adoc *.lock *-lock.* *.min.js *.map *.svg *.snap changelog*"
+    " *.jsonl *.csv *.log"
 )
-NOT_CODE = [f":(exclude,icase){glob}" for glob in _PROSE_AND_LOCKS.split()]
+NOT_CODE = [f":(exclude,icase){glob}" for glob in _PROSE_AND_DATA.split()]
+# Their files stand for a user's own, and only use what the project defines.
+SAMPLES = re.compile(
+    r"(?:^|/)_*(?:test|spec|fixture|example|sample|demo|playground|template|vendor)[\w-]*/|[._]test\.", re.I
+)
 
 _SYMBOL = re.compile(r"(?:[\w$]+(?:\.|::|#))*([A-Za-z_$][\w$]{2,})|(--[a-z][\w-]+)", re.ASCII)
 _WORD = re.compile(r"--[a-z][\w-]+|[A-Za-z_$][\w$]*", re.ASCII)
@@ -16,12 +21,13 @@ _KEYWORD = r"defp?|class|function\*?|func(?: \([^()]*\))?|fn|fun|sub|struct|enum
 _DECLARES = re.compile(rf"\b(?:{_KEYWORD}) +(?:self\.)?$")
 _MODIFIER = r"export|pub(?:\(\w+\))?|public|protected|static|final|readonly|async|const|let|var|val"
 _BEGINS_A_LINE = re.compile(rf"\s*(?:(?:{_MODIFIER}) +)*(?:self\.)?$")
+_IS_LOCAL = re.compile(r"\s+(?:const|let|var|val) +$")
 _HAS_A_TYPE = re.compile(r"\s*(?!return|await|new|else|throw|yield)(?:[\w:<>,\[\]*&]+ +)+[*&]?$")
 _IS_GIVEN_A_VALUE = re.compile(r"\??\s*(?::(?!:)|=(?![=>]))")
 _OPENS_A_BODY = re.compile(r"(?:<.*>)?\([^;]*\)[^;()=]*\{\s*$")
 _LIKE_CODE = re.compile(r"[a-z][A-Z]|\w_\w")
 _SMALL_HUNK = 4  # lines
-_ALIKE = 0.6
+_ALIKE = 0.7
 
 
 def symbol_of(name: str) -> str | None:
@@ -36,7 +42,9 @@ def is_comment(line: str) -> bool:
 
 def removed_definitions(patch: str, symbols: set[str]) -> Iterator[tuple[str, str | None]]:
     """Each with the name that replaced it, if one did. The patch has no lines of context."""
-    hunks = [hunk.split("\ndiff --git ")[0].split("\n")[1:] for hunk in patch.split("\n@@ ")[1:]]
+    files = [file.split("\n@@ ") for file in f"\n{patch}".split("\ndiff --git ")]
+    own = (hunks for header, *hunks in files if not SAMPLES.search(header.partition("\n")[0]))
+    hunks = [hunk.split("\n")[1:] for hunks in own for hunk in hunks]
     found: dict[str, str | None] = {}
     had = {word for hunk in hunks for line in hunk if line[:1] == "-" for word in _WORD.findall(line)}
     for hunk in hunks:
@@ -62,7 +70,7 @@ def _is_defined(before: str, name: str, after: str) -> bool:
         return True
     if _DECLARES.search(before):
         return "import " not in before and not after.rstrip().endswith(",")
-    if not _LIKE_CODE.search(name):
+    if not _LIKE_CODE.search(name) or (_IS_LOCAL.match(before) and not is_setting):
         return False
     if _BEGINS_A_LINE.match(before) and _IS_GIVEN_A_VALUE.match(after):
         return not after.rstrip().endswith(",")  # else it is an argument, or a key of someone else's options

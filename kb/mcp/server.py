@@ -99,8 +99,8 @@ def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _result(text: str, value: dict[str, Any], is_error: bool) -> types.CallToolResult:
-    # A file name that is not UTF-8 cannot go on the wire as it is.
-    content = types.TextContent(type="text", text=well_formed(safe(text)))
+    # A file name that is not UTF-8 cannot go on the wire as it is. The text keeps it, as escapes.
+    content = types.TextContent(type="text", text=safe(text).encode("utf-8", "backslashreplace").decode())
     return types.CallToolResult(
         content=[content], structured_content=orjson.loads(well_formed(to_json(value))), is_error=is_error
     )

@@ -13,6 +13,7 @@ _CODE_SPAN = re.compile(r"(?<![`\\])(`{1,3})(?!`) ?([^`\n]{2,300}?) ?\1(?!`)")
 _NAME = re.compile(r"(?P<name>[\w~./@$#:+-]*[\w/])(?:\([^()]*\))?")
 _PLACE_IN_FILE = re.compile(r"(?::\d+|#L\d+)(?:[-:]L?\d+)?$")
 _IN_FILE = re.compile(r"(.*\.\w+)(?:::?|#)([A-Za-z_].*)")
+_SPEAKS_TO_A_USER = re.compile(r"\b[Yy]our\b")
 # A link to a tag or a commit cannot go out of date.
 _HOSTED = re.compile(
     r"https?://[\w.-]+/(?P<project>[\w./-]{3,200}?)(?:/-)?/(?:blob|tree)/(?![0-9a-f]{7,}/|v?\d)[\w.-]+/"
@@ -28,6 +29,8 @@ def find_mentions(
     A name is a path or a symbol. `//OWNER/REPO//PATH` stands for a link to a code host.
     """
     found = [*_in_text(shown, prose, first_line), *_in_links(file, links)]
+    if _SPEAKS_TO_A_USER.search(prose):  # whose own `setup.py` it means, so a bare name can only be a symbol
+        found = [(w, name if "/" in name else name.rpartition(".")[2], line) for w, name, line in found]
     history = _timeline(outline)
     kept = (mention for mention in dict.fromkeys(found) if mention[2] not in history)
     return sorted(islice(kept, _MOST), key=lambda mention: mention[2])

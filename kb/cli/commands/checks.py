@@ -18,7 +18,7 @@ from kb.reports.doctor import CHECKS, chosen_checks, diagnose_unopened
 @click.option("--update-baseline", is_flag=True, help="Accept today's findings, so that only new ones fail.")
 @click.option("--no-baseline", is_flag=True, help="Show the accepted findings too.")
 def lint_command(call: Call, show_all: bool, strict: bool, no_baseline: bool, **options: Any) -> int:
-    """Find dead links, duplicates, conflicts, credentials and leaks of private text.
+    """Find dead links, duplicates, conflicts, secrets and private text.
 
     Exits 1 if there is an error. The groups are links, names, pages, claims and privacy;
     `--only privacy` is the gate to run before publishing.
