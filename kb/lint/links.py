@@ -68,11 +68,9 @@ def broken_links(survey: Survey) -> Iterator[Fault]:
 
 
 def _wanted_name(link: ResolvedLink) -> str:
-    """The same from whichever folder the page is linked."""
-    folder = "" if link.style in ("wiki", "field") and link.target[:1] != "." else link.source.path
-    return without_suffix(posixpath.normpath(posixpath.join(posixpath.dirname(folder), link.target))).lstrip(
-        "/"
-    )
+    """`../x.md` is the same page from whichever folder it is reached."""
+    folder = posixpath.dirname(link.source.path) if link.target.startswith(".") else ""
+    return without_suffix(posixpath.normpath(posixpath.join(folder, link.target))).lstrip("/")
 
 
 def wanted_pages(dead_links: list[Fault]) -> list[WantedPage]:
