@@ -3,6 +3,8 @@
 import ctypes
 import json
 import os
+import random
+import string
 import subprocess
 import sys
 import time
@@ -107,3 +109,36 @@ def watching(before="pass"):
             yield watcher
         finally:
             watcher.kill()
+
+
+_KILLED = """
+import os, sys, kb
+left = {count}
+def watch(event, args):
+    global left
+    if {counts}:
+        left -= 1
+        if left < 0:
+            os.kill(os.getpid(), 9)
+sys.addaudithook(watch)
+{code}
+"""
+
+
+def is_killed(code, count, counts):
+    """Runs the code, but kills it after `count` audit events of which `counts` is true, just before the next."""
+    status = subprocess.run(
+        [sys.executable, "-c", _KILLED.format(code=code, count=count, counts=counts)]
+    ).returncode
+    assert status in (0, -9)
+    return status != 0
+
+
+def changes_in(folder):
+    """For `is_killed`."""
+    return f"event in ('os.rename', 'os.remove') and str(args[0]).startswith({f'{folder}/'!r})"
+
+
+def made_up_key(prefix="ghp_", length=36, letters=string.ascii_letters + string.digits):
+    """Put together here, so that no scanner finds one in this repo."""
+    return prefix + "".join(random.Random(prefix).choices(letters, k=length))

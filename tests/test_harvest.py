@@ -1,6 +1,5 @@
 import resource
 import subprocess
-import sys
 
 import pytest
 from hypothesis import given
@@ -13,7 +12,7 @@ from kb.edits.timeline import with_lines
 from kb.notes.entry import timeline_entry
 from kb.records import Note
 
-from support import KB, commit_all, git, kb, kb_json, write_files
+from support import KB, commit_all, git, is_killed, kb, kb_json, write_files
 
 ATLAS = "---\nupdated: 2020-01-01 # by hand\n---\n# Atlas\n\n## Timeline\n\n- 2019-05-01: began\n\n## Links\n"
 
@@ -185,26 +184,17 @@ def test_a_full_disk_leaves_the_page_whole_and_the_note_pending(root):
     assert [pending.id for pending in Wiki().inbox().notes] == [note.id]
 
 
-KILLED_AT_STEP = """if 1:
-    import os, sys, kb
-    left = int(sys.argv[1])
-    def count(event, args):
-        global left
-        renames = event == "os.rename" and args[1].endswith((".md", ".json")) and ".cache" not in args[1]
-        if renames or (event == "os.posix_spawn" and "commit" in args[1]):
-            left -= 1
-            if not left:
-                os.kill(os.getpid(), 9)
-    sys.addaudithook(count)
-    kb.Wiki().apply_notes(sys.argv[2:])
-"""
+A_STEP = """(
+    (event == "os.rename" and args[1].endswith((".md", ".json")) and ".cache" not in args[1])
+    or (event == "os.posix_spawn" and "commit" in args[1])
+)"""
 
 
-@pytest.mark.parametrize("step", range(1, 6))  # two pages, the commit, two notes
+@pytest.mark.parametrize("step", range(5))  # two pages, the commit, two notes
 def test_a_killed_harvest_is_finished_by_the_next(root, step):
     notes = [Wiki().note(name, "a fact") for name in ("atlas", "other")]
     ids = [note.id for note in notes]
-    assert subprocess.run([sys.executable, "-c", KILLED_AT_STEP, str(step), *ids]).returncode == -9
+    assert is_killed(f"kb.Wiki().apply_notes({ids})", step, A_STEP)
     assert Wiki().apply_notes(ids).failures == []
     assert [git(root, "show", f"HEAD:{note.path}").count(line(note)) for note in notes] == [1, 1]
     assert (git(root, "status", "--porcelain"), git(root, "rev-list", "--count", "HEAD")) == ("", "2\n")

@@ -266,3 +266,37 @@ def test_the_example_wiki_is_clean():
 def test_a_real_site_has_no_false_dead_links_or_conflicts(tmp_path):
     report = Wiki(shutil.copytree(CORPORA / "hugo", tmp_path / "hugo")).lint(only=["links", "claims"])
     assert report.pages > 900 and report.findings == []
+
+
+def test_broken_links_are_grouped_and_those_that_most_pages_want_come_first(make_wiki):
+    make_wiki(
+        {
+            "log.md": "[[Once]]\n" * 5 + "[[retry policy]]\n",
+            "a/b.md": "[[Retry Policy]] [x](../x/y.md)\n",
+            "c.md": "[[retry policy]]\n\n[x](x/y.md)\n",
+        }
+    )
+    wanted = kb_json("lint", "--only", "links", code=1)["wanted"]
+    assert [(each["name"], each["pages"], len(each["links"])) for each in wanted] == [
+        ("retry policy", 3, 3),
+        ("x/y", 2, 2),
+        ("Once", 1, 5),
+    ]
+    assert "  retry policy: 3 links in 3 pages, such as a/b.md:1\n" in kb("lint", code=1).stdout
+    assert "  x/y: a/b.md:1, c.md:3\n" in kb("lint", "--all", code=1).stdout
+
+
+@pytest.mark.parametrize("errors, score", [(0, 100), (1, 79), (10, 69), (100, 59)])
+def test_errors_show_in_the_score_of_a_large_wiki(make_wiki, errors, score):
+    files = {f"p{number}.md": "Sound." for number in range(50)}
+    root = make_wiki({**files, "log.md": "".join(f"[[gone {number}]]\n" for number in range(errors))})
+    assert Wiki(root).lint("broken-link").score == score
+
+
+@pytest.mark.parametrize("dated, findings", [(1, 0), (2, 8)])
+def test_dates_are_asked_for_only_where_pages_have_them(make_wiki, dated, findings):
+    make_wiki(
+        {f"p{n}.md": page("Text.", **{"updated": "2020-01-01"} if n < dated else {}) for n in range(10)}
+    )
+    assert Wiki().lint().counts.get("no-updated", 0) == findings
+    assert Wiki().lint("no-updated").counts["no-updated"] == 10 - dated

@@ -56,6 +56,7 @@ def test_stdio_gives_what_the_cli_gives(root):
         ]:
             answer = call(tool, **arguments)
             assert answer == kb_json(*command.split()) and "deploy.md" in json.dumps(answer)
+            assert call.raw(tool, **arguments).content[0].text.strip() == kb(*command.split()).stdout.strip()
         missing = call("get", name="bakups", fails=True)
         assert missing == kb_json("get", "bakups", code=1) and missing["suggestions"][0] == "backups.md"
         assert call("get", name="twin", fails=True)["candidates"] == ["a/twin.md", "b/twin.md"]
@@ -173,6 +174,24 @@ def test_http_needs_the_token_and_its_own_origin(root):
         for origin in ("https://site.example", "http://localhost:1", "null"):
             assert status(authorization=bearer, origin=origin) == 403
         assert status(authorization=bearer, host="site.example") == 421
+
+
+def test_http_takes_a_proxys_name_and_no_other(root):
+    with http_server("--allow-host", "Wiki.example", KB_MCP_TOKEN=TOKEN) as started:
+        assert started["url"].startswith("http://127.0.0.1:")
+
+        def status(token=TOKEN, **headers):
+            headers |= {"accept": "application/json, text/event-stream", "authorization": f"Bearer {token}"}
+            body = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+            return httpx2.post(started["url"], json=body, headers=headers, trust_env=False).status_code
+
+        assert status(host="wiki.example", origin="https://wiki.example") == 200
+        assert status(host="wiki.example:8443") == status() == 200
+        assert status("wrong", host="wiki.example") == 401
+        assert status(host="wiki.example", origin="http://wiki.example") == 403
+        assert status(host="wiki.example.org") == 421
+    assert "no wildcard" in kb("mcp", "--http", "--allow-host", "*", code=2).stderr
+    assert "go with --http" in kb("mcp", "--allow-host", "wiki.example", code=2).stderr
 
 
 def test_http_makes_a_token_when_given_none(root):

@@ -4,9 +4,6 @@ import itertools
 import json
 import os
 import shutil
-import signal
-import subprocess
-import sys
 
 import pytest
 
@@ -14,7 +11,7 @@ from kb import Wiki
 from kb.errors import KbError
 from kb.lookup.links import LinkResolver
 
-from support import commit_all, git, kb, write_files
+from support import changes_in, commit_all, git, is_killed, kb, write_files
 
 PAGES = {
     "kb.toml": 'private = ["own"]\n',
@@ -23,31 +20,11 @@ PAGES = {
     "c.md": "Gamma [[b]].\n",
     "d.md": "Delta [a](own/a.md) [[b]].\n",
 }
-# Sends itself SIGKILL just before its Nth change to a name in the wiki.
-KILLED = """
-import os, sys
-from kb import Wiki
-from kb.moves.results import Move
-
-root, left = sys.argv[1], int(sys.argv[2])
-
-def watch(event, arguments):
-    global left
-    if event in ("os.rename", "os.remove") and str(arguments[0]).startswith(root + "/"):
-        left -= 1
-        if left < 0:
-            os.kill(os.getpid(), 9)
-
-sys.addaudithook(watch)
-moves = [Move(action="mv", old="a", new="x/z"), Move(action="merge", old="b", new="c")]
-Wiki(root).restructure(moves, apply=True)
-"""
 
 
 def killed_at(root, count):
-    code = subprocess.run([sys.executable, "-c", KILLED, str(root), str(count)]).returncode
-    assert code in (0, -signal.SIGKILL)
-    return code != 0
+    moves = "[kb.Move(action='mv', old='a', new='x/z'), kb.Move(action='merge', old='b', new='c')]"
+    return is_killed(f"kb.Wiki({str(root)!r}).restructure({moves}, apply=True)", count, changes_in(root))
 
 
 def contents(root):

@@ -1,0 +1,77 @@
+import pytest
+
+from kb import Wiki
+
+from support import commit_all, git, kb, made_up_key
+
+pytest.importorskip("mcp")
+
+from kb.mcp.server import build_server
+
+from mcp_support import connect, over_stdio
+
+PAGES = {
+    "atlas.md": "# Atlas\n\nIt waits 30 s.\n",
+    "own/pay.md": "---\nprivate: true\n---\n# Pay\n\nIt is 5.\n",
+}
+
+
+@pytest.fixture
+def root(make_wiki):
+    root = make_wiki(PAGES)
+    commit_all(root)
+    return root
+
+
+def test_each_edit_is_made_and_committed(root):
+    with over_stdio("--writable") as call:
+        hints = {tool.name: tool.annotations for tool in call.tools()}
+        assert hints["page_write"].destructive_hint and not hints["raw_add"].destructive_hint
+        call("page_new", name="Wren", type="person", text="Runs the servers.")
+        call("page_replace", name="atlas", old="30 s", new="90 s", if_hash=call("get", name="atlas")["hash"])
+        call("page_append", name="atlas", section="Timeline", text="- began")
+        call("page_write", name="atlas", section="Timeline", text="- ended")
+        call("page_set", name="atlas", key="status", value="active")
+        call("page_set", name="atlas", key="tags", value=["a", "b"])
+        call("page_checked", names=["atlas", "wren"])
+        edits = [{"action": "set", "name": name, "key": "card", "value": True} for name in ("atlas", "wren")]
+        call("page_batch", edits=edits)
+        call("page_set", name="wren", key="card", value=[])
+        kept = call("raw_add", text="/etc/hostname", origin="a call")
+    page = Wiki().page("atlas")
+    assert (page.status, page.tags, page.pinned, Wiki().page("wren").pinned) == (
+        "active",
+        ["a", "b"],
+        True,
+        False,
+    )
+    assert page.updated and (root / "atlas.md").read_text().endswith("90 s.\n\n## Timeline\n\n- ended\n")
+    assert (root / kept["file"]).read_text() == "/etc/hostname"
+    assert (git(root, "status", "--porcelain"), git(root, "rev-list", "--count", "HEAD")) == ("", "11\n")
+
+
+def test_no_guard_can_be_forced(root):
+    with connect(build_server(Wiki(), writable=True)) as call:
+        assert call("page_append", name="atlas", text=made_up_key(), fails=True)["refused"] == "secret"
+        assert call("raw_add", text=made_up_key(), fails=True)["refused"] == "secret"
+        assert (
+            call("page_append", name="atlas", text="x", if_hash="00000000", fails=True)["refused"]
+            == "changed"
+        )
+        assert "force" in call("page_append", name="atlas", text="x", force=True, fails=True)["error"]
+        forced = {"action": "append", "name": "atlas", "text": made_up_key(), "force": True}
+        assert "force" in call("page_batch", edits=[forced], fails=True)["error"]
+    assert git(root, "status", "--porcelain") == ""
+    assert "either" in kb("mcp", "--writable", "--read-only", code=2).stderr
+
+
+@pytest.mark.parametrize("limit", [{"public": True}, {"deny": "own"}])
+def test_the_limits_bind_the_edits(root, limit):
+    with connect(build_server(Wiki(**limit), writable=True)) as call:
+        assert "no page" in call("page_replace", name="own/pay", old="5", new="6", fails=True)["error"]
+        assert "limited" in call("page_new", name="own/pay", type="person", fails=True)["error"]
+        assert "limited" in call("page_set", name="atlas", key="repo", value=str(root), fails=True)["error"]
+        binding = f"---\nrepo: {root}\n---\n{PAGES['atlas.md']}"
+        assert "limited" in call("page_write", name="atlas", text=binding, fails=True)["error"]
+        assert call("page_replace", name="atlas", old="30", new="90")["changed"]
+    assert git(root, "diff", "--name-only", "HEAD~") == "atlas.md\n"

@@ -1,0 +1,189 @@
+"""What a reviewer is told of each note, and `kb harvest --review` in a real terminal."""
+
+import os
+import pty
+import re
+import select
+import signal
+import subprocess
+
+import pytest
+from markdown_it import MarkdownIt
+
+from kb import Wiki
+
+from support import KB, commit_all, git, kb, kb_json, write_files
+
+ATLAS = """# Atlas
+
+## Operations
+
+The request timeout is 30 s. Backups run every night.
+
+Atlas needs Postgres 15.2 or later, and the licence ends on 2027-03-01.
+
+| worker | memory |
+|---|---|
+| mailer | 512 MB |
+
+## Timeline
+
+- 2020-01-01: The request timeout is 10 s
+"""
+PROMPT = re.compile(rb"\? $")
+
+
+@pytest.fixture
+def root(make_wiki):
+    root = make_wiki({"atlas.md": ATLAS, "other.md": "# Other\n"})
+    commit_all(root)
+    return root
+
+
+def notes(*texts, name="atlas"):
+    return [Wiki().note(name, text, source="a run") for text in texts]
+
+
+def review(*answers, code=0):
+    """Types each answer at a prompt, and returns what was shown before each, and after the last."""
+    ours, theirs = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    run = subprocess.Popen([*KB, "harvest", "--review"], env={**os.environ, "NO_COLOR": "1"}, **streams)
+    os.close(theirs)
+
+    def screen():
+        shown = b""
+        while not PROMPT.search(shown):
+            assert select.select([ours], [], [], 60)[0], shown
+            try:
+                chunk = os.read(ours, 4096)
+            except OSError:  # Linux, once the program has ended
+                chunk = b""
+            if not chunk:
+                break
+            shown += chunk
+        return shown.decode().replace("\r\n", "\n")
+
+    try:
+        screens = [screen()]
+        for answer in answers:
+            run.send_signal(signal.SIGINT) if answer == "^C" else os.write(ours, f"{answer}\n".encode())
+            screens.append(screen())
+        assert run.wait(60) == code, screens
+    finally:
+        run.kill()
+        os.close(ours)
+    return screens
+
+
+@pytest.mark.parametrize(
+    "text, says, against",
+    [
+        ("The request timeout is 90 s", "90 s", "30 s"),
+        ("Raised the request timeout from 30 s to 2 minutes", "2 minutes", "30 s"),
+        ("Atlas needs Postgres 16.1", "16.1", "15.2"),
+        ("The licence ends on 2027-06-01", "2027-06-01", "2027-03-01"),
+        ("The mailer worker has 2 GB of memory", "2 GB", "512 MB"),
+    ],
+)
+def test_another_figure_for_the_same_subject_is_a_conflict(root, text, says, against):
+    notes(text)
+    (conflict,) = kb_json("harvest")["advice"][0]["conflicts"]
+    assert (conflict["says"], conflict["against"]) == (says, against)
+    assert against in ATLAS.split("\n")[conflict["passage"]["line"] - 1]
+
+
+@pytest.mark.parametrize(
+    "text, is_said",
+    [
+        ("The request timeout is 30 seconds", True),
+        ("Backups run every night", True),
+        ("Backups do not run every night", False),
+        ("The cache expires after 90 s", False),
+    ],
+)
+def test_what_is_no_conflict(root, text, is_said):
+    notes(text)
+    (advice,) = Wiki().harvest().advice
+    assert (list(advice.conflicts), advice.already_said) == ([], is_said)
+
+
+def test_apply_all_leaves_what_needs_judgement(root):
+    first, _, _, again, *_ = notes(
+        "Invoices are sent by the mailer",
+        "The queue holds 10 jobs",
+        "The queue holds 20 jobs",
+        "The mailer sends invoices",
+        "The request timeout is 90 s",
+        "Backups run every night",
+    )
+    notes("Unfiled", name="nowhere")
+    rows = [row for row in kb("harvest").stdout.splitlines() if "| atlas.md |" in row]
+    assert rows[1].startswith(f"| {again.id}") and f"rewords {first.id}" in rows[1]
+    result = kb_json("harvest", "--apply-all")
+    assert [note["id"] for note in result["applied"]] == [first.id]
+    assert len(result["skipped"]) == len(Wiki().inbox().notes) == 6
+
+
+def test_applying_a_conflict_says_what_still_disagrees(root):
+    (note,) = notes("The request timeout is 90 s")
+    assert "atlas.md:5 still says 30 s" in kb("harvest", "--apply", note.id).stdout
+
+
+def test_code_stays_whole(root):
+    code = "if a < b:\n\n    print('{{ x }}')  # ``` <b>\n"
+    (note,) = notes(f"Run this:\n\n````python\n{code}````\nThen wait.")
+    Wiki().apply_notes(note.id)
+    tokens = MarkdownIt().parse((root / "atlas.md").read_text())
+    assert [(t.info, t.content, t.level) for t in tokens if t.type == "fence"] == [("python", code, 2)]
+
+
+def test_every_choice_and_one_commit(root, home, monkeypatch):
+    editor = write_files(home, {"editor": '#!/bin/sh\necho "Edited words" > "$1"\n'}) / "editor"
+    editor.chmod(0o755)
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("EDITOR", str(editor))
+    queued = notes("The request timeout is 90 s", "Clumsy", "Logs rotate", "Elsewhere", "Wrong", "Later")
+    screens = review("?", "r", "y", "e", "y", "s", "2", "y", "f", "other", "y", "d", "n")
+    assert "line 5: The request timeout is 30 s." in screens[0] and "it says 90 s" in screens[0]
+    assert "refile" in screens[1]
+    assert (
+        "-The request timeout is 30 s. Backups" in screens[2]
+        and "+The request timeout is 90 s. Backups" in screens[2]
+    )
+    text, day = (root / "atlas.md").read_text(), queued[0].created[:10]
+    assert "The request timeout is 90 s. Backups run every night." in text and "is 30 s" not in text
+    assert f"- {day}: Edited words (source: a run)" in text
+    assert text.index("Logs rotate") < text.index("## Timeline")
+    assert "Elsewhere" in (root / "other.md").read_text()
+    assert (git(root, "status", "--porcelain"), git(root, "rev-list", "--count", "HEAD")) == ("", "2\n")
+    states = {note.id: note.state for note in Wiki().inbox(all=True).notes}
+    assert [states[note.id] for note in queued] == [*["done"] * 4, "dropped", "pending"]
+
+
+def test_q_keeps_what_was_approved_and_ctrl_c_nothing(root):
+    notes("First", "Second", "Third")
+    review("y", "d", "^C", code=130)
+    assert len(Wiki().inbox().notes) == 3 and (root / "atlas.md").read_text() == ATLAS
+    review("y", "q")
+    assert [note.text for note in Wiki().inbox().notes] == ["Second", "Third"]
+
+
+def test_an_unfiled_note_cannot_be_approved(root):
+    notes("A fact", name="nowhere")
+    screens = review("y", "f", "still nowhere", "n")
+    assert "Refile it" in screens[1] and "no page is named" in screens[3]
+    assert len(Wiki().inbox().notes) == 1
+
+
+def test_without_a_terminal_it_says_what_to_use(root):
+    assert "--apply ID" in kb("harvest", "--review", code=2).stderr
+
+
+@pytest.mark.parametrize("command", ["inbox", "harvest", "stale"])
+def test_a_screenful_and_how_to_get_the_rest(root, command):
+    write_files(root, {f"p{n}.md": "---\nreview_every: 1d\n---\n" for n in range(60)})
+    notes(*(f"Fact {n}. " + "Many words. " * 20 for n in range(30)))
+    short, whole = kb(command).stdout, kb(command, "--full").stdout
+    assert len(short) < 5000 and short.count("\n") < 50 and "--full" in short
+    assert "Not shown" not in whole and ("p59.md" if command == "stale" else "Fact 29.") in whole
