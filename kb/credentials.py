@@ -14,11 +14,12 @@ from kb.places import cache_home
 from kb.records import Note
 from kb.system.cached import remembered
 
-_LONG_WORD = re.compile(r"\S{16,2000}")
+# All are ASCII, since a key may touch words of a script that has no spaces.
+_LONG_WORD = re.compile(r"[!-~]{16,2000}")
 _UNLIKE_WORDS = re.compile(r"[A-Za-z]\d+[A-Za-z]|\d[A-Za-z]+\d|[a-z][A-Z]{2}|[A-Za-z0-9]{20}|:[^/@]{1,200}@")
 _NAME_BEFORE = 60  # characters, for the rules that read a variable's name
 _SHORTEST = 16
-_REST = re.compile(r"[\w.+/=-]*(?<!\.)")
+_REST = re.compile(r"[\w.+/=-]*(?<!\.)", re.ASCII)
 _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _STAND_IN = re.compile(r"example|sample|redacted|change_?-?me|your|x{6}|0{12}|\*\*\*|\.\.\.|[…<{$]", re.I)
 _NAMES_A_PASSWORD = re.compile(r"[A-Z_]+|(?i:[a-z_-]*(?:pass(?:word|wd)?|pwd|secret|token|key)|.{0,4}|x+)")
@@ -27,12 +28,21 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN[A-Z ]* PRIVATE KEY[A-Z ]*-----(?:[\s>]|\\n)*(?:[\w-]+: .{0,200}\s+){0,3}"
     r"(?P<value>[\w+/=]{16,}+(?:(?:[\s>]|\\n)+(?:[\w+/=]{16,}+|[\w+/=]+(?=(?:\s|\\n)*-----END)))*)"
 )
-_PREFIXED = re.compile(r"(?<![\w./=#?&+-])(?:[a-z]{2,8}[_-]|AIza)(?P<value>[\w-]{32,500})(?![\w/-]|\.\w)")
+_PREFIXED = re.compile(
+    r"(?<![\w./=#?&+-])(?:[a-z]{2,8}[_-]|AIza)(?P<value>[\w-]{32,500})(?![\w/-]|\.\w)", re.ASCII
+)
+_OTHER_VENDORS = re.compile(
+    r"\b(?:AGE-SECRET-KEY-1|GOCSPX-|do[opr]_v1_|hv[sbr]\.|shp(?:at|ca|pa|ss)_)[\w-]{24,500}", re.ASCII
+)
+_LOGIN = re.compile(
+    r"(?:://:|(?<!\S)(?:-u|--user) ['\"]?[\w.@-]{1,80}:)(?P<value>[!#-&(-?A-~]{8,200})", re.ASCII
+)
 _ASSIGNED = re.compile(
-    r"(?:(?P<password>pass(?:word|wd|phrase)|pwd)|secret|token|bearer|(?:api|access|auth|private)[ _-]?key)"
-    r"\w{0,30}[\]\"'`*]{0,3}(?: ?(?P<sign>:=|[:=]) ?| is(?: now)? |(?<=bearer) )[\"'`]?"
-    r"(?P<value>[^\s\"'`,;()\[\]]{8,500})(?<![.])(?![^\s\"'`,;).])",
-    re.IGNORECASE,
+    r"(?:(?P<password>pass(?:word|wd|phrase)|pwd)|secret|(?<!page_)token|bearer"
+    r"|(?:api|access|auth|private)[ _-]?key)\w{0,30}+(?<!_id)[\]\"'`*]{0,3}"
+    r"(?: {0,30}(?P<sign>:=|[:=|])\*{0,2} {0,30}| is(?: now)? |(?<=bearer) )[\"'`]?"
+    r"(?P<value>[!#-&*+\--:<-Z\\^_a-~]{8,500})(?<![.])(?![!#-&(*+\-/-:<-_a-~])",
+    re.IGNORECASE | re.ASCII,
 )
 
 
@@ -93,7 +103,7 @@ def vendor_rules() -> list[tuple[str, re.Pattern[str]]]:
     assert library and library.origin
     key = library.origin, os.stat(library.origin).st_mtime_ns
     rules = remembered(os.path.join(cache_home(), "credential-rules"), key, _read_vendor_rules)
-    return [(kind, re.compile(pattern, flags)) for kind, pattern, flags in rules]
+    return [(kind, re.compile(pattern, flags & ~re.UNICODE | re.ASCII)) for kind, pattern, flags in rules]
 
 
 def _read_vendor_rules() -> list[tuple[str, str, int]]:
@@ -120,7 +130,10 @@ def _by_vendor(text: str) -> Iterator[Credential]:
                 if match[0].startswith("://"):
                     if _is_password(match[1]) and not match[0].startswith(f"://{match[1]}:"):
                         yield Credential(offset + match.start(1), offset + match.end(1), kind)
-                elif end - start >= _SHORTEST and not text[start - 1 : start].isalnum():
+                elif (
+                    end - start >= _SHORTEST
+                    and not text[start - 1 : start].encode("ascii", "ignore").isalnum()
+                ):
                     rest = _REST.match(text, end)
                     end = rest.end() if rest else end
                     if not _STAND_IN.search(text, start, end):
@@ -134,9 +147,19 @@ def _by_shape(text: str) -> Iterator[Credential]:
         value = match["value"]
         if value.lower() != value != value.upper() and _is_random(value) and not _STAND_IN.search(value):
             yield Credential(*match.span(), "API Token")
+    for match in _OTHER_VENDORS.finditer(text):
+        if not _STAND_IN.search(match[0]):
+            yield Credential(*match.span(), "API Token")
+    for match in _LOGIN.finditer(text):
+        if _is_random(match["value"]) and _is_password(match["value"]):
+            yield Credential(*match.span("value"), "Password")
     for match in _ASSIGNED.finditer(text):
         value = match["value"]
-        is_chosen = match["password"] and match["sign"] and re.search(r"[A-Za-z]\d+[!#%&*?@]*$", value)
+        is_chosen = (
+            match["password"]
+            and match["sign"] not in (None, "|")
+            and re.search(r"[A-Za-z]\d+[!#%&*?@]*$", value)
+        )
         if (is_chosen or _is_random(value)) and _is_password(value) and "://" not in value:
             yield Credential(*match.span("value"), "Password" if match["password"] else "API Token")
 

@@ -126,7 +126,7 @@ sys.addaudithook(watch)
 
 
 def is_killed(code, count, counts):
-    """Runs the code, but kills it after `count` audit events of which `counts` is true, just before the next."""
+    """Lets the code pass `count` audit events of which `counts` is true, and kills it at the next."""
     status = subprocess.run(
         [sys.executable, "-c", _KILLED.format(code=code, count=count, counts=counts)]
     ).returncode

@@ -15,6 +15,13 @@ SECRETS = {
     "Stripe": ("({})", made_up_key("sk_" + "live_", 24)),
     "a prefix": ("{}", made_up_key("sk-ant-api03-", 90)),
     "a URL": ("postgres://app:{}@db/main", made_up_key("", 14)),
+    "between Chinese words": ("密钥是{}请保密", KEY),
+    "a prefix between them": ("密钥是{}请保密", made_up_key("sk-ant-api03-", 90)),
+    "a vendor that the scanner lacks": ("{}", made_up_key("shpat_", 32, "0123456789abcdef")),
+    "a URL with no user": ("redis://:{}@cache:6379", made_up_key("", 20)),
+    "a login": ("curl -u admin:{} host", made_up_key("", 20)),
+    "a bold label": ("**Password:** `{}`", made_up_key("", 18)),
+    "a table": ("| password | {} |", made_up_key("", 18)),
     "a variable": ('API_TOKEN="{}"', made_up_key("", 32)),
     "a private key": ("-----BEGIN RSA PRIVATE" + " KEY-----\n{}\n-----END", made_up_key("MII", 61)),
 }
@@ -39,6 +46,8 @@ def test_it_is_found_and_hidden(form, secret):
     [
         "commit 9a7c77e02aab0c1f2f862f489c6e7fede07adac6",
         "request 3f2504e0-4f89-41d3-9a0c-0305e82c3301",
+        "api_key_id: 3f2504e0-4f89-41d3-9a0c-0305e82c3301",
+        "docker run -u www-data:www-data",
         "AKIAIOSFODNN7EXAMPLE",
         "postgres://user:password@localhost/db",
         "API_TOKEN=${API_TOKEN}",

@@ -53,14 +53,24 @@ def test_files_and_folders(drift, repo):
     ],
 )
 def test_a_renamed_symbol(drift, file, code):
-    before, after = ({file: code.format(name)} for name in ("retryLater", "requeue"))
-    assert drift("Call `Queue.retryLater()`.", before, after) == {"Queue.retryLater()": "requeue"}
+    before, after = ({file: code.format(name)} for name in ("retryLater", "queueAgain"))
+    assert drift("Call `Queue.retryLater()`.", before, after) == {"Queue.retryLater()": "queueAgain"}
+
+
+def test_a_path_with_spaces_or_in_a_command_and_a_predicate(drift):
+    text = "`docs/Über plan.md`, `python src/a.py --x` and `paid_up?`"
+    before = {"docs/Über plan.md": "Plan.", "src/a.py": BODY, "a.rb": "def paid_up?\nend\n"}
+    assert drift(text, before, {"docs/plan.md": "Plan.", "src/b.py": BODY}) == {
+        "docs/Über plan.md": "docs/plan.md",
+        "src/a.py": "src/b.py",
+        "paid_up?": None,
+    }
 
 
 def test_what_is_no_drift(drift):
     text = (
         "`moved_away`, `os.getcwd`, `local_name`, `--from-a-test`; `old.py` is now `new.py`.\n\n"
-        "```\n`gone.py`\n```\n\n## Timeline\n\n- Wrote `gone.py`."
+        "```\nsee `gone.py`\n```\n\n## Timeline\n\n- Wrote `gone.py`."
     )
     before = {
         "a.py": "def moved_away():\n    return os.getcwd()\n",
@@ -103,7 +113,8 @@ def test_it_comes_first_is_marked_and_follows_the_repo(drift, repo):
     Wiki().stale()
     shown = next(line for line in kb("get", "p").stdout.splitlines() if line.startswith("Jobs"))
     assert shown.startswith("Jobs are in `a.py`.  [kb drift: a.py is now c.py")
-    assert kb_json("page", "write", "p", "--text", shown, code=2)["refused"] == "placeholder"
+    for verb in ("write", "append"):
+        assert kb_json("page", verb, "p", "--text", shown, code=2)["refused"] == "placeholder"
     Wiki().mark_checked("p")
     assert Wiki().get("p").stale is None
 

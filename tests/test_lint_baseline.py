@@ -44,7 +44,7 @@ def test_a_fixed_finding_leaves_at_the_next_update(root):
 def test_other_rules_keep_their_entries_and_a_moved_page_its_own(root):
     Wiki().lint(update_baseline=True)
     Wiki().lint("orphan", update_baseline=True)
-    Wiki().move("log", "old/diary", apply=True)
+    assert not Wiki().move("log", "old/diary", apply=True).mentions
     assert new() == []
 
 

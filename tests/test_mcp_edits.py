@@ -36,6 +36,7 @@ def test_each_edit_is_made_and_committed(root):
         call("page_checked", names=["atlas", "wren"])
         edits = [{"action": "set", "name": name, "key": "card", "value": True} for name in ("atlas", "wren")]
         call("page_batch", edits=edits)
+        assert not call("page_set", name="wren", key="card", value=True)["changed"]
         call("page_set", name="wren", key="card", value=[])
         kept = call("raw_add", text="/etc/hostname", origin="a call")
     page = Wiki().page("atlas")

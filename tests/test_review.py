@@ -22,6 +22,8 @@ The request timeout is 30 s. Backups run every night.
 
 Atlas needs Postgres 15.2 or later, and the licence ends on 2027-03-01.
 
+A restart drops connections; a reload waits for them. It is built on Django 5.2 with [[other]].
+
 | worker | memory |
 |---|---|
 | mailer | 512 MB |
@@ -48,7 +50,12 @@ def review(*answers, code=0):
     """Types each answer at a prompt, and returns what was shown before each, and after the last."""
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    run = subprocess.Popen([*KB, "harvest", "--review"], env={**os.environ, "NO_COLOR": "1"}, **streams)
+    run = subprocess.Popen(
+        [*KB, "harvest", "--review"],
+        env={**os.environ, "NO_COLOR": "1"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **streams,
+    )
     os.close(theirs)
 
     def screen():
@@ -67,7 +74,9 @@ def review(*answers, code=0):
     try:
         screens = [screen()]
         for answer in answers:
-            run.send_signal(signal.SIGINT) if answer == "^C" else os.write(ours, f"{answer}\n".encode())
+            if answer == "^C":  # the line ends a read that began just after the signal
+                run.send_signal(signal.SIGINT)
+            os.write(ours, f"{answer}\n".encode())
             screens.append(screen())
         assert run.wait(60) == code, screens
     finally:
@@ -82,6 +91,7 @@ def review(*answers, code=0):
         ("The request timeout is 90 s", "90 s", "30 s"),
         ("Raised the request timeout from 30 s to 2 minutes", "2 minutes", "30 s"),
         ("Atlas needs Postgres 16.1", "16.1", "15.2"),
+        ("Atlas now runs Django 6.0", "6.0", "5.2"),
         ("The licence ends on 2027-06-01", "2027-06-01", "2027-03-01"),
         ("The mailer worker has 2 GB of memory", "2 GB", "512 MB"),
     ],
@@ -99,6 +109,8 @@ def test_another_figure_for_the_same_subject_is_a_conflict(root, text, says, aga
         ("The request timeout is 30 seconds", True),
         ("Backups run every night", True),
         ("Backups do not run every night", False),
+        ("A reload drops connections", False),
+        ("Backups run every week night", False),
         ("The cache expires after 90 s", False),
     ],
 )
@@ -110,10 +122,10 @@ def test_what_is_no_conflict(root, text, is_said):
 
 def test_apply_all_leaves_what_needs_judgement(root):
     first, _, _, again, *_ = notes(
-        "Invoices are sent by the mailer",
+        "Invoices are printed by the mailer",
         "The queue holds 10 jobs",
         "The queue holds 20 jobs",
-        "The mailer sends invoices",
+        "The mailer prints invoices",
         "The request timeout is 90 s",
         "Backups run every night",
     )
@@ -187,3 +199,14 @@ def test_a_screenful_and_how_to_get_the_rest(root, command):
     short, whole = kb(command).stdout, kb(command, "--full").stdout
     assert len(short) < 5000 and short.count("\n") < 50 and "--full" in short
     assert "Not shown" not in whole and ("p59.md" if command == "stale" else "Fact 29.") in whole
+
+
+def test_replacing_keeps_history_and_links(root, monkeypatch):
+    write_files(root, {"other.md": "# Other\n\n## Timeline\n\n- 2020-01-01: A reboot sent 9 alerts\n"})
+    commit_all(root)
+    monkeypatch.setenv("VISUAL", "perl -pi -e s/5.2/6.0/")
+    notes("Atlas now runs Django 6.0")
+    notes("A reboot on 2021-02-02 sent 3 alerts", name="other")
+    screens = review("r", "y", "r", "n")
+    assert "It is built on Django 6.0 with [[other]]." in (root / "atlas.md").read_text()
+    assert "conflicts" not in screens[2] and "tells what was" in screens[3]

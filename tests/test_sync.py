@@ -127,6 +127,7 @@ def test_offline_the_notes_wait(on, remote, tmp_path, monkeypatch):
     assert "queued, but not sent" in kb("note", "atlas", "It waits").stderr
     assert "wait here" in kb("inbox", "sync", code=2).stderr
     assert "wait here" in kb("intake").stderr
+    assert "wait here" in kb("status").stdout
     assert Wiki().sync_notes(remote).sent == 1
 
 

@@ -12,6 +12,7 @@ from kb.notes.placing import Approval, as_approved
 from kb.notes.review import Review
 from kb.render.harvest import render_diff, render_under_review
 from kb.render.text import rows
+from kb.text.names import fold
 
 _HELP = """y  approve the note, as the diff shows it
 n  skip it: it stays pending
@@ -93,9 +94,11 @@ class _Turn:
         passage = self._review.advice(was).passage
         if passage is None:
             raise KbError("no passage of the page resembles this note. Choose a section with s")
+        if fold(passage.heading or "") == "timeline":
+            raise KbError("that passage is in the Timeline, which tells what was. Add the note to it with y")
         approval = replace(was, section=None, replaces=passage.text, line=passage.line)
         words = self._review.replacement(approval)
-        if was.replaces or not (passage.is_prose and words):  # a sentence would break a table or code
+        if was.replaces or not (passage.is_prose and words):  # the note alone would lose its markup
             approval.by = _edited(was.by or (words if passage.is_prose and words else passage.text))
             if approval.by is None:
                 return

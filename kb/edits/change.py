@@ -94,6 +94,8 @@ class PageChange:
         return file
 
     def _append(self, text: str, heading: str | None) -> PageFile:
+        if not self._force:
+            guards.check_not_get_output(self._was, text)
         if heading and fold(heading) == "timeline" and not heading_line(self._before.page, heading):
             file, heading = timeline.with_lines(self._config, self._was, body.trimmed(text)), None
         else:

@@ -60,7 +60,9 @@ def judge_page(
     """How the page is stale, if it is, and the causes of whatever cannot be known."""
     stale, unknown = _judge_by_repos(page, commits_of, limit) if page.repos else _judge_by_age(config, page)
     if page.revisit and not page.outdated and days_since(page.revisit) > 0:
-        stale = also_stale(stale, page, f"its `revisit` date, {page.revisit}, has passed")
+        stale = also_stale(
+            stale, page, f"its `revisit` date, {page.revisit}, has passed: decide again, and set the next"
+        )
     return stale, unknown
 
 

@@ -32,7 +32,7 @@ def find_removals(
     found: dict[str, Removal] = {}
     by_end: dict[str, str] = {}
     for name in names:
-        if (missing := history.missing_path(name)) and (old := history.former_path(*missing)):
+        if (missing := history.missing_path(name)) and (old := history.former_path(name, *missing)):
             found[name] = history.fate_of(old)
             by_end |= {name: missing[0]} if old != missing[0] else {}
     spoken_of = history.in_use(set(by_end.values()))
@@ -67,9 +67,9 @@ class _History:
             return None
         return path, is_whole
 
-    def former_path(self, path: str, is_whole: bool) -> str | None:
+    def former_path(self, name: str, path: str, is_whole: bool) -> str | None:
         olds = self._former.get(path, set())
-        if "/" not in path and not is_whole:  # `.cache` could be anything, so it takes a file of that name
+        if "/" not in name and not is_whole:  # `.cache` could be anything, so it takes a file of that name
             olds = olds & self._former_files
         if path in olds or is_whole:
             return path if path in olds else None

@@ -78,7 +78,8 @@ def _answer(wiki: Wiki, tool: Tool, given: dict[str, Any]) -> types.CallToolResu
         failure = error
     except OSError as error:  # without the file's name, which may be a hidden page's
         failure = KbError(f"input or output: {error.strerror}. Try `kb doctor`")
-    return _result(str(failure), {"error": str(failure), **failure.details()}, is_error=True)
+    remark = "\n(No tool has --force. If it is needed, ask the user.)" * ("--force" in str(failure))
+    return _result(f"{failure}{remark}", {"error": str(failure), **failure.details()}, is_error=True)
 
 
 def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
@@ -86,8 +87,8 @@ def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     arguments = {}
     for name, value in given.items():
         kind = tool.arguments.get(name, {}).get("type")
-        if kind == "array" and isinstance(value, str):
-            value = [value]
+        if kind == "array" and isinstance(value, str | int | float):
+            value = [value if isinstance(value, str) else to_json(value)]
         elif kind == "integer" and isinstance(value, float) and value.is_integer():
             value = int(value)
         if value is not None:

@@ -23,6 +23,8 @@ def other_texts(config: Config, pages: set[str]) -> Iterator[tuple[str, str]]:
             kind = mimetypes.guess_type(name)[0] or ""
             if path in pages or path == REDIRECTS_FILE or os.path.islink(file):
                 continue
+            if file == os.path.join(config.root, config.settings["lint.baseline"]):  # it follows redirects
+                continue
             if kind.startswith(("image/", "audio/", "video/", "font/", "application/pdf")):
                 continue
             try:

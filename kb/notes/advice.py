@@ -24,7 +24,7 @@ class PagePassage(Record):
     text: str  # as the file has it
     line: int
     heading: str | None
-    is_prose: bool  # else a table's row, a field or a line of code
+    is_prose: bool  # else a table's row, a field, a line of code, or it has links or a checkbox
 
 
 class Conflict(Record):
@@ -118,7 +118,7 @@ def _passages(reader: Reader, path: str, text: str) -> tuple[list[str], list[_Co
             about = title + terms_of(tokenizer, f"{heading or ''} {header}")
             is_history = fold(heading or "") == "timeline"
             statement = Statement(tokenizer, _TIMELINE_PARTS.sub("", words) if is_history else words, about)
-            is_prose = kind not in (ROW, CODE, FIELD)
+            is_prose = kind not in (ROW, CODE, FIELD) and "[" not in written
             passage = PagePassage(text=written, line=line, heading=heading, is_prose=is_prose)
             found.append(_Compared(passage, statement, is_history))
     return title, found
@@ -131,7 +131,9 @@ def _against_page(note: Note, said: Statement, page: list[_Compared]) -> NoteAdv
     saying = [each for each in near if said.is_said_by(each.statement) and not split_at_code(note.text)[1]]
     # The Timeline may well give older values. It counts only where the page has nothing else on the subject.
     current = [each for each in near if not each.is_history]
-    for compared in () if any(not each.is_history for each in saying) else (current, near[:1] * (not saying)):
+    is_an_event = any(claim.figure.kind == "date" for claim in said.claims)  # and so another one than those
+    history = [] if saying or is_an_event else near[:1]
+    for compared in () if any(not each.is_history for each in saying) else (current, history):
         advice.conflicts = advice.conflicts or [
             Conflict(says=own.written, against=its.written, passage=compared[number].passage, note=None)
             for number, own, its in disagreements(said, [each.statement for each in compared])

@@ -35,9 +35,11 @@ def check_no_credential_in(note: Note, force: bool) -> None:
         check_no_credential(f"note {note.id}", f"{note.text}\n{note.source or ''}")
 
 
-def replacement_for(note: Note, page: PageFile) -> str:
+def replacement_for(note: Note, page: PageFile, passage: str) -> str:
     """Code stays in the Timeline: a passage is part of a paragraph."""
-    return as_prose(split_at_code(note.text)[0], page)
+    words = as_prose(split_at_code(note.text)[0], page)
+    lacks_a_stop = words and passage.endswith((".", "。")) and not words.endswith(tuple(".!?。"))
+    return words.removesuffix(":") + passage[-1] if lacks_a_stop else words
 
 
 def placed(reader: Reader, page: PageFile, note: Note, approval: Approval, force: bool) -> PageFile:
@@ -56,7 +58,7 @@ def placed(reader: Reader, page: PageFile, note: Note, approval: Approval, force
         return edited(PageEdit(action="append", name=page.path, text=entry, section=section))
     is_written = times_written(entry := timeline_entry(note, page), page.text)
     if approval.replaces is not None and not is_written:
-        new = replacement_for(note, page) if approval.by is None else approval.by
+        new = replacement_for(note, page, approval.replaces) if approval.by is None else approval.by
         old, line = approval.replaces, approval.line
         page = edited(PageEdit(action="replace", name=page.path, old=old, new=new, line=line))
     return page if is_written else timeline.with_lines(reader.config, page, entry, as_item=True)

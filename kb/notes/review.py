@@ -42,7 +42,7 @@ class Review:
 
     def replacement(self, approval: Approval) -> str:
         """What would take a passage's place."""
-        return replacement_for(as_approved(self.waiting[0], approval), self._page())
+        return replacement_for(as_approved(self.waiting[0], approval), self._page(), approval.replaces or "")
 
     def diff(self, approval: Approval) -> list[str]:
         """Raises what `approve` would."""

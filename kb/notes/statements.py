@@ -10,6 +10,7 @@ from kb.notes.figures import Figure, find_figures
 from kb.text.tokens import Tokenizer, chunk_words
 
 _CLAUSE_END = re.compile(r"[.;!?](?=\s|$)|, | [—–-] |[()]|\b(?:and|but|because|so|since|while|which)\b")
+_NAME_BEFORE = re.compile(r"\b(?!Version|About|Only|The)([A-Z][\w.+#]{2,}) $")
 _NEGATION = re.compile(r"\b(?:not|no|never|without|cannot)\b|n['’]t\b")
 # They say that a value holds, or changed, and nothing of whose it is.
 _FILLER = frozenset(
@@ -19,13 +20,13 @@ _FILLER = frozenset(
 )
 _TELLING_LETTERS = 6  # so that Postgres is PostgreSQL
 _SAME_SUBJECT = 0.6
-_SAME_WORDS = 0.75
 _SAME_WORDS_WITH_FIGURES = 0.5
 
 
 class Claim(NamedTuple):
     figure: Figure
     subject: list[str]  # the stems of its clause, in order
+    product: str | None  # the name before a version, as in "Django 5.2"
 
 
 class Statement:
@@ -39,8 +40,9 @@ class Statement:
         clauses = [(a, b, terms_of(tokenizer, bare[a:b])) for a, b in pairwise(cuts)]
         self.words = [term for _, _, terms in clauses for term in terms]
         self.terms = set(self.words)
+        self.clauses = [set(terms) for _, _, terms in clauses]
         self.claims = [
-            Claim(figure, terms if set(terms) - self.about else self.words)
+            Claim(figure, terms if set(terms) - self.about else self.words, _product(text, figure))
             for start, end, terms in clauses
             for figure in figures
             if start <= figure.start < end
@@ -60,7 +62,19 @@ class Statement:
             return False
         if not all(any(own.figure.equals(its.figure) for its in other.held) for own in self.held):
             return False
-        return self.share_in(other) >= (_SAME_WORDS_WITH_FIGURES if self.held else _SAME_WORDS)
+        if self.held:
+            return self.share_in(other) >= _SAME_WORDS_WITH_FIGURES
+        # "A reload drops connections" has only words of "a restart drops connections; a reload does not".
+        is_covered = (
+            any(own - self.about <= its | other.about for its in other.clauses) for own in self.clauses
+        )
+        return self.share_in(other) > 0 and all(is_covered)
+
+
+def _product(text: str, figure: Figure) -> str | None:
+    is_version = figure.kind == "number" and "." in figure.written
+    name = _NAME_BEFORE.search(text, max(0, figure.start - 40), figure.start) if is_version else None
+    return name[1].lower() if name else None
 
 
 def terms_of(tokenizer: Tokenizer, text: str) -> list[str]:
@@ -100,6 +114,8 @@ def _closeness(said: Statement, claim: Claim, other: Statement, its: Claim, form
         return 0.0
     if any(map(its.figure.equals, former)):  # "raised from 30" names the very figure
         return 1 + len(own & theirs)
+    if claim.product and its.product:
+        return float(claim.product == its.product)
     if not own & theirs or _are_rivals(claim.subject, its.subject, other.terms | other.about):
         return 0.0
     covered = len(own & (other.terms | other.about)) / len(own)
@@ -114,6 +130,7 @@ def _are_rivals(own: list[str], theirs: list[str], around: Iterable[str]) -> boo
     for number, (step, start, end, their_start, their_end) in enumerate(steps):
         if step == "replace" and own[end - 1] not in known and theirs[their_end - 1] not in own:
             is_swap = end - start == 1 == their_end - their_start
-            if (number == 0 and len(steps) > 1) or (is_swap and differing <= 3):
+            names_the_rest = number == 0 and len(steps) > 1 and (is_swap or len({*own} & {*theirs}) < 3)
+            if names_the_rest or (is_swap and differing <= 3):
                 return True
     return False

@@ -4,20 +4,22 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import islice
+from urllib.parse import unquote
 
 from kb.pages.links import Link
 from kb.text.names import PAGE_SUFFIXES, fold
 
 _MOST = 2000
 _CODE_SPAN = re.compile(r"(?<![`\\])(`{1,3})(?!`) ?([^`\n]{2,300}?) ?\1(?!`)")
-_NAME = re.compile(r"(?P<name>[\w~./@$#:+-]*[\w/])(?:\([^()]*\))?")
+_NAME = re.compile(r"(?P<name>[\w~./@$#:+-]*[\w/])[?!]?(?:\([^()]*\))?")
+_PATH = re.compile(r"[\w~.@+-]*/[\w~./@+ -]*\.[A-Za-z]\w*")
 _PLACE_IN_FILE = re.compile(r"(?::\d+|#L\d+)(?:[-:]L?\d+)?$")
 _IN_FILE = re.compile(r"(.*\.\w+)(?:::?|#)([A-Za-z_].*)")
 _SPEAKS_TO_A_USER = re.compile(r"\b[Yy]our\b")
 # A link to a tag or a commit cannot go out of date.
 _HOSTED = re.compile(
     r"https?://[\w.-]+/(?P<project>[\w./-]{3,200}?)(?:/-)?/(?:blob|tree)/(?![0-9a-f]{7,}/|v?\d)[\w.-]+/"
-    r"(?P<path>[\w./@+-]*\w)"
+    r"(?P<path>[\w./@+%-]*\w)"
 )
 
 
@@ -46,8 +48,11 @@ def _in_text(shown: str, prose: str, first_line: int) -> Iterator[tuple[str, str
                 name = _PLACE_IN_FILE.sub("", written["name"])
                 parts = _IN_FILE.fullmatch(name)
                 yield from ((span[2], part, number) for part in (parts.groups() if parts else [name]))
+            else:  # a path with spaces, or those in a command
+                paths = filter(_PATH.fullmatch, [span[2], *span[2].split()])
+                yield from ((path, path, number) for path in paths)
         for link in _HOSTED.finditer(bare) if "://" in bare else ():
-            yield link["path"], f"//{link['project']}//{link['path']}", number
+            yield link["path"], f"//{link['project']}//{unquote(link['path'])}", number
 
 
 def _in_links(file: str, links: list[Link]) -> Iterator[tuple[str, str, int]]:

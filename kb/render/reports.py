@@ -8,7 +8,7 @@ from itertools import groupby
 import kb
 from kb.freshness.drift import described
 from kb.render.text import one_line, rows
-from kb.text.wording import capped, counted, screenful, shell_word
+from kb.text.wording import capped, clip, counted, screenful, shell_word
 
 FINDINGS_PER_RULE = 5
 _PROBLEMS_SHOWN = 20
@@ -130,6 +130,7 @@ def render_status(status: kb.Status) -> str:
     intake = "never. Run `kb intake`, or schedule it with `kb setup cron`"
     if last := status.last_intake:
         outcome = f"failed: {'; '.join(last.failures)}" if last.failures else "ok"
+        outcome += f", but: {clip('; '.join(last.warnings), 400)}" * bool(last.warnings)
         intake = f"{last.finished[:16].replace('T', ' ')}, {outcome}"
     facts = {
         "wiki": status.wiki,

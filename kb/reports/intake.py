@@ -1,6 +1,6 @@
 """The morning job, and what `kb status` remembers of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
@@ -43,6 +43,7 @@ class Intake(Record):
 class LastIntake(Record):
     finished: str
     failures: list[str]
+    warnings: Sequence[str] = ()
 
 
 def run_intake(view: View, recover: Callable[[], object], embed: Callable[[], int | None]) -> Intake:
@@ -87,7 +88,7 @@ def run_intake(view: View, recover: Callable[[], object], embed: Callable[[], in
         with step():
             finished = datetime.now().astimezone().isoformat(timespec="seconds")
             record = {"version": FORMAT_VERSION, "finished": finished}
-            record["failures"] = list(map(well_formed, result.failures))
+            record |= {key: list(map(well_formed, getattr(result, key))) for key in ("failures", "warnings")}
             save_report(intake_file(config), orjson.dumps(record, option=orjson.OPT_INDENT_2).decode() + "\n")
     return result
 
@@ -104,7 +105,8 @@ def _sync(config: Config, result: Intake) -> None:
 def last_intake(config: Config) -> LastIntake | None:
     try:
         record = orjson.loads(read_whole(intake_file(config), MIB))
-        return LastIntake(finished=str(record["finished"]), failures=list(map(str, record["failures"])))
+        failures, warnings = list(map(str, record["failures"])), list(map(str, record.get("warnings", ())))
+        return LastIntake(finished=str(record["finished"]), failures=failures, warnings=warnings)
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

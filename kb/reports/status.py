@@ -35,8 +35,8 @@ def wiki_status(reader: Reader) -> Status:
         find_stale(reader, with_drift=False),
         last_intake(config),
     )
-    if last and last.failures and reader.is_restricted:  # a failure can name a hidden folder
-        last.failures = ["see `kb status`"]
+    if last and reader.is_restricted:  # they can name a hidden folder
+        last.failures, last.warnings = ["see `kb status`"] * bool(last.failures), []
     card, harvest = (
         file if os.path.isfile(file) else None for file in (card_file(config), harvest_file(config))
     )
