@@ -78,6 +78,12 @@ def test_a_file_that_cannot_be_read_is_named_and_kept(root, text, cause):
     assert (root / FILE).read_text() == text
 
 
+def test_accents_may_be_spelled_either_way(root):
+    Wiki().lint(update_baseline=True)
+    write_files(root, {FILE: (root / FILE).read_text("utf-8").replace("ä", "a\u0308")})
+    assert new() == []
+
+
 def test_it_is_never_written_outside_the_wiki(root, tmp_path):
     outside = write_files(tmp_path / "outside", {"x.json": '{"accepted": []}'}) / "x.json"
     (root / FILE).symlink_to(outside)

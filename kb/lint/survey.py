@@ -1,6 +1,7 @@
 """What the rules share: each page's text and links, worked out once and only if asked for."""
 
 import re
+import unicodedata
 from functools import cached_property
 from hashlib import blake2b
 from typing import NamedTuple
@@ -140,4 +141,5 @@ def listing(paths: list[str]) -> str:
 
 
 def digest(text: str) -> str:
+    text = unicodedata.normalize("NFC", text)  # macOS may spell a file's accents the other way
     return blake2b(text.encode("utf-8", "backslashreplace"), digest_size=8).hexdigest()
