@@ -11,20 +11,20 @@ from kb.records import Confidence, Note
 # What each sign adds to the log of the odds of no answer: by words alone, and with meaning.
 # "same sense" takes off the part of a sentence's meaning that shared words alone explain.
 SIGNS = {
-    "base": (2.31, 6.75),
-    "words together": (-4.61, -2.74),
-    "stand-ins": (-9.07, -0.93),
-    "page's words": (-5.19, -1.96),
-    "unknown words": (2.74, 1.9),
-    "rarest missing word": (2.47, 2.81),
-    "missing names": (5.19, 4.78),
+    "base": (2.31, 6.76),
+    "words together": (-4.61, -2.73),
+    "stand-ins": (-9.07, -0.95),
+    "page's words": (-5.19, -1.99),
+    "unknown words": (2.74, 1.89),
+    "rarest missing word": (2.47, 2.85),
+    "missing names": (5.19, 4.73),
     "query length": (-3.87, -2.5),
-    "page length": (4.73, 1.89),
-    "word meaning": (0.0, -4.08),
-    "sentence meaning": (0.0, -7.79),
-    "weakest word": (0.0, -3.08),
-    "same sense": (0.0, 3.85),
-    "like words": (0.0, -5.66),
+    "page length": (4.73, 1.9),
+    "word meaning": (0.0, -4.05),
+    "sentence meaning": (0.0, -7.81),
+    "weakest word": (0.0, -3.04),
+    "same sense": (0.0, 3.76),
+    "like words": (0.0, -5.69),
 }
 LOW, HIGH = 0.2, -3.0
 _PAGES = 5
