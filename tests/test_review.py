@@ -10,9 +10,9 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from kb import Wiki
+from kb import Approval, Wiki
 
-from support import KB, commit_all, git, kb, kb_json, write_files
+from support import KB, commit_all, git, kb, kb_json, made_up_key, write_files
 
 ATLAS = """# Atlas
 
@@ -210,3 +210,12 @@ def test_replacing_keeps_history_and_links(root, monkeypatch):
     screens = review("r", "y", "r", "n")
     assert "It is built on Django 6.0 with [[other]]." in (root / "atlas.md").read_text()
     assert "conflicts" not in screens[2] and "tells what was" in screens[3]
+
+
+def test_a_diff_hides_the_credential_that_it_takes_out(root):
+    key = made_up_key()
+    write_files(root, {"atlas.md": f"# Atlas\n\nDeploys log in with {key}.\n"})
+    (note,) = notes("the deploy key is in the vault")
+    diff = Wiki().review().diff(Approval(id=note.id, replaces=key, by="the key in the vault"))
+    assert "-Deploys log in with [hidden: GitHub Token]." in diff
+    assert key not in "".join(diff)

@@ -2,7 +2,7 @@
 
 from difflib import unified_diff
 
-from kb.credentials import credential_in, redacted
+from kb.credentials import redacted
 from kb.edits.page_file import PageFile, read_page
 from kb.errors import NoAnswer
 from kb.lookup.view import View
@@ -46,9 +46,7 @@ class Review:
 
     def diff(self, approval: Approval) -> list[str]:
         """Raises what `approve` would."""
-        before, after = (page.text for page in (self._page(), self._placed(approval)))
-        if credential_in(after):
-            before, after = redacted(before), redacted(after)
+        before, after = (redacted(page.text) for page in (self._page(), self._placed(approval)))
         return list(unified_diff(before.split("\n"), after.split("\n"), lineterm="", n=2))[2:]
 
     def approve(self, approval: Approval) -> None:
