@@ -24,6 +24,11 @@ def real_folder(path: str | os.PathLike[str], cwd: str | None = None) -> str:
     return os.path.realpath(os.path.join(cwd or "", os.path.expanduser(path)))
 
 
+def is_under(path: str, folder: str) -> bool:
+    """Or is that folder itself."""
+    return (path + "/").startswith(folder + "/")
+
+
 def nearest_with(name: str, folder: str | None, exists: Callable[[str], bool] = os.path.isfile) -> str | None:
     """The folder at or above `folder` that holds `name`."""
     while folder and not exists(os.path.join(folder, name)):

@@ -12,7 +12,7 @@ from kb.notes.placing import Approval, as_approved
 from kb.notes.review import Review
 from kb.render.harvest import render_diff, render_under_review
 from kb.render.text import rows
-from kb.text.names import fold
+from kb.text.names import is_timeline
 
 _HELP = """y  approve the note, as the diff shows it
 n  skip it: it stays pending
@@ -94,7 +94,7 @@ class _Turn:
         passage = self._review.advice(was).passage
         if passage is None:
             raise KbError("no passage of the page resembles this note. Choose a section with s")
-        if fold(passage.heading or "") == "timeline":
+        if is_timeline(passage.heading):
             raise KbError("that passage is in the Timeline, which tells what was. Add the note to it with y")
         approval = replace(was, section=None, replaces=passage.text, line=passage.line)
         words = self._review.replacement(approval)

@@ -20,7 +20,7 @@ from kb.pages.parse import UPDATED_KEYS, ParsedPage, parse_page
 from kb.records import Record
 from kb.settings import period_days
 from kb.text.encoding import unix_text
-from kb.text.names import fold
+from kb.text.names import is_timeline
 
 EditAction = Literal["new", "write", "append", "replace", "set", "checked"]
 
@@ -96,7 +96,7 @@ class PageChange:
     def _append(self, text: str, heading: str | None) -> PageFile:
         if not self._force:
             guards.check_not_get_output(self._was, text)
-        if heading and fold(heading) == "timeline" and not heading_line(self._before.page, heading):
+        if heading and is_timeline(heading) and not heading_line(self._before.page, heading):
             file, heading = timeline.with_lines(self._config, self._was, body.trimmed(text)), None
         else:
             file = body.append(self._was, self._before, heading, text)

@@ -9,6 +9,7 @@ from typing import Literal
 from kb.config import Config
 from kb.data_folder import checkout_of
 from kb.errors import Refused
+from kb.places import is_under
 from kb.records import Record
 from kb.system.git import GitResult, run_git
 
@@ -42,7 +43,7 @@ def wiki_repo(config: Config) -> str | None:
         return None
     found = run_git(config.pages, "rev-parse", "--show-toplevel")
     top = nearest if found.code else os.path.realpath(found.text)
-    is_own = (top + "/").startswith(config.root + "/")
+    is_own = is_under(top, config.root)
     if found.code and (is_own or "not a git repository" not in found.errors):
         raise Refused("git", f"git cannot use {top}: {found.cause}")
     return top if is_own or run_git(config.root, "ls-files", "--", ".").data else None

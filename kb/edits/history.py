@@ -7,6 +7,7 @@ from contextlib import suppress
 from kb.config import Config
 from kb.edits.commit import TRAILER, wiki_repo
 from kb.errors import KbError
+from kb.places import is_under
 from kb.records import Page, Record
 from kb.system.git import run_git
 
@@ -36,7 +37,7 @@ def read_history(config: Config, path: str | None, limit: int, since: int = 0) -
         raise KbError(f"-n must be from 1 to {MAX_CHANGES}")
     top = wiki_repo(config)
     target = os.path.realpath(config.file(path or ""))
-    if top is None or not (target + "/").startswith(top + "/"):
+    if top is None or not is_under(target, top):
         return History(path=path, repo=None, changes=[], truncated=False)
     options = ["-z", f"-n{limit + 1}", "--format=%h%n%cs%n%an%n%s%n%b", "--follow" if path else "--no-merges"]
     options += [f"--max-age={since}"] * bool(since)

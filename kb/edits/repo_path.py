@@ -5,7 +5,7 @@ import time
 
 from kb.config import Config
 from kb.freshness.judge import LOOKUP_SECONDS, bound_commits
-from kb.places import real_folder, working_directory
+from kb.places import is_under, real_folder, working_directory
 
 
 def as_bound(config: Config, given: str) -> str:
@@ -16,10 +16,10 @@ def as_bound(config: Config, given: str) -> str:
     meant, from_root = real_folder(given, here), os.path.realpath(config.repo_path(given))
     if not given.strip() or meant == from_root or (os.path.isdir(from_root) and not os.path.isdir(meant)):
         return given
-    if _is_in(meant, config.root) or _is_in(here, config.root):
+    if is_under(meant, config.root) or is_under(here, config.root):
         return os.path.relpath(meant, config.root)
     home = real_folder("~")
-    return "~" + meant.removeprefix(home) if _is_in(meant, home) else meant
+    return "~" + meant.removeprefix(home) if is_under(meant, home) else meant
 
 
 def repo_warning(config: Config, repo: str) -> str | None:
@@ -29,7 +29,3 @@ def repo_warning(config: Config, repo: str) -> str | None:
     if os.path.realpath(config.repo_path(repo)) == config.pages:
         return f"repo {repo} is the wiki itself, so every edit to the wiki makes the page stale"
     return None
-
-
-def _is_in(path: str, folder: str) -> bool:
-    return (path + "/").startswith(folder + "/")

@@ -6,7 +6,7 @@ from kb.config import Config
 from kb.edits.page_file import Edit, PageFile
 from kb.errors import KbError
 from kb.pages.parse import ParsedPage, parse_page
-from kb.text.names import fold
+from kb.text.names import is_timeline
 
 HEADING = "## Timeline"
 _ITEM = re.compile(r" ?([-*+])[ \t]+(?![-* ]+$)(?:\W{0,4}(\d{4}-\d\d-\d\d))?")
@@ -68,7 +68,7 @@ def _own_timeline(outline: list[tuple[int, str, int]], total: int) -> tuple[int,
     for level, text, line in outline:
         if level <= 2:
             section = line if level == 2 else None
-        if fold(text) == "timeline":
+        if is_timeline(text):
             if level > 2 and section:
                 foreign.append(section)
             else:

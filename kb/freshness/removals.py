@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from kb.freshness.repos import Removal, repo_git
 from kb.freshness.symbols import NOT_CODE, SAMPLES, is_comment, removed_definitions, symbol_of
+from kb.places import is_under
 
 _MOST_COMMITS = 3000
 _MOST_RENAMINGS = 3  # of one symbol
@@ -83,7 +84,7 @@ class _History:
 
     def fate_of(self, old: str) -> Removal:
         """Of a file, or of a folder: that follows most of its files."""
-        last = {event.old: n for n, event in enumerate(self._events) if f"{event.old}/".startswith(old + "/")}
+        last = {event.old: n for n, event in enumerate(self._events) if is_under(event.old, old)}
         places: Counter[str | None] = Counter()
         for file, number in last.items():
             now, within = self._followed(number), file[len(old) :]

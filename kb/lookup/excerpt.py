@@ -9,7 +9,7 @@ from kb.lookup.resolve import Match
 from kb.pages.files import MAX_PAGE_BYTES, content_hash
 from kb.records import HEADING, Excerpt, Heading, Page, Passage, page_info
 from kb.text.encoding import split_lines
-from kb.text.names import fold
+from kb.text.names import is_timeline
 from kb.text.wording import clip
 
 DEFAULT_LINES = 50
@@ -81,7 +81,7 @@ def make_excerpt(
 
 def _later_timeline(reader: Reader, match: Match, lines_shown: int) -> list[Passage]:
     """Those of the Timeline's newest entries that lie past the cut, newest first. Harvest writes there."""
-    headings = [(level, line, text) for level, text, line in match.page.outline if fold(text) == "timeline"]
+    headings = [(level, line, text) for level, text, line in match.page.outline if is_timeline(text)]
     if not headings:
         return []
     level, start, heading = min(headings)

@@ -6,6 +6,7 @@ from tantivy import DocAddress
 
 from kb.index import schema
 from kb.index.reader import Reader
+from kb.places import is_under
 from kb.records import NameKind, Page
 from kb.text.encoding import well_formed
 from kb.text.names import bare_name, caseless, fold, site_domain, without_suffix
@@ -162,7 +163,7 @@ def _is_on_site(address: str, url: str) -> bool:
         (text.partition("://")[2] or text).lower().rstrip("/").partition("/") for text in (address, url)
     )
     ports = host.partition(":")[2], own_host.partition(":")[2]
-    is_below = not (path and own_path) or (path + "/").startswith(own_path + "/")
+    is_below = not (path and own_path) or is_under(path, own_path)
     return is_below and (not all(ports) or ports[0] == ports[1])
 
 

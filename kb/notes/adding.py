@@ -30,7 +30,7 @@ from kb.notes.stored import (
     read_note,
     text_key,
 )
-from kb.places import working_directory
+from kb.places import is_under, working_directory
 from kb.records import Note
 from kb.text.encoding import unix_text, well_formed
 from kb.text.names import fold
@@ -200,4 +200,4 @@ def editable_file(config: Config, path: str) -> str | None:
         twin = here + root[len(there) :]
         root = twin if in_main_checkout(twin) == in_main_checkout(root) else root
     file = root + config.file(path).removeprefix(config.root)
-    return file if (folder + "/").startswith(root + "/") and os.path.isfile(file) else None
+    return file if is_under(folder, root) and os.path.isfile(file) else None

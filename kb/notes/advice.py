@@ -12,7 +12,7 @@ from kb.pages.markdown import plain_text, split_at_code
 from kb.pages.parse import parse_page
 from kb.pages.sentences import written_sentences
 from kb.records import CODE, FIELD, HEADING, ROW, Note, Record
-from kb.text.names import fold
+from kb.text.names import fold, is_timeline
 
 _LONGEST_COMPARED = 2000
 _CONFLICTS_NAMED = 3
@@ -67,7 +67,8 @@ def advise(reader: Reader, notes: list[Note]) -> list[NoteAdvice]:
 def advise_on_page(reader: Reader, path: str, text: str, notes: list[Note]) -> list[NoteAdvice]:
     title, passages = _passages(reader, path, text)
     said = [Statement(reader.tokenizer, _words_of(note), title) for note in notes]
-    found = [_against_page(note, statement, passages) for note, statement in zip(notes, said, strict=True)]
+    has_code = [bool(split_at_code(note.text)[1]) for note in notes]  # no sentence says that too
+    found = [_against_page(*each, passages) for each in zip(notes, said, has_code, strict=True)]
     for later, (advice, statement) in enumerate(zip(found, said, strict=True)):
         for earlier in range(max(0, later - _NOTES_COMPARED), later):
             other, first = said[earlier], found[earlier]
@@ -81,9 +82,7 @@ def advise_on_page(reader: Reader, path: str, text: str, notes: list[Note]) -> l
                     *first.conflicts,
                     Conflict(says=its, against=own, passage=None, note=advice.id),
                 ]
-            elif (
-                not advice.rewords and statement.is_said_by(other) and not split_at_code(notes[later].text)[1]
-            ):
+            elif not (advice.rewords or has_code[later]) and statement.is_said_by(other):
                 advice.rewords = first.rewords or first.id
     return found
 
@@ -116,7 +115,7 @@ def _passages(reader: Reader, path: str, text: str) -> tuple[list[str], list[_Co
         previous = kind
         if kind != HEADING and not credential_in(written):
             about = title + terms_of(tokenizer, f"{heading or ''} {header}")
-            is_history = fold(heading or "") == "timeline"
+            is_history = is_timeline(heading)
             statement = Statement(tokenizer, _TIMELINE_PARTS.sub("", words) if is_history else words, about)
             is_prose = kind not in (ROW, CODE, FIELD) and "[" not in written
             passage = PagePassage(text=written, line=line, heading=heading, is_prose=is_prose)
@@ -124,11 +123,11 @@ def _passages(reader: Reader, path: str, text: str) -> tuple[list[str], list[_Co
     return title, found
 
 
-def _against_page(note: Note, said: Statement, page: list[_Compared]) -> NoteAdvice:
+def _against_page(note: Note, said: Statement, has_code: bool, page: list[_Compared]) -> NoteAdvice:
     advice = NoteAdvice(id=note.id, credential=credential_in(note.text, note.source))
     near = [each for each in page if said.terms & each.statement.terms]
     near.sort(key=lambda each: (-said.share_in(each.statement), -each.statement.share_in(said)))
-    saying = [each for each in near if said.is_said_by(each.statement) and not split_at_code(note.text)[1]]
+    saying = [] if has_code else [each for each in near if said.is_said_by(each.statement)]
     # The Timeline may well give older values. It counts only where the page has nothing else on the subject.
     current = [each for each in near if not each.is_history]
     is_an_event = any(claim.figure.kind == "date" for claim in said.claims)  # and so another one than those

@@ -11,7 +11,7 @@ from kb.notes.entry import as_item, as_prose, section_entry, timeline_entry, tim
 from kb.pages.markdown import split_at_code
 from kb.pages.parse import parse_page
 from kb.records import Note, Record
-from kb.text.names import fold
+from kb.text.names import is_timeline
 
 
 class Approval(Record):
@@ -50,7 +50,7 @@ def placed(reader: Reader, page: PageFile, note: Note, approval: Approval, force
     def edited(edit: PageEdit) -> PageFile:
         return PageChange(reader, page, edit, None, force).file
 
-    if section is not None and fold(section) != "timeline":
+    if section is not None and not is_timeline(section):
         if times_written(entry := section_entry(note, page), page.text):
             return page
         if body.ends_in_list(parse_page(reader.config, page.path, page.text), section):

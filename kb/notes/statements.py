@@ -47,10 +47,7 @@ class Statement:
             for figure in figures
             if start <= figure.start < end
         ]
-
-    @property
-    def held(self) -> list[Claim]:
-        return [claim for claim in self.claims if not claim.figure.is_former]
+        self.held = [claim for claim in self.claims if not claim.figure.is_former]
 
     def share_in(self, other: "Statement") -> float:
         """How much of its own words the other has."""

@@ -4,7 +4,7 @@ import os
 
 from kb.config import Config
 from kb.hints import Any, Iterable
-from kb.places import nearest_with
+from kb.places import is_under, nearest_with
 from kb.system.files import MIB, read_start
 
 BUILD_FOLDERS = frozenset(
@@ -59,7 +59,7 @@ def ignored_paths(config: Config, files: IgnoreFiles, paths: Iterable[str]) -> l
             own = (
                 spec[file.endswith("/")].check_file(file[len(top) + 1 :].rstrip("/") + _END).include
                 for top, spec in specs.items()
-                if (above + "/").startswith(top + "/")
+                if is_under(above, top)
             )
             is_own = next((verdict for verdict in own if verdict is not None), False)
             known[file] = (len(above) > len(floor) and is_ignored(above + "/", floor)) or is_own

@@ -7,7 +7,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from kb.pages.links import Link
-from kb.text.names import PAGE_SUFFIXES, fold
+from kb.text.names import PAGE_SUFFIXES, is_timeline
 
 _MOST = 2000
 _CODE_SPAN = re.compile(r"(?<![`\\])(`{1,3})(?!`) ?([^`\n]{2,300}?) ?\1(?!`)")
@@ -66,6 +66,6 @@ def _in_links(file: str, links: list[Link]) -> Iterator[tuple[str, str, int]]:
 def _timeline(outline: list[tuple[int, str, int]]) -> range:
     """Its lines tell what was, and rightly use the names of that time."""
     for level, text, start in outline:
-        if fold(text) == "timeline":
+        if is_timeline(text):
             return range(start, next((n for rank, _, n in outline if n > start and rank <= level), 2**31))
     return range(0)

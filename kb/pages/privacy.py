@@ -11,6 +11,7 @@ from kb.pages.front_matter import FrontMatter, flat_fields, table_at
 from kb.pages.globs import Globs
 from kb.pages.key_lines import read_key_lines
 from kb.pages.properties import read_properties
+from kb.places import is_under
 
 TRUE = ("true", "yes", "on", "y", "1")
 FALSE = ("false", "no", "off", "n", "0")
@@ -91,7 +92,7 @@ def under_private_glob(config: Config, path: str, real: str) -> bool:
         Globs(globs).match((name + file[len(folder) :]).lstrip("/"))
         for folder, name, globs in config.private_scopes
         for file in files
-        if (file + "/").startswith(folder + "/")
+        if is_under(file, folder)
     )
 
 

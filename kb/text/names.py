@@ -73,6 +73,10 @@ def fold(name: str) -> str:
     return "".join(kept) or text
 
 
+def is_timeline(heading: str | None) -> bool:
+    return fold(heading or "") == "timeline"
+
+
 def without_suffix(path: str) -> str:
     return path.rpartition(".")[0] if path.lower().endswith(PAGE_SUFFIXES) else path
 
