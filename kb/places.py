@@ -36,21 +36,26 @@ def nearest_with(name: str, folder: str | None, exists: Callable[[str], bool] = 
     return folder
 
 
-def _kb_folder(variable: str, default: str) -> str:
+def _xdg_folder(variable: str, default: str) -> str:
     base = os.environ.get(variable, "")
-    return os.path.join(base if os.path.isabs(base) else os.path.expanduser(default), "kb")
+    return base if os.path.isabs(base) else os.path.expanduser(default)
+
+
+def config_home() -> str:
+    """That of all the user's programs."""
+    return _xdg_folder("XDG_CONFIG_HOME", "~/.config").rstrip("/") or "/"
 
 
 def cache_home() -> str:
-    return _kb_folder("XDG_CACHE_HOME", "~/.cache")
+    return os.path.join(_xdg_folder("XDG_CACHE_HOME", "~/.cache"), "kb")
 
 
 def data_home() -> str:
-    return _kb_folder("XDG_DATA_HOME", "~/.local/share")
+    return os.path.join(_xdg_folder("XDG_DATA_HOME", "~/.local/share"), "kb")
 
 
 def user_settings_file() -> str:
-    return os.path.join(_kb_folder("XDG_CONFIG_HOME", "~/.config"), "config.toml")
+    return os.path.join(config_home(), "kb", "config.toml")
 
 
 def cache_dir(root: str) -> str:

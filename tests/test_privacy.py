@@ -174,6 +174,9 @@ def test_a_page_is_read_again_once_access_is_granted(make_wiki):
     assert Wiki(root).index().indexed == 0
 
 
+MOUNT = "[[module.mounts]]\nsource = 'content'\ntarget = 'content'\n"
+
+
 @pytest.mark.parametrize(
     ("files", "hidden"),
     [
@@ -191,12 +194,84 @@ def test_a_page_is_read_again_once_access_is_granted(make_wiki):
         ({"a, b/_index.md": "---\ncascade:\n  private: true\n---\n"}, "a, b/a.md"),
         ({".obsidian/publish.json": '{"excluded": ["Job #2"]}'}, "Job #2/a.md"),
         ({"_config.yaml": "title: x"}, "_notes/a.md"),
+        ({"hugo.toml": r"ignoreFiles = ['/content/x/.*\.md$']"}, "content/x/a.md"),
+        ({"hugo.yaml": "ignoreFiles: ['(?i)[[:alpha:]]-OLD']"}, "content/a-old.md"),
+        ({"hugo.toml": MOUNT + "files = ['! x/*']"}, "content/x/y/a.md"),
+        ({"hugo.toml": MOUNT + "excludeFiles = '**.{old,bak}.md'"}, "content/x/a.old.md"),
+        ({"hugo.toml": MOUNT + "includeFiles = ['*.md']"}, "content/x/a.md"),
+        ({"hugo.toml": MOUNT + "files = ['*.md', '**/x/**']"}, "content/x/a.md"),
+        ({"hugo.toml": MOUNT + "files = ['**.md']"}, "content/x/a.md"),
+        ({"hugo.toml": MOUNT + "files = ['! **/a.md']"}, "content/a.md"),
+        (
+            {"config/_default/module.yaml": "mounts: [{source: content/open.md, target: content/open.md}]"},
+            "content/a.md",
+        ),
+        ({"zola.toml": "", "content/x/_index.md": "+++\ndraft = true\n+++\n"}, "content/x/y/a.md"),
+        (
+            {"templates/section.html": "", "config.toml": "ignored_content = ['*/x/**/y/*.md']"},
+            "content/x/y/a.md",
+        ),
+        (
+            {"mkdocs.yml": "INHERIT: base/b.yml", "base/b.yml": "INHERIT: ../mkdocs.yml\nexclude_docs: x/"},
+            "docs/x/a.md",
+        ),
+        ({"mkdocs.yml": "draft_docs: a.md\nexclude_docs: '!a.md'"}, "docs/a.md"),
+        ({"mkdocs.yml": "exclude_docs: |\n  *.md\n  !a.md"}, "docs/A.md"),
+        ({"mkdocs.yml": "plugins: [search, {exclude: {glob: ['x/*.md']}}]"}, "docs/x/y/a.md"),
+        ({"mkdocs.yml": "plugins: {exclude: {regex: 'x/'}}"}, "docs/x/a.md"),
+        ({"mkdocs.yml": "", "docs/x/.meta.yml": "source: a book\ndraft: true"}, "docs/x/y/a.md"),
+        ({"docusaurus.config.js": "docs: { exclude: ['x/**'] }"}, "docs/x/a.md"),
     ],
 )
 def test_what_a_publisher_is_told_to_leave_out(make_wiki, files, hidden):
     root = make_wiki({**files, hidden: "Zebra.", "content/open.md": "---\npublish: true\n---\nZebra."})
     assert paths(Wiki(root, public=True).search("zebra")) == ["content/open.md"]
     assert hidden in paths(Wiki(root).search("zebra"))
+
+
+@pytest.mark.parametrize(
+    ("setting", "mark", "shown"),
+    [
+        ("", "", "ab"),
+        (";; :publishing/all-pages-public? true", "public:: true", "a"),
+        (":publishing/all-pages-public? false", "", ""),
+        (":publishing/all-pages-public? true", "public:: true", "ab"),
+        ("", "public:: false", "b"),
+    ],
+)
+def test_a_graph_that_publishes_only_marked_pages(make_wiki, setting, mark, shown):
+    files = {"pages/a.md": f"{mark}\n\n- Zebra.", "pages/b.md": "- Zebra."}
+    root = make_wiki({"logseq/config.edn": f"{{{setting}\n}}", **files})
+    assert [page.path for page in Wiki(root, public=True).pages()] == [f"pages/{name}.md" for name in shown]
+
+
+def test_only_a_true_mark_publishes(make_wiki):
+    root = make_wiki({"quartz.config.ts": "ExplicitPublish()", "content/a.md": "---\npublish: later\n---\n"})
+    assert Wiki(root, public=True).pages() == []
+
+
+def test_a_page_that_any_mount_takes_is_public(make_wiki):
+    settings = f"{MOUNT}files = ['! de/**']\n[[module.mounts]]\nsource = 'content/de'\ntarget = 'content'"
+    root = make_wiki({"hugo.toml": settings, "content/a.md": "A.", "content/de/a.md": "A."})
+    assert len(Wiki(root, public=True).pages()) == 2
+
+
+def test_a_pattern_in_site_settings_never_hangs_or_goes_unheard(make_wiki):
+    root = make_wiki({"hugo.toml": "ignoreFiles = ['(a+)+b']", f"content/{'a' * 100}.md": "Zebra."})
+    assert len(Wiki(root, public=True).pages()) == 1
+    write_files(root, {"hugo.toml": "ignoreFiles = ['(a']"})
+    with pytest.raises(KbError, match=r"`ignoreFiles` in .*hugo\.toml may hide pages"):
+        Wiki(root, public=True).pages()
+
+
+def test_the_users_own_ignore_file_counts(make_wiki, home):
+    root = make_wiki({"a.md": "A."})
+    commit_all(root)
+    write_files(root, {"b.md": "B.", "c.md": "C."})
+    write_files(home, {".config/git/ignore": "b.md", "named": "c.md"})
+    assert [page.path for page in Wiki(root, public=True).pages()] == ["a.md", "c.md"]
+    git(root, "config", "core.excludesFile", "~/named")
+    assert [page.path for page in Wiki(root, public=True).pages()] == ["a.md", "b.md"]
 
 
 @pytest.mark.parametrize(

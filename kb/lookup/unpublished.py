@@ -7,21 +7,14 @@ import os
 
 from tantivy import Occur
 
-from kb.config import Config
-from kb.errors import FailsAs
-from kb.hints import Iterable
+from kb.hints import Iterable, Iterator
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.pages.dialects import DIALECTS
-from kb.pages.ignored import ignore_files, ignored_paths
+from kb.pages.hiding import Rule, default_rules
+from kb.pages.ignored import ignore_files, ignored_paths, page_folders
 from kb.system.cached import remembered
 from kb.system.clock import local_day
-from kb.system.files import MIB, read_whole
-from kb.text.encoding import decode
-
-Rule = tuple[
-    str, str, list[str]
-]  # the folder where its globs start, the key that overrules it, and the globs
 
 
 def unpublished_keys(reader: Reader) -> list[str]:
@@ -32,8 +25,8 @@ def unpublished_keys(reader: Reader) -> list[str]:
     keys += [schema.EXPIRES + day for day in whole.key_values(schema.EXPIRES) if day <= today]
     hidden = git_ignored(whole)
     for rule in hiding_rules(whole):
-        silent = whole.restricted([(Occur.MustNot, whole.any_key([schema.SETS + rule[1]]))])
-        hidden += hidden_by(rule, whole.config, silent.paths())
+        silent = whole.restricted([(Occur.MustNot, whole.any_key([schema.SETS + rule.key]))])
+        hidden += [path for path in silent.paths() if rule.hides(whole.config.file(path))]
     return keys + ["id:" + schema.exact_term(path) for path in hidden]
 
 
@@ -43,7 +36,7 @@ def unpublished_paths(reader: Reader) -> set[str]:
 
 def git_ignored(reader: Reader) -> list[str]:
     config, paths = reader.config, reader.unrestricted().paths()
-    if not (files := ignore_files(config, paths)):
+    if not (files := ignore_files(config, paths, with_users=True)):
         return []
     made_from = reader.state.signature, reader.state.fingerprint, files
     return remembered(f"{reader.folder}/ignored", made_from, lambda: ignored_paths(config, files, paths))
@@ -51,46 +44,27 @@ def git_ignored(reader: Reader) -> list[str]:
 
 def hiding_rules(reader: Reader) -> list[Rule]:
     """Those of the apps' own settings, and of the pages' cascades, whose targets start where a site does."""
-    config, lists = reader.config, _own_settings(reader.config)
-    cascades = [
-        (key, glob) for key, _, glob in (each.partition(" ") for each in reader.key_values(schema.HIDES))
-    ]
-    tops = {config.pages, os.path.normpath(config.file(config.dialect.top)), *(base for base, _ in lists)}
-    return [
-        (base, key, [glob for its, glob in rules if its == key])
-        for base, rules in [*lists, *((top, cascades) for top in tops)]
-        for key in {key for key, _ in rules}
-    ]
-
-
-def hidden_by(rule: Rule, config: Config, paths: Iterable[str]) -> list[str]:
-    from kb.pages.globs import LastMatch
-
-    base, _, globs = rule
-    hidden = LastMatch(globs)
-    inside = {
-        path: file[len(base) + 1 :] for path in paths if (file := config.file(path)).startswith(base + "/")
-    }
-    # A site's globs may spell a path as its address does.
-    return [
-        path
-        for path, own in inside.items()
-        if hidden.match(own) or (" " in own and hidden.match(own.replace(" ", "-")))
-    ]
-
-
-def _own_settings(config: Config) -> list[tuple[str, list[tuple[str, str]]]]:
-    """Each list of globs, with the folder from which they start."""
-    lists = []
+    config, rules = reader.config, []
+    tops = {config.pages, os.path.normpath(config.file(config.dialect.top))}
     for app, home in config.dialect.apps:
-        for name, keys in DIALECTS[app].get("hiding", ()):
-            if os.path.isfile(file := os.path.join(home, name)):
-                from kb.pages.site_settings import hidden_globs
+        row = DIALECTS[app]
+        for top, own in _read_rules([home], row.get("hiding", ()), row.get("top", "")):
+            tops.add(top)
+            rules += own
+        if "in_any_folder" in row:
+            folders = page_folders(config, reader.unrestricted().paths(), config.pages)
+            rules += [rule for _, own in _read_rules(folders, row["in_any_folder"], "") for rule in own]
+    cascades = [each.partition(" ")[::2] for each in reader.key_values(schema.HIDES)]
+    rules += [rule for top in tops for rule in default_rules(top, cascades)]
+    return [rule for rule in rules if not rule.once_used or rule.key in reader.key_values(schema.SETS)]
 
-                with FailsAs(f"cannot read {file}, which may hide pages", "Correct it first"):
-                    text = decode(read_whole(file, MIB))
-                folder, globs = hidden_globs(file, text, keys)
-                lists.append(
-                    (os.path.realpath(os.path.join(home, folder or DIALECTS[app].get("top", ""))), globs)
-                )
-    return lists
+
+def _read_rules(
+    folders: Iterable[str], files: list[tuple[str, dict[str, str]]], top: str
+) -> Iterator[tuple[str, list[Rule]]]:
+    for folder in folders:
+        for name, forms in files:
+            if os.path.isfile(os.path.join(folder, name)):
+                from kb.pages.site_settings import read_rules
+
+                yield read_rules(folder, name, top, forms)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kb.edits.commit import ignored_pages
 from kb.errors import Refused
 from kb.index.reader import Reader
-from kb.lookup.unpublished import hidden_by, hiding_rules, unpublished_paths
+from kb.lookup.unpublished import hiding_rules, unpublished_paths
 from kb.moves.results import Move
 from kb.records import Page
 
@@ -47,4 +47,4 @@ class Exposure:
             yield f"git ignores {path}. kb does not commit it, but check that git ignores its new place too"
 
     def _is_ruled(self, path: str) -> bool:
-        return any(hidden_by(rule, self._reader.config, [path]) for rule in self._rules)
+        return any(rule.hides(self._reader.config.file(path)) for rule in self._rules)

@@ -24,20 +24,23 @@ class Dialect(Record):
     indented_code: bool = True
     open_comments: bool = False  # a %% inside a line that is never closed hides all the rest
     future_drafts: Words = ()  # globs of the pages that wait for their `date`
-    bundles: bool = False  # an index.md that is a draft takes its folder with it
+    folder_pages: Words = ()  # the names of those that, as drafts, take their folder with them
     unpublished: Words = ()  # globs
     top: str = ""  # with a slash, where it lies below the pages' folder
     templates: Words = ()  # where the app keeps them, from its folder
 
 
 PLAIN = Dialect()
+_HUGO_KEYS = {"contentDir": "top", "ignoreFiles": "patterns", "module.mounts": "mounts", "mounts": "mounts"}
+_MKDOCS_KEYS = {"docs_dir": "top", "draft_docs": "paths", "exclude_docs": "paths", "plugins": "plugins"}
 # `markers` are files or folders. `hiding` is where the app's own settings list what it does not publish:
-# files, each with its keys. `top` is the folder at which a site's paths start.
+# files, each with its keys and their forms, which site_rules.py reads. `in_any_folder` is more such
+# files, which bear on their own folder. `top` is the folder at which a site's paths start.
 # Where the apps of one wiki disagree, the first wins.
 DIALECTS: dict[str, dict[str, Any]] = {
     "obsidian": {
         "markers": (".obsidian",),
-        "hiding": [(".obsidian/publish.json", ("excluded",))],
+        "hiding": [(".obsidian/publish.json", {"excluded": "paths"})],
         "inline_tags": True,
         "label_first": False,
         "spaced_lists": ("tags",),
@@ -46,7 +49,9 @@ DIALECTS: dict[str, dict[str, Any]] = {
     },
     "logseq": {
         "markers": ("logseq/config.edn",),
-        "hiding": [("logseq/config.edn", (":hidden",))],
+        "hiding": [
+            ("logseq/config.edn", {":hidden": "names", ":publishing/all-pages-public?": "all public"})
+        ],
         "inline_tags": True,
         "label_first": False,
         "links_make_pages": True,
@@ -55,7 +60,7 @@ DIALECTS: dict[str, dict[str, Any]] = {
     },
     "quartz": {
         "markers": ("quartz.config.ts",),
-        "hiding": [("quartz.config.ts", ("ignorePatterns",))],
+        "hiding": [("quartz.config.ts", {"ignorePatterns": "names", "ExplicitPublish": "only marked"})],
         "top": "content",
         "inline_tags": True,
         "label_first": False,
@@ -71,7 +76,10 @@ DIALECTS: dict[str, dict[str, Any]] = {
     "github": {"markers": ("_Sidebar.md", "_Footer.md"), "inline_tags": False, "label_first": True},
     "jekyll": {
         "markers": ("_config.yml", "_config.yaml", "_posts"),
-        "hiding": [(file, ("exclude",)) for file in ("_config.yml", "_config.yaml")],
+        "hiding": [
+            (file, {"source": "top", "exclude": "paths", "collections": "collections"})
+            for file in ("_config.yml", "_config.yaml")
+        ],
         "inline_tags": False,
         "spaced_lists": ("tags", "categories"),
         "future_drafts": ("_posts",),
@@ -86,25 +94,37 @@ DIALECTS: dict[str, dict[str, Any]] = {
             ".hugo_build.lock",
         ),
         "hiding": [
-            (f"{folder}{name}.{suffix}", ())
+            (f"{folder}{name}.{suffix}", _HUGO_KEYS)
             for folder in ("", "config/_default/")
-            for name in ("hugo", "config")
-            for suffix in ("toml", "yaml", "json")
+            for name in ("hugo", "config", "module")
+            for suffix in ("toml", "yaml", "yml", "json")
         ],
-        "bundles": True,
+        "folder_pages": ("index",),
         "inline_tags": False,
         "future_drafts": ("*",),
         "templates": ("archetypes",),
         "top": "content",
     },
+    "zola": {
+        "markers": ("zola.toml", "templates/section.html", "templates/shortcodes"),
+        "hiding": [(file, {"ignored_content": "wildcards"}) for file in ("zola.toml", "config.toml")],
+        "folder_pages": ("_index",),
+        "inline_tags": False,
+        "top": "content",
+    },
     "mkdocs": {
         "markers": ("mkdocs.yml", "mkdocs.yaml"),
-        "hiding": [(file, ("draft_docs", "exclude_docs")) for file in ("mkdocs.yml", "mkdocs.yaml")],
+        "hiding": [(file, _MKDOCS_KEYS) for file in ("mkdocs.yml", "mkdocs.yaml")],
+        "in_any_folder": [(".meta.yml", {"draft": "flag for all"})],
         "top": "docs",
         "inline_tags": False,
     },
     "docusaurus": {
         "markers": ("docusaurus.config.js", "docusaurus.config.mjs", "docusaurus.config.ts"),
+        "hiding": [
+            (f"docusaurus.config.{suffix}", {"exclude": "names at any depth"})
+            for suffix in ("js", "mjs", "ts")
+        ],
         "inline_tags": False,
         "indented_code": False,
         "unpublished": ("_*",),

@@ -7,10 +7,11 @@ class Globs:
     A pattern with no inner slash matches at any depth. One that matches a folder covers all below it.
     """
 
-    def __init__(self, patterns: list[str]) -> None:
+    def __init__(self, patterns: list[str], keep_case: bool = False) -> None:
+        self._keep_case = keep_case
         self._patterns = []
         for written in patterns:
-            pattern = _comparable(written.strip().replace("\\", "/")).rstrip("/")
+            pattern = _comparable(written.strip().replace("\\", "/"), keep_case).rstrip("/")
             parts = [part for part in pattern.split("/") if part not in ("", ".")]
             if parts:
                 literal = max(_literals(parts), key=len)
@@ -20,28 +21,34 @@ class Globs:
         return bool(self._patterns)
 
     def match(self, path: str) -> bool:
-        path = _comparable(path)
+        path = _comparable(path, self._keep_case)
         return any(
             literal in path and _match_parts(parts, path.split("/")) for literal, parts in self._patterns
         )
 
 
 class LastMatch:
-    """Lines as .gitignore reads them: the last that matches decides, and `!` takes a path out again."""
+    """Lines as .gitignore reads them: the last that matches decides, and `!` takes a path out again.
+
+    Only that needs the path's own letter case, so that a doubt leaves it in.
+    """
 
     def __init__(self, lines: list[str]) -> None:
-        self._rules = [(Globs([line.removeprefix("!")]), line[:1] != "!") for line in reversed(lines)]
+        self._rules = [
+            (Globs([line.removeprefix("!")], keep_case=line[:1] == "!"), line[:1] != "!")
+            for line in reversed(lines)
+        ]
 
     def match(self, path: str) -> bool | None:
         return next((verdict for globs, verdict in self._rules if globs.match(path)), None)
 
 
-def _comparable(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    from unicodedata import normalize
+def _comparable(text: str, keep_case: bool) -> str:
+    if not text.isascii():
+        from unicodedata import normalize
 
-    return normalize("NFC", text).lower()
+        text = normalize("NFC", text)
+    return text if keep_case else text.lower()
 
 
 def _literals(parts: list[str]) -> list[str]:

@@ -4,8 +4,9 @@ import os
 
 from kb.config import Config
 from kb.hints import Any, Iterable
-from kb.places import is_under, nearest_with
+from kb.places import config_home, is_under, nearest_with
 from kb.system.files import MIB, read_start
+from kb.system.git import run_git
 
 BUILD_FOLDERS = frozenset(
     """_book _build _site book-out bower_components build builds cache coverage deps dist env gen generated
@@ -31,19 +32,31 @@ def ignored_builds(config: Config) -> list[str]:
     return sorted([line for line in lines if line.strip("!/*").rpartition("/")[2].lower() in BUILD_FOLDERS])
 
 
-def ignore_files(config: Config, paths: Iterable[str]) -> IgnoreFiles:
-    """Those that bear on these paths, up to the top of the wiki's checkout."""
-    checkout = nearest_with(".git", config.root, os.path.exists)
-    folders = {checkout or config.root}
+def page_folders(config: Config, paths: Iterable[str], top: str) -> set[str]:
+    """Those that hold these paths, up to `top`."""
+    folders = {top}
     for folder in {path.rpartition("/")[0] for path in paths}:
         folder = config.file(folder).rstrip("/")
         while folder not in folders and len(folder) > 1:
             folders.add(folder)
             folder = os.path.dirname(folder)
+    return folders
+
+
+def ignore_files(config: Config, paths: Iterable[str], with_users: bool = False) -> IgnoreFiles:
+    """Those that bear on these paths, up to the top of the checkout. Finding the user's own runs git."""
+    checkout = nearest_with(".git", config.root, os.path.exists)
+    folders = page_folders(config, paths, checkout or config.root)
     files = {folder: _lines(folder + "/.gitignore") for folder in folders}
     if checkout:
-        files[checkout] = _lines(checkout + "/.git/info/exclude") + files[checkout]
+        users = _lines(_users_file(checkout)) if with_users else []
+        files[checkout] = users + _lines(checkout + "/.git/info/exclude") + files[checkout]
     return {folder: lines for folder, lines in sorted(files.items()) if lines}
+
+
+def _users_file(checkout: str) -> str:
+    named = run_git(checkout, "config", "--type=path", "core.excludesFile", timeout=5)
+    return os.path.join(config_home(), "git/ignore") if named.code else os.path.join(checkout, named.text)
 
 
 def ignored_paths(config: Config, files: IgnoreFiles, paths: Iterable[str]) -> list[str]:

@@ -118,7 +118,7 @@ def parse_page(
         or privacy.in_drafts_folder(config, path)
     )
     hides = list(privacy.hidden_by_defaults(matter.loaded, posixpath.dirname(path)))
-    if is_draft and dialect.bundles and "/" in path and file_stem(path) == "index":
+    if is_draft and "/" in path and file_stem(path) in dialect.folder_pages:
         hides.append(("", "/" + posixpath.dirname(path)))
     page = Page(
         path=path,

@@ -171,4 +171,5 @@ def without_braces(glob: str) -> list[str]:
 def own_say(matter: FrontMatter) -> list[str]:
     """The keys with which the page itself overrules such defaults."""
     sets_build = any(table_at(table_at(matter.loaded, key), "render") for key in ("build", "_build"))
-    return [key for key in ("draft", "published", "publish") if matter.values(key)] + ["build"] * sets_build
+    marks = [key for key in ("publish", "public") if (matter.first(key) or "").lower() in TRUE]
+    return [key for key in ("draft", "published") if matter.values(key)] + marks + ["build"] * sets_build

@@ -1,60 +1,73 @@
-"""The globs with which an app's own settings keep pages from being published."""
+"""Reading an app's own settings files for what they keep from being published."""
 
+import os
 import re
+from collections.abc import Iterator
+from functools import reduce
 from itertools import takewhile
 from typing import Any
 
 import yaml
 
-from kb.errors import KbError
+from kb.errors import FailsAs, KbError
 from kb.pages.front_matter import flat_fields, load_table, table_at
-from kb.pages.privacy import hidden_by_defaults, without_braces
+from kb.pages.hiding import Rule, default_rules
+from kb.pages.privacy import hidden_by_defaults
+from kb.pages.site_rules import FORMS, Site
+from kb.system.files import MIB, read_whole
+from kb.text.encoding import decode
 
 _SYNTAXES = {"yml": "yaml", "yaml": "yaml", "toml": "toml", "json": "json"}
-_TOKEN = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`]*`|;;.*|//.*|/\*[\s\S]*?\*/|[][]|:?\w+""")
-_FOLDER_KEYS = ("docs_dir", "source", "contentdir")
+_TOKEN = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`]*`|;;.*|//.*|/\*[\s\S]*?\*/|[][]|:[\w/?-]+|\w+""")
 
 
-def hidden_globs(file: str, text: str, keys: tuple[str, ...]) -> tuple[str | None, list[tuple[str, str]]]:
-    """As `hidden_by_defaults` gives them, with the folder from which they start if the settings name one."""
-    syntax = _SYNTAXES.get(file.rpartition(".")[2])
-    if not syntax:
-        return None, _listed_in_code(text, keys)
+def read_rules(home: str, name: str, top: str, forms: dict[str, str]) -> tuple[str, list[Rule]]:
+    """Of the file `name` in the app's folder, after the folder at which the site's paths start."""
+    file = os.path.join(home, name)
+    tables = list(_with_inherited(file, forms))
+    top_keys = [key.lower() for key, form in forms.items() if form == "top"]
+    named = (value for table in tables for key in top_keys for value in flat_fields(table).get(key, ()))
+    site = Site(home, os.path.realpath(os.path.join(home, next(named, top))))
+    rules = []
+    for table in tables:
+        rules += default_rules(site.base, hidden_by_defaults(table, ""))
+        for key, form in (each for each in forms.items() if each[1] != "top"):
+            try:
+                rules += FORMS[form](reduce(table_at, key.lower().split("."), table), site)
+            except ValueError as error:
+                raise KbError(f"`{key}` in {file} may hide pages, but {error}. Change it first") from None
+    return site.base, rules
+
+
+def _with_inherited(file: str, forms: dict[str, str]) -> Iterator[Any]:
+    """Its table, then those that MkDocs' INHERIT leads to."""
+    seen = set()
+    while (file := os.path.realpath(file)) not in seen:
+        seen.add(file)
+        yield (table := _load(file, forms))
+        for parent in flat_fields(table).get("inherit", [])[:1]:
+            file = os.path.join(os.path.dirname(file), parent)
+
+
+def _load(file: str, forms: dict[str, str]) -> Any:
+    with FailsAs(f"cannot read {file}, which may hide pages", "Correct it first"):
+        text = decode(read_whole(file, MIB))
+    if not (syntax := _SYNTAXES.get(file.rpartition(".")[2])):
+        return _values_in_code(text, forms)
     try:
-        loaded = load_table(text, syntax)
+        return load_table(text, syntax)
     except (ValueError, yaml.YAMLError, RecursionError):
         raise KbError(f"{file} is broken, and may hide pages. Correct it first") from None
-    globs = list(hidden_by_defaults(loaded, ""))
-    for key in keys:
-        listed = table_at(loaded, key)
-        if isinstance(listed, str):  # MkDocs has a text like .gitignore's
-            lines = [re.sub(r"(?:^|\s)#.*", "", line).strip() for line in listed.split("\n")]
-        else:  # the paths in a list start at the top
-            lines = ["/" * (path[0] != "*") + path for path in flat_fields({key: listed}).get(key, ())]
-        globs += [("", line) for line in lines if line]
-    if "exclude" in keys:
-        globs[:0] = [("", glob) for glob in _unbuilt_by_jekyll(table_at(loaded, "collections"))]
-    fields = flat_fields(loaded)
-    return next((value for key in _FOLDER_KEYS for value in fields.get(key, ())), None), globs
 
 
-def _unbuilt_by_jekyll(collections: Any) -> list[str]:
-    """Names that start with an underscore, but for the posts and the collections with `output`."""
-    tables = collections.items() if isinstance(collections, dict) else ()
-    built = [name for name, own in tables if flat_fields(own).get("output") == ["true"]]
-    return ["/_*", *(f"!/_{name}" for name in ("posts", *built))]
-
-
-def _listed_in_code(text: str, keys: tuple[str, ...]) -> list[tuple[str, str]]:
-    """In a program's text, only a plain list can be read."""
+def _values_in_code(text: str, forms: dict[str, str]) -> dict[str, list[str]]:
+    """In a program's text, only a plain list or a true or false can be read."""
     tokens = [token for token in _TOKEN.findall(text) if not token.startswith((";", "//", "/*"))]
-    globs = [("publish", "**")] * ("ExplicitPublish" in tokens)
-    for at in (at for at, token in enumerate(tokens) if token in keys and tokens[at + 1 : at + 2] == ["["]):
-        names = [token[1:-1] for token in takewhile("]".__ne__, tokens[at + 2 :]) if token[0] in "\"'`"]
-        globs += [
-            ("", form)
-            for name in names
-            for glob in without_braces(name)
-            for form in (glob, glob.rstrip("/") + ".*")
-        ]
-    return globs
+    table: dict[str, list[str]] = {}
+    for at in (at for at, token in enumerate(tokens) if token in forms):
+        values, following = table.setdefault(tokens[at], []), tokens[at + 1 : at + 2]
+        if following == ["["]:
+            values += [each[1:-1] for each in takewhile("]".__ne__, tokens[at + 2 :]) if each[0] in "\"'`"]
+        elif following in (["true"], ["false"]):
+            values += following
+    return table

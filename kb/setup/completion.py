@@ -4,7 +4,7 @@ import os
 import shlex
 
 from kb.errors import KbError
-from kb.places import data_home
+from kb.places import config_home, data_home
 from kb.setup import jobs
 from kb.setup.blocks import with_block
 from kb.setup.plan import Plan, read_bytes
@@ -20,7 +20,7 @@ def plan_completion(plan: Plan, shell: str | None) -> None:
     if shell not in SHELLS:
         raise KbError(f"no completion for the shell {shell!r}. Name one: kb setup completion bash|zsh|fish")
     if shell == "fish":  # fish finds the file by itself
-        script = f"{jobs.config_home()}/fish/completions/kb.fish"
+        script = f"{config_home()}/fish/completions/kb.fish"
         if not (read_bytes(script) or _MARK).startswith(_MARK):
             plan.notes.append(f"Kept {script}, which kb did not write.")
             return

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import kb
 from kb.errors import KbError
-from kb.places import cache_home, data_home, user_settings_file
+from kb.places import cache_home, config_home, data_home
 
 
 class Time(NamedTuple):
@@ -33,10 +33,6 @@ def launcher() -> list[str]:
 
 def command(root: str, arguments: list[str]) -> list[str]:
     return [*launcher(), "--wiki", root, *arguments]
-
-
-def config_home() -> str:
-    return os.path.dirname(os.path.dirname(user_settings_file()))
 
 
 def folder_variables() -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 
-from kb.places import path_key
+from kb.places import config_home, path_key
 from kb.setup import jobs
 from kb.setup.plan import Plan
 from kb.system.programs import run_program
@@ -13,7 +13,7 @@ _WEEKDAYS = ("", "Mon ", "Tue ", "Wed ", "Thu ", "Fri ", "Sat ", "Sun ")
 
 
 def plan_systemd(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:
-    folder = os.path.join(jobs.config_home(), "systemd", "user")
+    folder = os.path.join(config_home(), "systemd", "user")
     units, started = {}, []
     for job in wanted:
         name = f"kb-{job.name}-{path_key(root)}"
