@@ -245,6 +245,13 @@ def test_a_graph_that_publishes_only_marked_pages(make_wiki, setting, mark, show
     assert [page.path for page in Wiki(root, public=True).pages()] == [f"pages/{name}.md" for name in shown]
 
 
+def test_settings_keep_their_syntax_through_a_symlink_and_inherit(make_wiki):
+    settings = {"shared.conf": "INHERIT: base\ndraft_docs: a.md", "base": "exclude_docs: b.md"}
+    root = make_wiki({**settings, "docs/a.md": "A.", "docs/b.md": "B.", "docs/c.md": "C."})
+    (root / "mkdocs.yml").symlink_to("shared.conf")
+    assert [page.path for page in Wiki(root, public=True).pages()] == ["docs/c.md"]
+
+
 def test_only_a_true_mark_publishes(make_wiki):
     root = make_wiki({"quartz.config.ts": "ExplicitPublish()", "content/a.md": "---\npublish: later\n---\n"})
     assert Wiki(root, public=True).pages() == []

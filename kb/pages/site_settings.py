@@ -41,18 +41,18 @@ def read_rules(home: str, name: str, top: str, forms: dict[str, str]) -> tuple[s
 
 def _with_inherited(file: str, forms: dict[str, str]) -> Iterator[Any]:
     """Its table, then those that MkDocs' INHERIT leads to."""
-    seen = set()
-    while (file := os.path.realpath(file)) not in seen:
-        seen.add(file)
-        yield (table := _load(file, forms))
+    syntax, seen = _SYNTAXES.get(file.rpartition(".")[2]), set()
+    while (real := os.path.realpath(file)) not in seen:
+        seen.add(real)
+        yield (table := _load(file, syntax, forms))
         for parent in flat_fields(table).get("inherit", [])[:1]:
             file = os.path.join(os.path.dirname(file), parent)
 
 
-def _load(file: str, forms: dict[str, str]) -> Any:
+def _load(file: str, syntax: str | None, forms: dict[str, str]) -> Any:
     with FailsAs(f"cannot read {file}, which may hide pages", "Correct it first"):
         text = decode(read_whole(file, MIB))
-    if not (syntax := _SYNTAXES.get(file.rpartition(".")[2])):
+    if not syntax:
         return _values_in_code(text, forms)
     try:
         return load_table(text, syntax)
