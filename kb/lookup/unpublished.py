@@ -23,10 +23,12 @@ def unpublished_keys(reader: Reader) -> list[str]:
     keys = [schema.IS_PRIVATE, schema.IS_DRAFT]
     keys += [schema.OPENS + day for day in whole.key_values(schema.OPENS) if day > today]
     keys += [schema.EXPIRES + day for day in whole.key_values(schema.EXPIRES) if day <= today]
-    hidden = git_ignored(whole)
-    for rule in hiding_rules(whole):
-        silent = whole.restricted([(Occur.MustNot, whole.any_key([schema.SETS + rule.key]))])
-        hidden += [path for path in silent.paths() if rule.hides(whole.config.file(path))]
+    hidden, rules = git_ignored(whole), hiding_rules(whole)
+    for key in {rule.key for rule in rules}:
+        silent = whole.restricted([(Occur.MustNot, whole.any_key([schema.SETS + key]))])
+        files = {path: whole.config.file(path) for path in silent.paths()}
+        for rule in (rule for rule in rules if rule.key == key):
+            hidden += [path for path, file in files.items() if rule.hides(file)]
     return keys + ["id:" + schema.exact_term(path) for path in hidden]
 
 

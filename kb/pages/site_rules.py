@@ -48,20 +48,24 @@ def _collections(value: Any, site: Site) -> Iterator[Rule]:
     yield glob_rule(site.base, ["/_*", *(f"!/_{name}" for name in ("posts", *built))])
 
 
+def _every_page(site: Site, key: str, once_used: bool = False) -> Rule:
+    return Rule(base=site.base, matches=lambda _: True, key=key, once_used=once_used)
+
+
 def _only_marked(value: Any, site: Site) -> Iterator[Rule]:
     if value is not None:
-        yield glob_rule(site.base, ["**"], "publish")
+        yield _every_page(site, "publish")
 
 
 def _all_public(value: Any, site: Site) -> Iterator[Rule]:
     """Most graphs are never published. So without the setting, it takes a marked page to tell."""
     if value != ["true"]:
-        yield Rule(base=site.base, matches=bool, key="public", once_used=value is None)
+        yield _every_page(site, "public", once_used=value is None)
 
 
 def _flag_for_all(value: Any, site: Site) -> Iterator[Rule]:
     if says_draft({"draft": _texts(value)}):
-        yield glob_rule(site.base, ["**"], "draft")
+        yield _every_page(site, "draft")
 
 
 def _patterns(value: Any, _: Site) -> Iterator[Rule]:
