@@ -10,14 +10,14 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
+	@# The distribution once had the name kb, and shares its files with this one.
+	@$(BIN)/python -m pip uninstall --quiet --quiet --yes kb
 	$(BIN)/python -m pip install --quiet --editable .
 	$(BIN)/python -m compileall -q kb
-	@$(BIN)/python -m kb.cli.mend_launcher $(BIN)/kb
 	@touch $@
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[dev,deep,mcp]'
-	@$(BIN)/python -m kb.cli.mend_launcher $(BIN)/kb
 	@touch $@
 
 test: .venv/installed-dev

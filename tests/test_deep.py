@@ -117,7 +117,7 @@ def test_without_the_extra_it_says_how_to_get_it(make_wiki):
     make_wiki(PAGES)
     script = "import sys; sys.modules['onnxruntime'] = None; from kb.cli import run; run()"
     done = subprocess.run([sys.executable, "-c", script, "--deep", "dog"], capture_output=True, text=True)
-    assert done.returncode == 2 and "pip install '.[deep]'" in done.stderr
+    assert done.returncode == 2 and f"{sys.executable} -m pip install 'huggingface-hub" in done.stderr
     declared = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     assert {name: packages for name, (_, packages) in EXTRAS.items()} == {
         name: declared[name] for name in EXTRAS

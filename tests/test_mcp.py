@@ -131,7 +131,7 @@ def test_misuse_stops_the_server_from_starting(root):
 def test_without_the_extra_it_says_how_to_get_it(root):
     program = "import sys; sys.modules['mcp'] = None; from kb.cli import main; sys.exit(main(['mcp']))"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, input="")
-    assert done.returncode == 2 and "pip install '.[mcp]'" in done.stderr
+    assert done.returncode == 2 and f"{sys.executable} -m pip install 'mcp>=" in done.stderr
 
 
 @contextmanager
