@@ -5,12 +5,22 @@ import os
 from kb.errors import FailsAs, KbError, SettingsError
 from kb.hints import Any
 from kb.pages.dialects import PLAIN, Dialect, find_dialect
-from kb.places import SETTINGS_FILE, cache_dir, named_folder, nearest_with, real_folder, user_settings_file
+from kb.places import (
+    SETTINGS_FILE,
+    as_stored,
+    as_typed,
+    cache_dir,
+    named_folder,
+    nearest_with,
+    user_settings_file,
+)
 from kb.records import Record
 from kb.settings import USER_KEYS, WIKI_KEYS, parse_settings
 from kb.system.cached import remembered
 from kb.system.files import MIB, read_whole
 from kb.version import __version__
+
+NAME_MARK = "@"
 
 
 class Config(Record):
@@ -24,6 +34,7 @@ class Config(Record):
     private_scopes: tuple[tuple[str, str, list[str]], ...] = ()
     cwd: str | None = None  # the caller's working directory, where it is not this process's
     dialect: Dialect = PLAIN
+    typed: str | None = None  # the folder that was asked for, where that was in another letter case
 
     @property
     def cache_dir(self) -> str:
@@ -46,15 +57,39 @@ def user_settings() -> dict[str, Any]:
 
 
 def find_wiki(given: str | os.PathLike[str] | None = None, cwd: str | None = None) -> Config:
-    """The wiki at `given`, else `KB_WIKI`, else around the working directory, else the default."""
+    """The wiki that `given` names, else `KB_WIKI`, else the one around the caller, else the default."""
     if given is not None and not os.fspath(given):
         raise KbError("the wiki's path is empty. Give a folder: --wiki DIR")
     folder = named_folder(given, cwd) or user_settings()["default_wiki"]
     if not folder:
         raise KbError("no wiki found. Pass --wiki DIR, set KB_WIKI, or run `kb init DIR` to set a default")
-    root = real_folder(folder, cwd)
-    if not os.path.isdir(root):
-        raise KbError(f"the wiki {root} is not a folder. Pass --wiki DIR, or run `kb init DIR`")
+    typed = as_typed(folder_of(folder, cwd), cwd)
+    if not os.path.isdir(typed):
+        known = ", ".join(registered_wikis())
+        raise KbError(
+            f"the wiki {typed} is not a folder. Pass --wiki DIR"
+            + (f", or one of these names: {known}" if known else ", or run `kb init DIR`")
+        )
+    root = as_stored(typed)
+    config = _wiki_at(root, cwd)
+    if typed != root:
+        config.typed = typed
+    return config
+
+
+def folder_of(given: str | os.PathLike[str], cwd: str | None) -> str | os.PathLike[str]:
+    """That of a wiki's short name. A folder of the same name comes first, so `@name` is always the wiki."""
+    if not isinstance(given, str) or "/" in given or os.path.isdir(as_typed(given, cwd)):
+        return given
+    return registered_wikis().get(given.removeprefix(NAME_MARK).lower(), given)
+
+
+def registered_wikis() -> dict[str, str]:
+    """Each short name's folder."""
+    return {name.lower(): folder for name, folder in user_settings()["wikis"].items()}
+
+
+def _wiki_at(root: str, cwd: str | None) -> Config:
     outer_root = nearest_with(SETTINGS_FILE, root)
     if outer_root is None or outer_root == root:
         return _load(root, cwd)

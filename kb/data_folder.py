@@ -8,6 +8,7 @@ from kb.places import data_home, nearest_with, path_key
 from kb.system.files import make_private_dir, read_start, write_atomic
 
 INBOX = "inbox"
+NOTE_SUFFIX = ".json"
 CARD = "card.md"
 NAMED = "named-"
 _MEANING = "meaning.json"
@@ -18,9 +19,11 @@ def wikis_home() -> str:
 
 
 def data_dirs(config: Config) -> list[str]:
-    """The wiki's own folder, then those that it had before it was named or became a worktree."""
+    """The wiki's own folder, then those that it had unnamed, as no worktree, or in another letter case."""
     name = config.settings["name"].strip()
     keys = [path_key(in_main_checkout(config.root)), path_key(config.root)]
+    if config.typed:
+        keys.append(path_key(config.typed[: len(config.root)]))
     if name:
         keys.insert(0, NAMED + path_key(name))
     home = wikis_home()
@@ -38,6 +41,18 @@ def inbox_dir(config: Config) -> str:
 
 def inbox_dirs(config: Config) -> list[str]:
     return [f"{folder}/{INBOX}" for folder in data_dirs(config)]
+
+
+def has_notes(config: Config) -> bool:
+    """Whether any may be pending. If not, a lookup need not load the code that reads them."""
+    for folder in inbox_dirs(config):
+        try:
+            with os.scandir(folder) as entries:
+                if any(entry.name.endswith(NOTE_SUFFIX) for entry in entries):
+                    return True
+        except OSError:
+            continue
+    return False
 
 
 def card_file(config: Config) -> str:

@@ -21,7 +21,24 @@ def absolute(path: str | os.PathLike[str], cwd: str | None) -> str:
 
 
 def real_folder(path: str | os.PathLike[str], cwd: str | None = None) -> str:
+    return as_stored(as_typed(path, cwd))
+
+
+def as_typed(path: str | os.PathLike[str], cwd: str | None = None) -> str:
     return os.path.realpath(os.path.join(cwd or "", os.path.expanduser(path)))
+
+
+def as_stored(path: str) -> str:
+    """A real path in the letter case that it has on disk, which on macOS need not be the one typed."""
+    folder, name = os.path.split(path)
+    if not name or not os.path.lexists(os.path.join(folder, name.swapcase())):
+        return path
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        names = []
+    alike = [name] if name in names else [each for each in names if each.casefold() == name.casefold()]
+    return os.path.join(as_stored(folder), alike[0] if len(alike) == 1 else name)
 
 
 def is_under(path: str, folder: str) -> bool:

@@ -205,6 +205,7 @@ class Hit(PageInfo):
     outdated: bool = False  # superseded or archived
     superseded_by: str | None = None  # a path
     standing: Standing = None
+    wiki: str = ""  # its name
 
 
 class Repair(Record):
@@ -222,6 +223,8 @@ class SearchResult(Record):
     confidence: Confidence = "medium"
     meaning: bool = False  # whether it was used
     notes: Sequence[Note] = ()  # pending and unreviewed
+    # Where several were asked for: each wiki's name, with what `--wiki` takes for it.
+    wikis: Mapping[str, str] = {}  # noqa: RUF012
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)
@@ -245,6 +248,7 @@ class Note(Record):
     cwd: str | None = None
     author: str | None = None
     origin: str | None = None  # the remote or file that it came from; its author is then only a claim
+    wiki: str | None = None  # its name, in a search of several
 
 
 class Drift(Record):

@@ -18,7 +18,7 @@ LANGUAGE_OF_CODE = dict(
     zip("ar da nl en fi fr de el hu it no pt ro ru es sv ta tr none".split(), LANGUAGES, strict=True)
 )
 
-# Each key with its default, which also gives its type. A dict is a table with folders as keys.
+# Each key with its default, which also gives its type. A dict is a table with folders or names as keys.
 WIKI_KEYS: dict[str, Any] = {
     "version": FORMAT_VERSION,
     "name": "",
@@ -47,6 +47,8 @@ USER_KEYS: dict[str, Any] = {
     "author": "",
     "sync.remote": "",
     "sync.on_note": False,
+    "usage": True,
+    "wikis": {},
 }
 
 _PATHS = ("pages", "eval.tuning", "eval.heldout", "lint.baseline")
@@ -137,6 +139,8 @@ def _checked(key: str, value: Any, default: Any) -> Any:
             raise ValueError(f"`{key}` must be a path inside the wiki")
     if value == "." and key in ("raw", "templates"):
         raise ValueError(f"`{key}` must be a folder of its own")
+    if key == "wikis" and not all(isinstance(folder, str) and folder for folder in value.values()):
+        raise ValueError("each name under `[wikis]` must have a folder, in quotes")
     if key == "lint.off":
         return {folder: _strings(f"{key}.{folder}", rules) for folder, rules in value.items()}
     if key == "freshness.review_every":

@@ -6,9 +6,9 @@ import os
 
 import kb
 from kb.config import find_wiki
-from kb.data_folder import inbox_dirs, meaning_switch, switch_meaning
+from kb.data_folder import has_notes, meaning_switch, switch_meaning
 from kb.errors import KbError
-from kb.hints import Any, Callable, Iterable, Self, T
+from kb.hints import Any, Callable, Iterable, Self, T, TypeAlias
 from kb.index.cache import IndexCache
 from kb.index.state import Progress
 from kb.lookup.view import View
@@ -22,9 +22,11 @@ if TYPE_CHECKING:
     from kb.evaluation.results import Mode
     from kb.evaluation.scoring import Render
     from kb.lookup.answers.reading import Reading
+    from kb.lookup.several import Narrow, Part
 
 File = str | os.PathLike[str]
 Ids = str | Iterable[str]
+Wikis: TypeAlias = "Wiki | File | Iterable[Wiki | File]"
 __path__: list[str] = []  # so that kb.moved is asked for kb.wiki.whole
 
 
@@ -34,6 +36,27 @@ def _days(half_life: float | str | None) -> float | None:
     from kb.settings import half_life_days
 
     return half_life_days(half_life)
+
+
+def _read_for(
+    parts: list[Part], query: str, n: int, deep: bool | None, half_life: float | None = None
+) -> tuple[Reading, list[tuple[float, kb.Note]]]:
+    from kb.lookup.doubt import read_for
+    from kb.lookup.search import Ranking
+
+    _, reader, within = parts[0]
+    if parts[1:]:
+        from kb.lookup.joint import JointRanking
+
+        ranking: Ranking = JointRanking([part[1:] for part in parts], query, n)
+    else:
+        ranking = Ranking(reader, query, n, within)
+    notes = []
+    if any(has_notes(reader.config) for _, reader, _ in parts):
+        from kb.notes.search import matching_notes
+
+        notes = matching_notes(ranking)
+    return read_for([view for view, _, _ in parts], ranking, deep, half_life), notes
 
 
 class Wiki:
@@ -85,28 +108,34 @@ class Wiki:
         since: str | None = None,
         links_to: Texts = None,
         half_life: float | str | None = None,
+        also: Wikis = (),
+        all_wikis: bool = False,
     ) -> kb.SearchResult:
         """The `n` best pages, with the passages that answer. The filters are those of `list_pages`.
 
         `half_life`, in days or as a period such as "90d", favours recent pages.
         `deep` forces or forbids meaning. Else it is used where the words leave doubt, if it is switched on.
+        `also` and `all_wikis` search other wikis as one with this. A `Wiki` among them keeps its own limits.
         """
         from kb.lookup.answers.result import search_result
 
-        def run(reader: kb.Reader) -> kb.SearchResult:
+        def narrow(reader: kb.Reader, folders: list[str]) -> tuple[kb.Reader, kb.Reader]:
             within = reader
-            if public or type or tag or folder:
+            if public or type or tag or folders:
                 from kb.lookup.scope import filtered, visible
 
                 reader = visible(reader, public=public)
-                within = filtered(reader, type, tag, folder)
+                within = filtered(reader, type, tag, folders)
             if where or links_to or since is not None:
                 from kb.listing.pages import chosen_pages, only
 
                 within = only(within, chosen_pages(reader, within, where, since, links_to))
-            return search_result(*self._read_for(query, n, reader, within, deep, _days(half_life)), explain)
+            return reader, within
 
-        return self._view.read(run)
+        def run(parts: list[Part]) -> kb.SearchResult:
+            return search_result(*_read_for(parts, query, n, deep, _days(half_life)), explain)
+
+        return self._read_with(also, all_wikis, run, narrow, as_list(folder))
 
     def get(
         self,
@@ -125,7 +154,7 @@ class Wiki:
 
         def run(reader: kb.Reader) -> kb.Excerpt:
             page, excerpt = make_excerpt(reader, name, section, lines, start, full)
-            if self._has_inbox():
+            if has_notes(self.config):
                 from kb.notes.filing import page_notes
 
                 excerpt.notes = page_notes(reader, page)
@@ -154,18 +183,18 @@ class Wiki:
         half_life: float | str | None = None,
         links: bool = True,
         deep: bool | None = None,
+        also: Wikis = (),
+        all_wikis: bool = False,
     ) -> kb.Context:
         """The best sections of several pages, in at most `budget` tokens. The rest is as in `search`."""
         from kb.freshness.judge import page_staleness
         from kb.lookup.context import PAGES_CONSIDERED, pack_context
 
-        def run(reader: kb.Reader) -> kb.Context:
-            found = self._read_for(query, PAGES_CONSIDERED, reader, reader, deep)
-            return pack_context(
-                *found, budget, _days(half_life), links, lambda page: bool(page_staleness(self.config, page))
-            )
+        def run(parts: list[Part]) -> kb.Context:
+            found = _read_for(parts, query, PAGES_CONSIDERED, deep)
+            return pack_context(*found, budget, _days(half_life), links, page_staleness)
 
-        return self._view.read(run)
+        return self._read_with(also, all_wikis, run, lambda reader, _: (reader, reader), [])
 
     def links(self, name: str, *, depth: int = 1) -> kb.PageLinks:
         """The pages within `depth` links out of a page and into it, and the links that lead nowhere."""
@@ -211,27 +240,21 @@ class Wiki:
 
         return self._view.read(lambda reader: find_page(reader, name)[0].page)
 
-    def _read_for(
+    def _read_with(
         self,
-        query: str,
-        n: int,
-        reader: kb.Reader,
-        within: kb.Reader,
-        deep: bool | None,
-        half_life: float | None = None,
-    ) -> tuple[Reading, list[tuple[float, kb.Note]]]:
-        from kb.lookup.doubt import read_for
-        from kb.lookup.search import Ranking
+        also: Wikis,
+        all_wikis: bool,
+        work: Callable[[list[Part]], T],
+        narrow: Narrow,
+        folders: list[str],
+    ) -> T:
+        if not (also or all_wikis):
+            return self._view.read(lambda reader: work([(self._view, *narrow(reader, folders))]))
+        from kb.lookup.several import read_together, views_with
 
-        ranking, notes = Ranking(reader, query, n, within), []
-        if self._has_inbox():
-            from kb.notes.search import matching_notes
-
-            notes = matching_notes(ranking)
-        return read_for(self._view, ranking, deep, half_life), notes
-
-    def _has_inbox(self) -> bool:
-        return any(map(os.path.isdir, inbox_dirs(self.config)))
+        given = [also] if isinstance(also, (Wiki, str, os.PathLike)) else also
+        others = [each._view if isinstance(each, Wiki) else each for each in given]
+        return read_together(views_with(self._view, others, all_wikis), folders, narrow, work)
 
     # The index
 

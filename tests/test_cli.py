@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from kb import Wiki
 from kb.cli import app
-from kb.render.text import to_json
+from kb.text.quick_json import to_json
 
 from fuzz import check_shortcut
 from support import CHECKOUT, KB, commit_all, kb, kb_json, write_files

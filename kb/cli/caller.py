@@ -5,7 +5,8 @@ import time
 
 from kb.cli.client import write_all
 from kb.hints import Any, Mapping
-from kb.render.text import safe, to_json
+from kb.render.text import safe
+from kb.text.quick_json import json_bytes
 from kb.wiki import Wiki
 
 SHORT_WORK = 20  # steps, which need no counter
@@ -71,8 +72,3 @@ class Caller:
 
     def _write(self, descriptor: int, data: bytes) -> None:
         write_all(descriptor, data)
-
-
-def json_bytes(value: object) -> bytes:
-    """A file name that is not UTF-8 keeps its `\\udcXX` escapes."""
-    return to_json(value).encode("utf-8", "backslashreplace") + b"\n"

@@ -87,19 +87,20 @@ def _watched_cache(arguments: list[str]) -> str | None:
             break
         if before == "--wiki" or argument.startswith("--wiki="):
             named = argument.removeprefix("--wiki=")
-    if not (folder := places.named_folder(named, None) or _default_wiki()):
+    folder = places.named_folder(named, None)
+    if not (folder and os.path.isdir(folder)) and not (folder := _from_user_settings(folder)):
         return None
     root = places.real_folder(folder)
     caches = map(places.cache_dir, (root, places.nearest_with(places.SETTINGS_FILE, root) or root))
     return next((cache for cache in caches if os.path.exists(f"{cache}/{SOCKET_FILE}")), None)
 
 
-def _default_wiki() -> str | None:
-    from kb.config import user_settings
+def _from_user_settings(name: str | os.PathLike[str] | None) -> str | os.PathLike[str] | None:
+    from kb.config import folder_of, user_settings
     from kb.errors import KbError
 
     try:
-        return str(user_settings()["default_wiki"] or "")
+        return folder_of(name, None) if name else str(user_settings()["default_wiki"])
     except KbError:
         return None
 

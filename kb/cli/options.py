@@ -31,7 +31,9 @@ class Option:
 
 
 COMMON = [
-    Option("--wiki", "wiki", str, None, "DIR", "The wiki. Else KB_WIKI, the nearest kb.toml or the default."),
+    Option(
+        "--wiki", "wiki", str, None, "DIR", "Or a name. Else KB_WIKI, the nearest kb.toml or the default."
+    ),
     Option("--json", "as_json", bool, False, "", "Print one JSON object."),
 ]
 FILTERS = [
@@ -44,6 +46,10 @@ FILTERS = [
     Option("--public", "public", bool, False, "", "Leave out private pages, drafts and comments."),
 ]
 DEEP = Option("--deep/--no-deep", "deep", bool, None, "", "Always or never match by meaning too.")
+OTHER_WIKIS = [
+    Option("--also", "also", list, (), "WIKI", "This wiki too, by name or folder. Repeatable."),
+    Option("--all-wikis", "all_wikis", bool, False, "", "And every wiki that `kb init` has registered."),
+]
 LOOKUP_OPTIONS = {
     "search": [
         Option("-n", "n", int, 5, "N", "How many hits, up to 1000. Default: 5."),
@@ -51,6 +57,7 @@ LOOKUP_OPTIONS = {
         Option("--half-life", "half_life", str, None, "PERIOD", "Favour recent pages, such as 90d."),
         Option("--explain", "explain", bool, False, "", "Say why each hit ranks where it does."),
         DEEP,
+        *OTHER_WIKIS,
     ],
     "get": [
         Option("--lines", "lines", int, None, "N", "How many lines. Default: 50, or 150 of a section."),

@@ -1,7 +1,7 @@
 """`kb context`: the best sections of several pages, packed into a token budget."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from kb.errors import KbError
@@ -11,9 +11,9 @@ from kb.lookup.answers.current import age_factor
 from kb.lookup.answers.evidence import Evidence
 from kb.lookup.answers.reading import Reading
 from kb.lookup.chunks import Chunk, split_chunks
-from kb.lookup.context_source import Opener, Source
+from kb.lookup.context_source import IsStale, Opener, Source
 from kb.lookup.links import LinkResolver
-from kb.records import Confidence, Note, Page, Record
+from kb.records import Confidence, Note, Record
 from kb.text.budget import count_tokens
 from kb.text.escape import single_line
 from kb.text.wording import clip
@@ -38,11 +38,13 @@ class Loaded(Record):
     stale: bool
     private: bool
     reason: Literal["match", "link"]  # a link is a page that a loaded passage links to
+    wiki: str | None = None  # its name, where several were searched
 
 
 class Excluded(Record):
     path: str | None  # null for pages that the caller may not see: not even their names are given
     reason: Literal["budget", "duplicate", "unreadable", "limits"]
+    wiki: str | None = None
 
 
 class Context(Record):
@@ -95,7 +97,7 @@ def pack_context(
     budget: int,
     half_life: float | None,
     follow_links: bool,
-    is_stale: Callable[[Page], bool],
+    is_stale: IsStale,
 ) -> Context:
     """`notes` are the pending ones that match, each with its share of the query."""
     if budget < 1:
@@ -104,18 +106,22 @@ def pack_context(
     packer = _Packer(min(budget, _UNSURE_TOKENS) if confidence == "low" else budget)
     warning = f"{NO_ANSWER}\n\n" if confidence == "low" and packer.take(f"{NO_ANSWER}\n\n") else ""
     packed = [note for _, note in notes if packer.take(_note_text(note), _NOTE_SHARE)]
-    opener = Opener(ranking, packer.room, is_stale)
+    opener = Opener(packer.room, is_stale)
     claims = _claims(reading, half_life)
-    opened = [(claim, page, opener.open(page.page)) for claim, page in claims]
+    opened = [(claim, page, opener.open(page.candidate.home, page.page)) for claim, page in claims]
     sources = [source for _, _, source in opened if source]
     excluded = [
-        Excluded(path=page.page.path, reason="unreadable") for _, page, source in opened if not source
+        Excluded(path=page.page.path, reason="unreadable", wiki=page.candidate.home.label)
+        for _, page, source in opened
+        if not source
     ]
     _fill(packer, _valued_chunks(reading, opened, half_life, packer.room))
     if follow_links and confidence != "low":
         sources += _add_linked(opener, sources, packer)
-    excluded += [Excluded(path=s.page.path, reason=s.left_out) for s in sources if not s.spans]
-    if ranking.reader.is_restricted:
+    excluded += [
+        Excluded(path=s.page.path, reason=s.left_out, wiki=s.home.label) for s in sources if not s.spans
+    ]
+    if any(part.reader.is_restricted for part in ranking.parts):
         excluded.append(Excluded(path=None, reason="limits"))
     # Each part ends in a newline, so counting them apart never undercounts the whole.
     parts = [warning, *(source.render(source.spans) for source in sources), *map(_note_text, packed)]
@@ -135,7 +141,8 @@ def pack_context(
 
 def _note_text(note: Note) -> str:
     source = f" (source: {clip(note.source, 200)})" if note.source else ""
-    header = f"== note on {note.path or note.page} (unreviewed {note.kind}, {note.created[:10]})"
+    wiki = f"wiki {note.wiki}, " if note.wiki else ""
+    header = f"== note on {note.path or note.page} ({wiki}unreviewed {note.kind}, {note.created[:10]})"
     return f"{single_line(header)}\n{single_line(clip(note.text, _NOTE_BYTES) + source)}\n\n"
 
 
@@ -208,26 +215,26 @@ def _fill(packer: _Packer, valued: list[_Valued]) -> None:
 
 def _add_linked(opener: Opener, sources: list[Source], packer: _Packer) -> list[Source]:
     """The openings of pages that the loaded lines link to."""
-    resolver = LinkResolver(opener.reader)
-    known = {source.page.path: source for source in sources}
+    resolvers = {source.home: LinkResolver(source.home.reader) for source in sources}
+    known = {(source.home, source.page.path): source for source in sources}
     added: list[Source] = []
     links = [
-        (source.page.path, style, target)
+        (source.home, (source.page.path, style, target))
         for source in sources
         for style, target, _, line in source.page.links
         if any(first <= line <= last for first, last in source.spans)
     ]
-    for link in links[:50]:
+    for home, link in links[:50]:
         if packer.room < 50 or len(added) == _LINKED_PAGES:
             break
-        page = resolver.resolve(*link)
-        source = page and (known.get(page.path) or opener.open(page))
+        page = resolvers[home].resolve(*link)
+        source = page and (known.get((home, page.path)) or opener.open(home, page))
         if not source or source.spans:
             continue
         source.reason = "link"
         for chunk in split_chunks(source.page, source.lines[:500], _CHUNK_CHARS)[:1]:
             packer.add(source, chunk, may_cut=False)
-        if source.spans and known.setdefault(source.page.path, source) not in sources:
+        if source.spans and known.setdefault((home, source.page.path), source) not in sources:
             added.append(source)
     return added
 
@@ -242,4 +249,5 @@ def _loaded(source: Source, span: tuple[int, int]) -> Loaded:
         stale=source.stale,
         private=page.private,
         reason=source.reason,
+        wiki=source.home.label,
     )

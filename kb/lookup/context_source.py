@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from kb.config import Config
 from kb.index.schema import day_text
 from kb.lookup.answers.evidence import Evidence
 from kb.lookup.chunks import Chunk
@@ -16,12 +17,15 @@ from kb.records import Page, standing_of
 from kb.text.encoding import split_lines
 from kb.text.wording import clip, clip_around
 
+IsStale = Callable[[Config, Page], object]
+
 
 @dataclass
 class Source:
+    home: Ranking  # that of its wiki
     page: Page
     lines: list[str]
-    check_stale: Callable[[Page], bool]
+    check_stale: IsStale
     reason: Literal["match", "link"] = "match"
     spans: list[tuple[int, int]] = field(default_factory=list)
     clipped: set[int] = field(default_factory=set)
@@ -30,7 +34,7 @@ class Source:
 
     @cached_property
     def stale(self) -> bool:
-        return self.check_stale(self.page)
+        return bool(self.check_stale(self.home.reader.config, self.page))
 
     def is_bare_heading(self, first: int, last: int) -> bool:
         """Whether these lines hold only headings, on a page that has more to say."""
@@ -84,7 +88,10 @@ class Source:
             clipped = ["clipped"] * any(first <= line <= last for line in self.clipped)
             days = [f"dated {day}"] if (day := self._day_of(first, last)) else []
             days += [f"checked {page.updated}"] if page.updated else []
-            header = f"== {page.path}:{first}-{last} ({', '.join((days or ['undated']) + marks + clipped)})"
+            facts = (
+                [f"wiki {self.home.label}"] * bool(self.home.label) + (days or ["undated"]) + marks + clipped
+            )
+            header = f"== {page.path}:{first}-{last} ({', '.join(facts)})"
             pieces.append("\n".join([header.replace("\n", " "), *self.lines[first - 1 : last], "\n"]))
         return "".join(pieces)
 
@@ -92,19 +99,17 @@ class Source:
 class Opener:
     """Reads pages, and clips any line that could never fit to the stretch around the query's words."""
 
-    def __init__(self, ranking: Ranking, budget: int, is_stale: Callable[[Page], bool]) -> None:
-        self.reader = ranking.reader
-        self._terms = ranking.query.terms
+    def __init__(self, budget: int, is_stale: IsStale) -> None:
         self._longest = max(budget, 300)  # bytes
         self._is_stale = is_stale
 
-    def open(self, page: Page) -> Source | None:
+    def open(self, home: Ranking, page: Page) -> Source | None:
         if "unreadable" in dict(page.problems):
             return None
-        lines = split_lines(without_data(self.reader.text(page)))
-        source = Source(page, lines, self._is_stale)
+        lines = split_lines(without_data(home.reader.text(page)))
+        source = Source(home, page, lines, self._is_stale)
         for number, line in enumerate(lines):
             if len(line) * 4 > self._longest and clip(line, self._longest) != line:
-                lines[number] = clip_around(line, [term.stem for term in self._terms], self._longest)
+                lines[number] = clip_around(line, [term.stem for term in home.query.terms], self._longest)
                 source.clipped.add(number + 1)
         return source

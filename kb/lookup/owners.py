@@ -33,7 +33,7 @@ def likely_owners(view: View, reader: Reader, name: str, text: str = "") -> list
         return []
     within = reader.restricted([(Occur.MustNot, reader.any_key([IS_SOURCE, IS_COPY, IS_DIGEST]))])
     for limit in _CONSIDERED:
-        found = read_for(view, Ranking(reader, query, limit, within), None, None).ranking.candidates()
+        found = read_for([view], Ranking(reader, query, limit, within), None, None).ranking.candidates()
         pages = (reader.page(candidate.address) for candidate in found)
         owners = [page.path for page in pages if not (page.generated or _is_record(page))][:_OWNERS]
         if len(owners) == _OWNERS or len(found) < limit:

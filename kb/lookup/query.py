@@ -50,6 +50,7 @@ class ParsedQuery:
         self.codes: set[str] = set()  # of all its tokens, stop words too
         self.stems: dict[str, str] = {}  # by code: those tokens, and the stand-ins
         self.rarities: dict[str, float] = {}  # by stem: of a word's other forms
+        self.average_length = reader.state.average_length  # of the pages that it is asked of
         self._reader = reader
         self._pages = reader.state.pages
         self._weights = weights

@@ -9,10 +9,10 @@ _WINDOW = 16  # words: about a sentence
 
 
 class Scorer:
-    def __init__(self, query: ParsedQuery, weights: Weights, average_length: float) -> None:
+    def __init__(self, query: ParsedQuery, weights: Weights) -> None:
         self._query = query
         self._weights = weights
-        self._per_word = weights.length_norm / average_length
+        self._per_word = weights.length_norm / query.average_length
         self._saturation: float = weights.saturation * (len(query.terms) / 4) ** weights.long_query
 
     def signals(self, page: PageTokens) -> dict[str, float]:

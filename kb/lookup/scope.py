@@ -8,17 +8,25 @@ from kb.config import Config
 from kb.errors import KbError
 from kb.index import schema
 from kb.index.reader import Clause, Reader
+from kb.places import real_folder
 from kb.records import Texts, as_list
 
 
-def _real_folder(config: Config, given: str, flag: str) -> str:
-    """A folder as `Page.real` spells it. A mistyped one is an error, so that it cannot fail open."""
+def find_folder(config: Config, given: str) -> str | None:
+    """As `Page.real` spells it."""
     for base in (config.pages, config.root):
-        real = os.path.realpath(os.path.join(base, os.path.expanduser(given.replace("\0", "?"))))
+        real = real_folder(given.replace("\0", "?"), base)
         if given and os.path.isdir(real):
             holds_pages = (config.pages + "/").startswith(real.rstrip("/") + "/")
             return "." if holds_pages else real.removeprefix(config.pages + "/")
-    raise KbError(f"{flag} {given!r}: no such folder in {config.pages}")
+    return None
+
+
+def _real_folder(config: Config, given: str, flag: str) -> str:
+    """A mistyped one is an error, so that it cannot fail open."""
+    if (folder := find_folder(config, given)) is None:
+        raise KbError(f"{flag} {given!r}: no such folder in {config.pages}")
+    return folder
 
 
 def _inside_key(folder: str) -> str:

@@ -28,9 +28,10 @@ _COPY_SHARE = 0.1
 
 
 class Candidate:
-    __slots__ = ("address", "by_word", "match", "name_rank", "score", "section_bonus", "signals", "tokens")
+    __slots__ = "address by_word home match name_rank score section_bonus signals tokens".split()
 
     def __init__(self, ranking: Ranking, address: DocAddress) -> None:
+        self.home = ranking  # that of its own wiki
         self.address = address
         self.tokens = ranking.reader.tokens(address)
         self.signals = ranking.scorer.signals(self.tokens)
@@ -81,10 +82,21 @@ class Meaning(Protocol):
 
 
 class Ranking:
-    """The best pages for a query. `reader` sees the whole wiki, and `within` what the filters leave."""
+    """The best pages for a query. `reader` sees the whole wiki, and `within` what the filters leave.
+
+    `query` is given where several wikis are searched as one.
+    """
+
+    label: str | None = None  # its wiki's name, if several were asked for
 
     def __init__(
-        self, reader: Reader, text: str, limit: int, within: Reader | None = None, weights: Weights = WEIGHTS
+        self,
+        reader: Reader,
+        text: str,
+        limit: int,
+        within: Reader | None = None,
+        weights: Weights = WEIGHTS,
+        query: ParsedQuery | None = None,
     ) -> None:
         check_query(text)
         if not 1 <= limit <= MAX_HITS:
@@ -94,13 +106,18 @@ class Ranking:
         self.text = text
         self.limit = limit
         self.weights = weights
-        self.query = ParsedQuery(reader, text, weights)
-        self.scorer = Scorer(self.query, weights, reader.state.average_length)
+        self.query = query or ParsedQuery(reader, text, weights)
+        self.scorer = Scorer(self.query, weights)
         self._find()
+
+    @property
+    def parts(self) -> list[Ranking]:
+        """One for each wiki."""
+        return [self]
 
     def anew(self) -> Ranking:
         """The same query, with no signals but those of its words."""
-        other = object.__new__(Ranking)
+        other = object.__new__(type(self))
         other.__dict__ = dict(vars(self))
         other._find()
         return other
@@ -123,7 +140,7 @@ class Ranking:
 
     @property
     def by_meaning(self) -> bool:
-        return self.meaning is not None
+        return any(part.meaning for part in self.parts)
 
     def candidate(self, address: DocAddress) -> Candidate:
         """The page's place in this ranking, made if it has none yet."""
@@ -135,8 +152,8 @@ class Ranking:
         return self._found[key]
 
     def candidates(self) -> list[Candidate]:
-        matching = [found for found in self._found.values() if found.signals or found.match != "text"]
-        return sorted(matching, key=Candidate.order)
+        found = [each for part in self.parts for each in part._found.values()]
+        return sorted([each for each in found if each.signals or each.match != "text"], key=Candidate.order)
 
     def _add_exact_names(self) -> None:
         name = bare_name(self.text)

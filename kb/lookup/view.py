@@ -22,18 +22,18 @@ class View:
         self.public = public
         self.is_limited = bool(allow or deny or public)
         self.assumes_meaning = False  # even if the user has not switched it on
-        self._folders = allow, deny
+        self.folders = allow, deny
         self._frozen: Reader | None = None
         self._deep: DeepSearch | None = None
 
     def current_cache(self) -> IndexCache:
         known = self.cache.config
-        if (config := find_wiki(known.root, known.cwd)) != known:  # kb.toml was edited
+        if (config := find_wiki(known.typed or known.root, known.cwd)) != known:  # kb.toml was edited
             self.cache = IndexCache(config, self.cache.progress)
         return self.cache
 
     def snapshot(self) -> View:
-        view = View(self.cache if self._frozen else self.current_cache(), *self._folders, self.public)
+        view = View(self.cache if self._frozen else self.current_cache(), *self.folders, self.public)
         view._frozen, view._deep = self._frozen or self.cache.open(), self._deep
         return view
 
@@ -83,4 +83,4 @@ class View:
             return reader
         from kb.lookup.scope import visible
 
-        return visible(reader, *self._folders, self.public)
+        return visible(reader, *self.folders, self.public)

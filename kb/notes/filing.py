@@ -1,13 +1,13 @@
 """Which page a note is about, however the pages have moved since. On the lookup path."""
 
 from kb.config import Config
-from kb.data_folder import inbox_dirs
+from kb.data_folder import NOTE_SUFFIX, inbox_dirs
 from kb.hints import Any
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.lookup.links import retired_names
 from kb.lookup.resolve import best_matches, find_matches, locate
-from kb.notes.stored import SUFFIX, StoredNote, name_keys, note_names, read_note
+from kb.notes.stored import StoredNote, name_keys, note_names, read_note
 from kb.records import Note, Page
 from kb.text.names import file_stem, own_name
 
@@ -87,7 +87,7 @@ def page_notes(reader: Reader, page: Page) -> list[Note]:
     keys = name_keys(names + retired_names(reader, names))
     found = {}
     for folder, name in listed:
-        if not keys.isdisjoint(name.removesuffix(SUFFIX).split("-")):
+        if not keys.isdisjoint(name.removesuffix(NOTE_SUFFIX).split("-")):
             try:
                 note = read_note(f"{folder}/{name}")
                 found[note.id] = note

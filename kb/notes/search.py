@@ -17,6 +17,11 @@ Tokens = dict[str, tuple[str, str, int]]  # by file: the codes of the text and o
 
 def matching_notes(ranking: Ranking) -> list[tuple[float, Note]]:
     """Each with its share of the query: the best first, then the newest."""
+    notes = [note for part in ranking.parts for note in _in_one_wiki(part)]
+    return sorted(notes, key=lambda pair: -pair[0])[:_MOST_NOTES]
+
+
+def _in_one_wiki(ranking: Ranking) -> list[tuple[float, Note]]:
     reader = ranking.within
     weights, found = _weights(ranking), []
     for file, (text, names, time) in _tokens(reader).items():
@@ -34,6 +39,7 @@ def matching_notes(ranking: Ranking) -> list[tuple[float, Note]]:
         path = filing.path_of(note)
         if not reader.is_restricted or (path and reader.address_of(path)):  # an unfiled one may be hidden
             notes.append((share, note.as_note(path)))
+            notes[-1][1].wiki = ranking.label
         if len(notes) == _MOST_NOTES:
             break
     return notes

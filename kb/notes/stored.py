@@ -7,17 +7,18 @@ be filed, so that `kb get` rules out the notes of other pages without opening th
 import os
 from zlib import crc32
 
+from kb.data_folder import NOTE_SUFFIX
 from kb.hints import Any, Iterable
 from kb.index import schema
 from kb.records import Note, NoteKind, NoteState
 from kb.system.files import make_private_dir, read_whole, sync_dir, write_atomic
 from kb.text.encoding import decode, well_formed
 from kb.text.names import bare_name, fold, site_domain
+from kb.text.quick_json import from_json
 
 FORMAT_VERSION = 1
 KINDS: tuple[NoteKind, ...] = ("fact", "decision", "opinion", "hypothesis")
 STATES: tuple[NoteState, ...] = ("pending", "done", "dropped")
-SUFFIX = ".json"
 MAX_NOTE_BYTES = 64 * 1024
 MAX_FIELD_BYTES = 4096
 _TEXT_FIELDS = ("id", "page", "text", "kind", "created")
@@ -75,39 +76,20 @@ def file_name(fields: dict[str, Any]) -> str:
     name = bare_name(fields["page"])
     unfiled = [name, name.partition("#")[0], name.rpartition("#")[0] or name, site_domain(name)]
     keys = name_keys([fields["path"], *fields["names"]] if fields["path"] else unfiled)
-    return "-".join([fields["id"], text_key(fields["text"]), *sorted(keys)]) + SUFFIX
+    return "-".join([fields["id"], text_key(fields["text"]), *sorted(keys)]) + NOTE_SUFFIX
 
 
 def note_names(folder: str) -> list[str]:
     """A writer's scratch file starts with a dot, so half a note is never among them."""
     try:
-        return [name for name in os.listdir(folder) if name.endswith(SUFFIX) and name[0] != "."]
+        return [name for name in os.listdir(folder) if name.endswith(NOTE_SUFFIX) and name[0] != "."]
     except (FileNotFoundError, NotADirectoryError):
         return []
 
 
-class _JsonRules:
-    strict = True
-    object_hook = object_pairs_hook = None
-    parse_int, parse_float, parse_constant = int, float, float
-
-
-def _parse_json(text: str) -> Any:
-    """With json's own C parser: importing the json package would add a third to `kb get`."""
-    from _json import make_scanner
-
-    try:
-        value, end = make_scanner(_JsonRules)(text, 0)  # type: ignore[arg-type]
-        if end == len(text):
-            return value
-    except (ValueError, StopIteration, RecursionError, SystemError):  # the last where json is not loaded
-        pass
-    raise ValueError("it is not JSON")
-
-
 def read_note(file: str, state: NoteState = "pending") -> StoredNote:
     """Raises OSError, or ValueError with what is wrong."""
-    return StoredNote(file, check_fields(_parse_json(decode(read_whole(file)).strip())), state)
+    return StoredNote(file, check_fields(from_json(decode(read_whole(file)))), state)
 
 
 def check_fields(fields: Any) -> dict[str, Any]:

@@ -62,11 +62,12 @@ def _hits_text(
         repairs = ", ".join(f'"{repair.word}" as "{repair.to}"' for repair in result.repairs)
         lines.append(style(f"Read {repairs}.", YELLOW, colour))
     for number, (hit, own) in enumerate(zip(hits, passages, strict=False), 1):
-        lines += _hit_lines(number, hit, own, colour)
+        lines += _hit_lines(number, hit, _in_wiki(result, hit.path, hit.wiki), own, colour)
         if hit.explain and may_explain:
             lines += ["   " + style(line, DIM, colour) for line in _explanation(hit.score, hit.explain)]
     for note in result.notes[:NOTES_SHOWN]:
-        label = f"Unreviewed note on {clip(note.path or note.page, 100)} ({_note_facts(note)}):"
+        page = _in_wiki(result, clip(note.path or note.page, 100), note.wiki)
+        label = f"Unreviewed note on {page} ({_note_facts(note)}):"
         lines.append(f"{style(label, YELLOW, colour)} {one_line(clip(note.text, NOTE_BYTES))}")
     if hits and result.unmatched:
         lines.append(style(f"No page has: {clip(', '.join(result.unmatched), 100)}.", DIM, colour))
@@ -75,16 +76,21 @@ def _hits_text(
     return "\n".join(lines)
 
 
+def _in_wiki(result: SearchResult, path: str, wiki: str | None) -> str:
+    """Among several wikis, as `kb get` takes it."""
+    return f"{path} --wiki {shell_word(result.wikis[wiki])}" if wiki and result.wikis else path
+
+
 def _note_facts(note: Note) -> str:
     return f"{note.created[:10]} {note.kind}" + (
         f", received from {clip(note.origin, 40)}" if note.origin else ""
     )
 
 
-def _hit_lines(number: int, hit: Hit, passages: list[Passage], colour: bool) -> list[str]:
+def _hit_lines(number: int, hit: Hit, place: str, passages: list[Passage], colour: bool) -> list[str]:
     standing = f"superseded by {hit.superseded_by}" if hit.superseded_by else "outdated" * hit.outdated
     match = _HOW_MATCHED.get(hit.match, f"exact {hit.match}")
-    lines = [f"{number}. {_headline(hit, hit.path, colour, match, standing, hit.standing or '')}"]
+    lines = [f"{number}. {_headline(hit, place, colour, match, standing, hit.standing or '')}"]
     if hit.summary and hit.match not in ("text", "meaning", "link"):
         lines.append(
             "   " + one_line(clip(hit.summary, SUMMARY_BYTES if number == 1 else SUMMARY_BYTES // 2))

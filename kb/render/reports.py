@@ -155,7 +155,7 @@ def render_status(status: kb.Status) -> str:
 
 def render_init(result: kb.InitReport, dry_run: bool) -> str:
     state = {"started": "a new wiki", "adopted": "adopted", "existing": "already a wiki"}[result.state]
-    lines = [f"{result.root}: {state}, {counted(result.pages, 'page')}."]
+    lines = [f"{result.root}: {state}, {counted(result.pages, 'page')}. Its name is {result.name}."]
     lines += [f"  {step.action} {step.target}" for step in result.steps] + result.notes
     if dry_run:
         return rows([*lines, "Nothing was changed. Run it again without --dry-run."])

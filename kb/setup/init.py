@@ -5,19 +5,21 @@ import re
 import secrets
 from datetime import date
 from functools import partial
-from operator import methodcaller
+from itertools import chain, count
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from kb.config import find_wiki, user_settings
+from kb.config import NAME_MARK, find_wiki, folder_of, registered_wikis, user_settings
 from kb.errors import KbError
 from kb.pages.scan import REDIRECTS_FILE, Scan
 from kb.places import SETTINGS_FILE, nearest_with, real_folder, user_settings_file
 from kb.records import Record
 from kb.settings import FORMAT_VERSION
-from kb.setup import jobs, toml_edit
+from kb.setup import jobs
 from kb.setup.plan import Plan, Step, write_settings
+from kb.setup.user_settings import plan_user_settings
 from kb.text.names import caseless
+from kb.wiki_names import is_default, short_name
 
 _STARTER_PAGES = Path(__file__).with_name("starter-pages")
 
@@ -30,42 +32,86 @@ class InitReport(Record):
     previous_default: str | None  # where it was replaced
     steps: list[Step]
     notes: list[str]
+    name: str = ""  # the short one, which `--wiki` takes
 
 
 def init_wiki(
-    folder: str | os.PathLike[str] | None = None, *, make_default: bool = True, dry_run: bool = False
+    folder: str | os.PathLike[str] | None = None,
+    *,
+    make_default: bool = True,
+    dry_run: bool = False,
+    name: str | None = None,
 ) -> InitReport:
-    """Without `folder`: the wiki around the working directory, else that directory. No page is changed."""
+    """Without `folder`: the wiki around the working directory, else that directory. No page is changed.
+
+    `name` is its short name, for this user. By default that comes from kb.toml's, or from its folder.
+    """
     root = jobs.require_printable(_root(folder))
     plan = Plan()
     config = find_wiki(root) if os.path.isdir(root) else None
     root, pages = (config.root, config.pages) if config else (root, root)
     paths = [path for path in Scan(config).stamps if path != REDIRECTS_FILE] if config else []
     exists = os.path.lexists(os.path.join(root, SETTINGS_FILE))
-    count = len(paths) if exists else _plan_files(plan, root, paths)
+    page_count = len(paths) if exists else _plan_files(plan, root, paths)
 
     previous = user_settings()["default_wiki"]
-    was_default = bool(previous) and real_folder(previous) == root
+    was_default = is_default(root)
     replaces = make_default and not was_default
+    name = (
+        _free_name(root, config.settings["name"] if config else "") if name is None else _checked(name, root)
+    )
+
+    def register(document: Any) -> None:
+        if replaces:
+            document["default_wiki"] = root
+        if short_name(root) != name:
+            wikis = document.setdefault("wikis", {})
+            for known in [key for key in wikis if key.lower() == name]:
+                del wikis[known]
+            # An earlier name stays, since cards and scripts may use it. The first is the one that is shown.
+            earlier = {key: wikis.pop(key) for key in list(wikis) if real_folder(wikis[key]) == root}
+            wikis.update({name: root, **earlier})
+
+    plan_user_settings(plan, register)
     if replaces:
-        new_file = f"version = {FORMAT_VERSION}\n"
-        setting = methodcaller("update", default_wiki=root)
-        plan.edit(user_settings_file(), lambda text: toml_edit.edit_toml(text or new_file, setting))
         plan.notes.append("It becomes the default wiki" + (f", in place of {previous}." if previous else "."))
     chosen = os.environ.get("KB_WIKI")
-    if make_default and chosen and real_folder(chosen) not in (root, pages):
+    if make_default and chosen and real_folder(folder_of(chosen, None)) not in (root, pages):
         plan.notes.append(f"KB_WIKI is set to {chosen}, and wins over the default.")
     if not dry_run:
         plan.apply()
     return InitReport(
         root=root,
         state="existing" if exists else "adopted" if paths else "started",
-        pages=count,
+        pages=page_count,
         is_default=make_default or was_default,
         previous_default=previous if replaces and previous else None,
         steps=plan.steps,
         notes=plan.notes,
+        name=name,
     )
+
+
+def _checked(name: str, root: str) -> str:
+    name = name.removeprefix(NAME_MARK).lower()
+    if not re.fullmatch(r"\w[\w.-]{0,39}", name):
+        raise KbError(f"{name!r} cannot be a wiki's name. Use up to 40 letters, digits and dashes")
+    if holder := _holder(name, root):
+        raise KbError(f"{holder} has the name {name}. Choose another, or edit {user_settings_file()}")
+    return name
+
+
+def _holder(name: str, root: str) -> str | None:
+    """Another wiki that has the name. One that has moved or gone gives it up."""
+    folder = registered_wikis().get(name)
+    return folder if folder and real_folder(folder) != root and os.path.isdir(real_folder(folder)) else None
+
+
+def _free_name(root: str, own_name: str) -> str:
+    own = _slug(re.sub(r"-[0-9a-f]{8}$", "", own_name) or os.path.basename(root))
+    with_parent = _slug(f"{os.path.basename(os.path.dirname(root))} {own}")
+    names = chain([own, with_parent], (f"{own}-{number}" for number in count(2)))
+    return short_name(root) or next(name for name in names if not _holder(name, root))
 
 
 def _root(folder: str | os.PathLike[str] | None) -> str:
@@ -115,5 +161,8 @@ def _is_repo_with_wiki_folder(root: str, paths: list[str]) -> bool:
 
 def _new_name(root: str) -> str:
     """Half of all wikis are called `notes` or `wiki`, so the folder's name is not enough."""
-    words = re.findall(r"[a-z0-9]+", caseless(os.path.basename(root)))
-    return f"{'-'.join(words)[:32].strip('-') or 'wiki'}-{secrets.token_hex(4)}"
+    return f"{_slug(os.path.basename(root))}-{secrets.token_hex(4)}"
+
+
+def _slug(text: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", caseless(text)))[:32].strip("-") or "wiki"

@@ -44,6 +44,10 @@ class Plan:
         self._work.append(work)
         self._programs += [program] if program else []
 
+    def then(self, work: Callable[[], object]) -> None:
+        """Work that changes nothing of the user's, and so is no step."""
+        self._work.append(work)
+
     def run(self, command: list[str], *, may_fail: bool = False) -> None:
         def work() -> None:
             done = run_program(command)

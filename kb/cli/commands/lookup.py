@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from kb.cli.caller import json_bytes
 from kb.cli.command import Call, KbCommand, click_option, limit_options, page_names
 from kb.cli.lookup import run_lookup
-from kb.cli.options import DEEP, FILTERS, LOOKUP_OPTIONS
+from kb.cli.options import DEEP, FILTERS, LOOKUP_OPTIONS, OTHER_WIKIS
 from kb.errors import FailsAs
 from kb.places import absolute
 from kb.render.context import why_empty
 from kb.system.files import write_atomic
+from kb.text.quick_json import json_bytes
 
 MANIFEST_VERSION = 1
 
@@ -51,7 +51,7 @@ def list_command(call: Call, **options: Any) -> None:
     call.answer(listing, render_listing(listing, options["fields"]))
 
 
-@click.command("context", cls=KbCommand, params=[click_option(DEEP)])
+@click.command("context", cls=KbCommand, params=list(map(click_option, [DEEP, *OTHER_WIKIS])))
 @click.argument("words", nargs=-1, required=True)
 @click.option("--budget", default=4000, metavar="TOKENS", help="Never more than this. Default: 4000.")
 @click.option("--half-life", metavar="PERIOD", help="Favour recent pages, such as 90d.")

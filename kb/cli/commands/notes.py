@@ -14,7 +14,7 @@ from kb.notes.stored import KINDS
 from kb.records import NoteKind
 from kb.render.edits import commit_note
 from kb.render.notes import render_captured, render_captures, render_exchange, render_inbox, render_queued
-from kb.render.text import to_json
+from kb.text.quick_json import to_json
 from kb.text.wording import counted
 
 _force = click.option("--force", is_flag=True, help="Go on even where a text seems to hold a credential.")

@@ -30,15 +30,16 @@ _TARGETS: dict[str, tuple[str, list[click.Parameter]]] = {
 @click.argument("words", nargs=-1, metavar="[DIR]", type=click.Path(readable=False))
 @click.option("--keep-default", is_flag=True, help="Do not make this wiki the default.")
 @click.option("--dry-run", is_flag=True, help="Only print what would be done.")
-def init_command(call: Call, words: tuple[str, ...], keep_default: bool, dry_run: bool) -> None:
+@click.option("--name", metavar="NAME", help="Its short name, for --wiki and --also. Default: the folder's.")
+def init_command(call: Call, words: tuple[str, ...], keep_default: bool, **options: Any) -> None:
     """Adopt a folder or start a small wiki, and make it the default.
 
     Write DIR as a path, such as ./notes or ~/notes: `kb init scripts` is a search.
     """
     from kb.setup import init_wiki
 
-    result = init_wiki(words[0] if words else call.wiki, make_default=not keep_default, dry_run=dry_run)
-    call.answer(result, render_init(result, dry_run))
+    result = init_wiki(words[0] if words else call.wiki, make_default=not keep_default, **options)
+    call.answer(result, render_init(result, options["dry_run"]))
 
 
 @click.group("setup", cls=KbGroup, invoke_without_command=True)

@@ -54,8 +54,10 @@ def confidence_of(reading: Reading, notes: list[tuple[float, Note]]) -> Confiden
 
 def doubt_of(reading: Reading, signs: dict[str, float]) -> float:
     """The log of the odds of no answer."""
-    meaning = reading.ranking.meaning
-    by_meaning = bool(meaning and all(map(meaning.has_read, reading.ranking.candidates()[:_PAGES])))
+    by_meaning = reading.ranking.by_meaning and all(
+        each.home.meaning and each.home.meaning.has_read(each)
+        for each in reading.ranking.candidates()[:_PAGES]
+    )
     return sum([SIGNS[name][by_meaning] * value for name, value in signs.items()])
 
 
@@ -88,8 +90,8 @@ def signs_of(reading: Reading) -> dict[str, float]:
         "missing names": coverage[names & ~together] if coverage.terms else bool(capitalised),
         "query length": log(min(max(len(coverage.terms), 2), 8)),
         # Long pages bring words together by chance.
-        "page length": log(min(max(ranking.reader.state.average_length, 150), 2000)) / 5,
-        **(_signs_of_meaning(reading, found) if ranking.meaning else {}),
+        "page length": log(min(max(query.average_length, 150), 2000)) / 5,
+        **(_signs_of_meaning(reading, found) if ranking.by_meaning else {}),
     }
 
 

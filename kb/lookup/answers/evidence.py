@@ -53,8 +53,9 @@ class Coverage(dict[int, float]):
 class Evidence:
     """One page's sentences, read for one query. They go by their numbers."""
 
-    def __init__(self, ranking: Ranking, coverage: Coverage, candidate: Candidate, is_close: bool) -> None:
+    def __init__(self, coverage: Coverage, candidate: Candidate, is_close: bool) -> None:
         """A page that is not close to the best is read less."""
+        ranking = candidate.home
         self.candidate = candidate
         self.page = ranking.reader.page(candidate.address)
         self.sentences = ranking.reader.sentences(candidate.address)

@@ -34,20 +34,18 @@ class Reading:
             self._reorder(first)
         if half_life:
             for candidate in ranking.candidates():
-                left = current.age_factor(ranking.reader.page(candidate.address), half_life)
+                left = current.age_factor(candidate.home.reader.page(candidate.address), half_life)
                 candidate.add("age", candidate.score * (left - 1))
 
     def evidence(self, candidate: Candidate) -> Evidence:
         if candidate not in self.pages:
-            self.pages[candidate] = Evidence(
-                self.ranking, self.coverage, candidate, candidate.score >= self._floor
-            )
+            self.pages[candidate] = Evidence(self.coverage, candidate, candidate.score >= self._floor)
         return self.pages[candidate]
 
     def odds(self, pages: list[Evidence]) -> list[tuple[float, Evidence, int]]:
         """Each scored sentence of these pages, with its share of the chance of holding the answer."""
         weights = self.ranking.weights
-        for_page = weights.sentence_meaning_page if self.ranking.meaning else weights.sentence_page
+        for_page = weights.sentence_meaning_page if self.ranking.by_meaning else weights.sentence_page
         per_point = for_page / max([1e-9, *(page.candidate.score for page in pages)])
         logs = [(score + per_point * p.candidate.score, p, n) for p in pages for n, score in p.scores.items()]
         most = max([score for score, _, _ in logs], default=0.0)
@@ -57,14 +55,18 @@ class Reading:
 
     def _newest_matches(self, best: list[Candidate]) -> list[Candidate]:
         """Where logs answer, the latest may mention the subject too briefly to be among the best."""
-        ranking, within = self.ranking, self.ranking.within
+        ranking = self.ranking
         if ranking.query.days or not any(candidate.tokens.is_record for candidate in best):
             return []
         unwanted = NOW_WORDS.union(ranking.query.unmatched)
         terms = [term for term in self.coverage.terms if term.word not in unwanted]
-        required = [(Occur.Must, within.term(term.stem)) for term in terms[: max(2, len(terms) - 1)]]
-        addresses = within.newest(Query.boolean_query(required), _NEWEST_READ) if required else []
-        return [candidate for candidate in map(ranking.candidate, addresses) if candidate.signals]
+        required = [(Occur.Must, ranking.within.term(term.stem)) for term in terms[: max(2, len(terms) - 1)]]
+        found = [
+            part.candidate(address)
+            for part in (ranking.parts if required else ())
+            for address in part.within.newest(Query.boolean_query(required), _NEWEST_READ)
+        ]
+        return [candidate for candidate in found if candidate.signals]
 
     def _reorder(self, first: list[Evidence]) -> None:
         ranking, coverage, weights = self.ranking, self.coverage, self.ranking.weights
@@ -74,7 +76,7 @@ class Reading:
         if named := self._named_page():
             from kb.lookup.answers.neighbours import weigh_neighbours
 
-            weigh_neighbours(ranking, coverage, self.evidence, *named)
+            weigh_neighbours(named[0].home, coverage, self.evidence, *named)
         alike = current.favour_newest(ranking, coverage, list(self.pages.values()))
         judged: set[Candidate] = set()
         while waiting := {*self.pages, *ranking.candidates()[: max(ranking.limit, SHOWN)]} - judged:
@@ -96,7 +98,7 @@ class Reading:
         return (named, rest) if is_about_it else None
 
     def _lower_if_outdated(self, page: Evidence) -> None:
-        ranking, candidate = self.ranking, page.candidate
+        ranking, candidate = page.candidate.home, page.candidate
         successor = current.successor_of(ranking.reader, page.page)
         page.successor = successor.path if successor else None
         if successor or page.page.outdated:

@@ -18,6 +18,7 @@ from kb.records import (
     page_info,
     standing_of,
 )
+from kb.wiki_names import handle, wiki_name
 
 _UNSURE_BYTES = 800
 _LATER_HIT_BYTES = 250
@@ -42,9 +43,14 @@ def search_result(reading: Reading, notes: list[tuple[float, Note]], explain: bo
         confidence=confidence,
         meaning=ranking.by_meaning,
         notes=[note for _, note in notes],
+        wikis={part.label: handle(part.reader.config.root) for part in ranking.parts if part.label},
     )
     passages = _passages(reading, pages, result, confidence)
-    result.hits = [_hit(ranking, page, passages.get(page, []), explain) for page in pages[: ranking.limit]]
+    names = {part: part.label or wiki_name(part.reader.config) for part in ranking.parts}
+    result.hits = [
+        _hit(page, names[page.candidate.home], passages.get(page, []), explain)
+        for page in pages[: ranking.limit]
+    ]
     _raise_exact_names(result.hits)
     return result
 
@@ -55,6 +61,7 @@ def _passages(
     """The first hits share one budget, whatever `-n` is."""
     first = pages[: SHOWN_IF_UNSURE if confidence == "low" else SHOWN]
     room = (_UNSURE_BYTES if confidence == "low" else ANSWER_BYTES) - sum(map(_headline_bytes, first))
+    room -= sum([size_of(result.wikis[label]) + 8 for page in first if (label := page.candidate.home.label)])
     room -= sum([size_of(repair.word + repair.to) + 16 for repair in result.repairs])
     room -= size_of(", ".join(result.unmatched)) + 16 if result.unmatched else 0
     room -= sum(
@@ -87,8 +94,8 @@ def _headline_bytes(evidence: Evidence) -> int:
     return 8 + marks + min(size_of(page.title), TITLE_BYTES) + size_of("".join(filter(None, named)))
 
 
-def _hit(ranking: Ranking, page: Evidence, passages: list[Passage], explain: bool) -> Hit:
-    candidate, explanation = page.candidate, None
+def _hit(page: Evidence, wiki: str, passages: list[Passage], explain: bool) -> Hit:
+    candidate, ranking, explanation = page.candidate, page.candidate.home, None
     if explain:
         shown = {name: round(value, 4) for name, value in candidate.signals.items() if value}
         explanation = Explanation(signals=shown, words=where_found(candidate.tokens, ranking.query))
@@ -103,6 +110,7 @@ def _hit(ranking: Ranking, page: Evidence, passages: list[Passage], explain: boo
         outdated=page.page.outdated or bool(page.successor),
         superseded_by=page.successor,
         standing=standing_of(page.page),
+        wiki=wiki,
     )
 
 
@@ -130,7 +138,7 @@ def _best_section(ranking: Ranking, evidence: Evidence) -> Section | None:
 
 
 def _hint(ranking: Ranking, has_hits: bool) -> str:
-    if not ranking.reader.state.pages:
+    if not any(part.reader.state.pages for part in ranking.parts):
         return f"There are no pages in {ranking.reader.config.pages}. Check --wiki, or add a .md file."
     advice = "other words" if ranking.by_meaning else "other words, or a search by meaning: kb --deep WORDS"
     is_filtered = ranking.within is not ranking.reader and not has_hits
