@@ -37,7 +37,9 @@ from kb.notes.placing import Approval as Approval
 from kb.notes.review import Review as Review
 from kb.notes.harvest_table import HarvestTable as HarvestTable
 from kb.notes.inbox import DamagedNote as DamagedNote, Inbox as Inbox, StrayInbox as StrayInbox
-from kb.reports.card import Card as Card, CardEntry as CardEntry
+from kb.reports.card import Card as Card
+from kb.reports.card_parts import Here as Here, WikiMap as WikiMap
+from kb.reports.card_text import CardEntry as CardEntry
 from kb.reports.doctor import Check as Check, Diagnosis as Diagnosis
 from kb.reports.folder_indexes import FolderIndexes as FolderIndexes
 from kb.reports.intake import Intake as Intake, LastIntake as LastIntake
@@ -48,5 +50,7 @@ from kb.evaluation.results import AddedLookup as AddedLookup, Baseline as Baseli
 from kb.evaluation.results import Coverage as Coverage, Evaluation as Evaluation, Miss as Miss
 from kb.evaluation.results import PairedTest as PairedTest, RankChange as RankChange
 from kb.evaluation.results import SectionScores as SectionScores, SetReport as SetReport
+from kb.usage.report import Detour as Detour, Gap as Gap, PageUse as PageUse, Proposal as Proposal
+from kb.usage.report import Usage as Usage
 from kb.setup import InitReport as InitReport, SetupReport as SetupReport, Step as Step
 from kb.version import __version__ as __version__

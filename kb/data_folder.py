@@ -67,6 +67,10 @@ def intake_file(config: Config) -> str:
     return os.path.join(data_dir(config), "intake.json")
 
 
+def meaning_file(config: Config) -> str:
+    return os.path.join(data_dir(config), _MEANING)
+
+
 def meaning_switch(config: Config) -> bool | None:
     """None until the user has chosen. It is kept outside the wiki, which others share, and the cache."""
     for folder in data_dirs(config):
@@ -79,7 +83,7 @@ def meaning_switch(config: Config) -> bool | None:
 
 def switch_meaning(config: Config, on: bool) -> None:
     if meaning_switch(config) is not on:
-        save_report(f"{data_dir(config)}/{_MEANING}", f'{{"on": {str(on).lower()}, "version": 1}}\n')
+        save_report(meaning_file(config), f'{{"on": {str(on).lower()}, "version": 1}}\n')
 
 
 def save_report(file: str, text: str) -> str:

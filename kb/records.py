@@ -31,6 +31,7 @@ NoteState: TypeAlias = 'Literal["pending", "done", "dropped"]'
 
 # The kinds of a page's sentences.
 PROSE, ITEM, ROW, CODE, HEADING, FIELD, SUMMARY = "PIRCHFS"
+WHOLE_ON_CARD = "full"  # as the value of `card:`
 DRIFT_MARK = "  [kb drift: "  # after a line that `kb get` prints
 
 

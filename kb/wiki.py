@@ -7,12 +7,13 @@ import os
 import kb
 from kb.config import find_wiki
 from kb.data_folder import has_notes, meaning_switch, switch_meaning
-from kb.errors import KbError
+from kb.errors import KbError, PageNotFound
 from kb.hints import Any, Callable, Iterable, Self, T, TypeAlias
 from kb.index.cache import IndexCache
 from kb.index.state import Progress
 from kb.lookup.view import View
 from kb.records import NoteKind, Texts, as_list
+from kb.usage.log import EventKind, record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,15 +73,18 @@ class Wiki:
         progress: Progress | None = None,
         cwd: File | None = None,
         reuse: Wiki | None = None,
+        logged: bool = False,
     ) -> None:
         """Without `path`, the wiki is found as the command finds it.
 
         Pages outside the `allow` folders, inside the `deny` ones or, with `public`, unpublished are
         absent from every answer. `progress(task, done, total)` is called during long work.
         `cwd` stands in for the process's working directory. `reuse` lends what it has loaded, but no limits.
+        With `logged`, its lookups count in `usage`, as those of the command do, unless the user has said no.
         """
         config = find_wiki(path, os.path.realpath(cwd) if cwd else None)
         self._view = View(IndexCache(config, progress), allow, deny, public)
+        self._is_logged = logged
         if reuse:
             self._view.reuse(reuse._view)
 
@@ -133,7 +137,10 @@ class Wiki:
             return reader, within
 
         def run(parts: list[Part]) -> kb.SearchResult:
-            return search_result(*_read_for(parts, query, n, deep, _days(half_life)), explain)
+            reading, notes = _read_for(parts, query, n, deep, _days(half_life))
+            result = search_result(reading, notes, explain)
+            self._log_search("search", reading, result.confidence)
+            return result
 
         return self._read_with(also, all_wikis, run, narrow, as_list(folder))
 
@@ -173,7 +180,13 @@ class Wiki:
                 excerpt.stale.drift = find_drift(reader, [page])[page.path][0]
             return excerpt
 
-        return self._view.read(run)
+        try:
+            excerpt = self._view.read(run)
+        except PageNotFound:
+            self._log(self.config, "get", name, [])
+            raise
+        self._log(self.config, "get", name, [excerpt.path])
+        return excerpt
 
     def context(
         self,
@@ -191,8 +204,10 @@ class Wiki:
         from kb.lookup.context import PAGES_CONSIDERED, pack_context
 
         def run(parts: list[Part]) -> kb.Context:
-            found = _read_for(parts, query, PAGES_CONSIDERED, deep)
-            return pack_context(*found, budget, _days(half_life), links, page_staleness)
+            reading, notes = _read_for(parts, query, PAGES_CONSIDERED, deep)
+            context = pack_context(reading, notes, budget, _days(half_life), links, page_staleness)
+            self._log_search("context", reading, context.confidence)
+            return context
 
         return self._read_with(also, all_wikis, run, lambda reader, _: (reader, reader), [])
 
@@ -256,6 +271,19 @@ class Wiki:
         others = [each._view if isinstance(each, Wiki) else each for each in given]
         return read_together(views_with(self._view, others, all_wikis), folders, narrow, work)
 
+    def _log_search(self, kind: EventKind, reading: Reading, confidence: str) -> None:
+        """In the wiki that has the best page."""
+        found = reading.ranking.candidates()
+        home = found[0].home if found else reading.ranking
+        paths = [candidate.tokens.path for candidate in found if candidate.home is home]
+        self._log(home.reader.config, kind, home.text, paths, confidence)
+
+    def _log(
+        self, config: kb.Config, kind: EventKind, query: str, paths: list[str], confidence: str | None = None
+    ) -> None:
+        if self._is_logged:
+            record(config, kind, query, paths, confidence)
+
     # The index
 
     def index(self, *, rebuild: bool = False) -> kb.IndexReport:
@@ -311,11 +339,11 @@ class Wiki:
         return self._view.read(lambda reader: deep.update(reader, self._view.cache.progress, tidy=True))
 
     def snapshot(self) -> Self:
-        """The wiki as indexed now. Its lookups skip the freshness check, which suits batches."""
+        """The wiki as indexed now. Its lookups skip the freshness check and the log, which suits batches."""
         from copy import copy
 
         frozen = copy(self)
-        frozen._view = self._view.snapshot()
+        frozen._view, frozen._is_logged = self._view.snapshot(), False
         return frozen
 
     def reader(self, *, walk: bool = False) -> kb.Reader:
@@ -446,6 +474,36 @@ class Wiki:
         from kb.reports.status import wiki_status
 
         return self._view.read(wiki_status)
+
+    def usage(self, *, since: str | None = None) -> kb.Usage:
+        """What the log of lookups shows, and what that suggests. `since` is "30d" or a day."""
+        from kb.pages.dates import moment_of
+        from kb.usage.report import make_usage
+
+        self._view.need_no_limits("show its usage")
+        start = 0 if since is None else moment_of(since)
+        return self._view.read(lambda reader: make_usage(reader, self.snapshot().search, start))
+
+    def accept_proposals(self, ids: Ids, *, since: str | None = None) -> list[kb.Proposal]:
+        """Add these of `usage`'s aliases, as one commit, and its lookups to the tuning set."""
+        from kb.usage.report import pick_proposals
+
+        picked = pick_proposals(self.usage(since=since), ids)
+        if aliases := [each for each in picked if each.kind == "alias"]:
+            self.edit(
+                kb.PageEdit(action="set", name=each.path, key="aliases", value=[each.query], add=True)
+                for each in aliases
+            )
+        for lookup in (each for each in picked if each.kind == "lookup"):
+            self.add_lookup(lookup.query, lookup.path, kind="usage")
+        return picked
+
+    def clear_usage(self) -> None:
+        """Delete the log of lookups."""
+        from kb.usage.log import clear
+
+        self._view.need_no_limits("clear its usage")
+        clear(self.config)
 
     # Changes. Each waits for other writers, commits in git, and updates the index.
 
@@ -702,8 +760,11 @@ class Wiki:
         return add_lookup(wiki.reader(), wiki.search, query, expect, section, kind, file)
 
     def doctor(self, only: Texts = ()) -> kb.Diagnosis:
-        """Check the index, settings, redirects, pages and retrieval, or `only` some. Repairs nothing."""
+        """Check the index, settings, redirects, pages, set-up and retrieval, or `only` some. Repairs nothing."""
+        from functools import partial
+
         from kb.evaluation.gate import check_retrieval
         from kb.reports.doctor import diagnose
+        from kb.setup.check import check_wiring
 
-        return diagnose(self._view, only, lambda must: check_retrieval(self.config, self.evaluate, must))
+        return diagnose(self._view, only, partial(check_retrieval, self.config, self.evaluate), check_wiring)

@@ -2,8 +2,8 @@
 
 import os
 
-from kb.config import NAME_MARK, Config, registered_wikis, user_settings
-from kb.errors import SettingsError
+from kb.config import NAME_MARK, Config, find_wiki, registered_wikis, user_settings
+from kb.errors import KbError, SettingsError
 from kb.places import real_folder
 from kb.text.wording import shell_word
 
@@ -28,8 +28,19 @@ def handle(root: str) -> str:
     return NAME_MARK + name if name else root
 
 
-def command_for(root: str) -> str:
+def spelled_out(root: str) -> str:
     return f"kb --wiki {shell_word(handle(root))}"
+
+
+def command_for(root: str, cwd: str | None) -> str:
+    """How an agent's commands should start: with `kb` alone only if that can mean no other wiki."""
+    try:
+        is_alone = set(known_folders()) <= {root} and all(
+            find_wiki(None, at).root == root for at in {"/", cwd}
+        )
+    except KbError:
+        is_alone = False
+    return "kb" if is_alone else spelled_out(root)
 
 
 def is_default(root: str) -> bool:

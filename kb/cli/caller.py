@@ -7,6 +7,7 @@ from kb.cli.client import write_all
 from kb.hints import Any, Mapping
 from kb.render.text import safe
 from kb.text.quick_json import json_bytes
+from kb.usage.log import is_allowed
 from kb.wiki import Wiki
 
 SHORT_WORK = 20  # steps, which need no counter
@@ -24,15 +25,22 @@ class Caller:
         self.cwd = cwd
         self.colour = wants_colour and self._is_terminal(out)
         self.wiki: Wiki | None = None  # kept open: closing unmaps its files one by one, and the exit at once
-        self._named_wiki = environ.get("KB_WIKI") or None
+        self._environ = environ
         self._shows_progress = wants_colour and self._is_terminal(err)
         self._out, self._err = out, err
         self._progress_at = 0.0
         self._began: dict[str, float] = {}
 
     def open(self, given: str | None, **limits: Any) -> Wiki:
-        path = self._named_wiki if given is None else given
-        self.wiki = Wiki(path, progress=self.progress, cwd=self.cwd, reuse=self.wiki, **limits)
+        path = self._environ.get("KB_WIKI") or None if given is None else given
+        self.wiki = Wiki(
+            path,
+            progress=self.progress,
+            cwd=self.cwd,
+            reuse=self.wiki,
+            logged=is_allowed(self._environ),
+            **limits,
+        )
         return self.wiki
 
     def say(self, text: str) -> None:

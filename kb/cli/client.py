@@ -17,7 +17,7 @@ from kb.version import __version__
 SOCKET_FILE = "socket"
 _SERVED = ("search", "get", "context", "list")
 _NOT_SERVED = ("--manifest", "--help", "-h", "--version")  # the first writes, and help fits the terminal
-_CALLERS_OWN = ("KB_WIKI", "NO_COLOR", "TERM")
+CALLERS_OWN = ("KB_WIKI", "KB_USAGE", "NO_COLOR", "TERM")
 _SHARED = ("KB_DEBUG", "KB_MODEL", "HF_HOME", "HF_HUB_CACHE", "TZ", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_COUNT")
 _START_SECONDS = 0.15
 _ANSWER_SECONDS = 3.0
@@ -69,7 +69,7 @@ def ask_watcher(arguments: list[str]) -> int | None:
     try:
         if not (cache := _watched_cache(arguments)):
             return None
-        environ = {name: os.environ[name] for name in _CALLERS_OWN if name in os.environ}
+        environ = {name: os.environ[name] for name in CALLERS_OWN if name in os.environ}
         request = arguments, os.getcwd(), environ, [os.isatty(1), os.isatty(2)]
         output, code = marshal.loads(_exchange(cache, surroundings() + marshal.dumps(request)))
         for descriptor, data in output:

@@ -22,13 +22,14 @@ def detach_watcher(config: Config, options: list[str]) -> tuple[int, bool]:
         Voucher(config).close()  # what would stop it is said here, where it can be heard
     except LockBusy:
         return watcher_pid(config) or 0, False
+    runner = jobs.this_runner()
     child = subprocess.Popen(
-        jobs.command(config.root, ["watch", *options]),
+        runner.command(config.root, ["watch", *options]),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,  # a hook waits until its pipes are closed
         stderr=subprocess.DEVNULL,
         cwd="/",
-        env={**os.environ, **jobs.folder_variables(), **shared_variables()},
+        env={**os.environ, **runner.variables, **shared_variables()},
         start_new_session=True,
     )
     give_up = time.monotonic() + _START_SECONDS

@@ -93,6 +93,8 @@ def _misfit(call: Call, words: tuple[str, ...] = (), **options: object) -> str |
     match command:
         case "harvest" if words and is_bare:
             return "To approve notes: kb harvest --apply ID..."
+        case "usage" if words and is_bare:
+            return "To take proposals: kb usage --accept ID..."
         case "init" if words[1:] or (first and is_bare and not is_written_as_path(first)):
             return f"To make a wiki of that folder: kb init {shlex.quote('./' + first)}"
         case "log" if words and not pages_named(call, " ".join(words)):

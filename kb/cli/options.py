@@ -8,7 +8,7 @@ COMMAND_GROUPS = {
     },
     "Upkeep": {
         "inbox": "notes", "stale": "reports", "harvest": "notes", "page": "page", "raw": "notes",
-        "lint": "checks", "log": "page",
+        "lint": "checks", "log": "page", "usage": "reports",
     },
     "Set-up and checks": {
         "init": "setup", "setup": "setup", "intake": "reports", "status": "reports", "index": "services",

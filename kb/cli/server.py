@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from kb.cli import main
 from kb.cli.caller import SHORT_WORK, Caller
-from kb.cli.client import SOCKET_FILE, at_socket, is_served, surroundings
+from kb.cli.client import CALLERS_OWN, SOCKET_FILE, at_socket, is_served, surroundings
 from kb.errors import KbError
 from kb.lookup.meaning.hub import find_model, model_name
 from kb.wiki import Wiki
@@ -61,7 +61,8 @@ class Server:
 
     def run(self, stop: threading.Event, idle_seconds: float) -> None:
         """Watch and answer until `stop` is set, or no lookup has come for so long."""
-        os.environ.pop("KB_WIKI", None)  # each client brings its own
+        for name in CALLERS_OWN:  # each client brings its own
+            os.environ.pop(name, None)
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         threading.Thread(target=self._serve, args=(stop, idle_seconds), daemon=True).start()
         try:

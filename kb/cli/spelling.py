@@ -35,7 +35,7 @@ _OTHER_VERBS = {
 }
 _TAKES_A_PLACE = {"sync": "kb inbox sync --remote {}", "export": "kb inbox export > {}"}
 _NO_WORDS_OF_A_QUESTION = ("rm", "del", "ls", "create")
-_FOR_IDS = {"kb harvest": "kb harvest --apply", "kb inbox": "kb inbox done"}
+_FOR_IDS = {"kb harvest": "kb harvest --apply", "kb inbox": "kb inbox done", "kb usage": "kb usage --accept"}
 _CLOSE = 0.8
 
 
@@ -95,7 +95,7 @@ def _with_verb(call: Call, path: str, rest: list[str]) -> str | None:
 def _with_options(call: Call, path: str, rest: list[str]) -> str | None:
     """Every word is a flag without its dashes, or a value without its flag."""
     options = [param for param in call.ctx.command.get_params(call.ctx) if isinstance(param, click.Option)]
-    is_flag = {flag: option.is_flag for option in options for flag in option.opts}
+    is_flag = {flag: option.is_flag for option in options for flag in option.opts + option.secondary_opts}
     if path in ("kb page write", "kb page append") and len(rest) == 2 and " " in rest[1]:
         return f"{path} {shlex.join([rest[0], '--text', rest[1]])}"
     spelled, names, ids = [], [], []

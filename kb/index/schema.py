@@ -11,7 +11,7 @@ from kb.records import NameKind, Page, Record
 from kb.text.encoding import well_formed
 from kb.text.names import caseless, file_stem, fold, is_folder_page, site_domain, without_suffix
 
-FORMAT = 11
+FORMAT = 12
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more

@@ -57,6 +57,13 @@ def locate(reader: Reader, name: str) -> tuple[list[Match], str | None]:
     return whole, None
 
 
+def name_to_type(page: Page, slug_owners: list[Match]) -> str:
+    """What opens it after `kb get`. `slug_owners` are those that `locate` finds for its slug."""
+    is_its_own = [match.page.path for match in slug_owners] == [page.path] and page.slug[:1] != "-"
+    name = page.slug if is_its_own else page.path
+    return "./" + name if name[0] == "-" else name
+
+
 def find_matches(reader: Reader, name: str) -> list[Match]:
     """Every page with this name, the best claim first."""
     matches = _named_pages(reader, name)

@@ -22,7 +22,7 @@ def find_folder(config: Config, given: str) -> str | None:
     return None
 
 
-def _real_folder(config: Config, given: str, flag: str) -> str:
+def checked_folder(config: Config, given: str, flag: str) -> str:
     """A mistyped one is an error, so that it cannot fail open."""
     if (folder := find_folder(config, given)) is None:
         raise KbError(f"{flag} {given!r}: no such folder in {config.pages}")
@@ -40,9 +40,9 @@ def visible(reader: Reader, allow: Texts = None, deny: Texts = None, public: boo
     case, so that each errs towards hiding.
     """
     clauses: list[Clause] = []
-    if allowed := [_real_folder(reader.config, folder, "--allow") for folder in as_list(allow)]:
+    if allowed := [checked_folder(reader.config, folder, "--allow") for folder in as_list(allow)]:
         clauses.append((Occur.Must, reader.any_key("real:" + schema.exact_term(real) for real in allowed)))
-    hidden = [_inside_key(_real_folder(reader.config, folder, "--deny")) for folder in as_list(deny)]
+    hidden = [_inside_key(checked_folder(reader.config, folder, "--deny")) for folder in as_list(deny)]
     if public and not reader.is_public:
         from kb.lookup.unpublished import unpublished_keys
 
@@ -62,4 +62,6 @@ def filtered(reader: Reader, types: Texts, tags: Texts, folders: Texts) -> Reade
 
 def _filter_key(reader: Reader, folder: str) -> str:
     as_typed = _inside_key(os.path.normpath(folder).strip("/") or ".")
-    return as_typed if reader.has_key(as_typed) else _inside_key(_real_folder(reader.config, folder, "--in"))
+    return (
+        as_typed if reader.has_key(as_typed) else _inside_key(checked_folder(reader.config, folder, "--in"))
+    )

@@ -21,7 +21,7 @@ from kb.pages.markdown import Block, blanked, parse_blocks, plain_text, without_
 from kb.pages.mentions import find_mentions
 from kb.pages.privacy import NULL, TRUE
 from kb.pages.unshown import Span, without_data
-from kb.records import Page, ProblemKind
+from kb.records import WHOLE_ON_CARD, Page, ProblemKind
 from kb.settings import period_days
 from kb.text.encoding import unix_text, well_formed
 from kb.text.names import file_stem, own_name
@@ -136,7 +136,7 @@ def parse_page(
         or any(map(privacy.says_private, readings))
         or any(map(privacy.is_private_tag, marks))
         or privacy.under_private_glob(config, path, real),
-        pinned=(_one(matter, "card") or "").lower() in TRUE,
+        pinned=(_one(matter, "card") or "").lower() in (*TRUE, WHOLE_ON_CARD),
         generated=(_one(matter, "generated") or "false").lower() in (*TRUE, "kb"),
         review_every=_review_every(matter, problems),
         repos=_given(matter, "repo", "repos"),

@@ -1,8 +1,7 @@
-"""The card that an agent boots with: how to use kb, the active projects and the pinned pages."""
+"""The card that an agent boots with: which pages it holds, and how they share its room."""
 
 import os
-import re
-import shlex
+from collections.abc import Sequence
 from functools import cache
 
 from kb.config import Config
@@ -11,35 +10,25 @@ from kb.errors import KbError
 from kb.freshness.judge import is_project
 from kb.freshness.stale import read_repos
 from kb.index.reader import Reader
-from kb.lookup.resolve import locate
+from kb.lookup.resolve import locate, name_to_type
 from kb.lookup.scope import visible
-from kb.records import Page, Record
+from kb.pages.unshown import without_data
+from kb.places import working_directory
+from kb.records import WHOLE_ON_CARD, Page, Record
+from kb.reports.card_parts import MOST_ON_MAP, Here, WikiMap, make_map, pages_here
+from kb.reports.card_text import PUBLIC_MARK, CardEntry, CardText
 from kb.settings import MANY_PINS
 from kb.system.clock import day_start, days_since, local_day
 from kb.text.budget import count_tokens
-from kb.text.escape import code_span, escape_markdown, single_line
-from kb.text.wording import clip, counted
+from kb.text.encoding import split_lines
+from kb.wiki_names import command_for, short_name
 
 MAX_TOKENS = 2000
 MAX_CHARACTERS = 8000
 _SUMMARY_BYTES = (160, 80)  # shorter summaries are tried before any page is left out
 _MOST_ENTRIES = 250  # of each list; more never fit
-_PUBLIC_MARK = " (public pages)"
-_MENTION = re.compile(r"(?<!\S)[^\s@]*?(?<!\w)@\S+")
-_USAGE = """\
-Look here first, before searching code or asking.
-- `kb WORDS` answers, or says that the wiki cannot. `kb get NAME` reads a page.
-- `kb note NAME "fact" --source "where from"` queues what you learn, from any folder.
-- A page marked stale, and any pending note, may be wrong: check before relying on it."""
-
-
-class CardEntry(Record):
-    path: str
-    name: str  # what to type after `kb get`
-    title: str
-    summary: str
-    private: bool
-    last_active: str | None  # the day of the newest commit, else `updated:`; null for a pin
+_KEPT_FOR_LISTS = 4  # entries, for which a whole page has to leave room
+_NOTES_HERE = (3, 1, 0)
 
 
 class Card(Record):
@@ -50,54 +39,86 @@ class Card(Record):
     tokens: int
     text: str
     file: str | None = None  # where it was written
+    wiki: str | None = None  # its short name
+    here: Sequence[Here] = ()  # never on a written card
+    whole: Sequence[str] = ()  # the paths of the pinned pages that it holds whole
+    map: WikiMap | None = None  # where no project is active and nothing is pinned
 
 
 def make_card(reader: Reader, public: bool, write: bool) -> Card:
-    reader = visible(reader, public=public)
-    pages = [page for page in reader.pages() if not page.copy]
-    projects, pins = _active_projects(reader.config, pages), [page for page in pages if page.pinned]
+    reader, config = visible(reader, public=public), reader.config
+    pages = {page.path: page for page in reader.pages() if not page.copy}
+    projects = _active_projects(config, list(pages.values()))
+    pins = [page for page in pages.values() if page.pinned]
     # Once for each name: a lookup takes time in step with the pages that share it.
-    owners = cache(lambda name: [match.page.path for match in locate(reader, name)[0]])
-    active = [_entry(page, owners(page.slug), day) for page, day in projects[:_MOST_ENTRIES]]
-    pinned = [_entry(page, owners(page.slug), None) for page in pins[:_MOST_ENTRIES]]
-    name = _prose(clip(reader.config.settings["name"], 60))
-    title = "# Wiki" + (f": {name}" if name else "") + (_PUBLIC_MARK if public else "")
-    budget = min(reader.config.settings["card.max_tokens"], MAX_TOKENS)
+    owners = cache(lambda name: locate(reader, name)[0])
 
-    def shown(count: int) -> tuple[list[CardEntry], list[CardEntry]]:
-        """The lists share the room, so that neither crowds the other out."""
-        pin_count = min(len(pinned), max(count // 2, count - len(active)))
-        return active[: count - pin_count], pinned[:pin_count]
+    def entry(page: Page, day: str | None = None) -> CardEntry:
+        fields = {name: getattr(page, name) for name in ("path", "title", "summary", "private")}
+        return CardEntry(**fields, name=name_to_type(page, owners(page.slug)), last_active=day)
 
-    def render(count: int, summary_bytes: int) -> str:
-        return _render(title, *shown(count), len(projects), len(pins), summary_bytes)
-
-    def fits(text: str) -> bool:
-        return len(text) <= MAX_CHARACTERS and count_tokens(text) <= budget
-
-    count = len(active) + len(pinned)
-    text = next(filter(fits, (render(count, size) for size in _SUMMARY_BYTES)), None)
-    if text is None:
-        most, count = count, 0
-        while count < most and fits(render(count + 1, _SUMMARY_BYTES[-1])):
-            count += 1
-        text = render(count, _SUMMARY_BYTES[-1])
-    if not fits(text):
-        raise KbError(f"an empty card takes {count_tokens(text)} tokens. Raise `card.max_tokens` in kb.toml")
-    warnings = []
+    cwd = None if write else working_directory(config.cwd)
+    here = pages_here(reader, list(pages.values()), cwd) if cwd else []
+    wiki_map = None if projects or pins or not pages else make_map(reader, list(pages.values()))
+    name = short_name(config.root)
+    text = CardText(name or config.settings["name"], command_for(config.root, cwd or "/"), public)
+    text.here = [(entry(pages[each.path]), each) for each in here]
+    text.active = [entry(page, day) for page, day in projects[:_MOST_ENTRIES]]
+    text.pinned = [entry(page) for page in pins[:_MOST_ENTRIES]]
+    text.totals = len(projects), len(pins)
+    if wiki_map:
+        text.map = wiki_map, [entry(pages[path]) for path in wiki_map.most_linked]
+    whole = [
+        pin for pin in text.pinned if pages[pin.path].fields.get("card", [""])[0].lower() == WHOLE_ON_CARD
+    ]
+    warnings = _fit(text, [(pin, _body(reader, pages[pin.path])) for pin in whole], config)
     if len(pins) >= MANY_PINS:
         warnings.append(f"{len(pins)} pages are pinned, and every session pays for each. Unpin some")
-    active, pinned = shown(count)
-    left_out = len(projects) + len(pins) - count
+    active, pinned = text.listed()
+    pinned = [*(pin for pin, _ in text.whole), *pinned]
     return Card(
         active=active,
         pinned=pinned,
-        left_out=left_out,
+        left_out=len(projects) + len(pins) - len(active) - len(pinned),
         warnings=warnings,
-        tokens=count_tokens(text),
-        text=text,
-        file=_write_card(reader.config, text) if write else None,
+        tokens=count_tokens(str(text)),
+        text=str(text),
+        file=_write_card(config, str(text)) if write else None,
+        wiki=name,
+        here=[each for _, each in text.here],
+        whole=[pin.path for pin, _ in text.whole],
+        map=wiki_map,
     )
+
+
+def _body(reader: Reader, page: Page) -> str:
+    return "\n".join(split_lines(without_data(reader.text(page)))[page.body_line - 1 :]).strip("\n")
+
+
+def _fit(text: CardText, bodies: list[tuple[CardEntry, str]], config: Config) -> list[str]:
+    """The caller's project comes first, then whole pages, then the lists. Returns warnings."""
+    budget = min(config.settings["card.max_tokens"], MAX_TOKENS)
+
+    def fits(**sizes: int) -> bool:
+        vars(text).update(sizes)
+        return len(written := str(text)) <= MAX_CHARACTERS and count_tokens(written) <= budget
+
+    if not any(fits(notes=notes) for notes in _NOTES_HERE):
+        text.here = []
+    if not fits():
+        raise KbError(
+            f"an empty card takes {count_tokens(str(text))} tokens. Raise `card.max_tokens` in kb.toml"
+        )
+    warnings = []
+    for pin, body in bodies:
+        text.whole.append((pin, body))
+        if not fits(entries=_KEPT_FOR_LISTS, summary_bytes=_SUMMARY_BYTES[-1]):
+            text.whole.pop()
+            warnings.append(f"{pin.path} does not fit on the card whole, so it is only listed. Shorten it")
+    most = MOST_ON_MAP if text.map else len(text.active) + len(text.pinned)
+    if not any(fits(entries=most, summary_bytes=size) for size in _SUMMARY_BYTES):
+        text.entries = next(count for count in range(most) if not fits(entries=count + 1))
+    return warnings
 
 
 def _active_projects(config: Config, pages: list[Page]) -> list[tuple[Page, str]]:
@@ -117,46 +138,6 @@ def _active_projects(config: Config, pages: list[Page]) -> list[tuple[Page, str]
     return [(page, local_day(seconds)) for seconds, page in sorted(active, key=lambda pair: -pair[0])]
 
 
-def _entry(page: Page, slug_owners: list[str], day: str | None) -> CardEntry:
-    name = page.slug if slug_owners == [page.path] and page.slug[:1] != "-" else page.path
-    return CardEntry(
-        path=page.path,
-        name="./" + name if name[0] == "-" else name,
-        title=page.title,
-        summary=page.summary,
-        private=page.private,
-        last_active=day,
-    )
-
-
-def _prose(text: str) -> str:
-    """Outside backticks, Claude Code reads `@name` as a file to import."""
-    return escape_markdown(_MENTION.sub(lambda match: f"`{match[0]}`", single_line(text).replace("`", "'")))
-
-
-def _render(
-    title: str, active: list[CardEntry], pinned: list[CardEntry], projects: int, pins: int, summary_bytes: int
-) -> str:
-    above = {entry.path for entry in active}
-
-    def line(entry: CardEntry) -> str:
-        name = code_span(entry.name if entry.name.isalnum() else shlex.quote(entry.name))
-        if entry.last_active is None and entry.path in above:
-            return f"- {name}: see above"
-        facts = ", ".join(filter(None, [entry.last_active, "private" if entry.private else None]))
-        summary = _prose(clip(entry.summary or entry.title, summary_bytes))
-        return f"- {name}{f' ({facts})' if facts else ''}: {summary}"
-
-    parts = [title, _USAGE]
-    for heading, entries in (("Active projects", active), ("Pinned", pinned)):
-        if entries:
-            parts.append("\n".join([f"## {heading}", *map(line, entries)]))
-    missing = ((projects - len(active), "active project"), (pins - len(pinned), "pinned page"))
-    if left_out := " and ".join(counted(count, noun) for count, noun in missing if count):
-        parts.append(f"Left out for room: {left_out}. `kb WORDS` finds them.")
-    return "\n\n".join(parts) + "\n"
-
-
 def _write_card(config: Config, text: str) -> str:
     for earlier in _card_files(config):  # an agent set up before the wiki got its name still reads that one
         if earlier != card_file(config):
@@ -170,4 +151,4 @@ def _card_files(config: Config) -> list[str]:
 
 def written_card_is_public(config: Config) -> bool:
     """So that a refresh does not bring back the private pages that `--write --public` left out."""
-    return any(first_line(file).endswith(_PUBLIC_MARK) for file in _card_files(config)[:1])
+    return any(first_line(file).endswith(PUBLIC_MARK) for file in _card_files(config)[:1])

@@ -18,7 +18,8 @@ from kb.places import SETTINGS_FILE, user_settings_file
 from kb.records import Record, as_list
 from kb.text.wording import counted
 
-CHECKS = ("index", "settings", "redirects", "pages", "meaning", "retrieval")
+CHECKS = ("index", "settings", "redirects", "pages", "meaning", "setup", "retrieval")
+Wiring = Callable[[Config], tuple[list[str], list[str]]]  # what is wired, and the problems
 
 
 class Check(Record):
@@ -42,7 +43,9 @@ def chosen_checks(only: Iterable[str]) -> list[str]:
     return [name for name in CHECKS if name in names or not names]
 
 
-def diagnose(view: View, only: Iterable[str] | None, check_retrieval: Callable[[bool], Check]) -> Diagnosis:
+def diagnose(
+    view: View, only: Iterable[str] | None, check_retrieval: Callable[[bool], Check], check_wiring: Wiring
+) -> Diagnosis:
     """`check_retrieval` hears whether it was asked for by name."""
     only = as_list(only)
     names = chosen_checks(only)
@@ -59,24 +62,30 @@ def diagnose(view: View, only: Iterable[str] | None, check_retrieval: Callable[[
         "redirects": lambda: _check_redirects(open_reader()),
         "pages": lambda: _check_pages(open_reader()),
         "meaning": lambda: _check_meaning(view),
+        "setup": lambda: _check_setup(*check_wiring(config)),
         "retrieval": lambda: check_retrieval(bool(only)),
     }
     done: list[Check] = []
     for name in names:
-        if name != "settings" and any(check.name == "index" and check.problems for check in done):
+        if name not in ("settings", "setup") and any(
+            check.name == "index" and check.problems for check in done
+        ):
             done.append(_skipped(name, "needs a sound index"))
             continue
         try:
             done.append(checks[name]())
         except KbError as error:
             done.append(_verdict(name, "", [str(error)]))
+    done = [check for check in done if only or (check.name, check.status) != ("setup", "skipped")]
     return Diagnosis(ok=all(check.status != "failed" for check in done), checks=done)
 
 
 def diagnose_unopened(error: SettingsError, names: list[str]) -> Diagnosis:
     """Of a wiki whose settings keep it from opening."""
     skipped = [
-        _skipped(name, "needs readable settings") for name in names if name not in ("settings", "meaning")
+        _skipped(name, "needs readable settings")
+        for name in names
+        if name not in ("settings", "meaning", "setup")
     ]
     return Diagnosis(ok=False, checks=[_verdict("settings", "", [str(error)]), *skipped])
 
@@ -139,3 +148,9 @@ def _check_meaning(view: View) -> Check:
     waiting = view.deep_search(download=False).waiting(view.reader(walk=True))
     rest = f"{counted(waiting, 'page')} not yet embedded; `kb watch` or `kb intake` does that"
     return _verdict("meaning", f"on, with {rest if waiting else 'every page embedded'}", [])
+
+
+def _check_setup(wired: list[str], problems: list[str]) -> Check:
+    if not wired:
+        return _skipped("setup", "nothing is wired in. `kb setup` does that")
+    return _verdict("setup", ", ".join(wired), problems)

@@ -1,194 +1,212 @@
-"""Claude Code and Codex: the card, the instructions, the playbooks, the inbox and the MCP server."""
+"""Wiring one wiki into one agent: instructions, hooks, the inbox, leave to run, playbooks and the server."""
 
 import os
 import shlex
-from typing import Any
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
 
-import tomlkit
-
-from kb.config import Config, user_settings
+from kb.config import Config
 from kb.data_folder import inbox_dir
 from kb.errors import KbError
 from kb.extras import require
-from kb.places import path_key, real_folder
-from kb.setup import jobs, toml_edit
-from kb.setup.blocks import with_block
+from kb.places import path_key
+from kb.setup import jobs
+from kb.setup.blocks import with_block, without_blocks
+from kb.setup.differences import differences
+from kb.setup.grants import Claim, Grant, grant_in_list, rules_for
+from kb.setup.harnesses import AGENTS
+from kb.setup.hooks import WikiHooks, limits_in, with_limits
 from kb.setup.json_edit import Settings, edit_json, put_value, value_at
-from kb.setup.plan import Plan, read_bytes
+from kb.setup.plan import Plan
 from kb.setup.playbooks import plan_playbooks
+from kb.setup.receipt import Wiring
+from kb.setup.toml_edit import edit_toml_values
+from kb.text.encoding import decode
+from kb.text.escape import code_span
+from kb.wiki_names import command_for, spelled_out
 
-_CODEX_INSTRUCTION_BYTES = 32 * 1024
-_CODEX_ROOTS = ("sandbox_workspace_write", "writable_roots")
-_CLAUDE_ROOTS = "sandbox.filesystem.allowWrite"
-
+Change = Callable[[Settings], None]
 _INSTRUCTIONS = """\
 ## The wiki at {root}
 
-{card}
+Its card lists the active projects and pinned pages. If this session has not shown it, run {card}.
 
 - Before you search files or ask about a project, tool, person or past decision, look it up: \
-`{kb} WORDS`, then `{kb} get NAME`. Cite the page.
-- When you learn something that will still matter next week, queue it: \
-`{kb} note NAME "the fact" --source "where it is from"`. The owner reviews notes.
-- If `kb` is not on PATH, it is `{launcher}`.
+{search}, then {get}. Cite the page.
+- When you learn something that will still matter next week, queue it: {note}. The owner reviews notes.
+- If `kb` is not on PATH, it is {launcher}.
 """
+_COMMANDS = {
+    "card": "card",
+    "search": "search WORDS",
+    "get": "get NAME",
+    "note": 'note NAME "the fact" --source "where it is from"',
+}
 
 
-def plan_claude(plan: Plan, config: Config, mcp: bool) -> None:
-    custom = os.environ.get("CLAUDE_CONFIG_DIR")
-    folder = _absolute(custom or "~/.claude")
-    card = "Its card, which lists the active projects and pinned pages, is added when a session starts."
-    _plan_instructions(plan, f"{folder}/CLAUDE.md", config.root, None if plan.remove else card)
-    grant = _Grant(plan, folder, config)
-    details: list[str] = []
+class AgentPlan:
+    """`limits` are options for the hooks and the server, quoted and each after a space."""
 
-    def change(settings: Settings) -> None:
-        details.extend(_set_card_hook(settings, config.root, plan.remove))
-        roots = value_at(settings, _CLAUDE_ROOTS, list)
-        dropped, added = grant.changes(roots)
-        put_value(settings, _CLAUDE_ROOTS, [root for root in roots if root not in dropped] + added)
-        details.extend(f"{'+' if path in added else '-'} {_CLAUDE_ROOTS}: {path}" for path in dropped + added)
+    def __init__(
+        self, plan: Plan, config: Config, name: str, mcp: bool, limits: str = "", folder: str | None = None
+    ) -> None:
+        self._plan, self._config, self._root, self._name = plan, config, config.root, name
+        self._agent = agent = AGENTS[name]
+        self._folder = folder or agent.folder
+        self._mcp, self._given = mcp, limits
+        self._servers = (agent.is_moved(self._folder) and agent.moved_servers) or agent.servers
+        self._hooks = agent.hooks and WikiHooks(agent.hooks, plan.runner, config.root)
+        self._changes: dict[str, list[Change]] = {}
+        self._claims: dict[str, Claim] = {}
 
-    plan.edit(f"{folder}/settings.json", lambda text: edit_json(text, change), details)
-    state_file = f"{folder}/.claude.json" if custom else _absolute("~/.claude.json")
-    may_have_server = plan.remove and b'"--wiki"' in (read_bytes(state_file) or b"")
-    if may_have_server or (mcp and not plan.remove):
-        _plan_claude_server(plan, state_file, config.root)
-    plan_playbooks(plan, f"{folder}/skills", wanted=grant.any_wiki_left)
+    def make(self) -> None:
+        plan, agent, skills = self._plan, self._agent, self._path(self._agent.skills)
+        earlier = plan.record(self._root, self._folder, self._name, mcp=self._mcp, skills=skills, added={})
+        self._instruct()
+        limits = self._given or self._limits_in_use()
+        if agent.hooks and self._hooks:
+            install = partial(self._hooks.install, limits=limits, is_given=bool(self._given))
+            self._change(agent.hooks.file, self._hooks.remove if plan.remove else install)
+        self._grant(earlier.get("added", {}))
+        for file in self._server_files():
+            self._change(file, partial(self._set_server, limits=limits))
+        for file, changes in self._changes.items():
+            if self._edit(file, changes) and agent.hooks and file == self._path(agent.hooks.file):
+                plan.notes += [agent.after_hooks] if agent.after_hooks and not plan.remove else []
+        if not plan.remove:
+            added = {key: claim.added for key, claim in self._claims.items()}
+            plan.receipt["wikis"][self._root][self._folder]["added"] = added
+        self._plan_skills(skills)
 
+    def hook_commands(self) -> list[str]:
+        hooks = self._agent.hooks
+        return self._hooks.commands(self._read(hooks.file)) if hooks and self._hooks else []
 
-def plan_codex(plan: Plan, config: Config, mcp: bool) -> None:
-    folder = _absolute(os.environ.get("CODEX_HOME") or "~/.codex")
-    card = "At the start of a session, run `{kb} card`: it lists the active projects and pinned pages."
-    files = [f"{folder}/AGENTS.override.md", f"{folder}/AGENTS.md"]
-    in_use = files[0] if (read_bytes(files[0]) or b"").strip() else files[1]  # Codex reads only one
-    for file in files:
-        _plan_instructions(plan, file, config.root, card if file == in_use and not plan.remove else None)
-    if not plan.remove and len(read_bytes(in_use) or b"") > _CODEX_INSTRUCTION_BYTES - 1024:
-        plan.notes.append(f"Codex reads 32 KiB of instructions. Move kb's block to the top of {in_use}.")
-    grant = _Grant(plan, folder, config)
+    def _path(self, file: str) -> str:
+        return os.path.join(self._folder, os.path.expanduser(file))
 
-    def change(document: Any) -> None:
-        settings, (sandbox, roots) = document.unwrap(), _CODEX_ROOTS
-        servers = value_at(settings, "mcp_servers", dict)
-        dropped, added = grant.changes(value_at(settings, f"{sandbox}.{roots}", list))
-        for path in added:
-            toml_edit.put(toml_edit.put(document, sandbox, {}), roots, []).insert(0, path)
-        for path in dropped:
-            document[sandbox][roots].remove(path)
-            toml_edit.drop_if_spent(document[sandbox], roots)
-            toml_edit.drop_if_spent(document, sandbox)
-        name, server = _server(plan, servers, config.root) if mcp or plan.remove else ("", None)
-        if server:
-            table = toml_edit.put(document.setdefault("mcp_servers", tomlkit.table(True)), name, {})
-            table.update({key: value for key, value in server.items() if table.get(key) != value})
-        elif name in servers:
-            toml_edit.drop(document["mcp_servers"], name)
+    def _text(self, file: str) -> str:
+        return decode(self._plan.read(self._path(file)) or b"")
 
-    plan.edit(f"{folder}/config.toml", lambda text: toml_edit.edit_toml(text, change))
-    plan_playbooks(plan, f"{folder}/skills", wanted=grant.any_wiki_left)
+    def _neighbours(self) -> list[Wiring]:
+        """The other wikis in this agent."""
+        wikis = self._plan.receipt["wikis"]
+        return [
+            own[self._folder] for root, own in wikis.items() if root != self._root and self._folder in own
+        ]
 
+    def _instruct(self) -> None:
+        plan, agent, files = self._plan, self._agent, self._agent.instructions
+        in_use = next((file for file in files if self._text(file).strip()), "".join(files[-1:]))
+        for file in files:
+            body = self._instructions(file) if file == in_use and not plan.remove else None
+            block = partial(with_block, label=path_key(self._root), body=body, comment="<!-- {} -->")
+            plan.edit(self._path(file), block)
+        if not plan.remove and (most := agent.instruction_bytes):
+            start = self._text(in_use).encode("utf-8", "replace")[:most]
+            if f"end {path_key(self._root)}".encode() not in start:
+                advice = f"Move kb's block to the top of {self._path(in_use)}."
+                plan.notes.append(f"{agent.title} reads {most // 1024} KiB of instructions. {advice}")
 
-class _Grant:
-    """The sandbox's write access to one wiki's inbox. Only an entry that kb added is ever taken out."""
+    def _instructions(self, file: str) -> str:
+        kb, hidden = command_for(self._root, "/"), self._agent.instructions_else
+        words = {key: f"{kb} {words}" for key, words in _COMMANDS.items()}
+        words |= {"root": self._root, "launcher": shlex.join(self._plan.runner.launcher)}
+        text = _INSTRUCTIONS.format(**{key: code_span(value) for key, value in words.items()})
+        if (
+            hidden
+            and without_blocks(self._text(hidden)).strip()
+            and not without_blocks(self._text(file)).strip()
+        ):
+            text += f"\nRead `{hidden}` too, and follow it: it has the user's own instructions.\n"
+        return text
 
-    def __init__(self, plan: Plan, folder: str, config: Config) -> None:
-        self._root = config.root
-        self._wikis: dict[str, str | None] = plan.receipt["agents"].setdefault(folder, {})
-        self._earlier = self._wikis.pop(config.root, None)
-        self._inbox = None if plan.remove else jobs.require_printable(inbox_dir(config))
-        self.any_wiki_left = bool(self._inbox or self._wikis)
-        if self._inbox:
-            plan.make_folder(self._inbox)  # a sandbox can only open up a folder that exists
-        if not self.any_wiki_left:
-            del plan.receipt["agents"][folder]
+    def _grant(self, earlier: dict[str, list[str]]) -> None:
+        plan, agent = self._plan, self._agent
 
-    def changes(self, listed: list[Any]) -> tuple[list[str], list[str]]:
-        """The entries to take out of the sandbox's list, and to add."""
-        in_use = [self._inbox, *self._wikis.values()]  # worktrees share an inbox
-        dropped = [path for path in listed if path == self._earlier and path not in in_use]
-        added = [self._inbox] if self._inbox and self._inbox not in listed else []
-        if self._inbox:
-            is_ours = added or self._inbox in (self._earlier, *self._wikis.values())
-            self._wikis[self._root] = self._inbox if is_ours else None
-        return dropped, added
+        def claim(file: str, key: str, wanted: list[str], grant: Grant) -> None:
+            of_others = [entry for other in self._neighbours() for entry in other["added"].get(key, [])]
+            made = self._claims[key] = Claim([] if plan.remove else wanted, earlier.get(key, []), of_others)
+            self._change(file, lambda settings: grant(settings, made))
 
+        if agent.inbox:
+            inbox = "" if plan.remove else jobs.require_printable(inbox_dir(self._config))
+            if inbox:
+                plan.make_folder(inbox)  # a sandbox can only open up a folder that exists
+            claim(agent.inbox[0], "inbox", [inbox], agent.inbox[1])
+        if agent.rules:
+            for key, rules in rules_for(["kb", spelled_out(self._root)]).items():
+                claim(agent.rules, key, rules, grant_in_list(key))
 
-def _absolute(path: str) -> str:
-    return os.path.abspath(os.path.expanduser(path))
+    def _plan_skills(self, skills: str) -> None:
+        """An agent that finds a playbook in two folders may use neither."""
+        plan, kept = self._plan, []
+        if (own := self._path("skills")) != skills:  # where earlier releases put them
+            for other in self._neighbours() if not plan.remove else ():
+                other["skills"] = skills
+            kept = plan_playbooks(plan, own)
+        plan_playbooks(plan, skills, kept)
 
+    def _server_files(self) -> list[str]:
+        """Those that may have this wiki's server, or are to get it. Others are left unparsed."""
+        files = self._servers.files
+        having = [file for file in files if '"--wiki"' in self._text(file).replace("'", '"')]
+        if self._plan.remove or not self._mcp:
+            return having
+        return having or [next((file for file in files if self._text(file)), files[-1])]
 
-def _plan_instructions(plan: Plan, file: str, root: str, card: str | None) -> None:
-    """Without a sentence on the card, the block is taken out."""
-    body = None
-    if card:
-        default = user_settings()["default_wiki"]
-        is_default = default and real_folder(default) == root
-        kb = "kb" if is_default else shlex.join(["kb", "--wiki", root])
-        launcher = shlex.join(jobs.launcher())
-        body = _INSTRUCTIONS.format(root=f"`{root}`", card=card.format(kb=kb), kb=kb, launcher=launcher)
-    plan.edit(file, lambda text: with_block(text, path_key(root), body, "<!-- {} -->"))
+    def _own_server(self, settings: Settings) -> tuple[str, Settings, str] | None:
+        """Its name, its settings, and the options that follow `mcp`."""
+        words = self._plan.runner.command(self._root, ["mcp"])[1:]
+        for name, server in value_at(settings, self._servers.key, dict).items():
+            if (given := self._servers.command_of(server)[1:])[: len(words)] == words:
+                return name, server, "".join(f" {shlex.quote(str(word))}" for word in given[len(words) :])
+        return None
 
+    def _limits_in_use(self) -> str:
+        hooks = self._agent.hooks
+        found = [self._hooks.limits(self._read(hooks.file))] if hooks and self._hooks else []
+        servers = filter(None, (self._own_server(self._read(file)) for file in self._server_files()))
+        return next(filter(None, [*found, *(limits_in(options) for _, _, options in servers)]), "")
 
-def _set_card_hook(settings: Settings, root: str, remove: bool) -> list[str]:
-    """A hook, not an imported file: the card is then current, with or without a scheduler."""
-    variables = [f"{name}={shlex.quote(value)}" for name, value in jobs.folder_variables().items()]
-    command = " ".join([*variables, shlex.join(jobs.command(root, ["card"]))])
-    signature = " " + shlex.join(jobs.command(root, ["card"])[1:])
-    groups, details, found = [], [], False
-    for group in value_at(settings, "hooks.SessionStart", list):
-        hooks = group.get("hooks") if isinstance(group, dict) else None
-        for hook in list(hooks) if isinstance(hooks, list) else ():
-            if hooks and isinstance(hook, dict) and signature in (old := str(hook.get("command"))):
-                found = True
-                new = command + old.rpartition(signature)[2]  # options that the user added, such as --public
-                if remove:
-                    hooks.remove(hook)
-                    group = group if hooks else None
-                    details.append(f"- hooks.SessionStart: {old}")
-                elif new != old:
-                    hook["command"] = new
-                    details.append(f"+ hooks.SessionStart: {new}")
-        groups += [group] if group is not None else []
-    if not (found or remove):
-        groups.append(
-            {"matcher": "startup|clear|compact", "hooks": [{"type": "command", "command": command}]}
-        )
-        details.append(f"+ hooks.SessionStart: {command}")
-    put_value(settings, "hooks.SessionStart", groups)
-    return details
-
-
-def _plan_claude_server(plan: Plan, file: str, root: str) -> None:
-    details: list[str] = []
-
-    def change(settings: Settings) -> None:
-        servers = value_at(settings, "mcpServers", dict)
-        name, server = _server(plan, servers, root)
-        if server:
-            servers[name] = {"type": "stdio", **server}
-            details.append(f"+ mcpServers.{name}: {shlex.join([server['command'], *server['args']])}")
-        else:
+    def _set_server(self, settings: Settings, limits: str) -> None:
+        """It is named `kb`, unless another is. Options that the user has added stay."""
+        plan, shape = self._plan, self._servers
+        servers, own = value_at(settings, shape.key, dict), self._own_server(settings)
+        name, server, options = own or (f"kb-{path_key(self._root)}" if "kb" in servers else "kb", {}, limits)
+        if plan.remove:
             servers.pop(name, None)
-            details.append(f"- mcpServers.{name}")
-        put_value(settings, "mcpServers", servers)
+        elif own or self._mcp:
+            options = with_limits(options, limits) if self._given else options
+            server = shape.with_command(
+                server, plan.runner.command(self._root, ["mcp", *shlex.split(options)])
+            )
+            variables = {**value_at(server, shape.variables, dict), **plan.runner.variables}
+            servers[name] = {**server, shape.variables: variables}
+            try:
+                require("mcp")
+            except KbError as error:
+                plan.notes.append(f"The server cannot start yet: {error}")
+        put_value(settings, shape.key, servers)
 
-    plan.edit(file, lambda text: edit_json(text, change), details)
+    def _change(self, file: str, change: Change) -> None:
+        self._changes.setdefault(self._path(file), []).append(change)
 
+    def _read(self, file: str) -> Settings:
+        found: Settings = {}
+        self._edit(self._path(file), [found.update])
+        return found
 
-def _server(plan: Plan, servers: Settings, root: str) -> tuple[str, Settings | None]:
-    """This wiki's MCP server and its name, which is `kb` unless another has that. Added options stay."""
-    program, *arguments = jobs.command(root, ["mcp"])
-    name, old = f"kb-{path_key(root)}" if "kb" in servers else "kb", {}
-    for known, server in servers.items():
-        given = server.get("args") if isinstance(server, dict) else None
-        if isinstance(given, list) and given[: len(arguments)] == arguments:
-            name, old = known, server
-    if plan.remove:
-        return name, None
-    try:
-        require("mcp")
-    except KbError as error:
-        plan.notes.append(f"The server cannot start yet: {error}")
-    variables = {**value_at(old, "env", dict), **jobs.folder_variables()}
-    return name, {**old, "command": program, "args": old.get("args", arguments), "env": variables}
+    def _edit(self, file: str, changes: list[Change]) -> bool:
+        details: list[str] = []
+
+        def change(settings: Settings) -> None:
+            before = deepcopy(settings)
+            for each in changes:
+                each(settings)
+            details.extend(differences(before, settings))
+
+        edit = partial(edit_json, has_comments=self._agent.has_comments)
+        editor = edit_toml_values if file.endswith(".toml") else edit
+        return self._plan.edit(file, lambda text: editor(text, change), details)

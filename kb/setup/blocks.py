@@ -21,3 +21,8 @@ def with_block(text: str, label: str, body: str | None, comment: str = "# {}") -
         else:
             text = before + (after if before else after.removeprefix("\n"))
     return text
+
+
+def without_blocks(text: str) -> str:
+    """What the file's owner wrote."""
+    return re.sub(r"(?m)^.*kb setup: begin (?s:.*?)kb setup: end .*$", "", text)

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 
 from kb.errors import KbError
 from kb.places import path_key
@@ -15,13 +16,15 @@ _MAX_COMMAND_BYTES = 990  # Vixie cron and its heirs refuse, or cut, a command a
 
 def plan_cron(plan: Plan, root: str) -> None:
     old = _read_crontab()
-    lines = None if plan.remove else "\n".join(cron_line(root, job) for job in jobs.SCHEDULED)
+    lines = None if plan.remove else "\n".join(cron_line(plan.runner, root, job) for job in jobs.SCHEDULED)
     try:
         new = with_block(old, path_key(root), lines)
     except ValueError as error:
         raise KbError(f"in the crontab, {error}. Correct that with `crontab -e`") from None
     if new == old:
         return
+    if sys.platform == "darwin" and not plan.remove:
+        plan.notes += jobs.access_warning(root)
 
     def install() -> None:
         if _read_crontab() != old:
@@ -33,11 +36,15 @@ def plan_cron(plan: Plan, root: str) -> None:
     plan.add(Step(action="update", target="crontab", details=changed_lines(old, new)), install, "crontab")
 
 
-def cron_line(root: str, job: jobs.Job) -> str:
+def has_cron(root: str) -> bool:
+    return path_key(root).encode() in run_program(["crontab", "-l"]).stdout
+
+
+def cron_line(runner: jobs.Runner, root: str, job: jobs.Job) -> str:
     """Cron mails what a job prints: for intake, that should be failures alone."""
     assert job.time
-    words = [f"{name}={_quote(value)}" for name, value in jobs.environment().items()]
-    words += map(_quote, jobs.command(root, job.arguments))
+    words = [f"{name}={_quote(value)}" for name, value in runner.environment.items()]
+    words += map(_quote, runner.command(root, job.arguments))
     command = " ".join(words) + (" >/dev/null" if job.name == "intake" else "")
     if len(os.fsencode(command)) > _MAX_COMMAND_BYTES:
         raise KbError("these paths make a line too long for cron. Use `kb setup systemd` or `launchd`")

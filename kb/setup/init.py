@@ -75,6 +75,10 @@ def init_wiki(
     plan_user_settings(plan, register)
     if replaces:
         plan.notes.append("It becomes the default wiki" + (f", in place of {previous}." if previous else "."))
+    if name not in registered_wikis() and any(other != root for other in plan.receipt["wikis"]):
+        plan.notes.append(
+            "Another wiki is wired into agents. Run `kb setup --apply` for it again, so that they name it."
+        )
     chosen = os.environ.get("KB_WIKI")
     if make_default and chosen and real_folder(folder_of(chosen, None)) not in (root, pages):
         plan.notes.append(f"KB_WIKI is set to {chosen}, and wins over the default.")

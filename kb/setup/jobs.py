@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import kb
 from kb.errors import KbError
-from kb.places import cache_home, config_home, data_home
+from kb.places import cache_home, config_home, data_home, is_under, real_folder
 
 
 class Time(NamedTuple):
@@ -26,16 +26,27 @@ SCHEDULED = [Job("intake", ["intake"], Time(6, 40)), Job("harvest", ["harvest", 
 WATCH = Job("watch", ["watch"], None)
 
 
+class Runner(NamedTuple):
+    """How another program starts a kb: this one, or the one that made a set-up."""
+
+    launcher: list[str]
+    variables: dict[str, str]  # for a program that has the user's environment
+    environment: dict[str, str]  # for one that has none
+
+    def command(self, root: str, arguments: list[str]) -> list[str]:
+        return [*self.launcher, "--wiki", root, *arguments]
+
+
+def this_runner() -> Runner:
+    return Runner(launcher(), _folder_variables(), _environment())
+
+
 def launcher() -> list[str]:
     """-P keeps a `kb` folder in the working directory from standing in for the package."""
     return [require_printable(sys.executable), "-P", "-m", "kb"]
 
 
-def command(root: str, arguments: list[str]) -> list[str]:
-    return [*launcher(), "--wiki", root, *arguments]
-
-
-def folder_variables() -> dict[str, str]:
+def _folder_variables() -> dict[str, str]:
     """What makes another process use the same code, cache, inbox and settings as this one."""
     variables = {
         "XDG_CACHE_HOME": os.path.dirname(cache_home()),
@@ -50,12 +61,12 @@ def folder_variables() -> dict[str, str]:
     return {name: require_printable(value) for name, value in variables.items()}
 
 
-def environment() -> dict[str, str]:
+def _environment() -> dict[str, str]:
     git_folder = os.path.dirname(os.path.abspath(shutil.which("git") or "/usr/bin/git"))
     return {
         "HOME": require_printable(os.path.expanduser("~")),
         "PATH": require_printable(":".join(dict.fromkeys([git_folder, "/usr/bin", "/bin"]))),
-        **folder_variables(),
+        **_folder_variables(),
     }
 
 
@@ -64,3 +75,15 @@ def require_printable(path: str) -> str:
     if any(char < " " or char == "\x7f" or "\ud800" <= char <= "\udfff" for char in path):
         raise KbError(f"{path!r} has a control character or is not UTF-8. Rename it and try again")
     return path
+
+
+def access_warning(root: str) -> list[str]:
+    """For macOS, where a job that may not read a folder is refused without anyone being asked."""
+    guarded = ("Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
+    if not any(is_under(root, folder) for folder in ("/Volumes", *(real_folder(f"~/{f}") for f in guarded))):
+        return []
+    return [
+        "On macOS a scheduled job needs your leave to read ~/Documents, iCloud and the like, where this wiki "
+        f"is. Add {os.path.realpath(sys.executable)} (for cron, /usr/sbin/cron) under System Settings > "
+        "Privacy & Security > Full Disk Access. `kb status` shows whether the next intake worked."
+    ]

@@ -6,19 +6,18 @@ import shlex
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, Literal
-
-import orjson
 
 from kb.edits.page_file import PageFile
 from kb.errors import FailsAs, KbError
-from kb.places import data_home
 from kb.records import Record
+from kb.setup.jobs import Runner, this_runner
+from kb.setup.receipt import Wiring, read_receipt, save_receipt
 from kb.system.files import MIB, make_private_dir, read_whole, write_atomic
 from kb.system.programs import failure, run_program
 from kb.text.encoding import decode
 
-RECEIPT_VERSION = 1
 _MAX_BYTES = 256 * MIB  # an agent may keep its history among its settings
 
 
@@ -29,15 +28,30 @@ class Step(Record):
 
 
 class Plan:
-    """`receipt` is kept between runs: what kb added where a file has no room to say so."""
-
     def __init__(self, *, remove: bool = False) -> None:
         self.remove = remove
         self.steps: list[Step] = []
         self.notes: list[str] = []
-        self.receipt = _read_receipt()
+        self.receipt = read_receipt()
         self._work: list[Callable[[], object]] = []
         self._programs: list[str] = []
+        self._planned: dict[str, bytes | None] = {}
+
+    @cached_property
+    def runner(self) -> Runner:
+        return this_runner()
+
+    def read(self, file: str) -> bytes | None:
+        """As it will be after the steps so far."""
+        return self._planned[file] if file in self._planned else read_bytes(file)
+
+    def record(self, root: str, place: str, target: str, **more: Any) -> Wiring:
+        """Note that the wiki is wired in there, or no longer is. Returns what was noted before."""
+        places: dict[str, Wiring] = self.receipt["wikis"].setdefault(root, {})
+        earlier = places.pop(place, {})
+        if not self.remove:
+            places[place] = {"target": target, "runner": self.runner._asdict(), **more}
+        return earlier
 
     def add(self, step: Step, work: Callable[[], object], program: str | None = None) -> None:
         self.steps.append(step)
@@ -59,14 +73,15 @@ class Plan:
         self.add(Step(action="run", target=shlex.join(command), details=[]), work, command[0])
 
     def make_folder(self, folder: str) -> None:
-        if not os.path.isdir(folder):
+        if not os.path.isdir(folder) and all(step.target != folder + "/" for step in self.steps):
             self.add(Step(action="create", target=folder + "/", details=[]), lambda: make_private_dir(folder))
 
     def put(self, file: str, data: bytes | None, details: Sequence[str] | None = None) -> bool:
         """Give a file these bytes, or delete it for None. Returns whether that is a change."""
-        old = read_bytes(file)
+        old = self.read(file)
         if old == data:
             return False
+        self._planned[file] = data
         if details is None:
             details = [] if data is None else changed_lines(decode(old or b""), decode(data))
         action: Any = "delete" if data is None else "create" if old is None else "update"
@@ -77,7 +92,7 @@ class Plan:
 
     def edit(self, file: str, change: Callable[[str], str], details: Sequence[str] | None = None) -> bool:
         """Change a user's file, keeping its encoding and line ends. `change` sees LF, and "" for no file."""
-        old = PageFile(file, read_bytes(file) or b"")
+        old = PageFile(file, self.read(file) or b"")
         try:
             new = change(old.text)
         except (ValueError, RecursionError) as error:
@@ -95,7 +110,7 @@ class Plan:
             for work in self._work:
                 work()
         finally:
-            _save_receipt(self.receipt)
+            save_receipt(self.receipt)
 
     def _write(self, file: str, old: bytes | None, data: bytes | None) -> None:
         if read_bytes(file) != old:
@@ -130,34 +145,3 @@ def changed_lines(old: str, new: str) -> list[str]:
     """No lines of context: the neighbours in a settings file may be secrets."""
     lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0))[2:]
     return [f"{line[0]} {line[1:]}" for line in lines if line[0] != "@" and line[1:].strip()]
-
-
-def _receipt_file() -> str:
-    return os.path.join(data_home(), "setup.json")
-
-
-def _blank_receipt() -> dict[str, Any]:
-    return {"version": RECEIPT_VERSION, "created": [], "agents": {}, "playbooks": {}}
-
-
-def _read_receipt() -> dict[str, Any]:
-    blank, data = _blank_receipt(), read_bytes(_receipt_file())
-    if data is None:
-        return blank
-    try:
-        receipt = dict(orjson.loads(data))
-        if receipt["version"] == RECEIPT_VERSION and all(type(receipt[k]) is type(blank[k]) for k in blank):
-            return receipt
-    except (ValueError, TypeError, KeyError):
-        pass
-    raise KbError(f"{_receipt_file()} is damaged, or from a newer kb. Upgrade kb, or move the file away")
-
-
-def _save_receipt(receipt: dict[str, Any]) -> None:
-    if receipt == _read_receipt():
-        return
-    if receipt == _blank_receipt():
-        os.unlink(_receipt_file())
-    else:
-        make_private_dir(data_home())
-        write_atomic(_receipt_file(), orjson.dumps(receipt, option=orjson.OPT_INDENT_2) + b"\n")

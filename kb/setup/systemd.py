@@ -13,14 +13,12 @@ _WEEKDAYS = ("", "Mon ", "Tue ", "Wed ", "Thu ", "Fri ", "Sat ", "Sun ")
 
 
 def plan_systemd(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:
-    folder = os.path.join(config_home(), "systemd", "user")
     units, started = {}, []
     for job in wanted:
-        name = f"kb-{job.name}-{path_key(root)}"
-        units[f"{folder}/{name}.service"] = _service(root, job)
+        units[_unit_file(root, job, "service")] = _service(plan.runner, root, job)
         if job.time:
-            units[f"{folder}/{name}.timer"] = _timer(root, job, job.time)
-        started.append(f"{name}.{'timer' if job.time else 'service'}")
+            units[_unit_file(root, job, "timer")] = _timer(root, job, job.time)
+        started.append(os.path.basename(_unit_file(root, job, "timer" if job.time else "service")))
     if plan.remove:
         if any(map(os.path.exists, units)):
             plan.run([*_SYSTEMCTL, "disable", "--now", *started], may_fail=True)
@@ -38,16 +36,29 @@ def plan_systemd(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:
         plan.notes.append("User units run while you are logged in. To run always: loginctl enable-linger")
 
 
+def has_systemd(root: str, job: jobs.Job) -> bool:
+    return os.path.exists(_unit_file(root, job, "service"))
+
+
+def can_use_systemd() -> bool:
+    """A container or WSL may have the program, and no manager for the user."""
+    return not run_program([*_SYSTEMCTL, "show-environment"]).returncode
+
+
+def _unit_file(root: str, job: jobs.Job, kind: str) -> str:
+    return f"{config_home()}/systemd/user/kb-{job.name}-{path_key(root)}.{kind}"
+
+
 def _is_running(unit: str) -> bool:
     return not any(run_program([*_SYSTEMCTL, ask, unit]).returncode for ask in ("is-enabled", "is-active"))
 
 
-def _service(root: str, job: jobs.Job) -> str:
-    command = jobs.command(root, job.arguments)
+def _service(runner: jobs.Runner, root: str, job: jobs.Job) -> str:
+    command = runner.command(root, job.arguments)
     if any(char in command[0] for char in "\"'\\$"):  # systemd takes these in arguments, not in a program
         command = ["/bin/sh", "-c", 'exec "$0" "$@"', *command]
     lines = [*_unit_section(root, job), "[Service]", f"Type={'oneshot' if job.time else 'simple'}"]
-    lines += [f"Environment={_quote(f'{name}={value}')}" for name, value in jobs.environment().items()]
+    lines += [f"Environment={_quote(f'{name}={value}')}" for name, value in runner.environment.items()]
     lines.append("ExecStart=" + " ".join(_quote(word.replace("$", "$$")) for word in command))
     if not job.time:
         lines += ["Restart=on-failure", "RestartSec=30", "", "[Install]", "WantedBy=default.target"]

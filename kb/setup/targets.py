@@ -1,22 +1,28 @@
-"""`kb setup TARGET`: which plan to make, and whether to carry it out."""
+"""`kb setup`: which plan to make, and whether to carry it out."""
 
 import os
+import shlex
+import shutil
 import sys
 
-from kb.config import Config, find_wiki
+from kb.config import Config, find_wiki, folder_of
 from kb.errors import KbError
+from kb.lookup.scope import checked_folder
 from kb.places import real_folder
-from kb.records import Record
+from kb.records import Record, Texts, as_list
 from kb.setup import jobs
-from kb.setup.agents import plan_claude, plan_codex
+from kb.setup.agents import AgentPlan
 from kb.setup.completion import plan_completion
-from kb.setup.cron import plan_cron
-from kb.setup.launchd import plan_launchd
+from kb.setup.cron import has_cron, plan_cron
+from kb.setup.harnesses import AGENTS
+from kb.setup.launchd import has_launchd, plan_launchd
+from kb.setup.meaning import plan_meaning
 from kb.setup.plan import Plan, Step
-from kb.setup.systemd import plan_systemd
+from kb.setup.systemd import can_use_systemd, has_systemd, plan_systemd
 
-TARGETS = ("claude", "codex", "cron", "systemd", "launchd", "watch", "completion")
-_MANAGERS = {"systemd": plan_systemd, "launchd": plan_launchd}
+EVERYTHING = "all"
+TARGETS = (*AGENTS, "cron", "systemd", "launchd", "watch", "completion", EVERYTHING)
+_MANAGERS = {"systemd": (plan_systemd, has_systemd), "launchd": (plan_launchd, has_launchd)}
 
 
 class SetupReport(Record):
@@ -27,7 +33,7 @@ class SetupReport(Record):
 
 
 def set_up(
-    target: str,
+    target: str = EVERYTHING,
     wiki: str | os.PathLike[str] | None = None,
     *,
     apply: bool = False,
@@ -35,30 +41,97 @@ def set_up(
     mcp: bool = False,
     shell: str | None = None,
     manager: str | None = None,
+    allow: Texts = None,
+    deny: Texts = None,
+    public: bool = False,
 ) -> SetupReport:
     """The steps that install a target or, with `remove`, undo that. Only `apply` changes anything.
 
-    `mcp` is for the agents, `shell` for completion, and `manager` (systemd or launchd) for watch.
+    `mcp` and the limits are for the agents, `shell` for completion, and `manager` for watch.
     """
     if target not in TARGETS:
         raise KbError(f"cannot set up {target!r}. Choose one of: {', '.join(TARGETS)}")
     plan = Plan(remove=remove)
     if target == "completion":
         plan_completion(plan, shell)
-    elif target in ("claude", "codex"):
-        (plan_claude if target == "claude" else plan_codex)(plan, _config(wiki, remove), mcp)
-    elif target == "cron":
-        plan_cron(plan, _config(wiki, remove).root)
-    elif target == "watch":
-        manager = manager or ("launchd" if sys.platform == "darwin" else "systemd")
-        if manager not in _MANAGERS:
-            raise KbError(f"unknown service manager {manager!r}. Choose systemd or launchd")
-        _MANAGERS[manager](plan, _config(wiki, remove).root, [jobs.WATCH])
     else:
-        _MANAGERS[target](plan, _config(wiki, remove).root, jobs.SCHEDULED)
+        config = _config(wiki, remove)
+        limits = "" if remove else _limit_options(config, allow, deny, public)
+        if target == EVERYTHING:
+            _plan_everything(plan, config, mcp, limits)
+        elif target in AGENTS:
+            AgentPlan(plan, config, target, mcp, limits).make()
+        elif target == "watch":
+            manager = manager or ("launchd" if sys.platform == "darwin" else "systemd")
+            plan_job(plan, config.root, f"watch --with {manager}")
+        else:
+            plan_job(plan, config.root, target)
     if apply:
         plan.apply()
-    return SetupReport(target=target, applied=apply, steps=plan.steps, notes=plan.notes)
+    return SetupReport(target=target, applied=apply, steps=plan.steps, notes=list(dict.fromkeys(plan.notes)))
+
+
+def plan_job(plan: Plan, root: str, target: str) -> None:
+    """`target` is a scheduler, or `watch --with MANAGER`."""
+    manager = target.removeprefix("watch --with ")
+    if target == "cron":
+        plan_cron(plan, root)
+    elif manager in _MANAGERS:
+        _MANAGERS[manager][0](plan, root, jobs.SCHEDULED if manager == target else [jobs.WATCH])
+    else:
+        raise KbError(f"unknown service manager {manager!r}. Choose systemd or launchd")
+    plan.record(root, target, target)
+
+
+def _plan_everything(plan: Plan, config: Config, mcp: bool, limits: str) -> None:
+    root = config.root
+    known = plan.receipt["wikis"].get(root, {})
+    agents = {agent.folder: name for name, agent in AGENTS.items() if agent.is_installed()}
+    agents |= {place: wiring["target"] for place, wiring in known.items() if wiring.get("target") in AGENTS}
+    if not plan.remove:  # an agent that has gone gets no folder back
+        agents = {f: name for f, name in agents.items() if os.path.isdir(f) or f == AGENTS[name].folder}
+    in_use = _jobs_in_use(root)
+    if plan.remove:
+        in_use += [place for place in known if place.split()[0] in TARGETS and place not in in_use]
+    elif all(target.startswith("watch") for target in in_use):
+        in_use += _best_scheduler()
+    if not plan.remove:
+        titles = [*dict.fromkeys(AGENTS[name].title for name in agents.values()), *in_use]
+        plan.notes.append(f"Found: {', '.join(titles) or 'nothing'}.")
+        if not agents:
+            plan.notes.append(f"No agent was found. To wire one in anyway: kb setup {'|'.join(AGENTS)}")
+        if not in_use:
+            plan.notes.append("Neither systemd nor cron is at hand, so run `kb intake` yourself, once a day.")
+    for folder, name in agents.items():
+        AgentPlan(plan, config, name, mcp, limits, folder).make()
+    for target in in_use:
+        plan_job(plan, root, target)
+    plan_meaning(plan, config)
+
+
+def _jobs_in_use(root: str) -> list[str]:
+    """They are kept, lest a job run twice."""
+    found = ["cron"] if has_cron(root) else []
+    for manager, (_, has) in _MANAGERS.items():
+        found += [manager] * has(root, jobs.SCHEDULED[0]) + [f"watch --with {manager}"] * has(
+            root, jobs.WATCH
+        )
+    return found
+
+
+def _best_scheduler() -> list[str]:
+    """Unlike cron, the first two make up for a run that was missed."""
+    if sys.platform == "darwin":
+        return ["launchd"]
+    return ["systemd"] if can_use_systemd() else ["cron"] if shutil.which("crontab") else []
+
+
+def _limit_options(config: Config, allow: Texts, deny: Texts, public: bool) -> str:
+    words = ["--public"] * public
+    for flag, folders in (("--allow", allow), ("--deny", deny)):
+        for folder in as_list(folders):
+            words += [flag, jobs.require_printable(checked_folder(config, folder, flag))]
+    return "".join(f" {shlex.quote(word)}" for word in words)
 
 
 def _config(wiki: str | os.PathLike[str] | None, remove: bool) -> Config:
@@ -68,7 +141,7 @@ def _config(wiki: str | os.PathLike[str] | None, remove: bool) -> Config:
         if not (remove and wiki):
             raise
         # Removal needs only the path, so it still works after the wiki has moved or gone.
-        root = real_folder(wiki)
+        root = real_folder(folder_of(wiki, None))
         config = Config(root=root, pages=root, settings={}, problems=[])
     jobs.require_printable(config.root)
     return config

@@ -74,6 +74,17 @@ def write_atomic(path: str, data: bytes, *, new_mode: int = 0o600, is_cache: boo
         sync_dir(folder)
 
 
+def append_line(path: str, line: bytes) -> int:
+    """In one write, so that parallel writers do not mix. Returns the file's size. A new one is private."""
+    # A sandboxed program may have left a symlink or a FIFO there.
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+    try:
+        os.write(descriptor, line)
+        return os.fstat(descriptor).st_size
+    finally:
+        os.close(descriptor)
+
+
 def _copy_attributes(path: str, copy: int) -> bool:
     """False where the copy cannot stand in for the file."""
     old, new = read_start(path, 0)[1], os.fstat(copy)

@@ -1,18 +1,20 @@
-"""`kb card`, `kb stale`, `kb intake` and `kb status`."""
+"""`kb card`, `kb stale`, `kb intake`, `kb status` and `kb usage`."""
 
 import click
 
-from kb.cli.command import Call, KbCommand, full_option
+from kb.cli.command import Call, KbCommand, full_option, limit_options
 from kb.errors import KbError
 from kb.render.reports import render_intake, render_stale, render_status, render_unbound
+from kb.render.usage import render_accepted, render_usage
+from kb.usage.log import is_on
 
 
 @click.command("card", cls=KbCommand)
 @click.option("--write", is_flag=True, help="Replace the card file, instead of printing the card.")
-@click.option("--public", is_flag=True, help="Leave out private pages.")
-def card_command(call: Call, write: bool, public: bool) -> None:
+@limit_options
+def card_command(call: Call, write: bool, public: bool, **folders: tuple[str, ...]) -> None:
     """Print the short card that an agent starts a session with."""
-    card = call.open().card(public=public, write=write)
+    card = call.open(**folders).card(public=public, write=write)
     call.answer(card, f"Wrote {card.file}" if write else card.text, card.warnings)
 
 
@@ -48,3 +50,42 @@ def status_command(call: Call) -> None:
     """Show the pages, pending notes, stale pages and last intake."""
     status = call.open().status()
     call.answer(status, render_status(status))
+
+
+@click.command("usage", cls=KbCommand)
+@click.argument("words", nargs=-1, metavar="[ID]...")
+@click.option("--since", metavar="WHEN", help="Only from then on: 30d, or a day.")
+@full_option
+@click.option("--accept", is_flag=True, help="Add the proposed aliases and eval lookups with these ids.")
+@click.option("--clear", is_flag=True, help="Delete this wiki's log.")
+@click.option("--on/--off", "switch", default=None, help="Whether lookups are logged, in all your wikis.")
+def usage_command(
+    call: Call,
+    words: tuple[str, ...],
+    since: str | None,
+    full: bool,
+    accept: bool,
+    clear: bool,
+    switch: bool | None,
+) -> None:
+    """Show how the wiki is used, what it lacks, and what to teach it.
+
+    It reads a log of lookups that never leaves this machine.
+    """
+    if accept != bool(words) or (accept and (clear or switch is not None)):
+        raise KbError("give --accept with the proposals' ids, and nothing else: kb usage --accept ID...")
+    if accept:
+        accepted = call.open().accept_proposals(words, since=since)
+        call.answer({"accepted": accepted}, render_accepted(accepted))
+    elif clear or switch is not None:
+        from kb.setup.user_settings import switch_usage
+
+        if switch is not None:
+            switch_usage(switch)
+        if clear:
+            call.open().clear_usage()
+        said = ["The log is deleted."] * clear + [f"Lookups are {'' if is_on() else 'not '}logged."]
+        call.answer({"logging": is_on(), "cleared": clear}, " ".join(said))
+    else:
+        usage = call.open().usage(since=since)
+        call.answer(usage, render_usage(usage, full))

@@ -97,7 +97,7 @@ def mcp_command(
     if read_only and writable:
         raise KbError("give either --read-only or --writable")
     extras.require("mcp")
-    wiki = Wiki(call.wiki, **limits)
+    wiki = Wiki(call.wiki, logged=True, **limits)
     if limits["allow"] or limits["deny"]:
         wiki.reader()  # a mistyped folder should stop the server, not fail each call
 

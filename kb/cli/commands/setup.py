@@ -1,28 +1,37 @@
 """`kb init`, and `kb setup` with its targets."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from kb.cli.command import Call, KbCommand, KbGroup
+from kb.cli.command import Call, KbCommand, KbGroup, limit_options, stacked
+from kb.config import user_settings
+from kb.errors import KbError
+from kb.places import named_folder
 from kb.render.reports import render_init, render_setup
+from kb.setup import init_wiki, set_up
+from kb.setup.harnesses import AGENTS
+from kb.setup.targets import EVERYTHING
 
-_MCP = click.Option(["--mcp"], is_flag=True, help="Also register `kb mcp` as a server.")
-_MANAGER = click.Option(
-    ["--with", "manager"],
+_FOR_AGENTS = stacked(
+    click.option("--mcp", is_flag=True, help="Also register `kb mcp` as a server."), limit_options
+)
+_MANAGER = click.option(
+    "--with",
+    "manager",
     type=click.Choice(["systemd", "launchd"]),
     help="Default: launchd on macOS, else systemd.",
 )
-_SHELL = click.Argument(["shell"], required=False, type=click.Choice(["bash", "zsh", "fish"]))
+_SHELL = click.argument("shell", required=False, type=click.Choice(["bash", "zsh", "fish"]))
 
-_TARGETS: dict[str, tuple[str, list[click.Parameter]]] = {
-    "claude": ("Give Claude Code the card, instructions, playbooks and inbox.", [_MCP]),
-    "codex": ("Give Codex the card, instructions, playbooks and inbox.", [_MCP]),
-    "cron": ("Schedule intake (06:40) and harvest (Mondays, 09:00) in cron.", []),
-    "systemd": ("Schedule intake and harvest as systemd user timers.", []),
-    "launchd": ("Schedule intake and harvest as launchd agents (macOS).", []),
-    "watch": ("Run `kb watch` as a user service.", [_MANAGER]),
-    "completion": ("Complete commands and page names in your shell.", [_SHELL]),
+_TARGETS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    **{name: (f"Wire the wiki into {agent.title}.", _FOR_AGENTS) for name, agent in AGENTS.items()},
+    "cron": ("Schedule intake (06:40) and harvest (Mondays, 09:00) in cron.", stacked()),
+    "systemd": ("Schedule intake and harvest as systemd user timers.", stacked()),
+    "launchd": ("Schedule intake and harvest as launchd agents (macOS).", stacked()),
+    "watch": ("Run `kb watch` as a user service.", _MANAGER),
+    "completion": ("Complete commands and page names in your shell.", _SHELL),
 }
 
 
@@ -36,31 +45,48 @@ def init_command(call: Call, words: tuple[str, ...], keep_default: bool, **optio
 
     Write DIR as a path, such as ./notes or ~/notes: `kb init scripts` is a search.
     """
-    from kb.setup import init_wiki
-
     result = init_wiki(words[0] if words else call.wiki, make_default=not keep_default, **options)
     call.answer(result, render_init(result, options["dry_run"]))
 
 
+_SWITCHES = stacked(
+    click.option("--apply", is_flag=True, help="Do it. Without this, only the plan is printed."),
+    click.option("--remove", is_flag=True, help="Undo it."),
+)
+
+
 @click.group("setup", cls=KbGroup, invoke_without_command=True)
-def setup_command(call: Call) -> None:
-    """Wire kb into agents, a scheduler and the shell.
+@_FOR_AGENTS
+@_SWITCHES
+def setup_command(call: Call, **options: Any) -> None:
+    """Wire kb into your agents and a scheduler.
 
-    Each target prints what it would do. --apply does it, and --remove undoes it.
+    Without a target, it finds those that you have. It prints a plan: --apply does it, and --remove undoes it.
+    The limits bind the card, the hints and the MCP server.
     """
-    call.answer({"targets": {name: summary for name, (summary, _) in _TARGETS.items()}}, call.ctx.get_help())
+    targets = {"targets": {name: summary for name, (summary, _) in _TARGETS.items()}}
+    if not (
+        any(options.values()) or call.wiki or named_folder(None, None) or user_settings()["default_wiki"]
+    ):
+        call.answer(targets, call.ctx.get_help(), ["there is no wiki yet. Start with: kb init DIR"])
+    else:
+        _run(call, EVERYTHING, targets, **options)
 
 
-def _run(call: Call, apply: bool, remove: bool, **options: Any) -> None:
-    from kb.setup import set_up
+def _run(call: Call, target: str, more: dict[str, Any], apply: bool, remove: bool, **options: Any) -> None:
+    report = set_up(target, call.wiki, apply=apply or remove, remove=remove, **options)
+    call.answer(report.to_dict() | more, render_setup(report, remove))
 
-    report = set_up(str(call.ctx.info_name), call.wiki, apply=apply or remove, remove=remove, **options)
-    call.answer(report, render_setup(report, remove))
+
+def _add_target(name: str, summary: str, own_options: Callable[[Any], Any]) -> None:
+    @setup_command.command(name, help=summary, short_help=summary)
+    @own_options
+    @_SWITCHES
+    def run(call: Call, **options: Any) -> None:
+        if call.ctx.parent and any(call.ctx.parent.params.values()):
+            raise KbError(f"nothing was done. Put the options after the target: kb setup {name} --apply")
+        _run(call, name, {}, **options)
 
 
 for _name, (_summary, _own) in _TARGETS.items():
-    _switches = [
-        click.Option(["--apply"], is_flag=True, help="Do it. Without this, only the plan is printed."),
-        click.Option(["--remove"], is_flag=True, help="Undo it."),
-    ]
-    setup_command.command(_name, help=_summary, short_help=_summary, params=[*_own, *_switches])(_run)
+    _add_target(_name, _summary, _own)
