@@ -11,6 +11,7 @@ from kb.records import Passage as Passage, StalePage as StalePage, Drift as Drif
 from kb.system.lock import LockBusy as LockBusy
 from kb.index.reader import Reader as Reader
 from kb.lookup.context import Context as Context, Excluded as Excluded, Loaded as Loaded
+from kb.records import Hint as Hint, Hints as Hints
 from kb.lookup.link_graph import LinkedPage as LinkedPage, PageLinks as PageLinks
 from kb.lookup.link_graph import UnresolvedLink as UnresolvedLink
 from kb.freshness.stale import StaleReport as StaleReport, UnboundPage as UnboundPage

@@ -237,6 +237,16 @@ class SearchResult(Record):
         return self.hits[index]
 
 
+class Hint(PageInfo):
+    name: str  # what to type after `kb get`
+    outdated: bool
+
+
+class Hints(Record):
+    hints: list[Hint]
+    command: str  # `kb`, with whatever it needs to reach this wiki
+
+
 class Note(Record):
     id: str
     page: str  # the name as given

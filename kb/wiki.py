@@ -211,6 +211,18 @@ class Wiki:
 
         return self._read_with(also, all_wikis, run, lambda reader, _: (reader, reader), [])
 
+    def hints(self, prompt: str, *, session: str | None = None) -> kb.Hints:
+        """Up to three pages that a prompt names or surely concerns, and mostly none. It never indexes.
+
+        No page comes twice in one `session`.
+        """
+        from kb.lookup.hinting.choose import hints_for
+
+        found = hints_for(self._view.as_indexed(), prompt, session)
+        if found.hints:
+            self._log(self.config, "hint", "", [hint.path for hint in found.hints])
+        return found
+
     def links(self, name: str, *, depth: int = 1) -> kb.PageLinks:
         """The pages within `depth` links out of a page and into it, and the links that lead nowhere."""
         from kb.lookup.link_graph import page_links
@@ -760,7 +772,7 @@ class Wiki:
         return add_lookup(wiki.reader(), wiki.search, query, expect, section, kind, file)
 
     def doctor(self, only: Texts = ()) -> kb.Diagnosis:
-        """Check the index, settings, redirects, pages, set-up and retrieval, or `only` some. Repairs nothing."""
+        """Check the index, settings, redirects, pages, set-up and retrieval, or `only` some of them."""
         from functools import partial
 
         from kb.evaluation.gate import check_retrieval

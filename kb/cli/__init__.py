@@ -16,13 +16,18 @@ if TYPE_CHECKING:
 def main(arguments: list[str], caller: "Caller | None" = None) -> int:
     """Run one command and return its exit code."""
     from kb.cli.caller import Caller
-    from kb.cli.lookup import parse_shortcut, run_lookup
+    from kb.cli.options import is_prompt_hook
+
+    code = _exit_code(arguments, caller or Caller())
+    return 0 if is_prompt_hook(arguments) else code  # or the agent would refuse the prompt
+
+
+def _exit_code(arguments: list[str], caller: "Caller") -> int:
+    from kb.cli.lookup import run_shortcut
     from kb.errors import KbError
 
-    caller = caller or Caller()
     try:
-        if call := parse_shortcut(arguments):
-            run_lookup(caller, *call)
+        if run_shortcut(arguments, caller):
             return 0
         gc.enable()
         from kb.cli.dispatch import run_line

@@ -3,7 +3,7 @@
 import os
 import time
 
-from kb.cli.client import write_all
+from kb.cli.client import read_hook_input, write_all
 from kb.hints import Any, Mapping
 from kb.render.text import safe
 from kb.text.quick_json import json_bytes
@@ -42,6 +42,9 @@ class Caller:
             **limits,
         )
         return self.wiki
+
+    def hook_input(self) -> bytes:
+        return read_hook_input()
 
     def say(self, text: str) -> None:
         self._write(self._out, (safe(text).removesuffix("\n") + "\n").encode("utf-8", "replace"))

@@ -11,7 +11,7 @@ import time
 from _collections_abc import Callable
 
 from kb import places
-from kb.cli.options import COMMANDS, command_position
+from kb.cli.options import COMMANDS, command_position, is_prompt_hook
 from kb.version import __version__
 
 SOCKET_FILE = "socket"
@@ -22,12 +22,16 @@ _SHARED = ("KB_DEBUG", "KB_MODEL", "HF_HOME", "HF_HUB_CACHE", "TZ", "GIT_CONFIG_
 _START_SECONDS = 0.15
 _ANSWER_SECONDS = 3.0
 _LONGEST_ADDRESS = 100
+_HOOK_SECONDS = 1.0
+_MOST_HOOK_BYTES = 16_000_000
+_hook_input: list[bytearray] = []
 
 
 def is_served(arguments: list[str]) -> bool:
     """Only what can do nothing but read."""
     words = arguments[command_position(arguments) :]
-    if not words or words[0] == "help" or (words[0] in COMMANDS and words[0] not in _SERVED):
+    is_other = words and words[0] in COMMANDS and words[0] not in _SERVED and not is_prompt_hook(words)
+    if not words or words[0] == "help" or is_other:
         return False
     return not any(word.startswith(_NOT_SERVED) for word in words)
 
@@ -70,7 +74,8 @@ def ask_watcher(arguments: list[str]) -> int | None:
         if not (cache := _watched_cache(arguments)):
             return None
         environ = {name: os.environ[name] for name in CALLERS_OWN if name in os.environ}
-        request = arguments, os.getcwd(), environ, [os.isatty(1), os.isatty(2)]
+        sent = read_hook_input() if is_prompt_hook(arguments) else b""
+        request = arguments, os.getcwd(), environ, [os.isatty(1), os.isatty(2)], sent
         output, code = marshal.loads(_exchange(cache, surroundings() + marshal.dumps(request)))
         for descriptor, data in output:
             write_all(descriptor, data)
@@ -119,6 +124,26 @@ def _exchange(cache: str, request: bytes) -> bytes:
         return b"".join(iter(lambda: connection.recv(65536), b""))
     finally:
         connection.close()
+
+
+def read_hook_input() -> bytes:
+    """What an agent sends to a hook, which need not close stdin. It is read once, and then kept."""
+    import select
+
+    if not _hook_input:
+        _hook_input.append(data := bytearray())
+        try:
+            while (
+                not os.isatty(0)
+                and len(data) < _MOST_HOOK_BYTES
+                and select.select([0], [], [], _HOOK_SECONDS)[0]
+            ):
+                if not (chunk := os.read(0, 1 << 20)):
+                    break
+                data += chunk
+        except OSError:
+            pass
+    return bytes(_hook_input[0])
 
 
 def write_all(descriptor: int, data: bytes) -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from kb.cli.caller import Caller
-from kb.cli.options import COMMON, Option, looks_like_option
+from kb.cli.options import COMMON, LIMITS, Option, looks_like_option
 from kb.errors import KbError
 from kb.wiki import Wiki
 
@@ -109,16 +109,18 @@ def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None
 
 
 def click_option(option: Option, **extra: Any) -> click.Option:
-    return click.Option(
-        [option.flag, option.name],
-        is_flag=option.kind is bool or None,
-        multiple=option.kind is list,
-        type=int if option.kind is int else None,
-        default=option.default,
-        metavar=option.metavar or None,
-        help=option.help,
-        **extra,
-    )
+    return click.Option([option.flag, option.name], **_settings(option), **extra)
+
+
+def _settings(option: Option) -> dict[str, Any]:
+    return {
+        "is_flag": option.kind is bool or None,
+        "multiple": option.kind is list,
+        "type": int if option.kind is int else None,
+        "default": option.default,
+        "metavar": option.metavar or None,
+        "help": option.help,
+    }
 
 
 def page_names(metavar: str, required: bool = True) -> Callable[[Function], Function]:
@@ -131,12 +133,7 @@ def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]
 
 
 full_option = click.option("--full", is_flag=True, help="Print all of it, not one screenful.")
-# As `Call.open` takes them.
-limit_options = stacked(
-    click.option("--allow", multiple=True, metavar="DIR", help="Only pages in this folder. Repeatable."),
-    click.option("--deny", multiple=True, metavar="DIR", help="Never pages in this folder. Repeatable."),
-    click.option("--public", is_flag=True, help="Leave out private pages."),
-)
+limit_options = stacked(*(click.option(each.flag, each.name, **_settings(each)) for each in LIMITS))
 
 
 def complete_name(ctx: click.Context, param: click.Parameter | None, incomplete: str) -> list[str]:

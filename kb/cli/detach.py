@@ -14,7 +14,7 @@ from kb.system.lock import LockBusy
 _START_SECONDS = 10.0
 
 
-def detach_watcher(config: Config, options: list[str]) -> tuple[int, bool]:
+def detach_watcher(config: Config, options: list[str], *, waits: bool = True) -> tuple[int, bool]:
     """Its process id, and whether this started it. Its first index is not waited for."""
     if (pid := watcher_pid(config)) is not None:
         return pid, False
@@ -32,6 +32,8 @@ def detach_watcher(config: Config, options: list[str]) -> tuple[int, bool]:
         env={**os.environ, **runner.variables, **shared_variables()},
         start_new_session=True,
     )
+    if not waits:
+        return child.pid, True
     give_up = time.monotonic() + _START_SECONDS
     while child.poll() is None and time.monotonic() < give_up and watcher_pid(config) != child.pid:
         time.sleep(0.01)

@@ -1,11 +1,34 @@
-"""`kb search` and `kb get`, without click, whose import takes longer than the lookup."""
+"""`kb search`, `kb get` and `kb hook prompt`, without click, whose import takes longer than the lookup."""
 
 import os
 
 from kb.cli.caller import Caller
-from kb.cli.options import COMMANDS, COMMON, LOOKUP_OPTIONS, command_position, looks_like_option
+from kb.cli.options import (
+    COMMANDS,
+    HOOK_OPTIONS,
+    LOOKUP_OPTIONS,
+    command_position,
+    is_prompt_hook,
+    parse_exactly,
+)
 from kb.hints import Any
 from kb.render.lookups import render_excerpt, render_hits
+
+
+def run_shortcut(arguments: list[str], caller: Caller) -> bool:
+    """False if the call is click's to make."""
+    if is_prompt_hook(arguments):
+        at = command_position(arguments)
+        values = parse_exactly(HOOK_OPTIONS, arguments[:at] + arguments[at + 2 :])
+        if not values or values["words"]:
+            return False
+        from kb.cli.hook import run_prompt_hook
+
+        run_prompt_hook(caller, values)
+        return True
+    if call := parse_shortcut(arguments):
+        run_lookup(caller, *call)
+    return bool(call)
 
 
 def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
@@ -17,29 +40,9 @@ def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
     command = first if first in COMMANDS else "search"
     if command not in LOOKUP_OPTIONS or first == "help":
         return None
-    rest = iter(arguments[:position] + arguments[position + (first == command) :])
-    options = {flag: each for each in COMMON + LOOKUP_OPTIONS[command] for flag in each.flag.split("/")}
-    values: dict[str, Any] = {option.name: option.default for option in options.values()}
-    words: list[str] = []
-    for argument in rest:
-        option = options.get(argument)
-        if argument == "--":
-            words += rest
-        elif not option:
-            if looks_like_option(argument):
-                return None
-            words.append(argument)
-        elif option.kind is bool:
-            values[option.name] = option.flag.partition("/")[0] == argument
-        elif (value := next(rest, "-")).startswith("-"):
-            return None
-        elif option.kind is int:
-            if not (value.isascii() and value.isdigit() and len(value) < 10):
-                return None
-            values[option.name] = int(value)
-        else:
-            values[option.name] = (*values[option.name], value) if option.kind is list else value
-    return (command, {**values, "words": tuple(words)}) if words else None
+    rest = arguments[:position] + arguments[position + (first == command) :]
+    values = parse_exactly(LOOKUP_OPTIONS[command], rest)
+    return (command, values) if values and values["words"] else None
 
 
 def run_lookup(caller: Caller, command: str, values: dict[str, Any]) -> None:

@@ -1,5 +1,9 @@
 """The command names and the lookup options, declared once as data for the shortcut and for click."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 # Each command with the module under kb.cli.commands that defines it, in the order of `kb --help`.
 COMMAND_GROUPS = {
     "Every day": {
@@ -13,6 +17,7 @@ COMMAND_GROUPS = {
     "Set-up and checks": {
         "init": "setup", "setup": "setup", "intake": "reports", "status": "reports", "index": "services",
         "watch": "services", "doctor": "checks", "eval": "checks", "mcp": "services",
+        "hook": "hooks",
     },
 }  # fmt: skip
 COMMANDS = {name: module for group in COMMAND_GROUPS.values() for name, module in group.items()}
@@ -66,6 +71,20 @@ LOOKUP_OPTIONS = {
         Option("--full", "full", bool, False, "", "No limit on lines or bytes."),
     ],
 }
+# As `Caller.open` takes them.
+LIMITS = [
+    Option("--allow", "allow", list, (), "DIR", "Only pages in this folder. Repeatable."),
+    Option("--deny", "deny", list, (), "DIR", "Never pages in this folder. Repeatable."),
+    Option("--public", "public", bool, False, "", "Leave out private pages."),
+]
+HOOK_OPTIONS = [
+    *LIMITS,
+    Option("--reply", "reply", str, None, "FORM", "As JSON, for gemini or cursor. Default: plain text."),
+]
+
+
+def is_prompt_hook(arguments: list[str]) -> bool:
+    return arguments[command_position(arguments) :][:2] == ["hook", "prompt"]
 
 
 def looks_like_option(argument: str) -> bool:
@@ -83,3 +102,30 @@ def command_position(arguments: list[str]) -> int:
             break
         position += 2 if argument == "--wiki" else 1
     return position
+
+
+def parse_exactly(own: list[Option], arguments: list[str]) -> "dict[str, Any] | None":
+    """The options' values and the `words`, as click would bind them. None if click has to."""
+    options = {flag: each for each in COMMON + own for flag in each.flag.split("/")}
+    values: dict[str, Any] = {option.name: option.default for option in options.values()}
+    words: list[str] = []
+    rest = iter(arguments)
+    for argument in rest:
+        option = options.get(argument)
+        if argument == "--":
+            words += rest
+        elif not option:
+            if looks_like_option(argument):
+                return None
+            words.append(argument)
+        elif option.kind is bool:
+            values[option.name] = option.flag.partition("/")[0] == argument
+        elif (value := next(rest, "-")).startswith("-"):
+            return None
+        elif option.kind is int:
+            if not (value.isascii() and value.isdigit() and len(value) < 10):
+                return None
+            values[option.name] = int(value)
+        else:
+            values[option.name] = (*values[option.name], value) if option.kind is list else value
+    return {**values, "words": tuple(words)}

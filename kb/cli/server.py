@@ -31,10 +31,13 @@ class _LongWork(BaseException):
 class _Client(Caller):
     """Keeps the output, so that a client whose reader is slow holds up nobody."""
 
-    def __init__(self, cwd: str, environ: dict[str, str], terminals: list[bool]) -> None:
+    def __init__(self, cwd: str, environ: dict[str, str], terminals: list[bool], sent: bytes) -> None:
         self.output: list[tuple[int, bytes]] = []
-        self._terminals = terminals
+        self._terminals, self._sent = terminals, sent
         super().__init__(cwd=cwd, environ=environ)
+
+    def hook_input(self) -> bytes:
+        return self._sent
 
     def _is_terminal(self, descriptor: int) -> bool:
         return self._terminals[descriptor - 1]
@@ -135,11 +138,11 @@ class Server:
         connection.sendall(b".")  # fails if the client has given up
         self._note_lookup()
         with suppress(Exception, _LongWork):  # the client then meets the fault itself, and reports it
-            arguments, cwd, environ, terminals = marshal.loads(request)
+            arguments, *about_caller = marshal.loads(request)
             if "--deep" in arguments:
                 find_model(model_name(), download=False)  # a download is the command's to make
             if is_served(arguments):
-                client = _Client(cwd, environ, terminals)
+                client = _Client(*about_caller)
                 client.wiki = self._wiki
                 code = main(arguments, client)
                 if client.wiki.config.root == self._config.root:

@@ -39,10 +39,13 @@ class IndexCache:
         stamps = Scan(self.config).stamps
         return fingerprint(stamps), stamps
 
-    def as_indexed(self) -> Reader | None:
-        """Whatever the cache holds, with no check of the pages."""
-        state = load_state(self.config.cache_dir, self.config)
-        return self._open_if_current(self.config.cache_dir, state.fingerprint) if state else None
+    def as_indexed(self, *, if_current: bool = False) -> Reader | None:
+        """Whatever the cache holds. Nothing is indexed, and the pages are not checked unless `if_current`."""
+        folder = self.config.cache_dir
+        if not (state := load_state(folder, self.config)):
+            return None
+        wanted = watched_fingerprint(self.config) if if_current else state.fingerprint
+        return self._open_if_current(folder, self._walk(folder)[0] if wanted is None else wanted)
 
     def reuse(self, other: "IndexCache") -> None:
         """Its open index serves here too, for as long as that is current."""

@@ -198,10 +198,14 @@ class Reader:
         data, status = read_page_file(self.config.file(page.path))
         if self._visible:
             status = os.stat(self.config.file(page.path))  # after the read, so that no write slips between
-            stamps = schema.page_stamp(self.config, page, status), schema.UNSETTLED
-            if not any(self.frequency(schema.version_term(page.path, s), schema.VERSION) for s in stamps):
+            if not self.is_current(page, status):
                 raise IndexBehind(f"{page.path} is being changed. Try again")
         return data, status
+
+    def is_current(self, page: Page, status: os.stat_result) -> bool:
+        """Whether the file with this status is the one that was indexed."""
+        stamps = schema.page_stamp(self.config, page, status), schema.UNSETTLED
+        return any(self.frequency(schema.version_term(page.path, s), schema.VERSION) for s in stamps)
 
     def decoded(self, page: Page, data: bytes) -> str:
         """With LF line ends. A public view leaves comments out."""

@@ -40,6 +40,11 @@ class View:
     def reader(self, *, walk: bool = False) -> Reader:
         return self._limited(self._frozen or self.current_cache().open(trust_watcher=not walk))
 
+    def as_indexed(self) -> Reader | None:
+        """With no update. Limits hold only on an index that is current: a page may have become private."""
+        reader = self._frozen or self.current_cache().as_indexed(if_current=self.is_limited)
+        return reader and self._limited(reader)
+
     def walked(self) -> Reader:
         """`reader(walk=True)`, even on a snapshot."""
         return self._limited(self.current_cache().open(trust_watcher=False))

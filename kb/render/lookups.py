@@ -12,12 +12,13 @@ from kb.lookup.answers import (
     SUMMARY_BYTES,
     TITLE_BYTES,
 )
-from kb.records import DRIFT_MARK, Excerpt, Explanation, Hit, Note, PageInfo, Passage, SearchResult
-from kb.render.text import BOLD, DIM, YELLOW, Styled, one_line, safe, style
+from kb.records import DRIFT_MARK, Excerpt, Explanation, Hints, Hit, Note, PageInfo, Passage, SearchResult
+from kb.render.text import BOLD, DIM, YELLOW, Styled, one_line, rows, safe, style
 from kb.text.wording import clip, shell_word
 
 _OUTLINE_ENTRIES = 40
 _NOTES_SHOWN = 5
+_HINT_BYTES = 160
 _HOW_MATCHED = {"text": "", "meaning": "by meaning", "link": "by a link", "redirect": "retired name"}
 _HOW_FOUND = {"redirect": "redirected from", "repo": "found by its repo", "site": "found by its site"}
 
@@ -116,6 +117,18 @@ def _explanation(score: float, explain: Explanation) -> list[str]:
     signals = ", ".join(f"{name.replace('_', ' ')} {value:+.2f}" for name, value in explain.signals.items())
     words = "; ".join(f"{word}: {', '.join(fields) or 'absent'}" for word, fields in explain.words.items())
     return [f"score {score:.2f}: {signals}", *([words] if words else [])]
+
+
+def render_hints(found: Hints) -> str:
+    lines = []
+    for hint in found.hints:
+        marks = ", ".join(["private"] * hint.private + ["outdated"] * hint.outdated)
+        summary = f": {clip(hint.summary, _HINT_BYTES)}" if hint.summary not in ("", hint.title) else ""
+        opening = f"{found.command} get {shell_word(hint.name)}"
+        lines.append(
+            f'Wiki page "{clip(hint.title, TITLE_BYTES)}"{f" ({marks})" * bool(marks)}{summary} | {opening}'
+        )
+    return rows(lines)
 
 
 def render_excerpt(excerpt: Excerpt, colour: bool = False) -> Styled:

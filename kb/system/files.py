@@ -114,10 +114,14 @@ def _overwrite(path: str, data: bytes, scratch: str) -> None:
 
 def sweep_scratch(folder: str, *, older_than: float = 0) -> None:
     """Remove what killed writers left. None of it was ever acknowledged."""
+    sweep(folder, ".kb-", ".tmp", older_than=older_than)
+
+
+def sweep(folder: str, prefix: str = "", suffix: str = "", *, older_than: float) -> None:
     try:
         for entry in list(os.scandir(folder)):
-            is_scratch = entry.name.startswith(".kb-") and entry.name.endswith(".tmp")
-            if is_scratch and time.time() - entry.stat().st_mtime >= older_than:
+            is_meant = entry.name.startswith(prefix) and entry.name.endswith(suffix)
+            if is_meant and time.time() - entry.stat().st_mtime >= older_than:
                 os.unlink(entry.path)
     except OSError:
         pass

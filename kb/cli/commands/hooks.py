@@ -1,0 +1,45 @@
+"""`kb hook`: what `kb setup` has agents run."""
+
+from typing import Any
+
+import click
+
+from kb.cli.command import Call, KbGroup, click_option
+from kb.cli.detach import detach_watcher
+from kb.cli.hook import read_event, reply, run_prompt_hook
+from kb.cli.options import HOOK_OPTIONS
+from kb.errors import KbError
+
+_IDLE = "8h"
+
+
+@click.group("hook", cls=KbGroup, invoke_without_command=True)
+def hook_command(call: Call) -> None:
+    """For agents' hooks, which send their JSON on stdin."""
+    call.answer({"hooks": list(hook_command.commands)}, call.ctx.get_help())
+
+
+@hook_command.command("prompt", params=list(map(click_option, HOOK_OPTIONS)))
+def prompt_command(call: Call, **values: Any) -> None:
+    """Name up to three pages that the `prompt` concerns, or print nothing.
+
+    No page comes twice for one `session_id`. It never builds an index, and always exits 0.
+    """
+    run_prompt_hook(call.caller, {**values, "wiki": call.wiki, "as_json": call.as_json})
+
+
+@hook_command.command("card", params=list(map(click_option, HOOK_OPTIONS)))
+@click.option(
+    "--watch", is_flag=True, help=f"Start a watcher too, which stops after {_IDLE} without a lookup."
+)
+def card_command(call: Call, watch: bool, **options: Any) -> None:
+    """Print the card for the folder in which a session starts."""
+    form, event = options.pop("reply"), read_event(call.caller)
+    wiki = call.open(**options)
+    card = wiki.card()
+    call.caller.say_json(card) if call.as_json else reply(call.caller, form, event, card.text)
+    try:
+        if watch:
+            detach_watcher(wiki.config, [f"--idle={_IDLE}"], waits=False)
+    except KbError as error:  # an agent drops the output of a hook that fails
+        call.caller.warn(str(error))

@@ -1,0 +1,1 @@
+"""Which pages a prompt concerns, if any. Most prompts concern none."""
