@@ -54,8 +54,13 @@ def library_words() -> Counter[str]:
 
 @cache
 def word_table(without: Path | None = None) -> bytes:
-    ordinary = [each for file in SETS if file != without for each in SETS[file] if not each.expect]
-    in_prompts = Counter(word for lookup in ordinary for word in set(plain_words(lookup.query)))
+    """A wiki's prompts use its pages' names on purpose, so a word counts only if two wikis' have it."""
+    wikis_with = defaultdict(list)
+    for file in SETS.keys() - {without}:
+        for lookup in (lookup for lookup in SETS[file] if not lookup.expect):
+            for word in set(plain_words(lookup.query)):
+                wikis_with[word].append(file.name.partition("-")[0])
+    in_prompts = Counter({word: len(wikis) for word, wikis in wikis_with.items() if len({*wikis}) > 1})
     levels = defaultdict(list)
     for word in sorted(filter(str.isascii, {*in_prompts, *library_words()})):
         rarity = max(1 - log(1 + in_prompts[word]) / 3.5, 0)

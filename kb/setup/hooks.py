@@ -9,6 +9,7 @@ from kb.setup.harnesses import Hooks
 from kb.setup.jobs import Runner
 from kb.setup.json_edit import Settings, put_value, value_at
 
+_QUICK_START = ["-c", "from kb.cli import run; run()"]  # `-m kb` would add a fifth to every prompt's wait
 _WORD = r"""(?:[^\s'"\\|;&<>]|\\.|'[^']*'|"[^"]*")+"""
 _LIMIT = re.compile(rf" +(?:--public(?![^\s|;&<>])|--(?:allow|deny)(?:=| +){_WORD})")
 # Earlier releases ran `card` itself.
@@ -28,7 +29,8 @@ class WikiHooks:
 
     def __init__(self, hooks: Hooks, runner: Runner, root: str) -> None:
         self._hooks, self._runner, self._root = hooks, runner, root
-        self._signature = re.compile(re.escape(" " + shlex.join(["-m", "kb", "--wiki", root])) + _OURS)
+        starts = "|".join(re.escape(shlex.join(words)) for words in (["-m", "kb"], _QUICK_START))
+        self._signature = re.compile(f" -P (?:{starts}) --wiki {re.escape(shlex.quote(root))}{_OURS}")
 
     def commands(self, settings: Settings) -> list[str]:
         events = filter(None, (self._hooks.card, self._hooks.prompt))
@@ -78,7 +80,8 @@ class WikiHooks:
     def _command(self, words: list[str]) -> str:
         reply = ["--reply", self._hooks.reply] if self._hooks.reply else []
         variables = [f"{name}={shlex.quote(value)}" for name, value in self._runner.variables.items()]
-        return " ".join([*variables, shlex.join(self._runner.command(self._root, ["hook", *words, *reply]))])
+        start = [self._runner.launcher[0], "-P", *_QUICK_START, "--wiki", self._root]
+        return " ".join([*variables, shlex.join([*start, "hook", *words, *reply])])
 
     def _options(self, command: str) -> str:
         return self._signature.split(command, 1)[1]

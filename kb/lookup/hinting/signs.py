@@ -17,22 +17,22 @@ from kb.text.wording import clip
 
 # What each sign adds to the log of the odds: where the prompt has none of the page's names, and where it has.
 SIGNS = {
-    "base": (-4.11, -4.81),
-    "lead": (2.25, 2.24),
-    "place": (-1.29, -0.61),
-    "rare words": (6.95, 0.20),
-    "words together": (4.45, 4.64),
-    "stand-ins": (1.27, 1.07),
-    "unknown words": (-6.75, -7.40),
-    "prompt's rarity": (2.88, 3.05),
-    "page length": (-4.40, -0.59),
-    "wiki size": (-2.49, -4.18),
-    "name's rarity": (0.00, 1.91),
-    "name's length": (0.00, 3.61),
-    "own name": (0.00, 1.85),
-    "coined name": (0.00, 1.32),
-    "capitalised": (0.00, 1.80),
-    "sure name": (0.00, 0.85),
+    "base": (-4.28, -6.85),
+    "lead": (2.25, 2.69),
+    "place": (-1.27, -0.35),
+    "rare words": (6.95, 1.88),
+    "words together": (4.39, 3.77),
+    "stand-ins": (1.33, 1.72),
+    "unknown words": (-6.66, -7.70),
+    "prompt's rarity": (2.42, 2.36),
+    "page length": (-4.42, -0.39),
+    "wiki size": (-2.37, -2.02),
+    "name's rarity": (0.00, 0.70),
+    "name's length": (0.00, 4.22),
+    "own name": (0.00, 0.95),
+    "coined name": (0.00, -0.19),
+    "capitalised": (0.00, 2.04),
+    "sure name": (0.00, 2.91),
 }
 LEAST_ODDS = 0.4
 _MOST_HINTS = 3
