@@ -29,7 +29,7 @@ _MODEL_CACHE = os.environ.get("HF_HOME") or os.path.join(
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("KB_", "XDG_", "GIT_", "CLAUDE", "CODEX")) or name == "NO_COLOR":
+        if name.startswith(("KB_", "XDG_", "GIT_", "CLAUDE", "CODEX", "GEMINI")) or name == "NO_COLOR":
             monkeypatch.delenv(name)
     (folder / "tmp").mkdir()
     monkeypatch.setenv("HOME", str(folder))

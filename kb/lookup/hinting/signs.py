@@ -17,22 +17,24 @@ from kb.text.wording import clip
 
 # What each sign adds to the log of the odds: where the prompt has none of the page's names, and where it has.
 SIGNS = {
-    "base": (-4.28, -6.85),
-    "lead": (2.25, 2.69),
-    "place": (-1.27, -0.35),
-    "rare words": (6.95, 1.88),
-    "words together": (4.39, 3.77),
-    "stand-ins": (1.33, 1.72),
-    "unknown words": (-6.66, -7.70),
-    "prompt's rarity": (2.42, 2.36),
-    "page length": (-4.42, -0.39),
-    "wiki size": (-2.37, -2.02),
-    "name's rarity": (0.00, 0.70),
-    "name's length": (0.00, 4.22),
-    "own name": (0.00, 0.95),
-    "coined name": (0.00, -0.19),
-    "capitalised": (0.00, 2.04),
-    "sure name": (0.00, 2.91),
+    "base": (-4.98, -5.70),
+    "lead": (2.28, 2.22),
+    "place": (-1.26, -0.49),
+    "rare words": (6.24, 2.56),
+    "words together": (4.94, 3.40),
+    "stand-ins": (1.36, 1.88),
+    "unknown words": (-7.09, -6.91),
+    "prompt's rarity": (3.03, 1.27),
+    "page length": (-4.55, -0.56),
+    "wiki size": (-2.15, -2.49),
+    "name's rarity": (0.00, 0.52),
+    "name's length": (0.00, 4.16),
+    "own name": (0.00, 0.47),
+    "coined name": (0.00, 0.82),
+    "capitalised": (0.00, 1.63),
+    "bare name": (0.00, 1.23),
+    "marked name": (0.00, 1.84),
+    "sure name": (0.00, 1.16),
 }
 LEAST_ODDS = 0.4
 _MOST_HINTS = 3
@@ -42,6 +44,7 @@ _FIRST_WORDS, _LAST_WORDS, _WORDS_BETWEEN = 50, 30, 2000
 _LONGEST_WORD = 80
 _RARE = 0.9
 _SHORTEST_SURE_NAME = 4  # letters: a shorter one stands for too many things
+_DETERMINERS = frozenset(("a", "an", "the", "its", "his", "her", "their", "each", "every"))
 _UNKNOWN_RARITY = 0.5  # of a word in another language than English
 
 
@@ -52,7 +55,7 @@ class Prompt:
         self._ranking = Ranking(reader, " ".join(chunks), _MAY_BE_NAMED, weights=_WEIGHTS)
         self._coverage = Coverage(self._ranking)
         self._tokenizer = tokenizer = self._ranking.query.tokenizer
-        self._spaced = " ".join(["", *plain_words(self._ranking.text), ""])
+        self._plain = plain_words(self._ranking.text)
         self._capitalised = {
             word
             for before, chunk in zip(chunks, chunks[1:], strict=False)  # noqa: RUF007
@@ -107,13 +110,26 @@ class Prompt:
         return weighed
 
     def _names_in_prompt(self, page: Page) -> list[list[str]]:
-        names = map(plain_words, [page.title, page.slug, *page.aliases])
-        return [
-            words
-            for words in names
-            if f" {' '.join(words)} " in self._spaced
-            and not all(word.isdigit() or self._tokenizer.is_stop_word(word) for word in words)
+        names = [self._from_first_word(plain_words(name)) for name in (page.title, page.slug, *page.aliases)]
+        spellings = [(words, ["".join(words)]) for words in names if not all(map(str.isdigit, words))]
+        return [words for both in spellings for words in both if self._places(words)]
+
+    def _from_first_word(self, words: list[str]) -> list[str]:
+        """Without the stop words that lead it."""
+        return next((words[n:] for n, word in enumerate(words) if not self._tokenizer.is_stop_word(word)), [])
+
+    def _places(self, words: list[str]) -> list[int]:
+        plain, count = self._plain, len(words)
+        return [n for n, word in enumerate(plain) if word == words[0] and plain[n : n + count] == words]
+
+    def _is_bare(self, words: list[str]) -> bool:
+        """Used as a name is, and not as `a caddy` or `the shower caddy`."""
+        before = [self._plain[max(place - 3, 0) : place][::-1] for place in self._places(words)]
+        stops = [
+            [word for word in each if word in _DETERMINERS or self._tokenizer.is_stop_word(word)]
+            for each in before
         ]
+        return any(_DETERMINERS.isdisjoint(each[:1]) for each in stops)
 
     def _of_words(self, candidate: Candidate) -> dict[str, float]:
         tokens, count = candidate.tokens, len(self._words) or 1
@@ -140,17 +156,21 @@ class Prompt:
         if not names:
             return {}
         words = {word for name in names for word in name}
-        own = [name for name in names if name in map(plain_words, (page.title, page.slug))]
+        own_names = ["".join(self._from_first_word(plain_words(name))) for name in (page.title, page.slug)]
+        own = [name for name in names if "".join(name) in own_names]
         rare = [word for word in words if self._rarity_of(word) >= _RARE and word.isalpha()]
         coined = [word for word in rare if not is_english_word(self._tokenizer.stem(word))]
         marked = {*coined, *(rare if page.repos or is_project(page) else ())}
+        sure = [n for n in own if any(len(w) >= _SHORTEST_SURE_NAME and w in marked for w in n)]
         return {
             "name's rarity": max(map(self._rarity_of, words)) ** 3,
             "name's length": log(max(map(len, names))),
             "own name": float(bool(own)),
             "coined name": float(bool(coined)),
             "capitalised": float(not self._capitalised.isdisjoint(words)),
-            "sure name": float(any(len(w) >= _SHORTEST_SURE_NAME and w in marked for n in own for w in n)),
+            "bare name": float(any(map(self._is_bare, names))),
+            "marked name": float(bool(sure)),
+            "sure name": float(any(map(self._is_bare, sure))),
         }
 
 
