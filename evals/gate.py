@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """The release gate: each held-out figure clears its bar, and is at most 2 points worse than recorded.json.
 
-It gates top-5 and the answers, for the example wiki and for garden and hugo pooled.
+It gates top-5 and the answers, for the example wiki and for garden and hugo pooled, and the hints
+on prompts, for the example wiki and garden.
 Exit 1 is a failed gate; 2 is one that could not run.
 """
 
@@ -11,33 +12,59 @@ import sys
 from pathlib import Path
 
 from kb import KbError, Wiki
-from kb.evaluation.gate import ANSWER_BARS, answer_shortfalls, describe, shortfalls
-from kb.evaluation.metrics import pool
+from kb.evaluation.gate import ANSWER_BARS, answer_shortfalls, describe, rate_shortfalls, shortfalls
+from kb.evaluation.metrics import Rate, pool, rate
 from kb.evaluation.results import MODES, SetReport
 from kb.evaluation.scoring import pool_answers
-from kb.evaluation.sets import FORMAT_VERSION, read_json
+from kb.evaluation.sets import FORMAT_VERSION, parse_lookups, read_json
 from kb.system.json_file import write_file
 
 EVALS = Path(__file__).resolve().parent
 RECORDED = EVALS / "recorded.json"
 REAL = ("garden", "hugo")
 GROUPS = ("example", "+".join(REAL))
+HINT_BARS = {"silent": 0.97, "right": 0.75}
+
+
+def wiki_called(name: str, corpora: Path) -> Wiki:
+    folder = EVALS.parent if name == "example" else corpora / name
+    if not folder.is_dir():
+        raise KbError(f"there is no {folder}. Run evals/fetch-corpora.py, or pass --corpora DIR")
+    return Wiki(folder, logged=False)
 
 
 def measure(group: str, corpora: Path, questions: bool, meaning: bool) -> list[SetReport]:
     reports = []
     for name in group.split("+"):
-        folder = EVALS.parent if name == "example" else corpora / name
         stem = f"{name}-answers" if questions else "kb-retrieval" if name == "example" else name
-        if not folder.is_dir():
-            raise KbError(f"there is no {folder}. Run evals/fetch-corpora.py, or pass --corpora DIR")
-        evaluation = Wiki(folder).evaluate(
+        evaluation = wiki_called(name, corpora).evaluate(
             EVALS / f"{stem}-heldout.json", deep=None if meaning else False, meaning=meaning
         )
         for warning in evaluation.warnings:
             print(f"gate: {warning}", file=sys.stderr)
         reports += evaluation.sets
     return reports
+
+
+def measure_hints(name: str, corpora: Path) -> dict[str, Rate]:
+    wiki, file = wiki_called(name, corpora), str(EVALS / f"{name}-prompts-heldout.json")
+    wiki.index()
+    outcomes: dict[str, list[float]] = {"silent": [], "right": []}
+    for prompt in parse_lookups(file, read_json(file)):
+        hinted = {hint.path for hint in wiki.hints(prompt.query).hints}
+        if prompt.expect:
+            outcomes["right"].append(not hinted.isdisjoint(prompt.expect))
+        else:
+            outcomes["silent"].append(not hinted)
+    return {key: rate(values) for key, values in outcomes.items() if values}
+
+
+def described(rates: dict[str, Rate]) -> str:
+    return ", ".join(f"{name} {each.value:.1%} of {each.of}" for name, each in rates.items())
+
+
+def rounded(rates: dict[str, Rate]) -> dict[str, float]:
+    return {name: round(each.value, 8) for name, each in rates.items()}
 
 
 def verdict(group: str, figures: str, reasons: list[str]) -> bool:
@@ -64,10 +91,17 @@ def run(groups: list[str], corpora: Path, record: bool, meaning: bool) -> bool:
         if not all(found):
             raise KbError(f"a question set of {group} gives no `answer`")
         pooled = pool_answers(found)
-        rates = {name: rate for name in ANSWER_BARS if (rate := getattr(pooled, name))}
-        figures = ", ".join(f"{name} {rate.value:.1%} of {rate.of}" for name, rate in rates.items())
-        passed &= verdict(group, figures, answer_shortfalls(pooled, {} if record else answers[group]))
-        answers[group] = {name: round(rate.value, 8) for name, rate in rates.items()}
+        rates = {name: each for name in ANSWER_BARS if (each := getattr(pooled, name))}
+        reasons = answer_shortfalls(pooled, {} if record else answers[group])
+        passed &= verdict(group, described(rates), reasons)
+        answers[group] = rounded(rates)
+
+        if not meaning:  # hints never load the model
+            name, hints = group.split("+")[0], saved.setdefault("hints", {})
+            rates = measure_hints(name, corpora)
+            reasons = rate_shortfalls(rates, HINT_BARS, {} if record else hints.get(name, {}))
+            passed &= verdict(name, f"hints: {described(rates)}", reasons)
+            hints[name] = rounded(rates)
     if record and passed:
         write_file(str(RECORDED), json.dumps({"version": FORMAT_VERSION, **saved}, indent=2) + "\n")
         print(f"Wrote {RECORDED}")

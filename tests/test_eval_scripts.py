@@ -22,6 +22,10 @@ MISS = {"query": "xylophone", "expect": "p0"}
 QUESTIONS = [{**hit, "answer": "called"} for hit in HITS] + [
     {"query": "Xylophone", "expect": [], "kind": "none"}
 ]
+PROMPTS = [
+    {"query": "tell me about Zorbulator", "expect": "zorbulator.md"},
+    {"query": "fix the failing test", "expect": [], "kind": "none"},
+]
 REAL = ("garden", "hugo")
 
 
@@ -30,11 +34,12 @@ def evals(tmp_path):
     folder = tmp_path / "evals"
     write_files(tmp_path, {"kb.toml": 'pages = "evals/example-wiki"'})
     for wiki in ("example-wiki", "corpora/garden", "corpora/hugo"):
-        write_files(folder / wiki, PAGES)
+        write_files(folder / wiki, {**PAGES, "zorbulator.md": "A tool.\n"})
     write_files(
         folder, {f"{name}-heldout.json": lookups(*HITS) for name in ("kb-retrieval", "garden", "hugo")}
     )
     write_files(folder, {f"{name}-answers-heldout.json": lookups(*QUESTIONS) for name in ("example", *REAL)})
+    write_files(folder, {f"{name}-prompts-heldout.json": lookups(*PROMPTS) for name in ("example", "garden")})
     for script in ("gate.py", "run-baselines.py", "fetch-corpora.py"):
         shutil.copy(CHECKOUT / "evals" / script, folder)
     return folder
@@ -76,6 +81,13 @@ def test_worse_answers_fail_the_gate(evals, run, monkeypatch):
     for level, reason in (("low", "`false_alarms` is over"), ("high", "`flagged` is under")):
         monkeypatch.setattr("kb.lookup.answers.result.confidence_of", lambda *_, level=level: level)
         assert reason in run("gate.py", "--only", "example", code=1)
+
+
+def test_worse_hints_fail_the_gate(evals, run, monkeypatch):
+    run("gate.py", "--record")
+    assert json.loads((evals / "recorded.json").read_text())["hints"]["garden"] == {"silent": 1, "right": 1}
+    monkeypatch.setattr("kb.lookup.hinting.choose.likeliest", lambda _: [])
+    assert run("gate.py", code=1).count("`right` is under 75%") == 2
 
 
 def test_a_drop_fails_the_pooled_gate_even_above_the_bar(evals, run):

@@ -1,7 +1,7 @@
 """The bar that held-out retrieval must clear."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from kb.config import Config
@@ -29,9 +29,15 @@ def shortfalls(top5: Rate, recorded: float | None = None) -> list[str]:
 
 def answer_shortfalls(answers: AnswerScores, recorded: dict[str, float]) -> list[str]:
     """As `shortfalls`, for each figure of a set of questions."""
+    return rate_shortfalls({name: getattr(answers, name) for name in ANSWER_BARS}, ANSWER_BARS, recorded)
+
+
+def rate_shortfalls(
+    rates: Mapping[str, Rate | None], bars: dict[str, float], recorded: dict[str, float]
+) -> list[str]:
     reasons = []
-    for name, bar in ANSWER_BARS.items():
-        rate: Rate | None = getattr(answers, name)
+    for name, bar in bars.items():
+        rate = rates.get(name)
         worse, sign = ("over", -1) if name == "false_alarms" else ("under", 1)
         if rate is None:
             reasons.append(f"no lookup measures `{name}`")

@@ -124,12 +124,11 @@ class Prompt:
 
     def _is_bare(self, words: list[str]) -> bool:
         """Used as a name is, and not as `a caddy` or `the shower caddy`."""
-        before = [self._plain[max(place - 3, 0) : place][::-1] for place in self._places(words)]
-        stops = [
-            [word for word in each if word in _DETERMINERS or self._tokenizer.is_stop_word(word)]
-            for each in before
-        ]
-        return any(_DETERMINERS.isdisjoint(each[:1]) for each in stops)
+        return any(self._stop_word_before(place) not in _DETERMINERS for place in self._places(words))
+
+    def _stop_word_before(self, place: int) -> str | None:
+        near = reversed(self._plain[max(place - 3, 0) : place])
+        return next((w for w in near if w in _DETERMINERS or self._tokenizer.is_stop_word(w)), None)
 
     def _of_words(self, candidate: Candidate) -> dict[str, float]:
         tokens, count = candidate.tokens, len(self._words) or 1
