@@ -66,3 +66,37 @@ def model():
         if os.environ.get("CI"):
             raise
         pytest.skip(str(error))
+
+
+_SCHEDULERS = {
+    "crontab": """
+        [ -e "$STATE/refuse" ] && { echo "you are not allowed to use this program" >&2; exit 1; }
+        [ "$1" = - ] && exec cat > "$STATE/crontab"
+        cat "$STATE/crontab" 2>/dev/null || { echo "no crontab for you" >&2; exit 1; }""",
+    "systemctl": """
+        [ -e "$STATE/refuse" ] && { echo "Failed to connect to bus" >&2; exit 1; }
+        case $2 in
+        enable) shift 3; for unit; do touch "$STATE/on/$unit"; done;;
+        disable) shift 3; for unit; do rm "$STATE/on/$unit"; done;;
+        is-*) [ -e "$STATE/on/$3" ];;
+        esac""",
+    "launchctl": """
+        case $1 in
+        bootstrap) label=$(basename "$3" .plist); [ ! -e "$STATE/on/$label" ] && cp "$3" "$STATE/on/$label";;
+        bootout) rm "$STATE/on/${2##*/}";;
+        print) [ -e "$STATE/on/${2##*/}" ];;
+        esac""",
+}
+
+
+@pytest.fixture
+def schedulers(tmp_path, monkeypatch):
+    """Stand-ins for crontab, systemctl and launchctl, which keep their state in the folder returned."""
+    folder = tmp_path / "state"
+    (folder / "on").mkdir(parents=True)
+    write_files(tmp_path / "bin", {name: f"#!/bin/sh\n{body}\n" for name, body in _SCHEDULERS.items()})
+    for name in _SCHEDULERS:
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("STATE", str(folder))
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    return folder

@@ -4,11 +4,13 @@ import ctypes
 import json
 import os
 import random
+import signal
+import socket
 import string
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import pytest
@@ -142,3 +144,29 @@ def changes_in(folder):
 def made_up_key(prefix="ghp_", length=36, letters=string.ascii_letters + string.digits):
     """Put together here, so that no scanner finds one in this repo."""
     return prefix + "".join(random.Random(prefix).choices(letters, k=length))
+
+
+def dotfiles(home):
+    files = (path for path in home.rglob("*") if path.is_file())
+    return {path: path.read_bytes() for path in files if path.relative_to(home).parts[0] != ".cache"}
+
+
+def run_hook(command, **event):
+    """What an agent's hook prints. A watcher that it starts is stopped again."""
+    done = subprocess.run(command, shell=True, input=json.dumps(event), capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    if " --watch" in command:
+        cache = Path(os.environ["HOME"], ".cache", "kb")
+        with (
+            socket.socket(socket.AF_UNIX) as client,
+            chdir(until(lambda: next(cache.glob(f"*/{SOCKET_FILE}"), None)).parent),
+        ):
+            until(lambda: client.connect_ex(SOCKET_FILE) == 0)
+            os.kill(_peer(client), signal.SIGTERM)
+        until(lambda: not any(cache.glob(f"*/{SOCKET_FILE}")))
+    return done.stdout
+
+
+def _peer(client):
+    level, option = (0, 2) if sys.platform == "darwin" else (socket.SOL_SOCKET, socket.SO_PEERCRED)
+    return int.from_bytes(client.getsockopt(level, option, 12)[:4], sys.byteorder)

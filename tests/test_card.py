@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 from datetime import date, timedelta
@@ -8,7 +9,7 @@ import pytest
 from kb import KbError, Reader, Wiki
 from kb.text.budget import count_tokens
 
-from support import commit_all, kb, kb_json
+from support import commit_all, git, kb, kb_json, write_files
 
 
 def ago(days):
@@ -94,3 +95,36 @@ def test_the_card_looks_a_shared_name_up_once(make_wiki, monkeypatch):
     monkeypatch.setattr(Reader, "page", lambda *arguments: loaded.append(1) or load(*arguments))
     assert wiki.card().pinned[0].name == "p0/notes.md"
     assert len(loaded) <= 3 * 60
+
+
+def test_inside_a_bound_repo_it_leads_with_that_project(make_wiki, home):
+    commit_all(write_files(home / "app", {"src/main.py": ""}), "Add a rudder")
+    git(home / "app", "worktree", "add", "-q", home / "branch")
+    make_wiki({"app.md": page("The app.", repo="~/app", updated=ago(60)), "pin.md": page(card="true")})
+    Wiki().note("app", "It needs Python 3.12")
+    for folder in ("app/src", "branch"):
+        lead = kb("card", cwd=home / folder).stdout.split("\n## ")[1]
+        assert lead.startswith("This repo: `app`\nThe app.\n- Stale: ") and "needs Python 3.12" in lead
+    assert "This repo" in kb("hook", "card", stdin=json.dumps({"cwd": str(home / "app")})).stdout
+    assert "This repo" not in Wiki().card().text + Wiki(cwd=home / "app").card(write=True).text
+
+
+def test_a_full_page_is_loaded_whole_if_it_fits(make_wiki):
+    rules = "\n## Rules\n\n- Ask @first.\n- Keep ```fences``` short.\n"
+    make_wiki({"me.md": page(card="full") + rules, "long.md": page(card="full") + "Many words. " * 2000})
+    card = Wiki().card()
+    assert rules.strip() in card.text and list(card.whole) == ["me.md"] and card.tokens <= 2000
+    assert "- `long`: A summary" in card.text and "long.md does not fit" in card.warnings[0]
+
+
+def test_a_wiki_without_projects_or_pins_gets_a_map(make_wiki):
+    notes = {f"notes/n{n}.md": page(type="note") + "See [[hub]] and [[secret]].\n" for n in range(3)}
+    make_wiki({**notes, "hub.md": page("The middle."), "diary/secret.md": page(private="true")})
+    card = Wiki().card(public=True)
+    assert card.map.to_dict() == {
+        "pages": 4,
+        "folders": {"notes/": 3},
+        "types": {"note": 3},
+        "most_linked": {"hub.md": 3},
+    }
+    assert "- `hub`: The middle." in card.text and "diary" in Wiki().card().text

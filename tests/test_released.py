@@ -130,3 +130,18 @@ def test_a_manifest_keeps_its_shape(root, home):
     old, new = (json.loads(file.read_text()) for file in (root / "manifest.json", home / "new.json"))
     assert surface.key_paths(old) <= surface.key_paths(new) and old["version"] == new["version"]
     assert old["loaded"][0]["path"] == kb_json("context", "walrus")["loaded"][0]["path"]
+
+
+def test_a_set_up_is_upgraded_and_then_removed_whole(root, home, schedulers):
+    Wiki().switch_meaning(False)
+    assert Wiki().doctor("setup").ok
+    set_up(wiki=root, apply=True)
+    assert set_up(wiki=root).steps == [] and Wiki().doctor("setup").ok
+    hooks = json.loads((home / ".claude/settings.json").read_text())["hooks"]
+    assert {event: len(listed) for event, listed in hooks.items()} == {
+        "SessionStart": 1,
+        "UserPromptSubmit": 1,
+    }
+    assert not (home / ".codex/skills").exists() and (home / ".agents/skills/kb-lookup/SKILL.md").exists()
+    set_up(wiki=root, apply=True, remove=True)
+    assert not {".claude", ".codex", ".agents"} & {f.relative_to(home).parts[0] for f in home.rglob("*.*")}

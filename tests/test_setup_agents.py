@@ -12,7 +12,7 @@ from kb.data_folder import inbox_dir
 from kb.errors import KbError
 from kb.setup import playbooks, set_up
 
-from support import KB, kb, kb_json, write_files
+from support import KB, dotfiles, kb, kb_json, run_hook, write_files
 
 CLAUDE_SETTINGS = {
     "model": "ünï",
@@ -37,11 +37,6 @@ def wiki(tmp_path):
     return write_files(tmp_path / "it's 100% {my} wiki", pages)
 
 
-def dotfiles(home):
-    files = (path for path in home.rglob("*") if path.is_file())
-    return {path: path.read_bytes() for path in files if path.relative_to(home).parts[0] != ".cache"}
-
-
 def skills_in(folder):
     return {file.parent.name: file.read_text() for file in folder.glob("*/SKILL.md")}
 
@@ -60,7 +55,7 @@ def test_claude_gets_everything_and_gives_it_all_back(home, wiki):
     settings, inbox = json.loads((home / "dot/settings").read_text()), inbox_dir(Wiki(wiki).config)
     assert settings["sandbox"]["filesystem"]["allowWrite"] == ["/mine", inbox] and os.path.isdir(inbox)
     hook = settings["hooks"]["SessionStart"][1]["hooks"][0]["command"]
-    assert b"A small boat" in subprocess.check_output(hook, shell=True)
+    assert "A small boat" in run_hook(hook)
     assert b"note NAME" in (home / ".claude/CLAUDE.md").read_bytes()
     mine, ours = json.loads((home / ".claude.json").read_text())["mcpServers"].values()
     assert mine == {"command": "mine"} and ours["args"][-3:] == ["--wiki", str(wiki), "mcp"]
@@ -97,7 +92,9 @@ def test_two_wikis_in_a_custom_folder(home, tmp_path, wiki, monkeypatch, agent, 
     assert set_up(agent, other, mcp=True).steps == []
     assert not any(b"100%" in data for data in dotfiles(home).values())
     bundled = Path(playbooks.kb.__file__).parent / "playbooks"
-    assert skills_in(folder / "skills") == skills_in(bundled)
+    assert skills_in(folder / "skills" if agent == "claude" else home / ".agents/skills") == skills_in(
+        bundled
+    )
     shutil.rmtree(other)
     set_up(agent, other, apply=True, remove=True)
     assert dotfiles(home) == {} and not folder.exists()

@@ -91,9 +91,8 @@ def _plan_everything(plan: Plan, config: Config, mcp: bool, limits: str) -> None
     if not plan.remove:  # an agent that has gone gets no folder back
         agents = {f: name for f, name in agents.items() if os.path.isdir(f) or f == AGENTS[name].folder}
     in_use = _jobs_in_use(root)
-    if plan.remove:
-        in_use += [place for place in known if place.split()[0] in TARGETS and place not in in_use]
-    elif all(target.startswith("watch") for target in in_use):
+    in_use += [place for place in known if place.split()[0] in TARGETS and place not in in_use]
+    if not plan.remove and all(target.startswith("watch") for target in in_use):
         in_use += _best_scheduler()
     if not plan.remove:
         titles = [*dict.fromkeys(AGENTS[name].title for name in agents.values()), *in_use]

@@ -10,7 +10,7 @@ from kb.records import Hint, Hints, Page, page_info
 from kb.system.files import MIB, append_line, make_private_dir, read_start, sweep
 from kb.text.encoding import well_formed
 from kb.text.everyday import Rarity
-from kb.wiki_names import command_for
+from kb.wiki_names import spelled_out
 
 _SESSION_SECONDS = 30 * 86400
 
@@ -24,7 +24,7 @@ def hints_for(reader: Reader | None, prompt: str, session: str | None) -> Hints:
     if pages and session:
         pages = _not_yet_shown(f"{reader.folder}/hinted", session, pages)
     hints = [_hint(reader, page) for page in pages]
-    return Hints(hints=hints, command=command_for(reader.config.root, reader.config.cwd) if hints else "kb")
+    return Hints(hints=hints, command=spelled_out(reader.config.root) if hints else "kb")
 
 
 def _hint(reader: Reader, page: Page) -> Hint:

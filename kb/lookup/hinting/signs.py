@@ -41,6 +41,7 @@ _MOST_HINTS = 3
 _WEIGHTS = Weights(repair=False)  # most words that the wiki lacks are no slips here
 _WEIGHED, _MAY_BE_NAMED = 3, 10  # pages
 _FIRST_WORDS, _LAST_WORDS, _WORDS_BETWEEN = 50, 30, 2000
+_WORDS_BEFORE = 3  # a name, which show whether it is used as one
 _LONGEST_WORD = 80
 _RARE = 0.9
 _SHORTEST_SURE_NAME = 4  # letters: a shorter one stands for too many things
@@ -79,12 +80,11 @@ class Prompt:
     def _gist(self, chunks: list[str]) -> list[str]:
         """Of a long prompt: its start and its end, where the request is, and pages' rare names between."""
         between = chunks[_FIRST_WORDS:-_LAST_WORDS]
-        words = dict.fromkeys(chunk.strip(".,:;!?()`'").lower() for chunk in between[:_WORDS_BETWEEN])
-        names = [
-            word for word in words if word.isalpha() and self._reader.has_key(schema.name_key("slug", word))
-        ]
+        places = {chunk.strip(".,:;!?()`'").lower(): n for n, chunk in enumerate(between[:_WORDS_BETWEEN])}
+        names = [w for w in places if w.isalpha() and self._reader.has_key(schema.name_key("slug", w))]
         names = [name for name in names if self._rarity[plain_word(name)] >= _RARE][:_MAY_BE_NAMED]
-        kept = chunks[:_FIRST_WORDS] + names + chunks[_FIRST_WORDS + len(between) :]
+        uses = [chunk for name in names for chunk in between[: places[name] + 1][-_WORDS_BEFORE - 1 :]]
+        kept = chunks[:_FIRST_WORDS] + uses + chunks[_FIRST_WORDS + len(between) :]
         return clip(" ".join(chunk[:_LONGEST_WORD] for chunk in kept), MAX_QUERY_BYTES).split()
 
     def _rarity_of(self, word: str) -> float:
@@ -127,7 +127,7 @@ class Prompt:
         return any(self._stop_word_before(place) not in _DETERMINERS for place in self._places(words))
 
     def _stop_word_before(self, place: int) -> str | None:
-        near = reversed(self._plain[max(place - 3, 0) : place])
+        near = reversed(self._plain[max(place - _WORDS_BEFORE, 0) : place])
         return next((w for w in near if w in _DETERMINERS or self._tokenizer.is_stop_word(w)), None)
 
     def _of_words(self, candidate: Candidate) -> dict[str, float]:
