@@ -177,6 +177,17 @@ class _HasFiles(Protocol):
     def file(self, path: str) -> str: ...
 
 
+def is_project(page: Page) -> bool:
+    """`type: project`, or a page with no type in a `projects` folder."""
+    if page.generated:
+        return False
+    if page.type:
+        return page.type.lower() == "project"
+    *folders, name = page.path.lower().split("/")
+    is_the_list = folders[-1:] == ["projects"] and name.partition(".")[0] in ("index", "_index", "readme")
+    return "projects" in folders and not is_the_list
+
+
 def page_info(config: _HasFiles, page: Page) -> dict[str, Any]:
     """The arguments for a result's PageInfo fields."""
     return {key: config.file(page.path) if key == "file" else getattr(page, key) for key in PageInfo._fields}

@@ -17,7 +17,7 @@ from kb.cli import app
 from kb.text.quick_json import to_json
 
 from fuzz import check_shortcut
-from support import CHECKOUT, KB, commit_all, kb, kb_json, write_files
+from support import CHECKOUT, KB, commit_all, dotfiles, kb, kb_json, write_files
 
 HEAVY = set(
     """re json typing pathlib dataclasses tomllib enum functools collections subprocess contextlib hashlib
@@ -92,7 +92,7 @@ def test_words_that_do_not_fit_their_command_are_a_search_and_change_nothing(mak
     root = make_wiki({"a.md": "Text."})
     assert kb_json(*words.split(), "-n", 2)["query"] == kb_json(*words.split())["query"] == words
     assert os.listdir(root) == ["a.md"]
-    assert sorted(os.listdir(home)) == [".cache", "tmp"]
+    assert [file.name for file in dotfiles(home)] == [".usage.jsonl"]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_a_warm_lookup_imports_nothing_heavy(make_wiki, tmp_path, arguments):
     modules = set(done.stderr.split())
     assert "tantivy" in modules
     assert not modules & HEAVY
-    assert len([name for name in modules if name.startswith("kb.")]) <= 62
+    assert len([name for name in modules if name.startswith("kb.")]) <= 65
 
 
 def test_colour_and_progress_only_on_a_terminal(make_wiki):

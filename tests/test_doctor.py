@@ -84,7 +84,8 @@ def test_index_damage_is_reported_and_left_alone(root, silent):
     file = next(Path(Wiki().index().cache).glob("index-*/*.idx"))
     status, data = file.stat(), bytearray(file.read_bytes())
     data[10] ^= 0xFF
-    file.write_bytes(data)
+    with file.open("r+b") as stream:  # never truncated, since this process may still have it mapped
+        stream.write(data)
     if silent:
         os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
     diagnosis = Wiki().doctor().to_dict()

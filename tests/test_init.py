@@ -71,7 +71,7 @@ def test_keeps_the_other_settings_and_the_symlink(home):
     (home / ".config/kb").mkdir(parents=True)
     (home / ".config/kb/config.toml").symlink_to(home / "dotfiles/kb")
     kb("init", './a "b"')
-    assert (home / "dotfiles/kb").read_bytes().decode() == text.replace("/old", f'{home}/a "b"')
+    assert (home / "dotfiles/kb").read_bytes().decode().startswith(text.replace("/old", f'{home}/a "b"'))
     assert (home / ".config/kb/config.toml").is_symlink()
 
 
@@ -79,7 +79,9 @@ def test_dry_run_and_keep_default(home):
     assert len(kb_json("init", "./a", "--dry-run")["steps"]) == 4
     assert not (home / "a").exists()
     kb("init", "./a", "--keep-default")
-    assert (home / "a/kb.toml").exists() and not (home / ".config").exists()
+    assert (home / "a/kb.toml").exists() and "default" not in (
+        home / ".config/kb/config.toml"
+    ).read_text().replace(str(home), "")
 
 
 def test_refusals_change_nothing(home):

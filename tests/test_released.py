@@ -28,6 +28,7 @@ def pinned(release):
 
 def lost(before, now):
     """What a caller would miss. A parameter must also keep its place, and a new one be optional."""
+    now = [name[:-1] if name[-1] == "=" and name[:-1] in before else name for name in now]  # gained a default
     missing = [name for name in before if name not in now]
     if any(name[0] in ":*" or name[-1] == "=" or name == "self" for name in before):
         positional = [name for name in before if name[0] not in ":*"]
@@ -44,6 +45,7 @@ def losses(before, now):
 def test_the_comparison_notices_a_break():
     before = {"a": ["self", "n=", ":deep="], "b": []}
     assert losses(before, {"a": ["self", "n=", ":deep=", ":more="], "b": [], "c": []}) == {}
+    assert lost(["self", "a"], ["self", "a="]) == [] != lost(["self", "a="], ["self", "a"])
     for broken in (["self", "n="], ["self", "x=", "n=", ":deep="], ["self", "n=", ":deep=", ":must"]):
         assert list(losses(before, {"a": broken})) == ["a", "b"]
 

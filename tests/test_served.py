@@ -117,7 +117,7 @@ def test_only_the_owner_can_open_it_and_it_serves_nothing_that_writes(served, tm
     assert stat.S_IMODE(socket_file().parent.stat().st_mode) == 0o700
 
     def ask(*arguments):
-        request = ["--wiki", str(root), *arguments], str(tmp_path), {}, [False, False]
+        request = ["--wiki", str(root), *arguments], str(tmp_path), {}, [False, False], b""
         with suppress(TimeoutError):
             return ask_raw(client.surroundings() + marshal.dumps(request))
 

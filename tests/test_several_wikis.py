@@ -71,7 +71,7 @@ def test_each_hit_and_piece_names_its_wiki():
         ("work", "index.md"),
     ]
     for command in ("search", "context"):
-        printed = kb(command, "rudder", "--also", "work").stdout
+        printed = kb(command, "oak rudder mondays", "--also", "work").stdout
         assert re.search(r"rudder\.md.*work", printed) and re.search(r"boat\.md.*home", printed)
 
 

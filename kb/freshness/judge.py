@@ -16,17 +16,6 @@ _LOOKUP_COMMITS = 1000
 _SUBJECTS_SHOWN = 3
 
 
-def is_project(page: Page) -> bool:
-    """`type: project`, or a page with no type in a `projects` folder."""
-    if page.generated:
-        return False
-    if page.type:
-        return page.type.lower() == "project"
-    *folders, name = page.path.lower().split("/")
-    is_the_list = folders[-1:] == ["projects"] and name.partition(".")[0] in ("index", "_index", "readme")
-    return "projects" in folders and not is_the_list
-
-
 def bound_commits(config: Config, repo: str, since: int, limit: int, deadline: float) -> Commits | str:
     """A bound repo's commits from `since` on or, where they cannot be known, why."""
     from kb.freshness.repos import RepoUnknown, commits_since

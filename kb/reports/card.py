@@ -7,14 +7,13 @@ from functools import cache
 from kb.config import Config
 from kb.data_folder import CARD, card_file, data_dirs, first_line, save_report
 from kb.errors import KbError
-from kb.freshness.judge import is_project
 from kb.freshness.stale import read_repos
 from kb.index.reader import Reader
 from kb.lookup.resolve import locate, name_to_type
 from kb.lookup.scope import visible
 from kb.pages.unshown import without_data
 from kb.places import working_directory
-from kb.records import WHOLE_ON_CARD, Page, Record
+from kb.records import WHOLE_ON_CARD, Page, Record, is_project
 from kb.reports.card_parts import MOST_ON_MAP, Here, WikiMap, make_map, pages_here
 from kb.reports.card_text import PUBLIC_MARK, CardEntry, CardText
 from kb.settings import MANY_PINS

@@ -10,6 +10,7 @@ from kb.config import Config
 from kb.data_folder import inbox_dir
 from kb.errors import KbError
 from kb.extras import require
+from kb.hints import T
 from kb.places import path_key
 from kb.setup import jobs
 from kb.setup.blocks import with_block, without_blocks
@@ -81,7 +82,7 @@ class AgentPlan:
 
     def hook_commands(self) -> list[str]:
         hooks = self._agent.hooks
-        return self._hooks.commands(self._read(hooks.file)) if hooks and self._hooks else []
+        return self._read(hooks.file, self._hooks.commands) if hooks and self._hooks else []
 
     def _path(self, file: str) -> str:
         return os.path.join(self._folder, os.path.expanduser(file))
@@ -166,8 +167,8 @@ class AgentPlan:
 
     def _limits_in_use(self) -> str:
         hooks = self._agent.hooks
-        found = [self._hooks.limits(self._read(hooks.file))] if hooks and self._hooks else []
-        servers = filter(None, (self._own_server(self._read(file)) for file in self._server_files()))
+        found = [self._read(hooks.file, self._hooks.limits)] if hooks and self._hooks else []
+        servers = filter(None, (self._read(file, self._own_server) for file in self._server_files()))
         return next(filter(None, [*found, *(limits_in(options) for _, _, options in servers)]), "")
 
     def _set_server(self, settings: Settings, limits: str) -> None:
@@ -193,10 +194,11 @@ class AgentPlan:
     def _change(self, file: str, change: Change) -> None:
         self._changes.setdefault(self._path(file), []).append(change)
 
-    def _read(self, file: str) -> Settings:
-        found: Settings = {}
-        self._edit(self._path(file), [found.update])
-        return found
+    def _read(self, file: str, pick: Callable[[Settings], T]) -> T:
+        """As an edit, so that an error names the file."""
+        found: list[T] = []
+        self._edit(self._path(file), [lambda settings: found.append(pick(settings))])
+        return found[0]
 
     def _edit(self, file: str, changes: list[Change]) -> bool:
         details: list[str] = []

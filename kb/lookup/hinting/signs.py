@@ -2,14 +2,13 @@
 
 from math import log
 
-from kb.freshness.judge import is_project
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.lookup.answers.evidence import Coverage, Evidence
 from kb.lookup.query import MAX_QUERY_BYTES
 from kb.lookup.search import Candidate, Ranking
 from kb.lookup.weights import Weights
-from kb.records import Page
+from kb.records import Page, is_project
 from kb.text.everyday import Rarity, plain_word, plain_words
 from kb.text.related import is_english_word
 from kb.text.tokens import chunk_words, token_code
