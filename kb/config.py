@@ -66,8 +66,10 @@ def find_wiki(given: str | os.PathLike[str] | None = None, cwd: str | None = Non
     typed = as_typed(folder_of(folder, cwd), cwd)
     if not os.path.isdir(typed):
         known = ", ".join(registered_wikis())
+        is_name = str(folder).startswith(NAME_MARK) and folder_of(folder, cwd) == folder
         raise KbError(
-            f"the wiki {typed} is not a folder. Pass --wiki DIR"
+            (f"no wiki is called {folder}" if is_name else f"the wiki {typed} is not a folder")
+            + ". Pass --wiki DIR"
             + (f", or one of these names: {known}" if known else ", or run `kb init DIR`")
         )
     root = as_stored(typed)

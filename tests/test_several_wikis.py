@@ -40,7 +40,7 @@ def test_a_short_name_stands_for_its_folder(home, roots):
     write_files(home, {"work/index.md": "A namesake.\n"})
     assert "A namesake" in kb("--wiki", "work", "get", "index").stdout
     assert "at work" in kb("get", "index", env={"KB_WIKI": "@work"}).stdout
-    assert "work" in kb("--wiki", "@wrok", "boat", code=2).stderr
+    assert re.search("no wiki is called @wrok.*home, work", kb("--wiki", "@wrok", "boat", code=2).stderr)
 
 
 def test_names_never_collide(home, tmp_path):
