@@ -40,13 +40,13 @@ def _days(half_life: float | str | None) -> float | None:
 
 
 def _read_for(
-    parts: list[Part], query: str, n: int, deep: bool | None, half_life: float | None = None
+    parts: list[Part], is_joint: bool, query: str, n: int, deep: bool | None, half_life: float | None = None
 ) -> tuple[Reading, list[tuple[float, kb.Note]]]:
     from kb.lookup.doubt import read_for
     from kb.lookup.search import Ranking
 
     _, reader, within = parts[0]
-    if parts[1:]:
+    if is_joint:  # even if a filter has left one wiki, since hits must name it
         from kb.lookup.joint import JointRanking
 
         ranking: Ranking = JointRanking([part[1:] for part in parts], query, n)
@@ -137,7 +137,7 @@ class Wiki:
             return reader, within
 
         def run(parts: list[Part]) -> kb.SearchResult:
-            reading, notes = _read_for(parts, query, n, deep, _days(half_life))
+            reading, notes = _read_for(parts, bool(also or all_wikis), query, n, deep, _days(half_life))
             result = search_result(reading, notes, explain)
             self._log_search("search", reading, result.confidence)
             return result
@@ -204,7 +204,7 @@ class Wiki:
         from kb.lookup.context import PAGES_CONSIDERED, pack_context
 
         def run(parts: list[Part]) -> kb.Context:
-            reading, notes = _read_for(parts, query, PAGES_CONSIDERED, deep)
+            reading, notes = _read_for(parts, bool(also or all_wikis), query, PAGES_CONSIDERED, deep)
             context = pack_context(reading, notes, budget, _days(half_life), links, page_staleness)
             self._log_search("context", reading, context.confidence)
             return context

@@ -131,8 +131,9 @@ def test_options_added_by_the_user_stay_and_an_override_file_is_used(home, wiki)
     assert "note NAME" in (home / ".codex/AGENTS.override.md").read_text()
     file = home / ".codex/config.toml"
     file.write_text(file.read_text().replace('"mcp"]', '"mcp", "--public"]') + "\n# later\n[tui]\nx = 1\n")
-    [step] = set_up("codex", wiki, mcp=True, apply=True).steps
-    assert Path(step.target).read_text().count("hook prompt --public") == 1
+    set_up("codex", wiki, mcp=True, apply=True)
+    assert '"mcp", "--public"]' in file.read_text()
+    assert "hook prompt --public" in (home / ".codex/hooks.json").read_text()
     set_up("codex", wiki, apply=True, remove=True)
     assert file.read_text().strip() == "# later\n[tui]\nx = 1"
 

@@ -2,9 +2,13 @@
 
 import fnmatch
 import json
+import os
 import plistlib
+import re
 import shutil
 import sys
+import tomllib
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -15,6 +19,7 @@ from kb import Wiki
 from kb.setup import init_wiki, set_up
 from kb.setup.harnesses import AGENTS
 from kb.setup.json_edit import edit_json
+from kb.setup.toml_edit import edit_toml_values
 
 from support import dotfiles, kb, kb_json, run_hook, write_files
 
@@ -105,6 +110,48 @@ def test_each_agents_hooks_run_and_keep_their_limits(home, agent, file, text_of)
     for command in commands.values():
         text = text_of(run_hook(command, **PROMPT))
         assert "Sorts the mail" in text and "bills" not in text
+
+
+def options_in(agent):
+    """Those of its MCP server."""
+    shape = AGENTS[agent].servers
+    file = Path(AGENTS[agent].folder, os.path.expanduser(shape.files[-1]))
+    loads = tomllib.loads if file.suffix == ".toml" else json.loads
+    command = shape.command_of(loads(file.read_text())[shape.key]["kb"])
+    assert command[1:4] == ["-P", "-m", "kb"]
+    return " ".join(command[command.index("mcp") + 1 :])
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_limits_are_kept_and_added_to(home, wiki, agent):
+    write_files(wiki, {"a/a.md": "a", "b/b.md": "b"})
+    set_up(agent, public=True, allow="a", apply=True)
+    set_up(agent, mcp=True, apply=True)
+    assert options_in(agent) == "--public --allow a"
+    set_up(agent, deny="money", apply=True)
+    set_up(agent, allow="b", apply=True)
+    limits = "--public --deny money --allow b"
+    assert options_in(agent) == limits and set_up(agent).steps == []
+    commands = re.findall(
+        r"(?:hook \w+|kb card)(?: --watch| --reply \w+)*( --[^\"`]*)?[\"`]", str(dotfiles(home))
+    )
+    assert commands and set(commands) == {" " + limits}
+    set_up(agent, apply=True, remove=True)
+    set_up(agent, mcp=True, apply=True)
+    assert options_in(agent) == ""
+
+
+def test_an_agent_that_is_found_later_gets_the_limits_too(home):
+    for folder, limits in ((".claude", {"public": True}), (".gemini", {})):
+        (home / folder).mkdir()
+        set_up(apply=True, **limits)
+    assert [c.endswith(" --public") for c in hooks(home, ".gemini/settings.json").values()] == [True, True]
+
+
+@given(*[st.lists(st.sampled_from("abc"), max_size=6)] * 2, st.sampled_from([", ", ",  # why\n  "]))
+def test_a_list_in_toml_ends_up_in_the_order_wanted(old, new, comma):
+    text = f"list = [{comma.join(map(repr, old))}]\n"
+    assert tomllib.loads(edit_toml_values(text, lambda found: found.update(list=new))) == {"list": new}
 
 
 def test_opencode_is_still_led_to_the_instructions_that_its_own_file_hides(home):

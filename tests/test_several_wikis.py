@@ -121,3 +121,8 @@ def test_a_path_in_another_letter_case_is_the_same_wiki(tmp_path):
 def test_paths_that_differ_in_case_on_disk_are_two_wikis(tmp_path):
     lower, upper = (write_files(tmp_path / name, {"a.md": name}) for name in ("notes", "NOTES"))
     assert (Wiki(lower).config.root == Wiki(upper).config.root) == lower.samefile(upper)
+
+
+def test_a_filter_that_leaves_only_the_other_wiki_still_names_it():
+    assert "--wiki @work" in kb("search", "team", "--also", "work", "--in", "teams").stdout
+    assert "(wiki work" in kb("context", "team 3", "--all-wikis", "--allow", "teams").stdout

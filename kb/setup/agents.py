@@ -17,7 +17,7 @@ from kb.setup.blocks import with_block, without_blocks
 from kb.setup.differences import differences
 from kb.setup.grants import Claim, Grant, grant_in_list, rules_for
 from kb.setup.harnesses import AGENTS
-from kb.setup.hooks import WikiHooks, limits_in, with_limits
+from kb.setup.hooks import WikiHooks, added_limits, limits_in, with_limits
 from kb.setup.json_edit import Settings, edit_json, put_value, value_at
 from kb.setup.plan import Plan
 from kb.setup.playbooks import plan_playbooks
@@ -64,8 +64,8 @@ class AgentPlan:
     def make(self) -> None:
         plan, agent, skills = self._plan, self._agent, self._path(self._agent.skills)
         earlier = plan.record(self._root, self._folder, self._name, mcp=self._mcp, skills=skills, added={})
-        self._instruct()
-        limits = self._given or self._limits_in_use()
+        limits = added_limits(self._limits_in_use() or earlier.get("limits", ""), self._given)
+        self._instruct(limits)
         if agent.hooks and self._hooks:
             install = partial(self._hooks.install, limits=limits, is_given=bool(self._given))
             self._change(agent.hooks.file, self._hooks.remove if plan.remove else install)
@@ -77,7 +77,7 @@ class AgentPlan:
                 plan.notes += [agent.after_hooks] if agent.after_hooks and not plan.remove else []
         if not plan.remove:
             added = {key: claim.added for key, claim in self._claims.items()}
-            plan.receipt["wikis"][self._root][self._folder]["added"] = added
+            plan.receipt["wikis"][self._root][self._folder] |= {"added": added, "limits": limits}
         self._plan_skills(skills)
 
     def hook_commands(self) -> list[str]:
@@ -97,11 +97,11 @@ class AgentPlan:
             own[self._folder] for root, own in wikis.items() if root != self._root and self._folder in own
         ]
 
-    def _instruct(self) -> None:
+    def _instruct(self, limits: str) -> None:
         plan, agent, files = self._plan, self._agent, self._agent.instructions
         in_use = next((file for file in files if self._text(file).strip()), "".join(files[-1:]))
         for file in files:
-            body = self._instructions(file) if file == in_use and not plan.remove else None
+            body = self._instructions(file, limits) if file == in_use and not plan.remove else None
             block = partial(with_block, label=path_key(self._root), body=body, comment="<!-- {} -->")
             plan.edit(self._path(file), block)
         if not plan.remove and (most := agent.instruction_bytes):
@@ -110,9 +110,10 @@ class AgentPlan:
                 advice = f"Move kb's block to the top of {self._path(in_use)}."
                 plan.notes.append(f"{agent.title} reads {most // 1024} KiB of instructions. {advice}")
 
-    def _instructions(self, file: str) -> str:
+    def _instructions(self, file: str, limits: str) -> str:
         kb, hidden = command_for(self._root, "/"), self._agent.instructions_else
         words = {key: f"{kb} {words}" for key, words in _COMMANDS.items()}
+        words["card"] += limits
         words |= {"root": self._root, "launcher": shlex.join(self._plan.runner.launcher)}
         text = _INSTRUCTIONS.format(**{key: code_span(value) for key, value in words.items()})
         if (

@@ -20,8 +20,19 @@ def limits_in(options: str) -> str:
     return "".join(_LIMIT.findall(options))
 
 
+def added_limits(earlier: str, given: str) -> str:
+    """Only `--allow` replaces its earlier self, since a second would open up more than was asked for."""
+    new = _LIMIT.findall(given)
+    kept = [each for each in _LIMIT.findall(earlier) if not (_is_allow(each) and any(map(_is_allow, new)))]
+    return "".join(dict.fromkeys([*kept, *new]))
+
+
+def _is_allow(limit: str) -> bool:
+    return limit.lstrip().startswith("--allow")
+
+
 def with_limits(options: str, limits: str) -> str:
-    return limits + _LIMIT.sub("", options)
+    return added_limits(options, limits) + _LIMIT.sub("", options)
 
 
 class WikiHooks:

@@ -12,7 +12,7 @@ from kb.system.files import make_private_dir, read_whole, write_atomic
 RECEIPT_VERSION = 2
 Receipt = dict[str, Any]
 # One wiki in one place, which is an agent's folder or a target's name. It has its `target`, the `runner`
-# that it was given, and for an agent `mcp`, its `skills` folder, and what was `added` to each of its lists.
+# that it was given, and for an agent `mcp`, `limits`, `skills`, and what was `added` to each of its lists.
 Wiring = dict[str, Any]
 
 

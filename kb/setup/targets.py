@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import sys
+from functools import reduce
 
 from kb.config import Config, find_wiki, folder_of
 from kb.errors import KbError
@@ -15,6 +16,7 @@ from kb.setup.agents import AgentPlan
 from kb.setup.completion import plan_completion
 from kb.setup.cron import has_cron, plan_cron
 from kb.setup.harnesses import AGENTS
+from kb.setup.hooks import added_limits
 from kb.setup.launchd import has_launchd, plan_launchd
 from kb.setup.meaning import plan_meaning
 from kb.setup.plan import Plan, Step
@@ -101,8 +103,10 @@ def _plan_everything(plan: Plan, config: Config, mcp: bool, limits: str) -> None
             plan.notes.append(f"No agent was found. To wire one in anyway: kb setup {'|'.join(AGENTS)}")
         if not in_use:
             plan.notes.append("Neither systemd nor cron is at hand, so run `kb intake` yourself, once a day.")
+    of_others = reduce(added_limits, [wiring.get("limits", "") for wiring in known.values()], "")
     for folder, name in agents.items():
-        AgentPlan(plan, config, name, mcp, limits, folder).make()
+        own = limits if folder in known else added_limits(of_others, limits)
+        AgentPlan(plan, config, name, mcp, own, folder).make()
     for target in in_use:
         plan_job(plan, root, target)
     plan_meaning(plan, config)

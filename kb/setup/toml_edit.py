@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from difflib import SequenceMatcher
 from typing import Any
 
 import tomlkit
@@ -35,10 +36,12 @@ def edit_toml_values(text: str, change: Callable[[Settings], None]) -> str:
 def _follow(item: Any, old: Any, new: Any) -> None:
     """Make a table or a list that holds `old` hold `new`."""
     if isinstance(new, list):
-        for value in (value for value in old if value not in new):
-            item.remove(value)
-        for place, value in enumerate(value for value in new if value not in old):
-            item.insert(place, value)  # at the front, where no comment is disturbed
+        changes = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new)), False).get_opcodes()
+        for _, start, end, first, last in reversed([each for each in changes if each[0] != "equal"]):
+            for place in reversed(range(start, end)):
+                del item[place]
+            for place, value in enumerate(new[first:last], start):
+                item.insert(place, value)
         return
     for key in old.keys() - new.keys():
         if _only_holds(old[key]) and not _is_ours(item, key):
