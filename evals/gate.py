@@ -12,8 +12,8 @@ import sys
 from pathlib import Path
 
 from kb import KbError, Wiki
-from kb.evaluation.gate import ANSWER_BARS, answer_shortfalls, describe, rate_shortfalls, shortfalls
-from kb.evaluation.metrics import Rate, pool, rate
+from kb.evaluation.gate import ANSWER_BARS, describe, rate_shortfalls, shortfalls
+from kb.evaluation.metrics import Rate, hint_rates, pool
 from kb.evaluation.results import MODES, SetReport
 from kb.evaluation.scoring import pool_answers
 from kb.evaluation.sets import FORMAT_VERSION, parse_lookups, read_json
@@ -30,7 +30,7 @@ def wiki_called(name: str, corpora: Path) -> Wiki:
     folder = EVALS.parent if name == "example" else corpora / name
     if not folder.is_dir():
         raise KbError(f"there is no {folder}. Run evals/fetch-corpora.py, or pass --corpora DIR")
-    return Wiki(folder, logged=False)
+    return Wiki(folder)
 
 
 def measure(group: str, corpora: Path, questions: bool, meaning: bool) -> list[SetReport]:
@@ -49,14 +49,8 @@ def measure(group: str, corpora: Path, questions: bool, meaning: bool) -> list[S
 def measure_hints(name: str, corpora: Path) -> dict[str, Rate]:
     wiki, file = wiki_called(name, corpora), str(EVALS / f"{name}-prompts-heldout.json")
     wiki.index()
-    outcomes: dict[str, list[float]] = {"silent": [], "right": []}
-    for prompt in parse_lookups(file, read_json(file)):
-        hinted = {hint.path for hint in wiki.hints(prompt.query).hints}
-        if prompt.expect:
-            outcomes["right"].append(not hinted.isdisjoint(prompt.expect))
-        else:
-            outcomes["silent"].append(not hinted)
-    return {key: rate(values) for key, values in outcomes.items() if values}
+    prompts = parse_lookups(file, read_json(file))
+    return hint_rates((each.expect, {hint.path for hint in wiki.hints(each.query).hints}) for each in prompts)
 
 
 def described(rates: dict[str, Rate]) -> str:
@@ -92,7 +86,7 @@ def run(groups: list[str], corpora: Path, record: bool, meaning: bool) -> bool:
             raise KbError(f"a question set of {group} gives no `answer`")
         pooled = pool_answers(found)
         rates = {name: each for name in ANSWER_BARS if (each := getattr(pooled, name))}
-        reasons = answer_shortfalls(pooled, {} if record else answers[group])
+        reasons = rate_shortfalls(rates, ANSWER_BARS, {} if record else answers[group])
         passed &= verdict(group, described(rates), reasons)
         answers[group] = rounded(rates)
 

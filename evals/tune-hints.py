@@ -22,6 +22,7 @@ from zlib import crc32
 import numpy as np
 
 from kb import Page, Wiki
+from kb.evaluation.metrics import hint_rates
 from kb.evaluation.sets import Lookup, parse_lookups, read_json
 from kb.lookup.hinting.signs import LEAST_ODDS, Prompt, likeliest
 from kb.text.everyday import TABLE_FILE, Rarity, plain_words
@@ -134,11 +135,13 @@ def report(rows: list[Row], names: list[str]) -> None:
         outcomes = defaultdict(list)
         for row in rows:
             hinted = {page.path for page in likeliest(row.weighed, weights[fold(row)], bar)}
-            if row.lookup.expect:
-                outcomes[f"{row.wiki} right"].append(not hinted.isdisjoint(row.lookup.expect))
-            else:
-                outcomes[f"{row.wiki} silent"].append(not hinted)
-        print(f"{bar:+.1f}", ", ".join(f"{key} {np.mean(each):.1%}" for key, each in outcomes.items()))
+            outcomes[row.wiki].append((row.lookup.expect, hinted))
+        figures = [
+            f"{wiki} {name} {each.value:.1%}"
+            for wiki, prompts in outcomes.items()
+            for name, each in sorted(hint_rates(prompts).items())
+        ]
+        print(f"{bar:+.1f}", ", ".join(figures))
 
 
 def main() -> None:

@@ -136,8 +136,8 @@ class Wiki:
                 within = only(within, chosen_pages(reader, within, where, since, links_to))
             return reader, within
 
-        def run(parts: list[Part]) -> kb.SearchResult:
-            reading, notes = _read_for(parts, bool(also or all_wikis), query, n, deep, _days(half_life))
+        def run(parts: list[Part], is_joint: bool) -> kb.SearchResult:
+            reading, notes = _read_for(parts, is_joint, query, n, deep, _days(half_life))
             result = search_result(reading, notes, explain)
             self._log_search("search", reading, result.confidence)
             return result
@@ -203,8 +203,8 @@ class Wiki:
         from kb.freshness.judge import page_staleness
         from kb.lookup.context import PAGES_CONSIDERED, pack_context
 
-        def run(parts: list[Part]) -> kb.Context:
-            reading, notes = _read_for(parts, bool(also or all_wikis), query, PAGES_CONSIDERED, deep)
+        def run(parts: list[Part], is_joint: bool) -> kb.Context:
+            reading, notes = _read_for(parts, is_joint, query, PAGES_CONSIDERED, deep)
             context = pack_context(reading, notes, budget, _days(half_life), links, page_staleness)
             self._log_search("context", reading, context.confidence)
             return context
@@ -271,17 +271,18 @@ class Wiki:
         self,
         also: Wikis,
         all_wikis: bool,
-        work: Callable[[list[Part]], T],
+        work: Callable[[list[Part], bool], T],
         narrow: Narrow,
         folders: list[str],
     ) -> T:
         if not (also or all_wikis):
-            return self._view.read(lambda reader: work([(self._view, *narrow(reader, folders))]))
+            return self._view.read(lambda reader: work([(self._view, *narrow(reader, folders))], False))
         from kb.lookup.several import read_together, views_with
 
         given = [also] if isinstance(also, (Wiki, str, os.PathLike)) else also
         others = [each._view if isinstance(each, Wiki) else each for each in given]
-        return read_together(views_with(self._view, others, all_wikis), folders, narrow, work)
+        views = views_with(self._view, others, all_wikis)
+        return read_together(views, folders, narrow, lambda parts: work(parts, True))
 
     def _log_search(self, kind: EventKind, reading: Reading, confidence: str) -> None:
         """In the wiki that has the best page."""

@@ -4,19 +4,20 @@ import ctypes
 import json
 import os
 import random
+import shlex
 import signal
-import socket
 import string
 import subprocess
 import sys
 import time
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from kb import Wiki
 from kb.cli.client import SOCKET_FILE
+from kb.index.vouch import watcher_pid
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 EXAMPLE_WIKI = CHECKOUT / "evals" / "example-wiki"
@@ -156,17 +157,9 @@ def run_hook(command, **event):
     done = subprocess.run(command, shell=True, input=json.dumps(event), capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     if " --watch" in command:
-        cache = Path(os.environ["HOME"], ".cache", "kb")
-        with (
-            socket.socket(socket.AF_UNIX) as client,
-            chdir(until(lambda: next(cache.glob(f"*/{SOCKET_FILE}"), None)).parent),
-        ):
-            until(lambda: client.connect_ex(SOCKET_FILE) == 0)
-            os.kill(_peer(client), signal.SIGTERM)
-        until(lambda: not any(cache.glob(f"*/{SOCKET_FILE}")))
+        words = shlex.split(command)
+        config = Wiki(words[words.index("--wiki") + 1]).config
+        until(Path(config.cache_dir, SOCKET_FILE).exists)
+        os.kill(until(lambda: watcher_pid(config)), signal.SIGTERM)
+        until(lambda: watcher_pid(config) is None)
     return done.stdout
-
-
-def _peer(client):
-    level, option = (0, 2) if sys.platform == "darwin" else (socket.SOL_SOCKET, socket.SO_PEERCRED)
-    return int.from_bytes(client.getsockopt(level, option, 12)[:4], sys.byteorder)

@@ -1,6 +1,5 @@
 """The docs and playbooks are run, and held to the code."""
 
-import os
 import re
 import shlex
 import shutil
@@ -28,7 +27,7 @@ def label(file):
 
 
 @pytest.fixture
-def example(tmp_path, monkeypatch):
+def example(tmp_path, schedulers, monkeypatch):
     """A git copy of the example wiki as the working directory, with stand-ins for the schedulers."""
     root = tmp_path / "example"
     shutil.copytree(EXAMPLE_WIKI, root / "evals" / "example-wiki")
@@ -36,12 +35,8 @@ def example(tmp_path, monkeypatch):
         shutil.copy(CHECKOUT / file, root / file)
     write_files(root, {"call.txt": "Ledgerling reminders stop after the third."})
     commit_all(root)
-    programs = dict.fromkeys(("systemctl", "launchctl"), "#!/bin/sh\n")
-    programs["crontab"] = '#!/bin/sh\n[ "$1" = -l ] || cat > /dev/null\n'
-    programs["kb"] = f'#!/bin/sh\nexec {shlex.join(KB)} "$@"\n'
-    for file in write_files(tmp_path / "bin", programs).iterdir():
-        file.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    write_files(tmp_path / "bin", {"kb": f'#!/bin/sh\nexec {shlex.join(KB)} "$@"\n'})  # on PATH, as they are
+    (tmp_path / "bin/kb").chmod(0o755)
     monkeypatch.chdir(root)
 
 

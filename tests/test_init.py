@@ -71,7 +71,8 @@ def test_keeps_the_other_settings_and_the_symlink(home):
     (home / ".config/kb").mkdir(parents=True)
     (home / ".config/kb/config.toml").symlink_to(home / "dotfiles/kb")
     kb("init", './a "b"')
-    assert (home / "dotfiles/kb").read_bytes().decode().startswith(text.replace("/old", f'{home}/a "b"'))
+    wanted = text.replace("/old", f'{home}/a "b"') + f'\r\n[wikis]\r\na-b = "{home}/a \\"b\\""\r\n'
+    assert (home / "dotfiles/kb").read_bytes().decode() == wanted
     assert (home / ".config/kb/config.toml").is_symlink()
 
 
@@ -79,9 +80,9 @@ def test_dry_run_and_keep_default(home):
     assert len(kb_json("init", "./a", "--dry-run")["steps"]) == 4
     assert not (home / "a").exists()
     kb("init", "./a", "--keep-default")
-    assert (home / "a/kb.toml").exists() and "default" not in (
-        home / ".config/kb/config.toml"
-    ).read_text().replace(str(home), "")
+    assert (home / "a/kb.toml").exists()
+    settings = tomllib.loads((home / ".config/kb/config.toml").read_text())
+    assert settings == {"version": 1, "wikis": {"a": str(home / "a")}}
 
 
 def test_refusals_change_nothing(home):

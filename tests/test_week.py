@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from pathlib import Path
 
-from test_setup_schedules import run_as_cron, state  # noqa: F401 (the stand-in for crontab)
+from test_setup_schedules import run_as_cron
 
 from kb.setup import set_up
 
@@ -15,7 +15,7 @@ def day(number):
     return str(date.today() - timedelta(7 - number))
 
 
-def test_a_week(home, state):  # noqa: F811
+def test_a_week(home, schedulers):
     wiki, app = home / "my wiki", home / "code" / "atlas"
     commit_all(write_files(app, {"main.py": "v1"}), "Start", date=f"{day(1)}T09:00:00")
     page = (
@@ -31,7 +31,9 @@ def test_a_week(home, state):  # noqa: F811
     kb("init", wiki)
     commit_all(wiki)
     set_up("cron", wiki, apply=True)
-    [morning] = [line for line in (state / "crontab").read_text().splitlines() if line.startswith("40 6 ")]
+    [morning] = [
+        line for line in (schedulers / "crontab").read_text().splitlines() if line.startswith("40 6 ")
+    ]
     run_as_cron(morning, home)
     card = Path(kb_json("status")["card"])
     assert f"`atlas` ({day(1)}): Serves map tiles." in card.read_text() and "`deploy`" in card.read_text()

@@ -1,13 +1,13 @@
 """The bar that held-out retrieval must clear."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 
 from kb.config import Config
 from kb.errors import IndexDamaged, KbError
 from kb.evaluation.metrics import Rate
-from kb.evaluation.results import MODES, AnswerScores, Evaluation
+from kb.evaluation.results import MODES, Evaluation
 from kb.evaluation.sets import own_set
 from kb.reports.doctor import Check
 
@@ -27,14 +27,8 @@ def shortfalls(top5: Rate, recorded: float | None = None) -> list[str]:
     return reasons
 
 
-def answer_shortfalls(answers: AnswerScores, recorded: dict[str, float]) -> list[str]:
-    """As `shortfalls`, for each figure of a set of questions."""
-    return rate_shortfalls({name: getattr(answers, name) for name in ANSWER_BARS}, ANSWER_BARS, recorded)
-
-
-def rate_shortfalls(
-    rates: Mapping[str, Rate | None], bars: dict[str, float], recorded: dict[str, float]
-) -> list[str]:
+def rate_shortfalls(rates: dict[str, Rate], bars: dict[str, float], recorded: dict[str, float]) -> list[str]:
+    """As `shortfalls`, for each figure that has a bar."""
     reasons = []
     for name, bar in bars.items():
         rate = rates.get(name)

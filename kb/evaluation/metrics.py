@@ -45,6 +45,17 @@ def rate(values: Sequence[float]) -> Rate:
     return _wilson(sum(values), len(values))
 
 
+def hint_rates(prompts: Iterable[tuple[Collection[str], set[str]]]) -> dict[str, Rate]:
+    """From each prompt's expected and hinted pages. An ordinary prompt expects none."""
+    outcomes: dict[str, list[float]] = {"silent": [], "right": []}
+    for expected, hinted in prompts:
+        if expected:
+            outcomes["right"].append(not hinted.isdisjoint(expected))
+        else:
+            outcomes["silent"].append(not hinted)
+    return {name: rate(values) for name, values in outcomes.items() if values}
+
+
 def pool_rates(rates: Sequence[Rate]) -> Rate:
     """As if the lookups behind them were one set."""
     return _wilson(sum(each.value * each.of for each in rates), sum(each.of for each in rates))

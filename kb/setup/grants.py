@@ -54,9 +54,8 @@ def grant_for_codex(settings: Settings, claim: Claim) -> None:
     rights = {name: value_at(settings, ("permissions", name, "filesystem"), dict) for name in profiles}
     writable = {name: [path for path in own if own[path] == "write"] for name, own in rights.items()}
     in_force = roots if chosen is None else writable.get(chosen, [])
-    wanted = sorted(
-        claim.made_in(in_force), key=in_force.__contains__
-    )  # at the front, no comment is disturbed
+    # New entries go to the front, where no comment is disturbed.
+    wanted = sorted(claim.made_in(in_force), key=lambda path: path in in_force)
     added = [path for path in wanted if path not in in_force and chosen != ":danger-full-access"]
     if chosen is not None and any(mark in path for path in added for mark in "*?["):
         raise ValueError(f"Codex would read {added[0]} as a pattern: set XDG_DATA_HOME to a plainer path")
