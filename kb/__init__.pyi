@@ -55,3 +55,10 @@ from kb.usage.report import Detour as Detour, Gap as Gap, PageUse as PageUse, Pr
 from kb.usage.report import Usage as Usage
 from kb.setup import InitReport as InitReport, SetupReport as SetupReport, Step as Step
 from kb.version import __version__ as __version__
+from kb.records import Lease as Lease
+from kb.notes.leases import LeaseHeld as LeaseHeld
+from kb.tables.append import AddedRecord as AddedRecord
+from kb.tables.sources import Table as Table
+from kb.tables.sql import Rows as Rows
+from kb.runs.run import Run as Run
+from kb.reports.last_run import LastRun as LastRun

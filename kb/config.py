@@ -41,7 +41,8 @@ class Config(Record):
         return cache_dir(self.root)
 
     def file(self, path: str) -> str:
-        return os.path.join(self.pages, path)
+        file = os.path.join(self.pages, path)
+        return os.path.normpath(file) if path.startswith("../") else file  # a log may lie beside the pages
 
     def is_capture(self, path: str) -> bool:
         """Whether it lies in the wiki's own raw folder."""
@@ -112,15 +113,17 @@ def _load(root: str, cwd: str | None) -> Config:
     if not os.path.isdir(pages):
         raise SettingsError(f"{file}: the pages' folder {pages} does not exist. Make it, or correct `pages`")
     config = Config(root=root, pages=pages, settings=settings, problems=problems, cwd=cwd)
-    config.private_scopes = _private_scopes(pages, settings) if settings["private"] else ()
+    config.private_scopes = _private_scopes(root, pages, settings) if settings["private"] else ()
     config.dialect = find_dialect(root, pages, settings["dialect"])
     return config
 
 
-def _private_scopes(pages: str, settings: dict[str, Any]) -> tuple[tuple[str, str, list[str]], ...]:
+def _private_scopes(
+    root: str, pages: str, settings: dict[str, Any]
+) -> tuple[tuple[str, str, list[str]], ...]:
     """Globs start at the pages' folder, but must hold too if written from the root or through a symlink."""
     globs = settings["private"]
-    names = [(pages, ""), (pages, settings["pages"])]
+    names = [(pages, ""), (pages, settings["pages"])] + [(root, "")] * bool(settings["records"])
     for glob in globs:
         literal = glob.partition("*")[0].strip("/")
         written = os.path.join(pages, literal.replace("\0", ""))

@@ -9,6 +9,7 @@ from kb.system.files import make_private_dir, read_start, write_atomic
 
 INBOX = "inbox"
 NOTE_SUFFIX = ".json"
+LEASES = ".leases"
 CARD = "card.md"
 NAMED = "named-"
 _MEANING = "meaning.json"
@@ -55,6 +56,11 @@ def has_notes(config: Config) -> bool:
     return False
 
 
+def lease_files(config: Config) -> list[str]:
+    """Those that exist. They lie in the inbox, so that a sandbox can write them."""
+    return [file for folder in inbox_dirs(config) if os.path.exists(file := f"{folder}/{LEASES}")]
+
+
 def card_file(config: Config) -> str:
     return os.path.join(data_dir(config), CARD)
 
@@ -65,6 +71,10 @@ def harvest_file(config: Config) -> str:
 
 def intake_file(config: Config) -> str:
     return os.path.join(data_dir(config), "intake.json")
+
+
+def runs_file(config: Config) -> str:
+    return os.path.join(data_dir(config), "runs.json")
 
 
 def meaning_file(config: Config) -> str:

@@ -6,7 +6,7 @@ from kb.hints import Literal, TypeAlias
 
 RefusalReason: TypeAlias = """Literal[
     "ambiguous", "changed", "empty", "exists", "front-matter", "generated", "git", "link", "name",
-    "no-match", "placeholder", "private", "secret", "shrink", "symlink", "unclosed",
+    "no-match", "placeholder", "private", "run", "secret", "shrink", "symlink", "unclosed",
 ]"""
 
 

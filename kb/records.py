@@ -19,18 +19,19 @@ from kb.hints import (
 
 TYPE_CHECKING = False
 Texts = str | Iterable[str] | None
-NameKind: TypeAlias = 'Literal["path", "slug", "title", "alias", "redirect", "repo", "site"]'
+NameKind: TypeAlias = 'Literal["path", "slug", "title", "alias", "redirect", "repo", "site", "id"]'
 MatchKind: TypeAlias = 'NameKind | Literal["text", "meaning", "link"]'
 RepairKind: TypeAlias = 'Literal["spelling", "completion", "split"]'
-ProblemKind: TypeAlias = 'Literal["unreadable", "front-matter", "date", "limit"]'
+ProblemKind: TypeAlias = 'Literal["unreadable", "front-matter", "date", "limit", "record"]'
 LinkStyle: TypeAlias = 'Literal["wiki", "markdown", "reference", "html", "template", "field"]'
-NoteKind: TypeAlias = 'Literal["fact", "decision", "opinion", "hypothesis"]'
+NoteKind: TypeAlias = 'Literal["fact", "decision", "opinion", "hypothesis", "handover"]'
 Standing: TypeAlias = 'Literal["copy", "source", "draft"] | None'
 Confidence: TypeAlias = 'Literal["high", "medium", "low"]'
 NoteState: TypeAlias = 'Literal["pending", "done", "dropped"]'
 
 # The kinds of a page's sentences.
 PROSE, ITEM, ROW, CODE, HEADING, FIELD, SUMMARY = "PIRCHFS"
+HANDOVER: NoteKind = "handover"  # where work stopped: shown until the next, and never written into a page
 WHOLE_ON_CARD = "full"  # as the value of `card:`
 DRIFT_MARK = "  [kb drift: "  # after a line that `kb get` prints
 
@@ -142,6 +143,8 @@ class Page(Record):
     copy: bool = False  # left by a sync conflict, a build or an installer
     # All of the front matter that is flat. One value is a list of one.
     fields: Mapping[str, list[str]] = {}  # noqa: RUF012
+    log: str | None = None  # for a record: the path of its log, where it stands at `body_line`
+    record: str = ""  # and its fields, as one line of JSON
 
 
 def standing_of(page: Page) -> Standing:
@@ -190,7 +193,8 @@ def is_project(page: Page) -> bool:
 
 def page_info(config: _HasFiles, page: Page) -> dict[str, Any]:
     """The arguments for a result's PageInfo fields."""
-    return {key: config.file(page.path) if key == "file" else getattr(page, key) for key in PageInfo._fields}
+    file = config.file(page.log or page.path)
+    return {key: file if key == "file" else getattr(page, key) for key in PageInfo._fields}
 
 
 class Explanation(Record):
@@ -273,6 +277,16 @@ class Note(Record):
     wiki: str | None = None  # its name, in a search of several
 
 
+class Lease(Record):
+    """An advisory claim on a page."""
+
+    path: str
+    name: str  # as given
+    holder: str
+    since: str
+    until: str  # this and the last are local times, with their offset
+
+
 class Drift(Record):
     """A file or symbol that a page names, and that its repo has since renamed or deleted."""
 
@@ -313,6 +327,8 @@ class Excerpt(PageInfo):
     stale: StalePage | None
     section: str | None = None  # the heading that was asked for
     timeline: Sequence[Passage] = ()  # its newest lines that `text` stops short of
+    handover: Note | None = None  # the newest; `notes` has none
+    lease: Lease | None = None
 
 
 class IndexReport(Record):

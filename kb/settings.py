@@ -26,6 +26,8 @@ WIKI_KEYS: dict[str, Any] = {
     "exclude": [],
     "private": [],
     "sources": [],
+    "records": [],
+    "routes": {},
     "raw": "",
     "templates": "",
     "dialect": [],
@@ -49,7 +51,12 @@ USER_KEYS: dict[str, Any] = {
     "sync.on_note": False,
     "usage": True,
     "wikis": {},
+    "run.agent": "",
+    "run.command": [],
+    "run.edits": False,
+    "run.time": "15m",
 }
+ROUTE_KEYS: dict[str, Any] = {"about": "", "allow": [], "deny": [], "public": False}
 
 _PATHS = ("pages", "eval.tuning", "eval.heldout", "lint.baseline")
 _TYPE_NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "a table"}
@@ -123,6 +130,12 @@ def _checked(key: str, value: Any, default: Any) -> Any:
         if not DIALECTS.keys() >= set(apps):
             raise ValueError(f"`dialect` must be one or more of {', '.join(DIALECTS)}")
         return apps
+    if key == "run.command" and isinstance(value, str):
+        import shlex
+
+        return shlex.split(value)
+    if key == "records":
+        return [_inside(key, glob) for glob in _strings(key, value)]
     if isinstance(default, list):
         return _strings(key, value)
     if key == "freshness.review_every" and isinstance(value, str):
@@ -134,13 +147,13 @@ def _checked(key: str, value: Any, default: Any) -> Any:
     if key == "language":
         return _language(value)
     if key in _PATHS or (value and key in ("raw", "templates")):
-        value = os.path.normpath(value.replace("\\", "/"))
-        if os.path.isabs(value) or value.split("/")[0] == ".." or "\0" in value:
-            raise ValueError(f"`{key}` must be a path inside the wiki")
+        value = _inside(key, value)
     if value == "." and key in ("raw", "templates"):
         raise ValueError(f"`{key}` must be a folder of its own")
     if key == "wikis" and not all(isinstance(folder, str) and folder for folder in value.values()):
         raise ValueError("each name under `[wikis]` must have a folder, in quotes")
+    if key == "routes":
+        return {name: _route(f"routes.{name}", table) for name, table in value.items()}
     if key == "lint.off":
         return {folder: _strings(f"{key}.{folder}", rules) for folder, rules in value.items()}
     if key == "freshness.review_every":
@@ -148,6 +161,27 @@ def _checked(key: str, value: Any, default: Any) -> Any:
             if not isinstance(period, str) or period_days(period) is None:
                 raise ValueError(f'`{key}` for {folder} must be a period such as "90d"')
     return value
+
+
+def _inside(key: str, written: str) -> str:
+    path = os.path.normpath(written.replace("\\", "/"))
+    if os.path.isabs(path) or path.split("/")[0] in ("..", "~") or "\0" in path:
+        raise ValueError(f"`{key}` must be a path inside the wiki")
+    return path
+
+
+def _route(key: str, table: Any) -> dict[str, Any]:
+    """A slip is an error, since a limit that was ignored would hide nothing."""
+    if not isinstance(table, dict) or "," in key:
+        raise ValueError(f"`{key}` must be a table, such as [routes.writing], with no comma in its name")
+    route = dict(ROUTE_KEYS)
+    for name, value in _flatten(table, ROUTE_KEYS):
+        if name not in ROUTE_KEYS:
+            raise ValueError(f"[{key}] has `{name}`, but a route takes only {', '.join(ROUTE_KEYS)}")
+        route[name] = _checked(f"{key}.{name}", value, ROUTE_KEYS[name])
+    for name in ("allow", "deny"):  # `private` takes globs, so people write a folder as one here too
+        route[name] = [folder.removesuffix("/**").removesuffix("/*") for folder in route[name]]
+    return route
 
 
 def _strings(key: str, value: Any) -> list[str]:

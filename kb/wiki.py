@@ -6,12 +6,12 @@ import os
 
 import kb
 from kb.config import find_wiki
-from kb.data_folder import has_notes, meaning_switch, switch_meaning
+from kb.data_folder import has_notes, lease_files, meaning_switch, switch_meaning
 from kb.errors import KbError, PageNotFound
-from kb.hints import Any, Callable, Iterable, Self, T, TypeAlias
+from kb.hints import Any, Callable, Iterable, Mapping, Self, T, TypeAlias
 from kb.index.cache import IndexCache
 from kb.index.state import Progress
-from kb.lookup.view import View
+from kb.lookup.view import Limit, View, routes_in
 from kb.records import NoteKind, Texts, as_list
 from kb.usage.log import EventKind, record
 
@@ -70,6 +70,7 @@ class Wiki:
         allow: Texts = None,
         deny: Texts = None,
         public: bool = False,
+        route: Texts = None,
         progress: Progress | None = None,
         cwd: File | None = None,
         reuse: Wiki | None = None,
@@ -78,12 +79,15 @@ class Wiki:
         """Without `path`, the wiki is found as the command finds it.
 
         Pages outside the `allow` folders, inside the `deny` ones or, with `public`, unpublished are
-        absent from every answer. `progress(task, done, total)` is called during long work.
+        absent from every answer. So are those outside each `route` of kb.toml, and of KB_ROUTE.
+        `progress(task, done, total)` is called during long work.
         `cwd` stands in for the process's working directory. `reuse` lends what it has loaded, but no limits.
         With `logged`, its lookups count in `usage`, as those of the command do, unless the user has said no.
         """
         config = find_wiki(path, os.path.realpath(cwd) if cwd else None)
-        self._view = View(IndexCache(config, progress), allow, deny, public)
+        limit = Limit(allow=as_list(allow), deny=as_list(deny), public=public)
+        routes = as_list(route) + routes_in(os.environ)
+        self._view = View(IndexCache(config, progress), [limit], routes)
         self._is_logged = logged
         if reuse:
             self._view.reuse(reuse._view)
@@ -91,6 +95,11 @@ class Wiki:
     @property
     def config(self) -> kb.Config:
         return self._view.cache.config
+
+    @property
+    def routes(self) -> list[str]:
+        """Those that bind it."""
+        return self._view.routes
 
     def __repr__(self) -> str:
         return f"Wiki({self.config.root!r})"
@@ -155,16 +164,20 @@ class Wiki:
     ) -> kb.Excerpt:
         """A page's first 50 lines, or a section, or the lines from `start`; with `full`, no limit.
 
-        Raises PageNotFound or AmbiguousName.
+        A record's name is its id, or `LOG#ID`. Raises PageNotFound or AmbiguousName.
         """
         from kb.lookup.excerpt import make_excerpt
 
         def run(reader: kb.Reader) -> kb.Excerpt:
             page, excerpt = make_excerpt(reader, name, section, lines, start, full)
             if has_notes(self.config):
-                from kb.notes.filing import page_notes
+                from kb.notes.filing import apart_from_handover, page_notes
 
-                excerpt.notes = page_notes(reader, page)
+                excerpt.notes, excerpt.handover = apart_from_handover(page_notes(reader, page))
+            if lease_files(self.config):
+                from kb.notes.leases import list_leases
+
+                excerpt.lease = next((each for each in list_leases(reader) if each.path == page.path), None)
             if (
                 page.repos
                 or page.review_every
@@ -256,6 +269,12 @@ class Wiki:
             return make_listing(reader, pages, sort, fields, n)
 
         return self._view.read(run)
+
+    def sql(self, query: str | None = None, *, n: int = 1000) -> kb.Rows:
+        """Up to `n` rows of one read-only SQLite query. Without a query, the tables."""
+        from kb.tables.sql import run_sql
+
+        return self._view.read(lambda reader: run_sql(reader, query, n))
 
     def pages(self) -> list[kb.Page]:
         """Every page, by path."""
@@ -383,6 +402,34 @@ class Wiki:
 
         return queue_note(self._view, name, text, source, kind, author, force)
 
+    def add_record(
+        self, log: str, fields: Mapping[str, Any], *, new: bool = False, force: bool = False
+    ) -> kb.AddedRecord:
+        """Append to a log. It gets an id and a date unless it has them. `new` starts a log under a glob."""
+        from kb.tables.append import add_record
+
+        return add_record(self._view, log, fields, new, force)
+
+    def take_lease(self, name: str, *, holder: str | None = None, duration: str = "30m") -> kb.Lease:
+        """Claim a page, or renew the claim. Raises LeaseHeld while another holds it."""
+        from kb.notes.authors import holder_name
+        from kb.notes.leases import take_lease
+        from kb.settings import duration_seconds
+
+        return take_lease(self.reader(), name, holder_name(holder), duration_seconds(duration))
+
+    def release_lease(self, name: str, *, holder: str | None = None, force: bool = False) -> kb.Lease | None:
+        """None if the page was free. Only `force` ends another's lease."""
+        from kb.notes.authors import holder_name
+        from kb.notes.leases import release_lease
+
+        return release_lease(self.reader(), name, None if force else holder_name(holder))
+
+    def leases(self) -> list[kb.Lease]:
+        from kb.notes.leases import list_leases
+
+        return self._view.read(list_leases)
+
     def inbox(self, name: str | None = None, *, all: bool = False) -> kb.Inbox:
         """The pending notes, or one page's. With `all`, the done and dropped ones too."""
         from kb.notes.inbox import list_inbox
@@ -447,13 +494,18 @@ class Wiki:
         from kb.notes.harvest import apply_notes
 
         wanted = ids if isinstance(ids, str) else list(ids)
-        return self._write(lambda reader: apply_notes(reader, wanted, force), may_hide=True)
+        return self._harvested(self._write(lambda reader: apply_notes(reader, wanted, force), may_hide=True))
 
     def apply_all_notes(self, *, force: bool = False) -> kb.Harvested:
         """`apply_notes` for all but those that need judgement, which `.skipped` lists."""
         from kb.notes.harvest import apply_all
 
-        return self._write(lambda reader: apply_all(reader, force))
+        return self._harvested(self._write(lambda reader: apply_all(reader, force)))
+
+    def _harvested(self, result: kb.Harvested) -> kb.Harvested:
+        held, written = self._lease_warnings(), {note.path for note in result.applied}
+        result.warnings = [*result.warnings, *(held[path] for path in held if path in written)]
+        return result
 
     def stale(self, *, check_urls: bool = False) -> kb.StaleReport:
         """The stale pages, worst first, and those that cannot be judged. `check_urls` uses the network."""
@@ -473,7 +525,7 @@ class Wiki:
 
         if write:
             self._view.need_no_limits("write the card file")
-        return self._view.read(lambda reader: make_card(reader, public or self._view.public, write))
+        return self._view.read(lambda reader: make_card(reader, public or reader.is_public, write))
 
     def intake(self) -> kb.Intake:
         """Refresh the index, the card file and any folder indexes and vectors. Check `.failures`."""
@@ -481,6 +533,26 @@ class Wiki:
 
         self._view.need_no_limits("run the intake")
         return run_intake(self._view, self.recover, lambda: self.update_vectors(only_if_used=True))
+
+    def run(
+        self,
+        playbook: str,
+        words: str = "",
+        *,
+        agent: str | None = None,
+        edits: bool | None = None,
+        duration: str | None = None,
+        dry_run: bool = False,
+        report: Callable[[str], None] = lambda line: None,
+    ) -> kb.Run:
+        """Have the user's own agent follow a playbook. `report` hears each line that it prints.
+
+        What is not given comes from `[run]` in the user's config.toml. Check `.failure`.
+        """
+        from kb.runs.run import run_playbook
+
+        options = {"agent": agent, "edits": edits, "time": duration}
+        return run_playbook(self._view, playbook, words, options, dry_run, report)
 
     def status(self) -> kb.Status:
         """How many pages, pending notes and stale pages there are, and when the intake last ran."""
@@ -594,7 +666,11 @@ class Wiki:
         from kb.edits.batch import make_edits
 
         wanted = list(edits)
-        return self._write(lambda reader: make_edits(self._view, reader, wanted, force), may_hide=True)
+        batch = self._write(lambda reader: make_edits(self._view, reader, wanted, force), may_hide=True)
+        held = self._lease_warnings()
+        for edit in batch.edits:
+            edit.warnings += [held.pop(edit.path)] if edit.path in held else []
+        return batch
 
     def move(self, old: str, new: str, *, apply: bool = False, force: bool = False) -> kb.Restructuring:
         """Plan a move or rename and, with `apply`, make it."""
@@ -616,11 +692,15 @@ class Wiki:
 
         self._view.need_no_limits("move pages")
         wanted = list(moves)
-        if apply:
-            return self._write(
-                lambda reader: Plan(reader, wanted, force).apply(self._refile_notes), may_hide=True
-            )
-        return self._view.read(lambda reader: Plan(reader, wanted, force).result())
+
+        def run(reader: kb.Reader) -> kb.Restructuring:
+            plan, held = Plan(reader, wanted, force), self._lease_warnings()
+            result = plan.apply(self._refile_notes) if apply else plan.result()
+            touched = {*result.files, *(move.old for move in result.moves)}
+            result.warnings += [warning for path, warning in held.items() if path in touched]
+            return result
+
+        return self._write(run, may_hide=True) if apply else self._view.read(run)
 
     def recover(self) -> kb.Recovery | None:
         """Finish or undo a killed move or batch. Every writer does this first. None if there was none."""
@@ -691,6 +771,13 @@ class Wiki:
 
                     refresh_generated(reader.unrestricted())
         return result
+
+    def _lease_warnings(self) -> dict[str, str]:
+        if not lease_files(self.config):
+            return {}
+        from kb.notes.leases import lease_warnings
+
+        return self._view.read(lease_warnings)
 
     def _refile_notes(self, moved: dict[str, str] | None) -> None:
         from kb.notes.inbox import refile_notes

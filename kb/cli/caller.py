@@ -4,7 +4,8 @@ import os
 import time
 
 from kb.cli.client import read_hook_input, write_all
-from kb.hints import Any, Mapping
+from kb.hints import Any, Mapping, Sequence
+from kb.lookup.view import routes_in
 from kb.render.text import safe
 from kb.text.quick_json import json_bytes
 from kb.usage.log import is_allowed
@@ -31,10 +32,11 @@ class Caller:
         self._progress_at = 0.0
         self._began: dict[str, float] = {}
 
-    def open(self, given: str | None, **limits: Any) -> Wiki:
+    def open(self, given: str | None, route: Sequence[str] = (), **limits: Any) -> Wiki:
         path = self._environ.get("KB_WIKI") or None if given is None else given
         self.wiki = Wiki(
             path,
+            route=[*route, *routes_in(self._environ)],
             progress=self.progress,
             cwd=self.cwd,
             reuse=self.wiki,

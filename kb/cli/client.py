@@ -17,7 +17,7 @@ from kb.version import __version__
 SOCKET_FILE = "socket"
 _SERVED = ("search", "get", "context", "list")
 _NOT_SERVED = ("--manifest", "--help", "-h", "--version")  # the first writes, and help fits the terminal
-CALLERS_OWN = ("KB_WIKI", "KB_USAGE", "NO_COLOR", "TERM")
+CALLERS_OWN = ("KB_WIKI", "KB_ROUTE", "KB_USAGE", "NO_COLOR", "TERM")
 _SHARED = ("KB_DEBUG", "KB_MODEL", "HF_HOME", "HF_HUB_CACHE", "TZ", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_COUNT")
 _START_SECONDS = 0.15
 _ANSWER_SECONDS = 3.0

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from kb.cli.caller import Caller
-from kb.cli.options import COMMON, LIMITS, Option, looks_like_option
+from kb.cli.options import COMMON, LIMITS, Option, looks_like_option, take_limits
 from kb.errors import KbError
 from kb.wiki import Wiki
 
@@ -21,12 +21,20 @@ class Call:
 
     def __init__(self, ctx: click.Context) -> None:
         self.caller: Caller = ctx.obj["caller"]
-        self.wiki: str | None = ctx.meta.get("kb.wiki")  # this and the next: before or after the command
-        self.as_json = bool(ctx.meta.get("kb.as_json"))
         self.ctx = ctx
+        self.take_options(
+            {each.name: ctx.meta.get(f"kb.{each.name}", each.default) for each in COMMON + LIMITS}
+        )
 
-    def open(self, **limits: Any) -> Wiki:
-        return self.caller.open(self.wiki, **limits)
+    def take_options(self, values: dict[str, Any]) -> None:
+        """Those that may stand before or after the command."""
+        self.common = {each.name: values[each.name] for each in COMMON + LIMITS}
+        self.limits = take_limits(dict(values))
+        self.wiki: str | None = values["wiki"]
+        self.as_json: bool = values["as_json"]
+
+    def open(self, **other_limits: Any) -> Wiki:
+        return self.caller.open(self.wiki, **self.limits | other_limits)
 
     def answer(self, result: object, text: str, warnings: Iterable[str] = ()) -> None:
         """`result` (records, dicts, lists) under --json, else `text`."""
@@ -49,15 +57,16 @@ def prints(text: Callable[[click.Context], str]) -> Callable[[click.Context, cli
 
 
 class KbCommand(click.Command):
-    """Takes --wiki and --json, and reads an argument such as `- a bullet` as text.
+    """Takes --wiki, --json and the limits, and reads an argument such as `- a bullet` as text.
 
     Its function gets the Call first, and may return an exit code.
     """
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, has_limits: bool = True, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.callback = self.callback and _vetted(self.callback)
-        self.params += [click_option(option, expose_value=False, callback=_remember) for option in COMMON]
+        self.callback = self.callback and _vetted(self.callback, has_limits)
+        shared = LIMITS * has_limits + COMMON
+        self.params += [click_option(option, expose_value=False, callback=_remember) for option in shared]
 
     def get_help_option(self, ctx: click.Context) -> click.Option | None:
         if option := super().get_help_option(ctx):
@@ -86,11 +95,13 @@ class KbGroup(KbCommand, click.Group):
     command_class = KbCommand
 
 
-def _vetted(function: Callable[..., int | None]) -> Callable[..., int | None]:
+def _vetted(function: Callable[..., int | None], has_limits: bool) -> Callable[..., int | None]:
     @click.pass_context
     def run(ctx: click.Context, /, **_: Any) -> int | None:
         if ctx.invoked_subcommand:
             return None
+        if not has_limits and any(Call(ctx).limits.values()):
+            raise click.UsageError(f"{ctx.command_path} takes no --route, --allow, --deny or --public", ctx)
         ctx.obj["vet"](Call(ctx))
         return function(Call(ctx), **ctx.params)
 
@@ -104,23 +115,22 @@ def _unshield(value: Any) -> Any:
 
 
 def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None:
-    if value is not None and value is not False:
-        ctx.meta[f"kb.{param.name}"] = value
+    key = f"kb.{param.name}"
+    if value not in (None, False, ()):
+        ctx.meta[key] = (*ctx.meta.get(key, ()), *value) if isinstance(value, tuple) else value
 
 
 def click_option(option: Option, **extra: Any) -> click.Option:
-    return click.Option([option.flag, option.name], **_settings(option), **extra)
-
-
-def _settings(option: Option) -> dict[str, Any]:
-    return {
-        "is_flag": option.kind is bool or None,
-        "multiple": option.kind is list,
-        "type": int if option.kind is int else None,
-        "default": option.default,
-        "metavar": option.metavar or None,
-        "help": option.help,
-    }
+    return click.Option(
+        [option.flag, option.name],
+        is_flag=option.kind is bool or None,
+        multiple=option.kind is list,
+        type=int if option.kind is int else None,
+        default=option.default,
+        metavar=option.metavar or None,
+        help=option.help,
+        **extra,
+    )
 
 
 def page_names(metavar: str, required: bool = True) -> Callable[[Function], Function]:
@@ -133,7 +143,6 @@ def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]
 
 
 full_option = click.option("--full", is_flag=True, help="Print all of it, not one screenful.")
-limit_options = stacked(*(click.option(each.flag, each.name, **_settings(each)) for each in LIMITS))
 
 
 def complete_name(ctx: click.Context, param: click.Parameter | None, incomplete: str) -> list[str]:

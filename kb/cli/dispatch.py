@@ -111,6 +111,16 @@ def _misfit(call: Call, words: tuple[str, ...] = (), **options: object) -> str |
             return None
         case "inbox" if words and is_bare and not _has_inbox(call, " ".join(words)):
             return "No page has that name. To list the pending notes: kb inbox"
+        case "sql" if first not in ("", "-") and not _is_sql(words):
+            return 'To run a query: kb sql "SELECT ..."'
+        case "record add" if is_bare and not any("=" in word for word in words):
+            return "Nothing was added: give LOG --set KEY=VALUE"
+        case "lease take" | "lease release" if (
+            is_bare and words[1:] and not pages_named(call, " ".join(words))
+        ):
+            return f"No page has that name. To claim one: kb {command} NAME"
+        case "run" if first and is_bare and not _is_playbook(first):
+            return "That is no playbook. To list them: kb run --help"
         case "raw add" if is_bare and _is_no_file(call, first):
             return f"There is no file {first!r} here. To keep one: kb raw add FILE"
         case "raw done" if _are_no_ids(words):
@@ -131,6 +141,20 @@ def _misfit(call: Call, words: tuple[str, ...] = (), **options: object) -> str |
         case "page mv" | "page merge" if len(words) != (2 if options["plan"] is None else 0):
             return "Nothing was changed: give two names, or --plan FILE"
     return None
+
+
+def _is_sql(words: tuple[str, ...]) -> bool:
+    """`kb sql injection` and `kb sql select performance` are searches. One quoted argument is a query."""
+    first, *rest = " ".join(words).lower().replace("(", " ").split() or [""]
+    if len(words) == 1:
+        return bool(rest) or first in ("", "select", "vacuum", "reindex", "analyze", "begin")
+    return first == "select" and ("from" in rest or not "".join(rest).isalpha())
+
+
+def _is_playbook(name: str) -> bool:
+    from kb.setup.playbooks import playbook_names
+
+    return name.lower().removeprefix("kb-") in playbook_names()
 
 
 def _are_no_ids(words: tuple[str, ...]) -> bool:

@@ -3,6 +3,7 @@
 import os
 
 from kb.cli.caller import Caller
+from kb.cli.options import take_limits
 from kb.errors import KbError
 from kb.hints import Any
 from kb.render.lookups import render_hints
@@ -42,7 +43,7 @@ def reply(caller: Caller, form: str | None, event: dict[str, Any], text: str) ->
 def run_prompt_hook(caller: Caller, values: dict[str, Any]) -> None:
     event = read_event(caller)
     prompt, session = event.get("prompt"), event.get("session_id") or event.get("conversation_id")
-    wiki = caller.open(values["wiki"], **{name: values[name] for name in ("allow", "deny", "public")})
+    wiki = caller.open(values["wiki"], **take_limits(values))
     found = wiki.hints(prompt if isinstance(prompt, str) else "", session=str(session) if session else None)
     if values["as_json"]:
         caller.say_json(found)

@@ -10,6 +10,7 @@ from kb.cli.options import (
     command_position,
     is_prompt_hook,
     parse_exactly,
+    take_limits,
 )
 from kb.hints import Any
 from kb.render.lookups import render_excerpt, render_hits
@@ -46,7 +47,7 @@ def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
 
 
 def run_lookup(caller: Caller, command: str, values: dict[str, Any]) -> None:
-    wiki = caller.open(values.pop("wiki"))
+    wiki = caller.open(values.pop("wiki"), **take_limits(values))
     text, as_json = " ".join(values.pop("words")), values.pop("as_json")
     if command == "search":
         result = wiki.search(text, **values)

@@ -7,17 +7,17 @@ if TYPE_CHECKING:
 # Each command with the module under kb.cli.commands that defines it, in the order of `kb --help`.
 COMMAND_GROUPS = {
     "Every day": {
-        "search": "lookup", "get": "lookup", "context": "lookup", "list": "lookup",
-        "note": "notes", "card": "reports",
+        "search": "lookup", "get": "lookup", "context": "lookup", "list": "lookup", "sql": "tables",
+        "note": "notes", "record": "tables", "lease": "agents", "card": "reports",
     },
     "Upkeep": {
         "inbox": "notes", "stale": "reports", "harvest": "notes", "page": "page", "raw": "notes",
-        "lint": "checks", "log": "page", "usage": "reports",
+        "lint": "checks",
     },
-    "Set-up and checks": {
+    "Set-up, reports and checks": {
         "init": "setup", "setup": "setup", "intake": "reports", "status": "reports", "index": "services",
         "watch": "services", "doctor": "checks", "eval": "checks", "mcp": "services",
-        "hook": "hooks",
+        "hook": "hooks", "log": "page", "usage": "reports", "run": "agents",
     },
 }  # fmt: skip
 COMMANDS = {name: module for group in COMMAND_GROUPS.values() for name, module in group.items()}
@@ -41,6 +41,14 @@ COMMON = [
     ),
     Option("--json", "as_json", bool, False, "", "Print one JSON object."),
 ]
+# As `Caller.open` takes them.
+LIMITS = [
+    Option("--route", "route", list, (), "NAME", "Only what this route of kb.toml allows. Also KB_ROUTE."),
+    Option("--allow", "allow", list, (), "DIR", "Only pages in this folder. Repeatable."),
+    Option("--deny", "deny", list, (), "DIR", "Never pages in this folder. Repeatable."),
+    Option("--public", "public", bool, False, "", "Leave out private pages, drafts and comments."),
+]
+_ANYWHERE = {option.flag: option for option in COMMON + LIMITS}
 FILTERS = [
     Option("--type", "type", list, (), "TYPE", "Only pages of this type. Repeat for any of several."),
     Option("--tag", "tag", list, (), "TAG", "Only pages with this tag. Repeat for all of several."),
@@ -48,7 +56,6 @@ FILTERS = [
     Option("--where", "where", list, (), "KEY=VALUE", "By front matter; also != < > <= >=, KEY and !KEY."),
     Option("--since", "since", str, None, "WHEN", "Only pages changed since then: 7d, or a day."),
     Option("--links-to", "links_to", list, (), "NAME", "Only pages that link to this one."),
-    Option("--public", "public", bool, False, "", "Leave out private pages, drafts and comments."),
 ]
 DEEP = Option("--deep/--no-deep", "deep", bool, None, "", "Always or never match by meaning too.")
 OTHER_WIKIS = [
@@ -71,14 +78,7 @@ LOOKUP_OPTIONS = {
         Option("--full", "full", bool, False, "", "No limit on lines or bytes."),
     ],
 }
-# As `Caller.open` takes them.
-LIMITS = [
-    Option("--allow", "allow", list, (), "DIR", "Only pages in this folder. Repeatable."),
-    Option("--deny", "deny", list, (), "DIR", "Never pages in this folder. Repeatable."),
-    Option("--public", "public", bool, False, "", "Leave out private pages."),
-]
 HOOK_OPTIONS = [
-    *LIMITS,
     Option("--reply", "reply", str, None, "FORM", "As JSON, for gemini or cursor. Default: plain text."),
 ]
 
@@ -96,17 +96,26 @@ def looks_like_option(argument: str) -> bool:
 def command_position(arguments: list[str]) -> int:
     """Where a command would stand: after the options that every command takes."""
     position = 0
-    while position < len(arguments):
-        argument = arguments[position]
-        if argument not in ("--wiki", "--json") and not argument.startswith("--wiki="):
-            break
-        position += 2 if argument == "--wiki" else 1
+    while position < len(arguments) and (size := common_size(arguments[position])):
+        position += size
     return position
+
+
+def common_size(argument: str) -> int:
+    """How many arguments the option that starts here has, if it is one that every command takes."""
+    flag, equals, _ = argument.partition("=")
+    if option := _ANYWHERE.get(flag):
+        return int(not equals) if option.kind is bool else 1 if equals else 2
+    return 0
+
+
+def take_limits(values: "dict[str, Any]") -> "dict[str, Any]":
+    return {option.name: values.pop(option.name) for option in LIMITS}
 
 
 def parse_exactly(own: list[Option], arguments: list[str]) -> "dict[str, Any] | None":
     """The options' values and the `words`, as click would bind them. None if click has to."""
-    options = {flag: each for each in COMMON + own for flag in each.flag.split("/")}
+    options = {flag: each for each in COMMON + LIMITS + own for flag in each.flag.split("/")}
     values: dict[str, Any] = {option.name: option.default for option in options.values()}
     words: list[str] = []
     rest = iter(arguments)

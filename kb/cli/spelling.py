@@ -8,7 +8,7 @@ from difflib import get_close_matches
 import click
 
 from kb.cli.command import Call
-from kb.cli.options import looks_like_option
+from kb.cli.options import common_size, looks_like_option, parse_exactly
 from kb.errors import AmbiguousName, KbError
 from kb.places import real_folder
 from kb.text.names import PAGE_SUFFIXES
@@ -31,6 +31,11 @@ _OTHER_VERBS = {
         "push pull": "kb inbox sync {}",
     },
     "kb harvest": {"accept approve": "kb harvest --apply {}"},
+    "kb lease": {
+        "ls show": "kb lease list {}",
+        "acquire claim get renew": "kb lease take {}",
+        "drop free rm": "kb lease release {}",
+    },
     "kb note": {"add new": "kb note {}"},
 }
 _TAKES_A_PLACE = {"sync": "kb inbox sync --remote {}", "export": "kb inbox export > {}"}
@@ -56,11 +61,13 @@ def pages_named(call: Call, name: str) -> int:
 def right_spelling(call: Call, arguments: list[str]) -> str | None:
     path = call.ctx.command_path
     line, common = list(arguments), []
-    while at := next((n for n, word in enumerate(line, 1) if re.match("--wiki|--json$", word)), None):
-        size = 2 if line[at - 1] == "--wiki" else 1
-        common += line[at - 1 : at - 1 + size]
-        call.wiki = common[-1].removeprefix("--wiki=") if line[at - 1] != "--json" else call.wiki
-        del line[at - 1 : at - 1 + size]
+    while at := next((n for n, word in enumerate(line, 1) if common_size(word)), None):
+        option = slice(at - 1, at - 1 + common_size(line[at - 1]))
+        common += line[option]
+        del line[option]
+    spaced = [part for word in common for part in (word.split("=", 1) if common_size(word) else [word])]
+    if values := parse_exactly([], spaced):  # click may have stopped before it came to them
+        call.take_options(values)
     rest = line[path.count(" ") :]
     meant = rest and (_with_verb(call, path, rest) or _with_options(call, path, rest))
     return " ".join([*meant.split(), *map(shlex.quote, common)]) if meant else None
@@ -88,7 +95,7 @@ def _with_verb(call: Call, path: str, rest: list[str]) -> str | None:
             or pages_named(call, others[0])
         )
     else:
-        is_plain = path != "kb page"  # whose verbs all need a name
+        is_plain = path not in ("kb page", "kb lease")  # whose verbs all need a name
     return known[0].format(shlex.join(others)) if is_plain or verb in _NO_WORDS_OF_A_QUESTION else None
 
 

@@ -13,6 +13,7 @@ from kb.errors import KbError, Refused
 from kb.index.reader import Reader
 from kb.lookup.excerpt import section_span
 from kb.lookup.links import heading_line
+from kb.lookup.view import LIFT_LIMITS
 from kb.pages.dates import now_spelled_like, parse_day
 from kb.pages.key_lines import normal_key
 from kb.pages.markdown import blanked
@@ -79,7 +80,7 @@ class PageChange:
             self.subject = f"{verb} {file.path}" + (f"#{heading}" if heading else "")
         if reader.is_restricted and set(self._parse(self.file).page.repos) - set(self._before.page.repos):
             raise KbError(
-                "a limited Wiki cannot bind a repo, whose commits it could then read. Open it without limits"
+                f"a limited Wiki cannot bind a repo, whose commits it could then read. {LIFT_LIMITS}"
             )
         if not force:
             check_no_credential(f"the new text of {file.path}", self.file.text, file.text)

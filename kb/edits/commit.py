@@ -124,6 +124,17 @@ def tracked_files(config: Config, paths: list[str]) -> list[str]:
     return []
 
 
+def uncommitted_files(config: Config) -> set[str]:
+    """Those under the wiki's root that are new, changed or deleted, as absolute paths."""
+    with suppress(Refused):
+        if top := wiki_repo(config):
+            entries = _listed(
+                config.root, ["."], "status", "--porcelain", "--no-renames", "--untracked-files=all"
+            )
+            return {os.path.join(top, entry[3:]) for entry in entries}
+    return set()
+
+
 def has_uncommitted_changes(config: Config, paths: list[str]) -> bool:
     """Only for warnings."""
     with suppress(Refused):

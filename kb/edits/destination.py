@@ -8,8 +8,7 @@ from kb.config import Config
 from kb.edits.page_file import check_writable, real_file
 from kb.errors import KbError
 from kb.pages.globs import Globs
-from kb.pages.scan import is_skipped_folder
-from kb.text.names import PAGE_SUFFIXES
+from kb.text.names import PAGE_SUFFIXES, is_skipped_folder
 
 _BREAKS_LINKS = re.compile(r"[][|#`<>\\]")
 

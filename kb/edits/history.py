@@ -31,7 +31,9 @@ class History(Record):
     pages: list[str] | None = None  # with `since`: all that changed, committed or not
 
 
-def read_history(config: Config, path: str | None, limit: int, since: int = 0) -> History:
+def read_history(
+    config: Config, path: str | None, limit: int, since: int = 0, committer: str = ""
+) -> History:
     """Newest first. A page's history goes on through its moves."""
     if not 1 <= limit <= MAX_CHANGES:
         raise KbError(f"-n must be from 1 to {MAX_CHANGES}")
@@ -41,6 +43,7 @@ def read_history(config: Config, path: str | None, limit: int, since: int = 0) -
         return History(path=path, repo=None, changes=[], truncated=False)
     options = ["-z", f"-n{limit + 1}", "--format=%h%n%cs%n%an%n%s%n%b", "--follow" if path else "--no-merges"]
     options += [f"--max-age={since}"] * bool(since)
+    options += ["--fixed-strings", f"--committer={committer}"] * bool(committer)
     changes = []
     for record in _read(top, "log", *options, "--", target):
         commit, day, author, subject, message = record.split("\n", 4)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from kb.config import Config
 from kb.edits.page_file import real_file, write_file
 from kb.pages.files import MAX_PAGE_BYTES
-from kb.pages.scan import CANVAS, REDIRECTS_FILE, is_page_name, is_skipped_folder
+from kb.pages.scan import CANVAS, REDIRECTS_FILE, is_page_name
 from kb.places import SETTINGS_FILE, working_directory
 from kb.system.files import read_start, sync_dir
+from kb.text.names import is_skipped_folder
 
 
 class Conflict(Exception):

@@ -17,7 +17,7 @@ from kb.index.wording import entity_names, searchable
 from kb.pages.copies import is_built, is_conflict_copy
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.markdown import plain_text
-from kb.pages.parse import SUMMARY_KEYS, ParsedPage, opening_quote, parse_page
+from kb.pages.parse import SUMMARY_KEYS, TITLE_KEYS, ParsedPage, opening_quote, parse_page
 from kb.pages.privacy import own_say
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE, stamp_of
@@ -28,10 +28,10 @@ from kb.system.cached import pack
 from kb.system.files import read_start
 from kb.text.encoding import decode, detect_encoding, well_formed
 from kb.text.languages import COMPOUNDING
-from kb.text.names import bare_name, caseless, without_suffix
+from kb.text.names import bare_name, caseless, is_log, log_name, without_suffix
 from kb.text.tokens import Tokenizer, token_code, tokenizer_for
 
-_RECORDS = "changelog clipping daily journal log raw source transcript".split()
+_CHRONICLES = "changelog clipping daily journal log raw source transcript".split()
 # Nearly every page has these, so as words they would only lose their worth in the text.
 _USUAL_KEYS = (*SHOWN_ANYWAY, "aliases", "categories", "date", "keywords", "tags")
 _MAX_DISTINCT_BYTES = 2_000_000
@@ -44,7 +44,7 @@ _LIST_MARK = re.compile(r"[\s|*+#>_\d.)-]*!?\[")
 
 class Fields(NamedTuple):
     path: str
-    stamp: int
+    stamp: int | None  # None for a record, which is no file
     keys: list[str]
     text: str = ""
     words: str = ""
@@ -59,7 +59,7 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
     """None if the file has vanished. `stamp` is the walk's, used if the file cannot be read."""
     data, failure, oversize = b"", None, False
     try:
-        data, status, stamp = _read_settled(config.file(path))
+        data, status, stamp = read_settled(config.file(path), MAX_PAGE_BYTES)
         oversize = status.st_size > MAX_PAGE_BYTES
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -80,14 +80,14 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
         parsed.page.private = True  # it may say so
     elif stamp != UNSETTLED:
         stamp = schema.page_stamp(config, parsed.page, status)
-    return _page_fields(config, parsed, stamp)
+    return page_fields(config, parsed, stamp)
 
 
-def _read_settled(file: str) -> tuple[bytes, os.stat_result, int]:
+def read_settled(file: str, limit: int) -> tuple[bytes, os.stat_result, int]:
     """A second write within one tick of the file system's clock would keep the same stamp."""
     for _ in range(2):
         now = time.time_ns()
-        data, status = read_start(file, MAX_PAGE_BYTES)
+        data, status = read_start(file, limit)
         whole_seconds = status.st_ctime_ns % 10**9 == 0
         if abs(now - status.st_ctime_ns) > (2 * 10**9 if whole_seconds else 12 * 10**6):
             return data, status, stamp_of(status)
@@ -97,18 +97,20 @@ def _read_settled(file: str) -> tuple[bytes, os.stat_result, int]:
     return data, status, UNSETTLED
 
 
-def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
+def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields:
     page, matter = parsed.page, parsed.matter
     tokenizer = tokenizer_for(page_language(config.settings["language"], parsed))
     sections, destinations = _searchable_sections(parsed)
     names = list(dict.fromkeys([page.title, page.slug, *page.aliases, *matter.values("linktitle")]))
     folder = page.path.rpartition("/")[0].replace("/", " ")
+    if page.log:  # an id says nothing of a subject, and a log's name no more than a folder's
+        names, folder = [matter.first(*TITLE_KEYS) or ""], log_name(page.log)
     described = plain_text(matter.first(*SUMMARY_KEYS) or "")
     summary = page.summary if described.startswith(page.summary[:40]) else f"{page.summary} {described}"
     tags = " ".join([*page.tags, page.type or "", *matter.values("keywords", "categories")])
     own_keys = [key for key in matter.fields if key not in _USUAL_KEYS and matter.values(key)]
     written = _KEY.sub("", without_data(parsed.text[matter.start : matter.stop][:8192]))
-    extra = " ".join([written, *own_keys[:100], *dict.fromkeys(destinations)])
+    extra = " ".join([page.slug if page.log else written, *own_keys[:100], *dict.fromkeys(destinations)])
     extra += "".join(entity_names(parsed.shown)).replace("&", " ")
     stems: list[str] = []
     words: list[str] = []
@@ -123,7 +125,7 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
     name_codes = list(dict.fromkeys(map(codes, names)))
     name_stems = list(dict.fromkeys("".join(stems).split()))
     has_own_summary = bool(described) or bool(opening_quote(parsed.blocks))
-    initials = _initials(page.title, tokenizer)
+    initials = [] if page.log else _initials(page.title, tokenizer)
     section_codes = list(map(codes, sections))
     for section, comment in _comments(parsed):
         marked = [schema.COMMENT + stem for stem in tokenizer.stems(comment).split()]
@@ -143,7 +145,7 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
         starts=list(accumulate(map(len, section_codes[:-1]))),
         listing=_listing(parsed),
         has_own_summary=has_own_summary,
-        is_record=_is_record(page),
+        is_chronicle=_is_chronicle(page),
         days="".join(map(token_code, days)),
         is_copy=page.copy,
     )
@@ -151,7 +153,7 @@ def _page_fields(config: Config, parsed: ParsedPage, stamp: int) -> Fields:
     front = [schema.FRONT + stem for stem in name_stems * 2 + tokenizer.stems(summary).split()]
     text = "".join(stems) + " ".join(name_stems + initials + days + front)
     packed = pack(vars(page)), pack(vars(stored)), pack(vars(sentences)), max(sentences.days, default=0)
-    keys, vocabulary = [*_keys(page), schema.LANGUAGE + tokenizer.language], "".join(words)
+    keys, vocabulary = [*page_keys(page), schema.LANGUAGE + tokenizer.language], "".join(words)
     keys += [schema.SETS + key for key in own_say(matter)]
     if tokenizer.language in COMPOUNDING:
         compounds = {
@@ -172,10 +174,10 @@ def _comments(parsed: ParsedPage) -> Iterator[tuple[int, str]]:
         yield bisect_right(headings, line), comment
 
 
-def _is_record(page: Page) -> bool:
+def _is_chronicle(page: Page) -> bool:
     labels = [page.type or "", *without_suffix(page.path).split("/")]
-    is_labelled = any(label.lower().removesuffix("s") in _RECORDS for label in labels)
-    return is_labelled or page.source or bool(page.day) or "ingested" in page.fields
+    is_labelled = any(label.lower().removesuffix("s") in _CHRONICLES for label in labels)
+    return is_labelled or page.source or bool(page.day or page.log) or "ingested" in page.fields
 
 
 def _initials(title: str, tokenizer: Tokenizer) -> list[str]:
@@ -233,9 +235,14 @@ def _listing(parsed: ParsedPage) -> float:
     return entries / len(parsed.body)
 
 
-def _keys(page: Page) -> list[str]:
-    keys = {schema.IS_PAGE, "id:" + schema.exact_term(page.path)}
-    keys.update(schema.name_key(kind, name) for kind, name in schema.page_names(page) if name)
+def page_keys(page: Page) -> list[str]:
+    if page.log:
+        keys = {schema.IS_RECORD, schema.log_key(page.log), schema.name_key("record", page.slug)}
+    elif is_log(page.path):
+        keys = {schema.IS_LOG, schema.log_key(page.path)}
+    else:
+        keys = {schema.IS_PAGE, "id:" + schema.exact_term(page.path)}
+        keys.update(schema.name_key(kind, name) for kind, name in schema.page_names(page) if name)
     keys.update(schema.link_key(target) for _, target, _, _ in page.links if target and not page.generated)
     keys.update(schema.name_key("tag", tag) for nested in page.tags for tag in (nested, *_folders(nested)))
     keys.update("supersedes:" + schema.link_key(bare_name(name)) for name in page.supersedes)
@@ -257,7 +264,7 @@ def _keys(page: Page) -> list[str]:
         kind + day for kind, day in zip((schema.OPENS, schema.EXPIRES), page.public_days, strict=True) if day
     )
     keys.update(well_formed(f"{schema.HIDES}{key} {glob}") for key, glob in page.hides)
-    for path in (page.path, page.real):
+    for path in (page.log or page.path, page.real):
         keys.update(map(schema.folder_key, _folders(path)))
     keys.update("real:" + schema.exact_term(folder) for folder in _folders(page.real))
     if not page.real.startswith("/"):

@@ -63,6 +63,11 @@ class Reader:
             return self
         return self._view(_visible=self._visible + clauses, is_public=self.is_public or public)
 
+    def without_records(self) -> Reader:
+        if not self.state.records:
+            return self
+        return self.restricted([(Occur.Must, self.any_key([schema.IS_PAGE, schema.IS_LOG]))])
+
     def unrestricted(self) -> Reader:
         """The whole wiki again, for bookkeeping that must not depend on who is asking."""
         return self._view(_visible=[], is_public=False) if self._visible else self
@@ -106,10 +111,13 @@ class Reader:
 
     def frequency(self, token: str, field: str = schema.TEXT) -> int:
         """How many pages have the token. Deleted and hidden pages never make it known."""
-        pages = guarded(self._searcher.doc_freq, field, token)
-        if pages and (self._visible or (self.state.replaced and pages < _EXACT_COUNT_BELOW)):
-            return self.count(Query.term_query(self._schema, field, token, "basic"))
-        return min(pages, self.state.pages)
+        state, found = self.state, guarded(self._searcher.doc_freq, field, token)
+        if found and (self._visible or (state.replaced and found < _EXACT_COUNT_BELOW)):
+            found = self.count(Query.term_query(self._schema, field, token, "basic"))
+        if found and state.size < state.pages + state.records:
+            pages = self.without_records().count(Query.term_query(self._schema, field, token, "basic"))
+            found = pages - (pages - found) * (state.size - state.pages) // state.records  # rounded up
+        return min(found, state.size)
 
     def frequencies(self, mark: str, tokens: Iterable[str]) -> list[tuple[str, int]]:
         """A rough `frequency` of each marked token that is known. It counts deleted and hidden pages."""
@@ -128,6 +136,9 @@ class Reader:
 
     def paths(self) -> list[str]:
         return list(map(schema.path_of, self.key_values("id:")))
+
+    def log_paths(self) -> list[str]:
+        return sorted(map(schema.path_of, self.key_values(schema.IN_LOG)))
 
     def has_key(self, key: str) -> bool:
         """A quick first check: it also counts deleted and hidden pages."""
@@ -195,6 +206,9 @@ class Reader:
         """The page's file. A limited view gives only the version it judged: a later one may be private."""
         from kb.pages.files import read_page_file
 
+        if page.log:  # on its own line, so that it is cited as any page is
+            text = "\n" * (page.body_line - 1) + page.record
+            return text.encode(), read_page_file(self.config.file(page.log), 0)[1]
         data, status = read_page_file(self.config.file(page.path))
         if self._visible:
             status = os.stat(self.config.file(page.path))  # after the read, so that no write slips between
@@ -210,7 +224,7 @@ class Reader:
     def decoded(self, page: Page, data: bytes) -> str:
         """With LF line ends. A public view leaves comments out."""
         text = decode(data, page.encoding)
-        if self.is_public:
+        if self.is_public and not page.log:
             from kb.pages.body import public_text
 
             return public_text(self.config.dialect, page.path, text)

@@ -9,9 +9,9 @@ from kb.hints import Iterator
 from kb.pages.scan import linked_stamp, stamp_of
 from kb.records import NameKind, Page, Record
 from kb.text.encoding import well_formed
-from kb.text.names import caseless, file_stem, fold, is_folder_page, site_domain, without_suffix
+from kb.text.names import caseless, file_stem, fold, is_folder_page, is_log, site_domain, without_suffix
 
-FORMAT = 12
+FORMAT = 13
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more
@@ -51,6 +51,10 @@ SETS = "sets:"  # before such a key, which the page has itself
 LANGUAGE = "language:"
 SUPERSEDES_ANY = "is:superseding"
 IS_REDIRECTS = "is:redirects"
+IS_LOG = "is:log"
+IS_RECORD = "is:record"
+IN_LOG = "log:"  # before the path of a log, which has this key as its records do
+RECORD_VERSION = "held:"  # before that path, a NUL, and a digest of the record: what the index holds of a log
 
 
 class PageTokens(Record):
@@ -67,7 +71,7 @@ class PageTokens(Record):
     starts: list[int]  # where in `body` each heading's section starts
     listing: float  # from 0 to 1: how much of the page is a list of links
     has_own_summary: bool  # written as one, not just the first paragraph
-    is_record: bool  # a log or a source page: it mentions subjects that other pages own
+    is_chronicle: bool  # a log or a source page: it mentions subjects that other pages own
     days: str  # the dates in its text, each once
     is_copy: bool
 
@@ -128,7 +132,11 @@ def path_of(term: str) -> str:
 def page_stamp(config: Config, page: Page, status: os.stat_result) -> int:
     """The stamp that the walk gives a page whose file has this status."""
     stamp = stamp_of(status)
-    return stamp if page.real == page.path else linked_stamp(stamp, config.file(page.real))
+    return (
+        stamp
+        if page.real == page.path and not is_log(page.path)
+        else linked_stamp(stamp, config.file(page.real))
+    )
 
 
 def version_term(path: str, stamp: int) -> str:
@@ -141,6 +149,10 @@ def folder_key(folder: str) -> str:
 
 def name_key(kind: str, name: str) -> str:
     return f"{kind}:{well_formed(fold(name))}"
+
+
+def log_key(path: str) -> str:
+    return IN_LOG + exact_term(path)
 
 
 def retired_key(name: str) -> str:

@@ -19,6 +19,7 @@ Progress = Callable[[str, int, int], None]  # what is being done, how much is do
 Walk = tuple[int, dict[str, int]]  # a fingerprint, and the stamps that give it
 LOCK_FILE = "lock"
 SILENT_SECONDS = 4.0  # after which the holder of a lock in the cache counts as hung
+_RECORDS_WEIGHED = 200
 Seal = list[tuple[str, int, int]]
 
 
@@ -29,10 +30,16 @@ class State(Record):
     seal: Seal  # empty while its first build is under way
     seeded_from: Seal | None  # for a stand-in of a read-only cache: the seal of what it links to
     pages: int = 0
+    records: int = 0
     replaced: int = 0  # deleted documents that are still in the segments
     average_length: float = 1.0
     languages: Sequence[str] = ()  # of the pages' words in Latin script, the commonest first
     unreadable: Sequence[str] = ()  # paths
+
+    @property
+    def size(self) -> int:
+        """In pages, against which a word's rarity is judged. Many records weigh as much as a few."""
+        return self.pages + min(self.records, max(self.pages, _RECORDS_WEIGHED))
 
     def save(self, folder: str) -> None:
         save_cached(os.path.join(folder, "state"), vars(self))

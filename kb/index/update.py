@@ -16,6 +16,7 @@ from kb.index.state import LOCK_FILE, SILENT_SECONDS, Progress, State, Walk, loa
 from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint
 from kb.records import IndexReport
 from kb.system.lock import Lock, LockBusy
+from kb.text.names import is_log
 
 # Deleted documents skew Tantivy's scores, so past these shares a rebuild is better than a change.
 _REPLACED_SHARE = 0.5
@@ -74,7 +75,8 @@ class Update:
         sealed = state.is_sealed(self.folder)
         if (thorough or not sealed) and find_damage(index_dir):
             return None
-        tolerated = max(20.0, state.pages * (_REPLACED_SHARE_THOROUGH if thorough else _REPLACED_SHARE))
+        share = _REPLACED_SHARE_THOROUGH if thorough else _REPLACED_SHARE
+        tolerated = max(20.0, (state.pages + state.records) * share)
         retried = [(path, stamps[path]) for path in state.readable_again(self.config) if path in stamps]
         if sealed and state.fingerprint == fingerprint(stamps) and not retried:
             return state if state.replaced <= tolerated else None
@@ -130,22 +132,24 @@ class Update:
     ) -> State:
         index_dir = os.path.join(self.folder, state.generation)
         stamps = dict(stamps)
-        read = guarded(write.apply_changes, self.config, index, jobs, gone, self.progress)
+        logs = list(filter(is_log, stamps)) if self.config.settings["records"] else []
+        read = guarded(write.apply_changes, self.config, index, jobs, gone, logs, self.progress)
         for path, stamp in read.items():
             if stamp is None:
                 del stamps[path]
             else:
                 stamps[path] = stamp
-                self.indexed += path != REDIRECTS_FILE
+                self.indexed += path != REDIRECTS_FILE and path not in logs
         for entry in os.scandir(index_dir):
             if not entry.is_symlink():
                 os.chmod(entry.path, 0o600)
         state.fingerprint = fingerprint(stamps)
         state.seal = states.seal_of(index_dir)
-        state.pages = len(stamps) - (REDIRECTS_FILE in stamps)
+        state.pages = len(stamps) - (REDIRECTS_FILE in stamps) - sum(log in stamps for log in logs)
         state.replaced = deleted_documents(index_dir)
         state.average_length = guarded(write.average_length, index)
         reader = Reader(self.config, self.folder, state)
+        state.records = reader.count(reader.any_key([schema.IS_RECORD]))
         state.languages = reader.key_values(schema.LANGUAGE)
         state.unreadable = [page.path for page in reader.pages(schema.IS_UNREADABLE)]
         state.save(self.folder)

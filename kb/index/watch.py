@@ -13,7 +13,7 @@ from kb.index.cache import IndexCache
 from kb.index.events import Events
 from kb.index.state import Walk, load_state
 from kb.index.vouch import Voucher
-from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint, is_page_name, stamp_of
+from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint, is_page_name, log_stamps, stamp_of
 
 _TICK_SECONDS = 0.2
 _GATHER_SECONDS = 0.03  # a save is several events, and a checkout thousands
@@ -75,7 +75,7 @@ class _Session:
 
     def _stat_unheard(self) -> list[object]:
         """What can change with no event in a watched folder."""
-        found: list[object] = []
+        found: list[object] = [log_stamps(self._config)]
         for path in ["", REDIRECTS_FILE, *self._links]:
             real = os.path.realpath(self._config.file(path))  # `private` globs go by it
             try:

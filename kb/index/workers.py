@@ -18,18 +18,17 @@ from typing import cast
 
 from kb.config import Config
 from kb.errors import KbError
-from kb.index.document import Fields, read_fields
+from kb.index.document import Fields
+from kb.index.log_documents import Job, do_job
 
 _BATCH = 8
 _BATCHES_AHEAD = 100  # so that the workers go on while the parent commits
 _PACKAGE_HOME = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _WORKER = "import sys; sys.path.append(sys.argv[1]); from kb.index.workers import serve; serve()"
 
-Job = tuple[str, int]  # a path and its stamp
-
 
 def read_in_workers(config: Config, jobs: list[Job], count: int) -> Iterator[Fields | None]:
-    """`read_fields` of every job, in any order."""
+    """`do_job` of every job, in any order."""
     received = 0
     with ExitStack() as stack:
         channels = []
@@ -62,7 +61,7 @@ def serve() -> None:
         ready: Queue[bytes] = Queue(_BATCHES_AHEAD)
         Thread(target=_send, args=(ready, parent), daemon=True).start()
         for start in range(0, len(jobs), _BATCH):
-            ready.put(pickle.dumps([read_fields(config, *job) for job in jobs[start : start + _BATCH]]))
+            ready.put(pickle.dumps([do_job(config, job) for job in jobs[start : start + _BATCH]]))
         ready.join()
     os._exit(0)
 

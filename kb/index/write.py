@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import tantivy
@@ -14,9 +15,11 @@ from kb.config import Config
 from kb.index import schema
 from kb.index.state import Progress
 from kb.system.cores import usable_cores
+from kb.text.names import is_log
 
 if TYPE_CHECKING:
     from kb.index.document import Fields
+    from kb.index.log_documents import Job
 
 _WRITER_MEMORY = 100_000_000
 _PAGES_PER_WORKER = 300  # starting one costs about as much as reading 100 pages
@@ -30,8 +33,11 @@ def create_index(index_dir: str) -> tantivy.Index:
 
 
 def indexed_versions(index: tantivy.Index) -> set[str]:
-    live = index.searcher().terms_with_prefix(schema.VERSION, "", tantivy.Query.all_query())
-    return {term for term, _ in live}
+    return _live_terms(index, schema.VERSION, "")
+
+
+def _live_terms(index: tantivy.Index, field: str, prefix: str) -> set[str]:
+    return {term for term, _ in index.searcher().terms_with_prefix(field, prefix, tantivy.Query.all_query())}
 
 
 def apply_changes(
@@ -39,9 +45,10 @@ def apply_changes(
     index: tantivy.Index,
     jobs: list[tuple[str, int]],
     gone: set[str],
+    logs: list[str],
     progress: Progress | None,
 ) -> dict[str, int | None]:
-    """Delete the versions in `gone` and index each job's file.
+    """Delete the versions in `gone` and index each job's file. `logs` are all that the wiki has.
 
     Returns the stamp that each file had when it was read, or None if it had vanished.
     """
@@ -52,17 +59,23 @@ def apply_changes(
         writer.garbage_collect_files()  # what a killed writer left would block every later commit
         for version in gone:
             writer.delete_documents_by_term(schema.VERSION, version)
+        for key in _live_terms(index, schema.KEYS, schema.IN_LOG).difference(map(schema.log_key, logs)):
+            writer.delete_documents_by_term(schema.KEYS, key)
+        work: list[Job] = [job for job in jobs if not is_log(job[0])]
+        last = [_log_changes(config, index, writer, job, work) for job in jobs if is_log(job[0])]
         started = committed = time.monotonic()
-        for done, fields in enumerate(_read_all(config, jobs), 1):
+        # A log's own document comes after its records, since it says that they are all there.
+        for done, fields in enumerate(chain(_read_all(config, work), last), 1):
             if fields:
                 writer.add_document(_document(fields))
-                read[fields.path] = fields.stamp
+                if fields.stamp is not None:
+                    read[fields.path] = fields.stamp
             interval = min(max((committed - started) / 2, _COMMIT_SECONDS[0]), _COMMIT_SECONDS[1])
-            if time.monotonic() - committed > interval and done < len(jobs):
+            if time.monotonic() - committed > interval and done < len(work):
                 writer.commit()
                 committed = time.monotonic()
             if progress:
-                progress("indexing", done, len(jobs))
+                progress("indexing", done, len(work) + len(last))
         writer.commit()
         writer.wait_merging_threads()
     finally:
@@ -71,21 +84,36 @@ def apply_changes(
     return read
 
 
-def _read_all(config: Config, jobs: list[tuple[str, int]]) -> Iterator[Fields | None]:
+def _log_changes(
+    config: Config, index: tantivy.Index, writer: tantivy.IndexWriter, job: tuple[str, int], work: list[Job]
+) -> Fields | None:
+    """Deletes the records that the log no longer has, and adds its new ones to `work`."""
+    from kb.index.log_documents import read_log_fields, versions_start
+
+    own, records = read_log_fields(config, *job)
+    held = _live_terms(index, schema.KEYS, versions_start(job[0]))
+    for version in held.difference(record.version for record in records):
+        writer.delete_documents_by_term(schema.KEYS, version)
+    work += [record for record in records if record.version not in held]
+    return own
+
+
+def _read_all(config: Config, jobs: list[Job]) -> Iterator[Fields | None]:
     count = min(usable_cores(), _MAX_WORKERS, len(jobs) // _PAGES_PER_WORKER)
     if count > 1 and sys.executable:
         from kb.index.workers import read_in_workers
 
         yield from read_in_workers(config, jobs, count)
     elif jobs:  # the parsers are slow to import, and a deletion needs none
-        from kb.index.document import read_fields
+        from kb.index.log_documents import do_job
 
-        yield from (read_fields(config, *job) for job in jobs)
+        yield from (do_job(config, job) for job in jobs)
 
 
 def _document(fields: Fields) -> tantivy.Document:
     document = tantivy.Document()
-    document.add_text(schema.VERSION, schema.version_term(fields.path, fields.stamp))
+    if fields.stamp is not None:
+        document.add_text(schema.VERSION, schema.version_term(fields.path, fields.stamp))
     for key in fields.keys:
         document.add_text(schema.KEYS, key)
     document.add_bytes(schema.PAGE, fields.page)
@@ -100,5 +128,10 @@ def _document(fields: Fields) -> tantivy.Document:
 
 
 def average_length(index: tantivy.Index) -> float:
+    """Of the pages, if there are any: records are short, and would make every page seem long."""
     request = {"length": {"avg": {"field": schema.LENGTH}}}
-    return index.searcher().aggregate(tantivy.Query.all_query(), request)["length"]["value"] or 1.0
+    for key in (schema.IS_PAGE, schema.IS_RECORD):
+        having = tantivy.Query.term_query(index.schema, schema.KEYS, key)
+        if length := index.searcher().aggregate(having, request)["length"]["value"]:
+            return float(length)
+    return 1.0

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 
-from kb.edits.page_file import real_file
+from kb.edits.page_file import check_may_edit, real_file
 from kb.errors import KbError
 from kb.lint.survey import Fault, Survey, digest
 from kb.system.json_file import read_versioned, write_file
@@ -54,6 +54,7 @@ class Baseline:
         lines = ",".join(f"\n  {as_json(row)}" for row in sorted(shown))
         config = self._survey.reader.config
         file = real_file(config, os.path.relpath(self.file, config.pages))
+        check_may_edit()
         write_file(file, f'{{"version": {FORMAT_VERSION}, "accepted": [{lines}\n]}}\n')
 
     def _key(self, row: list[str]) -> tuple[str, str]:

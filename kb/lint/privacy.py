@@ -21,7 +21,7 @@ _REFERENCE = re.compile(r"^\[[^\]]+\]: \S+$")
 
 
 def secrets(survey: Survey) -> Iterator[Fault]:
-    for page in survey.pages:
+    for page in survey.pages + survey.logs:
         text = survey.text(page) if page.path not in survey.hidden and survey.is_checked(page.path) else ""
         line, counted = 1, 0
         for start, end, kind in find_credentials(text):

@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple
 from kb.credentials import redacted
 from kb.errors import KbError
 from kb.index.reader import Reader
-from kb.lint import claims, duplicates, links, names, pages, ports, privacy
+from kb.lint import claims, duplicates, links, logs, names, pages, ports, privacy
 from kb.lint.baseline import Baseline
 from kb.lint.survey import Fault, Survey
+from kb.lookup.view import LIFT_LIMITS
 from kb.records import Record
 from kb.text.names import caseless
 
@@ -37,6 +38,8 @@ RULES = {
     "front-matter": Rule("pages", "error", pages.unreadable_front_matter),
     "conflict": Rule("pages", "error", pages.conflicts),
     "placeholder": Rule("pages", "error", pages.placeholders),
+    "bad-record": Rule("logs", "error", logs.bad_records),
+    "log-rewritten": Rule("logs", "error", logs.rewritten_logs),
     "private-link": Rule("privacy", "warning", privacy.private_links),
     "port-conflict": Rule("claims", "warning", ports.port_conflicts),
     "superseded": Rule("claims", "warning", claims.superseded_but_active),
@@ -81,7 +84,7 @@ def lint(
     only = [word for given in only for word in given.split(",")]
     chosen = _chosen_rules(only)
     if reader.is_restricted and "private-quote" in chosen:
-        raise KbError("the privacy check must see every page. Open the wiki without allow, deny or public")
+        raise KbError(f"the privacy check must see every page. {LIFT_LIMITS}")
     switched_off, problems = _switched_off(reader)
     survey = Survey(reader)
     known = Baseline(survey)

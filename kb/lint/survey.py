@@ -7,13 +7,14 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from kb.index.reader import Reader
+from kb.index.schema import IS_LOG
 from kb.lookup.links import LinkResolver
 from kb.lookup.unpublished import unpublished_paths
 from kb.pages.front_matter import FrontMatter, read_front_matter
 from kb.pages.key_lines import find_entries
 from kb.pages.markdown import parse_blocks, without_code
 from kb.records import Page
-from kb.text.names import caseless
+from kb.text.names import caseless, is_database
 
 _SHORTCODE_TAG = re.compile(r"\{\{<\s*(/?)\s*([\w./-]+)")
 _MATH_OR_COMMENT = re.compile(r"\$\$|%%")
@@ -42,6 +43,7 @@ class Survey:
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
         self.pages = reader.pages()
+        self.logs = [log for log in reader.pages(IS_LOG) if not is_database(log.path)]
         self.resolver = LinkResolver(reader, self.pages)
         self._texts: dict[str, str] = {}
         self._lines: dict[str, list[str]] = {}

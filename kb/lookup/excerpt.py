@@ -36,7 +36,7 @@ def section_span(page: Page, heading: str, total_lines: int) -> tuple[int, int]:
 def make_excerpt(
     reader: Reader, name: str, section: str | None, lines: int | None, start: int | None, full: bool
 ) -> tuple[Page, Excerpt]:
-    match, heading = find_page(reader, name)
+    match, heading = find_page(reader, name, or_record=True)
     found = (
         heading
         if heading and (block_span(match.page, heading) or heading_line(match.page, heading))
@@ -49,7 +49,7 @@ def make_excerpt(
     data, status = reader.read(page)
     all_lines = split_lines(reader.decoded(page, data))
     first, last = section_span(page, section, len(all_lines)) if section else (1, len(all_lines))
-    first = start or first
+    first = start or (page.body_line if page.log else first)
     if first > max(last, 1):
         raise KbError(f"--from {first} is past the end: the last line is {last}")
     wanted = all_lines[first - 1 : last]
@@ -57,6 +57,7 @@ def make_excerpt(
         lines = _SECTION_LINES if section else DEFAULT_LINES
     shown = wanted if full else _within_limits(wanted, lines)
     is_cut_top = not (section or start) and len(shown) < len(wanted)
+    linking = [] if page.log else backlinks(reader, page, limit=_BACKLINKS_NAMED)
     return page, Excerpt(
         **page_info(config, page),
         via=match.via,
@@ -68,10 +69,10 @@ def make_excerpt(
         text="".join(line + "\n" for line in shown),
         lines=(first, first + len(shown) - 1),
         total_lines=len(all_lines),
-        truncated=shown != wanted or status.st_size > MAX_PAGE_BYTES,
+        truncated=shown != wanted or (status.st_size > MAX_PAGE_BYTES and not page.log),
         outline=[Heading(level=level, heading=text, line=line) for level, text, line in page.outline],
         hash=content_hash(data),
-        backlinks=[source.path for source, _ in backlinks(reader, page, limit=_BACKLINKS_NAMED)],
+        backlinks=[source.path for source, _ in linking],
         notes=[],
         stale=None,
         section=section,

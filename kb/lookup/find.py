@@ -3,14 +3,16 @@
 from kb.errors import AmbiguousName, PageNotFound
 from kb.index.reader import Reader
 from kb.lookup.query import check_query
-from kb.lookup.resolve import Match, follow_redirects, locate
+from kb.lookup.resolve import Match, follow_redirects, locate, record_matches
 from kb.text.names import bare_name, without_suffix
 
 
-def find_page(reader: Reader, name: str) -> tuple[Match, str | None]:
+def find_page(reader: Reader, name: str, *, or_record: bool = False) -> tuple[Match, str | None]:
     """The page, and the heading if the name was `NAME#Heading`."""
     check_query(name)
     matches, heading = locate(reader, name)
+    if or_record and (heading or not matches) and (records := record_matches(reader, name)):
+        matches, heading = records, None
     if len(matches) > 1:
         raise AmbiguousName(name, [match.page.path for match in matches])
     if not matches:
@@ -24,5 +26,5 @@ def suggest(reader: Reader, name: str, limit: int = 3) -> list[str]:
     """The paths of the pages that an unknown name most likely meant."""
     from kb.lookup.search import Ranking
 
-    ranking = Ranking(reader, without_suffix(bare_name(name)), limit)
+    ranking = Ranking(reader, without_suffix(bare_name(name)), limit, reader.without_records())
     return [candidate.tokens.path for candidate in ranking.candidates()[:limit]]

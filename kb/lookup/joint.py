@@ -16,11 +16,12 @@ class _JointWords(Reader):
     """All that a query asks of a wiki's words, answered for several. It has no pages to read."""
 
     def __init__(self, readers: list[Reader]) -> None:
-        self._readers = readers = sorted(readers, key=lambda reader: -reader.state.pages)
+        self._readers = readers = sorted(readers, key=lambda reader: -reader.state.size)
         self._schema = readers[0]._schema
-        pages = sum([reader.state.pages for reader in readers])
-        length = sum([reader.state.pages * reader.state.average_length for reader in readers])
+        pages = sum([reader.state.size for reader in readers])
+        length = sum([reader.state.size * reader.state.average_length for reader in readers])
         self.state = State(**vars(readers[0].state))
+        self.state.records = 0  # counted among the pages
         self.state.pages, self.state.average_length = pages, length / pages if length else 1.0
         self.tokenizers = list(dict.fromkeys(each for reader in readers for each in reader.tokenizers))
         self.tokenizer = self.tokenizers[0]

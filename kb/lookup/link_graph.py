@@ -1,7 +1,7 @@
 """`kb page links`: what a page links to, what links to it, and which of its links lead nowhere."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from kb.errors import KbError
 from kb.index.reader import Reader
@@ -34,6 +34,8 @@ class PageLinks(Record):
     backlinks: list[LinkedPage]
     unresolved: list[UnresolvedLink]
     truncated: bool
+    title: str = ""
+    edges: Sequence[tuple[str, str]] = ()  # every link among these pages, by the paths of its two ends
 
 
 def page_links(reader: Reader, name: str, depth: int) -> PageLinks:
@@ -52,7 +54,17 @@ def page_links(reader: Reader, name: str, depth: int) -> PageLinks:
 
     out = _reach(start, depth, links_out)
     back = _reach(start, depth, lambda page: iter(backlinks(reader, page, resolver)))
+    shown = dict.fromkeys([start.path, *(each.path for each in out[:_MAX_LINKED] + back[:_MAX_LINKED])])
+    edges = [
+        (page.path, linked.path)
+        for page in filter(None, map(reader.page_at, shown))
+        for style, target in dict.fromkeys(link[:2] for link in page.links)
+        if (linked := resolver.resolve(page.path, style, target)) and linked.path in shown
+        if linked.path != page.path
+    ]
     return PageLinks(
+        title=start.title,
+        edges=list(dict.fromkeys(edges)),
         path=start.path,
         links=out[:_MAX_LINKED],
         backlinks=back[:_MAX_LINKED],

@@ -19,7 +19,7 @@ TEXT_READ = 64 * 1024
 _OWNERS = 3
 _CONSIDERED = (10, 200)  # in a wiki of daily pages, the first owner may lie far down
 _QUERY_WORDS = 16
-_RECORD = re.compile(
+_CHRONICLE = re.compile(
     r"(?:(?:change|work|activity|ingest|session|daily|wiki) ?)?logs?|journals?|daily(?: notes)?|digests?"
     r"|(?:wiki )?lint(?: (?:reports?|results?|pass))?|reports"
 )
@@ -31,11 +31,13 @@ def likely_owners(view: View, reader: Reader, name: str, text: str = "") -> list
         query := _telling_words(reader, f"{name} {name} {text[:TEXT_READ]}") if text.strip() else name.strip()
     ):
         return []
-    within = reader.restricted([(Occur.MustNot, reader.any_key([IS_SOURCE, IS_COPY, IS_DIGEST]))])
+    within = reader.without_records().restricted(
+        [(Occur.MustNot, reader.any_key([IS_SOURCE, IS_COPY, IS_DIGEST]))]
+    )
     for limit in _CONSIDERED:
         found = read_for([view], Ranking(reader, query, limit, within), None, None).ranking.candidates()
         pages = (reader.page(candidate.address) for candidate in found)
-        owners = [page.path for page in pages if not (page.generated or _is_record(page))][:_OWNERS]
+        owners = [page.path for page in pages if not (page.generated or _is_chronicle(page))][:_OWNERS]
         if len(owners) == _OWNERS or len(found) < limit:
             break
     return owners
@@ -48,15 +50,15 @@ def _telling_words(reader: Reader, text: str) -> str:
     for word, count in Counter(word.lower() for word in words).most_common(2000):
         tokens = reader.tokenizer.stems(word).split()
         if pages := max(map(reader.frequency, tokens), default=0):
-            weights[word] = (1 + log(count)) * log(1 + reader.state.pages / pages)
+            weights[word] = (1 + log(count)) * log(1 + reader.state.size / pages)
     chosen = set(sorted(weights, key=lambda word: -weights[word])[:_QUERY_WORDS])
     return " ".join(word for word in dict.fromkeys(map(str.lower, words)) if word in chosen)
 
 
-def _is_record(page: Page) -> bool:
+def _is_chronicle(page: Page) -> bool:
     """A log, a daily page or a lint report mentions every subject, and owns none."""
     names = [own_name(page.path), page.title, page.type or "", *page.path.split("/")[:-1]]
     bare = [" ".join(re.findall(r"[^\W\d_]+", name.lower())) for name in names]
     dated = sum(bool(find_days(heading)) for _, heading, _ in page.outline[:100])
     is_by_day = dated >= 3 and dated >= 0.8 * (len(page.outline[:100]) - 1) and not page.type
-    return any(map(_RECORD.fullmatch, bare)) or bool(page.day and not bare[0]) or is_by_day
+    return any(map(_CHRONICLE.fullmatch, bare)) or bool(page.day and not bare[0]) or is_by_day

@@ -52,7 +52,7 @@ class ParsedQuery:
         self.rarities: dict[str, float] = {}  # by stem: of a word's other forms
         self.average_length = reader.state.average_length  # of the pages that it is asked of
         self._reader = reader
-        self._pages = reader.state.pages
+        self._pages = reader.state.size
         self._weights = weights
         self._by_stem: dict[str, Term] = {}
         text = well_formed(text)

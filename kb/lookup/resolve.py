@@ -4,12 +4,13 @@ import os
 
 from tantivy import DocAddress
 
+from kb.config import Config
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.places import is_under
 from kb.records import NameKind, Page
 from kb.text.encoding import well_formed
-from kb.text.names import bare_name, caseless, fold, site_domain, without_suffix
+from kb.text.names import bare_name, caseless, fold, log_name, site_domain, without_suffix
 
 KINDS: tuple[NameKind, ...] = ("path", "slug", "title", "alias", "redirect", "repo", "site")
 _OWN_KINDS = KINDS[:4]
@@ -55,6 +56,31 @@ def locate(reader: Reader, name: str) -> tuple[list[Match], str | None]:
         if matches and not (name[:cut].strip("#").count("#") and matches[0].rank[1] == _OTHER_SEPARATORS):
             return matches, name[cut + 1 :].strip()
     return whole, None
+
+
+def record_matches(reader: Reader, name: str) -> list[Match]:
+    """The records called `ID` or `LOG#ID`. Only a lookup asks: nothing edits or links to a record."""
+    if not reader.state.records:
+        return []
+    name = bare_name(name)
+    cuts = [("", name), *((name[:at], name[at + 1 :]) for at, char in enumerate(name[:1024]) if char == "#")]
+    matches = []
+    for log, id in cuts[:8]:
+        for address in reader.addresses([schema.name_key("record", id)], _MAX_SHARING_A_NAME):
+            page = reader.page(address)
+            if not log or is_log_named(reader.config, page.log or "", log):
+                rank = (0, -1) if log else (1, 1)  # a bare id comes after any page of that name
+                matches.append(Match(page, address, "id", (*rank, _difference(page.slug, id.strip()))))
+    best = min([match.rank for match in matches], default=None)
+    return sorted([match for match in matches if match.rank == best], key=lambda match: match.page.path)
+
+
+def is_log_named(config: Config, path: str, name: str) -> bool:
+    """By its stem, its file's name, or its path from the pages' folder, the wiki's root or `/`."""
+    file = config.file(path)
+    files = [caseless(os.path.normpath(os.path.join(top, name))) for top in (config.pages, config.root)]
+    is_at = not {caseless(file), caseless(file.rpartition(".")[0])}.isdisjoint(files)
+    return is_at or fold(name) in (fold(log_name(path)), fold(os.path.basename(path)))
 
 
 def name_to_type(page: Page, slug_owners: list[Match]) -> str:

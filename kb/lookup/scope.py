@@ -29,20 +29,24 @@ def checked_folder(config: Config, given: str, flag: str) -> str:
     return folder
 
 
-def _inside_key(folder: str) -> str:
-    return schema.IS_PAGE if folder == "." else schema.folder_key(folder)
+def _inside_keys(folder: str) -> list[str]:
+    return [schema.IS_PAGE, schema.IS_LOG, schema.IS_RECORD] if folder == "." else [schema.folder_key(folder)]
 
 
-def visible(reader: Reader, allow: Texts = None, deny: Texts = None, public: bool = False) -> Reader:
+def visible(
+    reader: Reader, allow: Texts = None, deny: Texts = None, public: bool = False, route: str | None = None
+) -> Reader:
     """A view without the pages outside `allow`, inside `deny` or, with `public`, unpublished.
 
     Folders are compared by their real paths. `allow` is matched exactly and `deny` in any letter
     case, so that each errs towards hiding.
     """
     clauses: list[Clause] = []
-    if allowed := [checked_folder(reader.config, folder, "--allow") for folder in as_list(allow)]:
+    given_by = f"[routes.{route}] " if route else "--"
+    if allowed := [checked_folder(reader.config, folder, given_by + "allow") for folder in as_list(allow)]:
         clauses.append((Occur.Must, reader.any_key("real:" + schema.exact_term(real) for real in allowed)))
-    hidden = [_inside_key(checked_folder(reader.config, folder, "--deny")) for folder in as_list(deny)]
+    denied = [checked_folder(reader.config, folder, given_by + "deny") for folder in as_list(deny)]
+    hidden = [key for folder in denied for key in _inside_keys(folder)]
     if public and not reader.is_public:
         from kb.lookup.unpublished import unpublished_keys
 
@@ -56,12 +60,11 @@ def filtered(reader: Reader, types: Texts, tags: Texts, folders: Texts) -> Reade
     """A view of the pages with one of the types, all of the tags, and in one of the folders."""
     groups = [[schema.name_key("tag", tag)] for tag in as_list(tags)]
     groups.append([schema.name_key("type", name) for name in as_list(types)])
-    groups.append([_filter_key(reader, folder) for folder in as_list(folders)])
+    groups.append([key for folder in as_list(folders) for key in _filter_keys(reader, folder)])
     return reader.restricted([(Occur.Must, reader.any_key(keys)) for keys in groups if keys])
 
 
-def _filter_key(reader: Reader, folder: str) -> str:
-    as_typed = _inside_key(os.path.normpath(folder).strip("/") or ".")
-    return (
-        as_typed if reader.has_key(as_typed) else _inside_key(checked_folder(reader.config, folder, "--in"))
-    )
+def _filter_keys(reader: Reader, folder: str) -> list[str]:
+    as_typed = _inside_keys(os.path.normpath(folder).strip("/") or ".")
+    is_known = reader.has_key(as_typed[0])
+    return as_typed if is_known else _inside_keys(checked_folder(reader.config, folder, "--in"))

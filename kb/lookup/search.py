@@ -7,10 +7,10 @@ from tantivy import DocAddress, Occur, Query
 from kb.errors import KbError
 from kb.hints import Protocol
 from kb.index.reader import Reader
-from kb.index.schema import FRONT, IS_COPY, page_names
+from kb.index.schema import FRONT, IS_COPY, IS_RECORD, page_names
 from kb.lookup.query import ParsedQuery, check_query
 from kb.lookup.rank import Scorer, section_scores
-from kb.lookup.resolve import Match, find_matches
+from kb.lookup.resolve import Match, find_matches, record_matches
 from kb.lookup.weights import WEIGHTS, Weights
 from kb.records import MatchKind, Record
 from kb.text.names import bare_name, fold
@@ -126,17 +126,22 @@ class Ranking:
         self.meaning: Meaning | None = None
         self._found: dict[tuple[int, int], Candidate] = {}
         self._add_exact_names()
-        if not self.within.has_key(IS_COPY):
-            self._add_text_matches(self.within)
+        if self.within.state.records:  # they are short, and so would take every place among the candidates
+            self._add_real_matches(self.within.without_records())
+            self._add_text_matches(self.within.restricted([(Occur.Must, self.within.any_key([IS_RECORD]))]))
+        else:
+            self._add_real_matches(self.within)
+
+    def _add_real_matches(self, within: Reader) -> None:
+        if not within.has_key(IS_COPY):
+            self._add_text_matches(within)
             return
-        copies = self.within.any_key([IS_COPY])
-        real = self.within.restricted([(Occur.MustNot, copies)])
+        copies = within.any_key([IS_COPY])
+        real = within.restricted([(Occur.MustNot, copies)])
         self._add_text_matches(real)
         # A copy is worth showing only for a word that it alone has.
-        if any(
-            self.within.frequency(term.stem) and not real.frequency(term.stem) for term in self.query.terms
-        ):
-            self._add_text_matches(self.within.restricted([(Occur.Must, copies)]))
+        if any(within.frequency(term.stem) and not real.frequency(term.stem) for term in self.query.terms):
+            self._add_text_matches(within.restricted([(Occur.Must, copies)]))
 
     @property
     def by_meaning(self) -> bool:
@@ -160,7 +165,7 @@ class Ranking:
         matches = find_matches(self.within, name)
         if not matches and name != self.text.strip():
             matches = find_matches(self.within, name.partition("#")[0])
-        for match in matches:
+        for match in matches + record_matches(self.within, name):
             if (match.page.copy and match.via != "path") or _differs_by_dot(name, match):
                 continue
             candidate = self.candidate(match.address)

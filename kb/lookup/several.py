@@ -9,7 +9,7 @@ from kb.hints import Callable, T
 from kb.index.cache import IndexCache
 from kb.index.reader import Reader
 from kb.lookup.scope import find_folder
-from kb.lookup.view import View
+from kb.lookup.view import Limit, View
 from kb.wiki_names import known_folders
 
 # From a wiki's reader and the folders to search in: all that the caller sees, and what the filters leave.
@@ -19,7 +19,7 @@ Part = tuple[View, Reader, Reader]
 
 def views_with(own: View, also: list["View | str | os.PathLike[str]"], all_wikis: bool) -> list[View]:
     """A view keeps its limits. A wiki that is only named gets the caller's, for the folders that it has."""
-    first = own.cache.config
+    first = own.current_cache().config
     given = {view.cache.config.root: view for view in also if isinstance(view, View)}
     configs = [first, *(find_wiki(name, first.cwd) for name in also if not isinstance(name, View))]
     for folder in filter(os.path.isdir, known_folders() if all_wikis else ()):
@@ -30,12 +30,17 @@ def views_with(own: View, also: list["View | str | os.PathLike[str]"], all_wikis
     configs = list({config.root: config for config in configs if config.root not in given}.values())
     views = []
     for config in configs:
-        allow, deny = (_own_folders(config, folders, configs) for folders in own.folders)
-        if config.root == first.root and (allow, deny) == own.folders:
+        limits = [_own_limit(config, limit, configs) for limit in own.limits]
+        if config.root == first.root and limits == own.limits:
             views.append(own)
-        elif allow or not own.folders[0]:
-            views.append(View(IndexCache(config, own.cache.progress), allow, deny, own.public))
+        elif all(here.allow or not asked.allow for here, asked in zip(limits, own.limits, strict=True)):
+            views.append(View(IndexCache(config, own.cache.progress), limits))
     return views + list(given.values())
+
+
+def _own_limit(config: Config, limit: Limit, everywhere: list[Config]) -> Limit:
+    allow, deny = (_own_folders(config, folders, everywhere) for folders in (limit.allow, limit.deny))
+    return Limit(allow=allow, deny=deny, public=limit.public, route=limit.route)
 
 
 def _own_folders(config: Config, folders: list[str], everywhere: list[Config]) -> list[str]:

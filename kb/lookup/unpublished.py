@@ -15,6 +15,7 @@ from kb.pages.hiding import Rule, default_rules
 from kb.pages.ignored import ignore_files, ignored_paths, page_folders
 from kb.system.cached import remembered
 from kb.system.clock import local_day
+from kb.text.names import is_log
 
 
 def unpublished_keys(reader: Reader) -> list[str]:
@@ -26,18 +27,22 @@ def unpublished_keys(reader: Reader) -> list[str]:
     hidden, rules = git_ignored(whole), hiding_rules(whole)
     for key in {rule.key for rule in rules}:
         silent = whole.restricted([(Occur.MustNot, whole.any_key([schema.SETS + key]))])
-        files = {path: whole.config.file(path) for path in silent.paths()}
+        files = {path: whole.config.file(path) for path in silent.paths() + silent.log_paths()}
         for rule in (rule for rule in rules if rule.key == key):
             hidden += [path for path, file in files.items() if rule.hides(file)]
-    return keys + ["id:" + schema.exact_term(path) for path in hidden]
+    return keys + [
+        schema.log_key(path) if is_log(path) else "id:" + schema.exact_term(path) for path in hidden
+    ]
 
 
 def unpublished_paths(reader: Reader) -> set[str]:
-    return {reader.page(address).path for address in reader.addresses(unpublished_keys(reader))}
+    """Of pages and logs."""
+    files = reader.without_records()
+    return {files.page(address).path for address in files.addresses(unpublished_keys(reader))}
 
 
 def git_ignored(reader: Reader) -> list[str]:
-    config, paths = reader.config, reader.unrestricted().paths()
+    config, paths = reader.config, reader.unrestricted().paths() + reader.unrestricted().log_paths()
     if not (files := ignore_files(config, paths, with_users=True)):
         return []
     made_from = reader.state.signature, reader.state.fingerprint, files

@@ -2,29 +2,60 @@
 
 from __future__ import annotations
 
-from kb.config import find_wiki
+from kb.config import Config, find_wiki
 from kb.data_folder import meaning_switch
 from kb.errors import IndexBehind, IndexDamaged, KbError
-from kb.hints import Callable, T
+from kb.hints import Callable, Mapping, Sequence, T
 from kb.index.cache import IndexCache
 from kb.index.reader import Reader
-from kb.records import Texts, as_list
+from kb.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kb.lookup.meaning.deep import DeepSearch
 
+LIFT_LIMITS = "Do that without --route, KB_ROUTE, --allow, --deny or --public"
+
+
+class Limit(Record):
+    """A caller sees only the pages that each of its limits leaves, so one more can never widen a view."""
+
+    allow: list[str]
+    deny: list[str]
+    public: bool
+    route: str | None = None
+
+
+def routes_in(environ: Mapping[str, str]) -> list[str]:
+    return list(filter(None, map(str.strip, environ.get("KB_ROUTE", "").split(","))))
+
+
+def route_limit(config: Config, name: str) -> Limit:
+    routes = config.settings["routes"]
+    if name not in routes:
+        known = f"It has: {', '.join(routes)}" if routes else "Add [routes.NAME] to its kb.toml"
+        raise KbError(f"the wiki {config.root} has no route {name!r} (from --route or KB_ROUTE). {known}")
+    return Limit(route=name, **{key: routes[name][key] for key in ("allow", "deny", "public")})
+
 
 class View:
-    def __init__(self, cache: IndexCache, allow: Texts, deny: Texts, public: bool) -> None:
-        allow, deny = as_list(allow), as_list(deny)
+    def __init__(self, cache: IndexCache, limits: Sequence[Limit] = (), routes: Sequence[str] = ()) -> None:
         self.cache = cache
-        self.public = public
-        self.is_limited = bool(allow or deny or public)
+        self._own_limits = [limit for limit in limits if limit.allow or limit.deny or limit.public]
+        self.routes = list(dict.fromkeys(routes))
         self.assumes_meaning = False  # even if the user has not switched it on
-        self.folders = allow, deny
         self._frozen: Reader | None = None
         self._deep: DeepSearch | None = None
+
+    @property
+    def limits(self) -> list[Limit]:
+        """With the routes as kb.toml has them now."""
+        of_routes = [route_limit(self.cache.config, name) for name in self.routes]
+        return self._own_limits + [limit for limit in of_routes if limit.allow or limit.deny or limit.public]
+
+    @property
+    def is_limited(self) -> bool:
+        return bool(self.limits)
 
     def current_cache(self) -> IndexCache:
         known = self.cache.config
@@ -33,7 +64,7 @@ class View:
         return self.cache
 
     def snapshot(self) -> View:
-        view = View(self.cache if self._frozen else self.current_cache(), *self.folders, self.public)
+        view = View(self.cache if self._frozen else self.current_cache(), self._own_limits, self.routes)
         view._frozen, view._deep = self._frozen or self.cache.open(), self._deep
         return view
 
@@ -80,12 +111,14 @@ class View:
         return self._deep
 
     def need_no_limits(self, task: str) -> None:
+        if self.routes:
+            self.current_cache()
         if self.is_limited:
-            raise KbError(f"a limited Wiki cannot {task}. Open it without allow, deny or public")
+            raise KbError(f"a limited Wiki cannot {task}. {LIFT_LIMITS}")
 
     def _limited(self, reader: Reader) -> Reader:
-        if not self.is_limited:
-            return reader
-        from kb.lookup.scope import visible
+        for limit in self.limits:
+            from kb.lookup.scope import visible
 
-        return visible(reader, *self.folders, self.public)
+            reader = visible(reader, **vars(limit))
+        return reader

@@ -10,6 +10,7 @@ from kb.mcp.tool import Tool, field, texts
 from kb.mcp.tools import NAME
 from kb.render.edits import render_edit, render_edits
 from kb.render.notes import render_captured
+from kb.render.tables import render_added_record
 from kb.wiki import Wiki
 
 
@@ -109,6 +110,14 @@ EDIT_TOOLS = (
             items=field("object", properties={"action": {"enum": list(FIELDS)}, "name": field("string")}),
         ),
     ).that("changes"),
+    Tool(
+        "record_add",
+        Wiki.add_record,
+        lambda added, _: render_added_record(added),
+        "Append a record to a log. It gets an id and a date; a given id supersedes the earlier record.",
+        log=field("string", "The file's stem"),
+        fields=field("object"),
+    ).that("adds"),
     Tool(
         "raw_add",
         _capture,

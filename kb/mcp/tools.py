@@ -11,11 +11,16 @@ from kb.render.listing import render_listing
 from kb.render.lookups import render_excerpt, render_hits
 from kb.render.notes import render_inbox, render_queued
 from kb.render.reports import render_stale, render_unbound
+from kb.render.tables import render_rows
 from kb.wiki import Wiki
 
 
 def _inbox(wiki: Wiki, name: str | None = None, all: bool = False, full: bool = False) -> kb.Inbox:
     return wiki.inbox(name, all=all)
+
+
+def _sql(wiki: Wiki, query: str | None = None, n: int = 100) -> kb.Rows:
+    return wiki.sql(query, n=n)
 
 
 def _stale(wiki: Wiki, unbound: bool = False, full: bool = False) -> kb.StaleReport | kb.UnboundReport:
@@ -85,6 +90,14 @@ TOOLS = (
         sort=texts("Fields, such as -updated"),
         fields=texts("Those to show"),
         n=field("integer", default=50),
+    ),
+    Tool(
+        "sql",
+        _sql,
+        lambda result, _: "\n".join([render_rows(result, full=False), *result.problems[:3]]),
+        "Run a read-only SQLite query over pages, fields, links, notes and logs.",
+        query=field("string", "Omit it for the tables"),
+        n=field("integer", default=100),
     ),
     Tool(
         "links",

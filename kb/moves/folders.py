@@ -9,8 +9,8 @@ from kb.edits.steps import may_be_renamed
 from kb.errors import KbError
 from kb.moves.results import Move
 from kb.pages.globs import Globs
-from kb.pages.scan import is_page_name, is_skipped_folder
-from kb.text.names import is_folder_page, without_suffix
+from kb.pages.scan import is_page_name
+from kb.text.names import is_folder_page, is_skipped_folder, without_suffix
 
 
 def expand(config: Config, move: Move, pages: set[str]) -> tuple[str | None, list[Move]]:

@@ -8,9 +8,10 @@ from kb.config import Config
 from kb.pages.copies import is_built
 from kb.pages.dialects import BACKUP_FOLDERS
 from kb.pages.files import MAX_PAGE_BYTES
-from kb.pages.scan import CANVAS, REDIRECTS_FILE, is_page_name, is_skipped_folder
+from kb.pages.scan import CANVAS, REDIRECTS_FILE, is_page_name
 from kb.system.files import MIB, read_start
 from kb.text.encoding import decode
+from kb.text.names import is_skipped_folder
 
 
 def other_texts(config: Config, pages: set[str]) -> Iterator[tuple[str, str]]:

@@ -1,15 +1,13 @@
 """Queueing a note."""
 
 import errno
-import getpass
 import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
-from kb.config import Config, user_settings
+from kb.config import Config
 from kb.credentials import check_no_credential, redacted
 from kb.data_folder import checkout_of, in_main_checkout, inbox_dirs
 from kb.errors import KbError
@@ -17,8 +15,9 @@ from kb.index.reader import Reader
 from kb.lookup.find import suggest
 from kb.lookup.resolve import locate
 from kb.lookup.view import View
+from kb.notes.authors import author_name, own_setting
 from kb.notes.filing import Filing, filed_under
-from kb.notes.inbox import adopt_earlier_notes, inbox_lock
+from kb.notes.inbox import adopt_earlier_notes, inbox_lock, read_notes
 from kb.notes.stored import (
     FORMAT_VERSION,
     KINDS,
@@ -28,15 +27,15 @@ from kb.notes.stored import (
     file_name,
     note_names,
     read_note,
+    state_dir,
     text_key,
 )
 from kb.places import is_under, working_directory
-from kb.records import Note
+from kb.records import HANDOVER, Note
+from kb.system.clock import local_time
 from kb.text.encoding import unix_text, well_formed
 from kb.text.names import fold
-from kb.text.wording import clip
 
-_AUTHOR_BYTES = 200
 _NO_SPACE = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT)
 
 
@@ -83,29 +82,16 @@ def _filing(reader: Reader, name: str) -> tuple[Reader | None, dict[str, Any], l
     return reader, {}, [match.page.path for match in matches[:20]] or suggest(reader, name)
 
 
-def _author(given: str | None) -> str:
-    author = given or os.environ.get("KB_AUTHOR") or _own_setting("author")
-    with suppress(KeyError, OSError):  # a container's user may have no name
-        author = author or f"{getpass.getuser()}@{os.uname().nodename}"
-    return clip(" ".join(well_formed(author or os.uname().nodename).split()), _AUTHOR_BYTES)
-
-
-def _own_setting(key: str) -> Any:
-    """A broken config.toml must not cost a note."""
-    with suppress(KbError):
-        return user_settings()[key]
-
-
 def queue_note(
     view: View, name: str, text: str, source: str | None, kind: str, author: str | None, force: bool
 ) -> QueuedNote:
     """The note is on disk when this returns and, if the user wants that, sent."""
-    given = _checked_fields(name, text, source, kind) | {"author": _author(author)}
+    given = _checked_fields(name, text, source, kind) | {"author": author_name(author)}
     if not force:
         check_no_credential("the note", "\n".join(filter(None, given.values())))
     note = _save(view, name, given)
     variable = os.environ.get("KB_SYNC_ON_NOTE", "").strip().lower()
-    if variable in ("1", "true", "yes") if variable else _own_setting("sync.on_note"):
+    if variable in ("1", "true", "yes") if variable else own_setting("sync.on_note"):
         from kb.notes.sync import send_new_note
 
         note.warnings = send_new_note(view.cache.config, note.id)
@@ -125,7 +111,7 @@ def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
         "id": os.urandom(4).hex(),
         **given,
         **{"path": None, "names": []} | filing,
-        "created": datetime.fromtimestamp(now // 10**9).astimezone().isoformat(),
+        "created": local_time(now // 10**9),
         "time_ns": now,
         "cwd": working_directory(config.cwd),
         "wiki": config.root,
@@ -139,10 +125,12 @@ def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
     for inbox in [inboxes[0], *filter(os.path.isdir, inboxes[1:])]:
         try:
             with inbox_lock(inbox):
-                earlier = _pending_twin(inboxes, reader, fields)
+                earlier = None if given["kind"] == HANDOVER else _pending_twin(inboxes, reader, fields)
                 note = earlier or StoredNote(os.path.join(inbox, file_name(fields)), fields)
                 if not earlier or (fields["source"] and not earlier.fields["source"]):
                     note.save(source=fields["source"])
+                if given["kind"] == HANDOVER:
+                    _archive_handovers_before(note, config, reader)
         except OSError as error:
             failures.append(error)
             continue
@@ -150,6 +138,17 @@ def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
         return QueuedNote(**shown, repeated=bool(earlier), suggestions=suggestions)
     cause = _cause(inboxes[0], failures[0])
     raise NoteNotSaved(cause, given["page"], given["text"], given["source"], given["kind"])
+
+
+def _archive_handovers_before(new: StoredNote, config: Config, reader: Reader | None) -> None:
+    with suppress(OSError, KbError):  # the newest is the one that is shown in any case
+        for note in read_notes(config, archived=False)[0].values():
+            if (
+                note.fields["kind"] == HANDOVER
+                and note.order < new.order
+                and _same_page(reader, note, new.fields)
+            ):
+                note.move(state_dir(os.path.dirname(note.file), "done"))
 
 
 def _pending_twin(inboxes: list[str], reader: Reader | None, fields: dict[str, Any]) -> StoredNote | None:
@@ -171,7 +170,7 @@ def _says_the_same(old: dict[str, Any], new: dict[str, Any]) -> bool:
 
 def _same_page(reader: Reader | None, note: StoredNote, fields: dict[str, Any]) -> bool:
     if reader and fields["path"]:
-        return bool(Filing(reader).path_of(note) == fields["path"])
+        return bool(Filing(reader).path_of(note.fields) == fields["path"])
     if reader and reader.is_restricted and note.fields["source"] not in (None, fields["source"]):
         return False  # it may be about a hidden page, so its source must not come back
     return note.fields["path"] is None and fold(note.fields["page"]) == fold(fields["page"])

@@ -18,11 +18,11 @@ from kb.errors import FailsAs, KbError, NoAnswer
 from kb.index.reader import Reader
 from kb.lookup.owners import TEXT_READ, likely_owners
 from kb.lookup.view import View
-from kb.pages.scan import is_skipped_folder
 from kb.places import absolute
 from kb.records import Record
 from kb.system.files import MIB, read_start, read_whole
 from kb.text.encoding import decode, detect_encoding, well_formed
+from kb.text.names import is_skipped_folder
 
 RAW_FOLDER = ".raw"  # in the pages' folder; the dot keeps it out of every search
 MAX_RAW_BYTES = 64 * MIB

@@ -7,8 +7,8 @@ from kb.index import schema
 from kb.index.reader import Reader
 from kb.lookup.links import retired_names
 from kb.lookup.resolve import best_matches, find_matches, locate
-from kb.notes.stored import StoredNote, name_keys, note_names, read_note
-from kb.records import Note, Page
+from kb.notes.stored import name_keys, note_names, read_note
+from kb.records import HANDOVER, Note, Page
 from kb.text.names import file_stem, own_name
 
 NAMES_KEPT = 6  # their keys have to fit in a file name
@@ -37,8 +37,8 @@ class Filing:
         self._reader = reader.unrestricted()
         self._known: dict[tuple[str | None, ...], Page | None] = {}
 
-    def path_of(self, note: StoredNote) -> str | None:
-        fields = note.fields
+    def path_of(self, fields: dict[str, Any]) -> str | None:
+        """By `page`, the name as given, and those of `filed_under`."""
         key = fields["path"], fields["page"], *fields["names"]
         if key not in self._known:
             found = self._find(fields["path"], fields["page"], fields["names"])
@@ -97,4 +97,10 @@ def page_notes(reader: Reader, page: Page) -> list[Note]:
         return []
     filing = Filing(reader)
     notes = sorted(found.values(), key=lambda note: note.order)
-    return [note.as_note(page.path) for note in notes if filing.path_of(note) == page.path]
+    return [note.as_note(page.path) for note in notes if filing.path_of(note.fields) == page.path]
+
+
+def apart_from_handover(notes: list[Note]) -> tuple[list[Note], Note | None]:
+    """Of one page's notes, oldest first: those that wait for review, and the newest handover."""
+    handovers = [note for note in notes if note.kind == HANDOVER]
+    return [note for note in notes if note.kind != HANDOVER], handovers[-1] if handovers else None

@@ -15,10 +15,11 @@ from kb.errors import KbError, NoAnswer, Refused
 from kb.index.reader import Reader
 from kb.notes.advice import advise, advise_on_page, remarks
 from kb.notes.entry import section_entry, timeline_entry, times_written, wording
+from kb.notes.filing import apart_from_handover
 from kb.notes.inbox import Queue
 from kb.notes.placing import Approval, as_approved, check_no_credential_in, placed
 from kb.notes.stored import StoredNote
-from kb.records import Note, Record
+from kb.records import HANDOVER, Note, Record
 from kb.system.files import sweep_scratch
 from kb.system.git import run_git
 from kb.text.encoding import decode, split_lines
@@ -45,7 +46,7 @@ class Harvested(Record):
 def apply_all(reader: Reader, force: bool) -> Harvested:
     """Every pending note that needs no judgement. The caller holds the wiki's write lock."""
     queue, ids, skipped = Queue(reader, archived=False), [], []
-    notes = queue.notes()
+    notes = apart_from_handover(queue.notes())[0]
     for note, advice in zip(notes, advise(reader, notes), strict=True):
         advice.credential = None if force else advice.credential
         reasons = list(filter(None, [_unfit(reader, note), *remarks(advice)]))
@@ -79,6 +80,11 @@ def apply_notes(reader: Reader, given: str | Iterable[str | Approval], force: bo
         note = queue.note(stored)
         if stored.state == "done":
             result.already_done.append(note)
+        elif note.kind == HANDOVER:
+            advice = "Queue what will last as a fact"
+            raise NoAnswer(
+                f"note {note.id} is a handover, which stays out of its page, so nothing was changed. {advice}"
+            )
         elif (problem := _unfit(reader, note)) or not note.path:
             advice = f"Run: kb inbox assign {note.id} NAME"
             raise NoAnswer(f"note {note.id} {problem}, so nothing was changed. {advice}")

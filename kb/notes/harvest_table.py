@@ -8,7 +8,7 @@ from kb.freshness.drift import described
 from kb.freshness.stale import UnknownPage, find_stale
 from kb.index.reader import Reader
 from kb.notes.advice import NoteAdvice, advise, remarks
-from kb.notes.inbox import DamagedNote, list_inbox
+from kb.notes.inbox import DamagedNote, list_for_review
 from kb.records import Note, Record, StalePage
 from kb.text.escape import escape_markdown, single_line
 from kb.text.wording import clip, counted, screenful
@@ -28,7 +28,7 @@ class HarvestTable(Record):
 
 
 def make_table(reader: Reader, save: bool) -> HarvestTable:
-    inbox, report = list_inbox(reader, None, False), find_stale(reader)
+    inbox, report = list_for_review(reader), find_stale(reader)
     advice = advise(reader, inbox.notes)
     notes = list(map(redacted_note, inbox.notes))
     table = HarvestTable(notes=notes, damaged=inbox.damaged, **vars(report), advice=advice, text="")

@@ -8,10 +8,11 @@ from typing import Any
 
 from kb.config import Config
 from kb.data_folder import INBOX, NAMED, inbox_dir, inbox_dirs, wikis_home
+from kb.edits.page_file import check_may_edit
 from kb.errors import FailsAs, NoAnswer
 from kb.index.reader import Reader
 from kb.lookup.find import find_page
-from kb.notes.filing import Filing, filed_under
+from kb.notes.filing import Filing, apart_from_handover, filed_under
 from kb.notes.stored import STATES, StoredNote, note_names, read_note, state_dir
 from kb.records import Note, NoteState, Record
 from kb.system.files import make_private_dir
@@ -80,7 +81,7 @@ class Queue:
         self._reader = reader
         self.stored, self.damaged = read_notes(reader.config, archived=archived)
         filing = Filing(reader)
-        self._paths = {id: filing.path_of(note) for id, note in self.stored.items()}
+        self._paths = {id: filing.path_of(note.fields) for id, note in self.stored.items()}
         if reader.is_restricted:  # an unfiled or damaged note could be about a hidden page
             visible = {path for path in set(self._paths.values()) if path and reader.address_of(path)}
             self.stored = {id: note for id, note in self.stored.items() if self._paths[id] in visible}
@@ -138,7 +139,15 @@ def list_inbox(reader: Reader, name: str | None, archived: bool) -> Inbox:
     return Inbox(notes=notes, damaged=queue.damaged)
 
 
+def list_for_review(reader: Reader) -> Inbox:
+    """The pending notes, but for handovers."""
+    inbox = list_inbox(reader, None, False)
+    inbox.notes = apart_from_handover(inbox.notes)[0]
+    return inbox
+
+
 def archive_notes(reader: Reader, ids: str | Iterable[str], state: NoteState) -> Inbox:
+    check_may_edit()
     with inbox_lock(inbox_dir(reader.config)):
         queue = Queue(reader, archived=True)
         picked = queue.pick(ids)
@@ -149,6 +158,7 @@ def archive_notes(reader: Reader, ids: str | Iterable[str], state: NoteState) ->
 
 def assign_note(reader: Reader, id: str, name: str) -> Note:
     """File a note under a page. An archived one becomes pending again."""
+    check_may_edit()
     with inbox_lock(inbox_dir(reader.config)):
         queue = Queue(reader, archived=True)
         [stored] = queue.pick(id)

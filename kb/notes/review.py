@@ -7,7 +7,7 @@ from kb.edits.page_file import PageFile, read_page
 from kb.errors import NoAnswer
 from kb.lookup.view import View
 from kb.notes.advice import NoteAdvice, advise, advise_on_page
-from kb.notes.inbox import assign_note, list_inbox
+from kb.notes.inbox import assign_note, list_for_review
 from kb.notes.placing import Approval, as_approved, placed, replacement_for
 from kb.pages.parse import parse_page
 from kb.records import Note
@@ -18,7 +18,7 @@ class Review:
 
     def __init__(self, view: View, force: bool) -> None:
         self._view, self._force = view, force
-        self.waiting = view.read(lambda reader: list_inbox(reader, None, False)).notes  # the first is up
+        self.waiting = view.read(lambda reader: list_for_review(reader)).notes  # the first is up
         self.total = len(self.waiting)
         self.approvals: list[Approval] = []
         self.dropped: list[str] = []

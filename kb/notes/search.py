@@ -36,7 +36,7 @@ def _in_one_wiki(ranking: Ranking) -> list[tuple[float, Note]]:
             note = read_note(file)
         except (OSError, ValueError):
             continue
-        path = filing.path_of(note)
+        path = filing.path_of(note.fields)
         if not reader.is_restricted or (path and reader.address_of(path)):  # an unfiled one may be hidden
             notes.append((share, note.as_note(path)))
             notes[-1][1].wiki = ranking.label

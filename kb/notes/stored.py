@@ -10,14 +10,14 @@ from zlib import crc32
 from kb.data_folder import NOTE_SUFFIX
 from kb.hints import Any, Iterable
 from kb.index import schema
-from kb.records import Note, NoteKind, NoteState
+from kb.records import HANDOVER, Note, NoteKind, NoteState
 from kb.system.files import make_private_dir, read_whole, sync_dir, write_atomic
 from kb.text.encoding import decode, well_formed
 from kb.text.names import bare_name, fold, site_domain
 from kb.text.quick_json import from_json
 
 FORMAT_VERSION = 1
-KINDS: tuple[NoteKind, ...] = ("fact", "decision", "opinion", "hypothesis")
+KINDS: tuple[NoteKind, ...] = ("fact", "decision", "opinion", "hypothesis", HANDOVER)
 STATES: tuple[NoteState, ...] = ("pending", "done", "dropped")
 MAX_NOTE_BYTES = 64 * 1024
 MAX_FIELD_BYTES = 4096

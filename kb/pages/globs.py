@@ -1,5 +1,9 @@
 """Globs as in .gitignore, without `re`: the `exclude` ones run in every lookup."""
 
+import os
+
+from kb.text.names import is_skipped_folder
+
 
 class Globs:
     """`*`, `?` and `[a-z]` stay within a name, and `**` spans folders. Letter case is ignored.
@@ -41,6 +45,38 @@ class LastMatch:
 
     def match(self, path: str) -> bool | None:
         return next((verdict for globs, verdict in self._rules if globs.match(path)), None)
+
+
+def files_matching(folder: str, glob: str) -> list[str]:
+    """As a shell expands it there, but in any letter case. A folder that matches gives its own files."""
+    found = [folder]
+    for part in [*glob.split("/"), "*"]:
+        if part == "**":
+            found = [each for top in found for each in _folders_under(top)]
+        elif part != ".":
+            found = [each for path in found for each in _matching_in(path, part)]
+    return sorted(set(found))
+
+
+def _matching_in(path: str, pattern: str) -> list[str]:
+    if os.path.isfile(path):
+        return [path] * (pattern == "*")
+    if os.path.lexists(f"{path}/{pattern}"):
+        return [f"{path}/{pattern}"]
+    try:
+        names = [name for name in os.listdir(path) if name[0] != "." or pattern[0] == "."]
+    except OSError:
+        return []
+    wanted = _comparable(pattern, False)
+    return [f"{path}/{name}" for name in names if _match_name(wanted, _comparable(name, False))]
+
+
+def _folders_under(top: str) -> list[str]:
+    found = []
+    for folder, inner, _ in os.walk(top):
+        inner[:] = [name for name in inner if not is_skipped_folder(name)]
+        found.append(folder)
+    return found
 
 
 def _comparable(text: str, keep_case: bool) -> str:

@@ -83,7 +83,8 @@ def ignored_paths(config: Config, files: IgnoreFiles, paths: Iterable[str]) -> l
         min(files) < config.root and is_ignored(config.pages + "/\2.md", "/")
     ):
         specs, known = {top: spec for top, spec in specs.items() if len(top) >= len(config.pages)}, {}
-    return [path for path in paths if is_ignored(config.file(path), config.pages)]
+    floors = {False: config.pages, True: config.root}  # a log may lie beside the pages
+    return [path for path in paths if is_ignored(config.file(path), floors[path.startswith("../")])]
 
 
 def _specs(lines: list[str]) -> tuple[Any, Any]:

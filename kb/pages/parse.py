@@ -90,7 +90,7 @@ def parse_page(
     if len(headings) > MAX_HEADINGS:
         problems.append(("limit", f"has over {MAX_HEADINGS} headings, so its outline is cut short"))
 
-    real = _real_path(config, path)
+    real = real_path(config, path)
     file_name = well_formed(own_name(path))
     own_title = unquote(file_name.replace("___", "/")) if dialect.titled_by_file else _leading_h1(blocks)
     aliases = [_line(alias) for alias in matter.values("aliases", "alias")]
@@ -108,7 +108,7 @@ def parse_page(
     readings = privacy.readings(text, matter, prose)
     if privacy.has_unclear_flag(matter.fields):
         problems.append(("front-matter", "`private` is neither true nor false, so it counts as private"))
-    tags = [tag for value in _given(matter, "tags", "tag") for tag in _split_tags(value)]
+    tags = [tag for value in _given(matter, "tags", "tag") for tag in split_tags(value)]
     marks, seen = inline_tags(prose), blanked(prose, unshown)
     if dialect.inline_tags:
         tags += [tag for tag in (inline_tags(seen) if unshown else marks) if tag not in tags]
@@ -199,15 +199,15 @@ def _is_url_path(name: str) -> bool:
     )
 
 
-def _split_tags(value: str) -> list[str]:
+def split_tags(value: str) -> list[str]:
     return [tag for part in value.replace(" #", ",").split(",") if (tag := part.strip().lstrip("#"))]
 
 
-def _real_path(config: Config, path: str) -> str:
+def real_path(config: Config, path: str) -> str:
     file = config.pages
     for name in path.split("/"):
         file += "/" + name
-        if os.path.islink(file):
+        if name == ".." or os.path.islink(file):
             return os.path.realpath(config.file(path)).removeprefix(config.pages + "/")
     return path
 

@@ -8,7 +8,8 @@ from kb.config import Config
 from kb.errors import KbError
 from kb.hints import Callable
 from kb.pages.dialects import BACKUP_FOLDERS
-from kb.text.names import PAGE_SUFFIXES
+from kb.places import is_under
+from kb.text.names import PAGE_SUFFIXES, is_log, is_skipped_folder
 
 REDIRECTS_FILE = "meta/wiki-redirects.json"
 CANVAS = ".canvas"
@@ -29,8 +30,22 @@ def is_page_name(name: str) -> bool:
     return name.lower().endswith(PAGE_SUFFIXES) and not name.startswith(("._", ".#"))
 
 
-def is_skipped_folder(name: str) -> bool:
-    return name.startswith(".") or name == "node_modules"
+def log_stamps(config: Config) -> dict[str, int]:
+    """By path: the logs and SQLite files that kb.toml names. None lies outside the wiki."""
+    stamps: dict[str, int] = {}
+    seen, tops = set(), dict.fromkeys([config.root, config.pages])
+    for glob in config.settings["records"]:
+        from kb.pages.globs import files_matching
+
+        for file in [file for top in tops for file in files_matching(top, glob)]:
+            real = os.path.realpath(file)
+            if is_log(file) and is_under(real, config.root) and os.path.isfile(real) and real not in seen:
+                seen.add(real)
+                try:
+                    stamps[os.path.relpath(file, config.pages)] = linked_stamp(stamp_of(os.stat(real)), real)
+                except OSError:
+                    continue
+    return stamps
 
 
 class Scan:
@@ -47,7 +62,7 @@ class Scan:
         `part` is this one's number among so many that share the files, and no part follows symlinks.
         """
         self._on_folder, self._part = on_folder, part
-        self.stamps: dict[str, int] = {}  # by path: every page, and the redirects file
+        self.stamps: dict[str, int] = {}  # by path: every page and log, and the redirects file
         self.problems: list[tuple[str, str]] = []
         self.links: list[str] = []  # symlinks met, whether or not they were followed
         self._root = config.pages
@@ -62,6 +77,7 @@ class Scan:
             self._follow_links()
         try:
             if part[0] == 0:
+                self.stamps |= log_stamps(config)
                 self.stamps[REDIRECTS_FILE] = stamp_of(os.stat(config.file(REDIRECTS_FILE)))
         except OSError:
             pass

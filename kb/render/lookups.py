@@ -14,11 +14,12 @@ from kb.lookup.answers import (
 )
 from kb.records import DRIFT_MARK, Excerpt, Explanation, Hints, Hit, Note, PageInfo, Passage, SearchResult
 from kb.render.text import BOLD, DIM, YELLOW, Styled, one_line, rows, safe, style
-from kb.text.wording import clip, shell_word
+from kb.text.wording import clip, lease_terms, shell_word
 
 _OUTLINE_ENTRIES = 40
 _NOTES_SHOWN = 5
 _HINT_BYTES = 160
+_HANDOVER_BYTES = 1200
 _HOW_MATCHED = {"text": "", "meaning": "by meaning", "link": "by a link", "redirect": "retired name"}
 _HOW_FOUND = {"redirect": "redirected from", "repo": "found by its repo", "site": "found by its site"}
 
@@ -141,6 +142,15 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False) -> Styled:
         drifted = ", ".join(dict.fromkeys(str(drift.line) for drift in excerpt.stale.drift))
         where = f"; names what is gone on lines: {clip(drifted, 100)}" * bool(drifted)
         lines.append(style(f"stale: {excerpt.stale.reason}{where}", YELLOW, colour))
+    if excerpt.lease:
+        lines.append(style(lease_terms(excerpt.lease), YELLOW, colour))
+    if note := excerpt.handover:
+        by = f", by {clip(note.author, 60)}" if note.author else ""
+        label = style(f"{_note_facts(note)}{by}:", YELLOW, colour)
+        rest = f" (whole: kb inbox {shell_word(excerpt.path)})" * (
+            clip(note.text, _HANDOVER_BYTES) != note.text
+        )
+        lines.append(f"{label} {one_line(clip(note.text, _HANDOVER_BYTES) + rest)}")
     related = {"repo": excerpt.repo_paths, "site": excerpt.urls, "linked from": excerpt.backlinks}
     for label, values in related.items():
         if values:

@@ -8,7 +8,7 @@ from itertools import groupby
 import kb
 from kb.freshness.drift import described
 from kb.render.text import one_line, rows
-from kb.text.wording import capped, clip, counted, screenful, shell_word
+from kb.text.wording import capped, clip, counted, screenful, shell_word, to_the_minute
 
 FINDINGS_PER_RULE = 5
 _PROBLEMS_SHOWN = 20
@@ -131,7 +131,7 @@ def render_status(status: kb.Status) -> str:
     if last := status.last_intake:
         outcome = f"failed: {'; '.join(last.failures)}" if last.failures else "ok"
         outcome += f", but: {clip('; '.join(last.warnings), 400)}" * bool(last.warnings)
-        intake = f"{last.finished[:16].replace('T', ' ')}, {outcome}"
+        intake = f"{to_the_minute(last.finished)}, {outcome}"
     facts = {
         "wiki": status.wiki,
         "pages": str(status.pages),
@@ -139,6 +139,7 @@ def render_status(status: kb.Status) -> str:
         "stale": counted(status.stale, "page") + also(unknown=status.unknown),
         "move": "unfinished. `kb intake` settles it" if status.unfinished_move else None,
         "last intake": intake,
+        "last run": status.last_run and _last_run(status.last_run),
         "inbox": status.inbox,
         "card": status.card,
         "harvest": status.harvest,
@@ -151,6 +152,12 @@ def render_status(status: kb.Status) -> str:
             f"If that is this wiki: mkdir -p {new} && mv {old}/*.json {new}",
         ]
     return "\n".join(lines)
+
+
+def _last_run(last: kb.LastRun) -> str:
+    outcome = f"failed: {last.failure}" if last.failure else "ok"
+    made = f"{counted(last.commits, 'commit')}, {counted(last.notes, 'note')}"
+    return f"{last.playbook}, {to_the_minute(last.finished)}, {made}, {outcome}"
 
 
 def render_init(result: kb.InitReport, dry_run: bool) -> str:

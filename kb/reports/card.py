@@ -1,7 +1,7 @@
 """The card that an agent boots with: which pages it holds, and how they share its room."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from kb.config import Config
@@ -11,10 +11,19 @@ from kb.freshness.stale import read_repos
 from kb.index.reader import Reader
 from kb.lookup.resolve import locate, name_to_type
 from kb.lookup.scope import visible
+from kb.notes.leases import list_leases
 from kb.pages.unshown import without_data
 from kb.places import working_directory
-from kb.records import WHOLE_ON_CARD, Page, Record, is_project
-from kb.reports.card_parts import MOST_ON_MAP, Here, WikiMap, make_map, pages_here
+from kb.records import WHOLE_ON_CARD, Lease, Note, Page, Record, is_project
+from kb.reports.card_parts import (
+    MOST_ON_MAP,
+    Here,
+    WikiMap,
+    make_map,
+    newest_handovers,
+    pages_here,
+    route_lines,
+)
 from kb.reports.card_text import PUBLIC_MARK, CardEntry, CardText
 from kb.settings import MANY_PINS
 from kb.system.clock import day_start, days_since, local_day
@@ -28,6 +37,7 @@ _SUMMARY_BYTES = (160, 80)  # shorter summaries are tried before any page is lef
 _MOST_ENTRIES = 250  # of each list; more never fit
 _KEPT_FOR_LISTS = 4  # entries, for which a whole page has to leave room
 _NOTES_HERE = (3, 1, 0)
+_SHORT_LISTS = {"routes_shown": 20, "leases_shown": 10, "handovers_shown": 3}
 
 
 class Card(Record):
@@ -42,6 +52,9 @@ class Card(Record):
     here: Sequence[Here] = ()  # never on a written card
     whole: Sequence[str] = ()  # the paths of the pinned pages that it holds whole
     map: WikiMap | None = None  # where no project is active and nothing is pinned
+    routes: Mapping[str, str] = {}
+    leases: Sequence[Lease] = ()  # these and the handovers are never on a written card
+    handovers: Sequence[Note] = ()  # each page's newest
 
 
 def make_card(reader: Reader, public: bool, write: bool) -> Card:
@@ -64,6 +77,11 @@ def make_card(reader: Reader, public: bool, write: bool) -> Card:
     text.here = [(entry(pages[each.path]), each) for each in here]
     text.active = [entry(page, day) for page, day in projects[:_MOST_ENTRIES]]
     text.pinned = [entry(page) for page in pins[:_MOST_ENTRIES]]
+    text.routes, first = route_lines(reader), [each.path for each in here]
+    leases = [] if write else sorted(list_leases(reader), key=lambda lease: lease.path not in first)
+    handovers = [] if write else newest_handovers(reader, first)
+    text.leases = [(entry(pages[each.path]), each) for each in leases if each.path in pages]
+    text.handovers = [(entry(pages[each.path]), each) for each in handovers if each.path in pages]
     text.totals = len(projects), len(pins)
     if wiki_map:
         text.map = wiki_map, [entry(pages[path]) for path in wiki_map.most_linked]
@@ -87,6 +105,9 @@ def make_card(reader: Reader, public: bool, write: bool) -> Card:
         here=[each for _, each in text.here],
         whole=[pin.path for pin, _ in text.whole],
         map=wiki_map,
+        routes=text.routes,
+        leases=leases,
+        handovers=handovers,
     )
 
 
@@ -95,7 +116,7 @@ def _body(reader: Reader, page: Page) -> str:
 
 
 def _fit(text: CardText, bodies: list[tuple[CardEntry, str]], config: Config) -> list[str]:
-    """The caller's project comes first, then whole pages, then the lists. Returns warnings."""
+    """The caller's project comes first, then short lists, whole pages and long lists. Returns warnings."""
     budget = min(config.settings["card.max_tokens"], MAX_TOKENS)
 
     def fits(**sizes: int) -> bool:
@@ -108,6 +129,8 @@ def _fit(text: CardText, bodies: list[tuple[CardEntry, str]], config: Config) ->
         raise KbError(
             f"an empty card takes {count_tokens(str(text))} tokens. Raise `card.max_tokens` in kb.toml"
         )
+    for name, most in _SHORT_LISTS.items():
+        next(count for count in range(most, -1, -1) if fits(**{name: count}))
     warnings = []
     for pin, body in bodies:
         text.whole.append((pin, body))

@@ -2,13 +2,14 @@
 
 from collections import Counter
 
-from kb.data_folder import in_main_checkout
+from kb.data_folder import has_notes, in_main_checkout
 from kb.freshness.judge import page_staleness
 from kb.index.reader import Reader
 from kb.lookup.links import LinkResolver, backlinks
-from kb.notes.filing import page_notes
+from kb.notes.filing import apart_from_handover, page_notes
+from kb.notes.inbox import list_inbox
 from kb.places import is_under, real_folder
-from kb.records import Note, Page, Record, StalePage
+from kb.records import HANDOVER, Note, Page, Record, StalePage
 
 MOST_ON_MAP = 12  # of each kind
 _MOST_HERE = 2
@@ -22,7 +23,7 @@ class Here(Record):
 
     path: str
     stale: StalePage | None
-    notes: list[Note]
+    notes: list[Note]  # but for handovers
 
 
 class WikiMap(Record):
@@ -47,9 +48,31 @@ def pages_here(reader: Reader, pages: list[Page], cwd: str) -> list[Here]:
     bound = [page for page in pages if depths.get(page.path) == max(depths.values(), default=0)]
     bound.sort(key=lambda page: (page.outdated, (page.type or "project").lower() != "project"))
     return [
-        Here(path=page.path, stale=page_staleness(config, page), notes=page_notes(reader, page))
+        Here(path=page.path, stale=page_staleness(config, page), notes=notes)
         for page in bound[:_MOST_HERE]
+        for notes, _ in [apart_from_handover(page_notes(reader, page))]
     ]
+
+
+def newest_handovers(reader: Reader, first: list[str]) -> list[Note]:
+    """One for each page: those of the `first` pages, then the others, the newest first."""
+    notes = list_inbox(reader, None, False).notes if has_notes(reader.config) else []
+    newest = {note.path: note for note in notes if note.kind == HANDOVER and note.path}
+    return sorted(newest.values(), key=lambda note: (note.path in first, note.created), reverse=True)
+
+
+def route_lines(reader: Reader) -> dict[str, str]:
+    """What each is for or, failing that and if nothing is hidden from the caller, what it does."""
+    lines = {}
+    for name, route in reader.config.settings["routes"].items():
+        parts = [
+            f"{word} {', '.join(route[key])}"
+            for key, word in (("allow", "only"), ("deny", "not"))
+            if route[key]
+        ]
+        does = "; ".join(parts + ["public pages"] * route["public"])
+        lines[name] = route["about"] or ("" if reader.is_restricted else does)
+    return lines
 
 
 def make_map(reader: Reader, pages: list[Page]) -> WikiMap:

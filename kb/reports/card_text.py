@@ -2,11 +2,12 @@
 
 import re
 import shlex
+from collections.abc import Iterator
 
-from kb.records import Record
+from kb.records import Lease, Note, Record
 from kb.reports.card_parts import Here, WikiMap
 from kb.text.escape import code_block, code_span, escape_markdown, single_line
-from kb.text.wording import clip, counted
+from kb.text.wording import clip, counted, lease_terms
 
 PUBLIC_MARK = " (public pages)"
 _HERE_BYTES = 240
@@ -39,7 +40,11 @@ class CardText:
         self.pinned: list[CardEntry] = []
         self.totals = 0, 0  # of active projects and of pins, which may be more than the two lists hold
         self.map: tuple[WikiMap, list[CardEntry]] | None = None
+        self.routes: dict[str, str] = {}
+        self.leases: list[tuple[CardEntry, Lease]] = []
+        self.handovers: list[tuple[CardEntry, Note]] = []
         self.notes = self.entries = 0  # how many are shown
+        self.routes_shown = self.leases_shown = self.handovers_shown = 0
         self.summary_bytes = 0
 
     def listed(self) -> tuple[list[CardEntry], list[CardEntry]]:
@@ -56,7 +61,7 @@ class CardText:
             "note": 'note NAME "fact" --source "where from"',
         }
         usage = _USAGE.format(**{key: self._command(words) for key, words in commands.items()})
-        parts = [self._title, usage, *(self._here(*each) for each in self.here)]
+        parts = [self._title, usage, *(self._here(*each) for each in self.here), *self._short_lists()]
         parts += [f"## {_name(entry)}{_facts(entry)}\n{code_block(body, '')}" for entry, body in self.whole]
         above = {entry.path for entry, _ in self.here} | {entry.path for entry, _ in self.whole}
         active, pinned = self.listed()
@@ -72,6 +77,27 @@ class CardText:
         if left_out := " and ".join(counted(count, noun) for count, noun in nouns if count):
             parts.append(f"Left out for room: {left_out}. A search finds them.")
         return "\n\n".join(parts) + "\n"
+
+    def _short_lists(self) -> Iterator[str]:
+        handovers = [
+            f"- {_name(entry)} ({note.created[:10]}{', received' * bool(note.origin)}): "
+            + _prose(clip(note.text, _HERE_BYTES if place else 2 * _HERE_BYTES))
+            for place, (entry, note) in enumerate(self.handovers)
+        ]
+        leases = [f"- {_name(entry)}: {_prose(lease_terms(lease))}" for entry, lease in self.leases]
+        routes = [
+            f"- {code_span(f'--route {shlex.quote(clip(name, 60))}')}"
+            + f": {_prose(clip(about, 120))}" * bool(about)
+            for name, about in self.routes.items()
+        ]
+        for heading, lines, count, where in (
+            ("Where work stopped", handovers, self.handovers_shown, self._command("inbox")),
+            ("Leases", leases, self.leases_shown, self._command("lease list")),
+            ("Routes, which narrow any lookup", routes, self.routes_shown, "kb.toml"),
+        ):
+            if lines and count:
+                rest = [f"- {len(lines) - count} more: see {where}."] * (len(lines) > count)
+                yield "\n".join([f"## {heading}", *lines[:count], *rest])
 
     def _command(self, words: str) -> str:
         return code_span(f"{self._kb} {words}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 
 import orjson
 
@@ -22,6 +21,7 @@ from kb.notes.sync import left_out, named_remote, sync_notes
 from kb.records import IndexReport, Record
 from kb.reports.card import make_card, written_card_is_public
 from kb.reports.folder_indexes import FolderIndexes, refresh_folder_indexes
+from kb.system.clock import local_time
 from kb.system.files import MIB, make_private_dir, read_whole, sweep_scratch
 from kb.system.lock import Lock
 from kb.text.encoding import well_formed
@@ -86,8 +86,7 @@ def run_intake(view: View, recover: Callable[[], object], embed: Callable[[], in
         with step():
             result.embedded = embed()
         with step():
-            finished = datetime.now().astimezone().isoformat(timespec="seconds")
-            record = {"version": FORMAT_VERSION, "finished": finished}
+            record = {"version": FORMAT_VERSION, "finished": local_time()}
             record |= {key: list(map(well_formed, getattr(result, key))) for key in ("failures", "warnings")}
             save_report(intake_file(config), orjson.dumps(record, option=orjson.OPT_INDENT_2).decode() + "\n")
     return result

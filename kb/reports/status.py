@@ -7,9 +7,10 @@ from kb.edits.journal import has_journal
 from kb.freshness.stale import find_stale
 from kb.index.reader import Reader
 from kb.index.schema import IS_PAGE
-from kb.notes.inbox import StrayInbox, list_inbox, stray_inboxes
+from kb.notes.inbox import StrayInbox, list_for_review, stray_inboxes
 from kb.records import Record
 from kb.reports.intake import LastIntake, last_intake
+from kb.reports.last_run import LastRun, last_run
 
 
 class Status(Record):
@@ -26,12 +27,13 @@ class Status(Record):
     card: str | None  # this file and the next are null until first written
     harvest: str | None
     stray_inboxes: list[StrayInbox]
+    last_run: LastRun | None = None
 
 
 def wiki_status(reader: Reader) -> Status:
     config = reader.config
     inbox, report, last = (
-        list_inbox(reader, None, False),
+        list_for_review(reader),
         find_stale(reader, with_drift=False),
         last_intake(config),
     )
@@ -54,4 +56,5 @@ def wiki_status(reader: Reader) -> Status:
         card=card,
         harvest=harvest,
         stray_inboxes=[] if reader.is_restricted else stray_inboxes(config),
+        last_run=None if reader.is_restricted else last_run(config),
     )

@@ -112,8 +112,7 @@ class AgentPlan:
 
     def _instructions(self, file: str, limits: str) -> str:
         kb, hidden = command_for(self._root, "/"), self._agent.instructions_else
-        words = {key: f"{kb} {words}" for key, words in _COMMANDS.items()}
-        words["card"] += limits
+        words = {key: f"{kb} {words}{limits}" for key, words in _COMMANDS.items()}
         words |= {"root": self._root, "launcher": shlex.join(self._plan.runner.launcher)}
         text = _INSTRUCTIONS.format(**{key: code_span(value) for key, value in words.items()})
         if (

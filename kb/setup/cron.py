@@ -14,15 +14,16 @@ from kb.system.programs import NOT_FOUND, failure, run_program
 _MAX_COMMAND_BYTES = 990  # Vixie cron and its heirs refuse, or cut, a command at 1,000
 
 
-def plan_cron(plan: Plan, root: str) -> None:
-    old = _read_crontab()
-    lines = None if plan.remove else "\n".join(cron_line(plan.runner, root, job) for job in jobs.SCHEDULED)
+def plan_cron(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:
+    old = _read_crontab() if plan.crontab is None else plan.crontab
+    lines = None if plan.remove else "\n".join(cron_line(plan.runner, root, job) for job in wanted)
     try:
-        new = with_block(old, path_key(root), lines)
+        new = with_block(old, _label(root, wanted[0]), lines)
     except ValueError as error:
         raise KbError(f"in the crontab, {error}. Correct that with `crontab -e`") from None
     if new == old:
         return
+    plan.crontab = new and new.removesuffix("\n") + "\n"
     if sys.platform == "darwin" and not plan.remove:
         plan.notes += jobs.access_warning(root)
 
@@ -36,8 +37,13 @@ def plan_cron(plan: Plan, root: str) -> None:
     plan.add(Step(action="update", target="crontab", details=changed_lines(old, new)), install, "crontab")
 
 
-def has_cron(root: str) -> bool:
-    return path_key(root).encode() in run_program(["crontab", "-l"]).stdout
+def has_cron(root: str, job: jobs.Job) -> bool:
+    return f"begin {_label(root, job)}".encode() in run_program(["crontab", "-l"]).stdout
+
+
+def _label(root: str, job: jobs.Job) -> str:
+    """Intake and harvest share a block."""
+    return path_key(root) if job in jobs.SCHEDULED else f"{job.name}-{path_key(root)}"
 
 
 def cron_line(runner: jobs.Runner, root: str, job: jobs.Job) -> str:

@@ -2,9 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from kb.config import user_settings
+from kb.errors import KbError
+from kb.places import user_settings_file
+from kb.setup import headless
 from kb.setup.grants import Grant, grant_for_codex, grant_in_list
 from kb.setup.json_edit import Settings
 
@@ -50,6 +54,7 @@ class Agent(NamedTuple):
     home: tuple[str, str, str]  # the variable that moves its folder, that one's default, and the rest
     skills: str
     servers: Servers
+    start: Callable[[headless.Leave], headless.Start]  # for `kb run`
     hooks: Hooks | None = None
     instructions: tuple[str, ...] = ()  # it reads the first that has text, else the last
     instructions_else: str | None = None  # a file that it reads only while it has none of those
@@ -80,6 +85,7 @@ AGENTS = {
     "claude": Agent(
         "Claude Code",
         programs=("claude",),
+        start=headless.start_claude,
         home=("CLAUDE_CONFIG_DIR", "~/.claude", ""),
         instructions=("CLAUDE.md",),
         skills="skills",
@@ -92,6 +98,7 @@ AGENTS = {
     "codex": Agent(
         "Codex",
         programs=("codex",),
+        start=headless.start_codex,
         home=("CODEX_HOME", "~/.codex", ""),
         instructions=("AGENTS.override.md", "AGENTS.md"),
         instruction_bytes=32 * 1024,
@@ -104,6 +111,7 @@ AGENTS = {
     "gemini": Agent(
         "Gemini CLI",
         programs=("gemini",),
+        start=headless.start_gemini,
         home=("GEMINI_CLI_HOME", "~", ".gemini"),
         instructions=("GEMINI.md",),
         skills=_SHARED_SKILLS,
@@ -114,6 +122,7 @@ AGENTS = {
     "cursor": Agent(
         "Cursor",
         programs=("cursor", "cursor-agent"),
+        start=headless.start_cursor,
         home=("", "~/.cursor", ""),
         skills=_SHARED_SKILLS,
         hooks=Hooks("hooks.json", "sessionStart", reply="cursor", is_grouped=False, head={"version": 1}),
@@ -123,6 +132,7 @@ AGENTS = {
     "opencode": Agent(
         "OpenCode",
         programs=("opencode",),
+        start=headless.start_opencode,
         home=("XDG_CONFIG_HOME", "~/.config", "opencode"),
         instructions=("AGENTS.md",),
         instructions_else="~/.claude/CLAUDE.md",
@@ -131,3 +141,17 @@ AGENTS = {
         has_comments=True,
     ),
 }
+
+
+def chosen_start(name: str | None, leave: headless.Leave) -> headless.Start:
+    """The agent that the user has named, now or in config.toml. Nothing in a wiki has a say in this."""
+    settings = user_settings()
+    if settings["run.command"] and not name:
+        return headless.Start([os.path.expanduser(word) for word in settings["run.command"]])
+    if (name := name or settings["run.agent"]) not in AGENTS:
+        cause = f"kb has no preset for the agent {name!r}" if name else "no agent is named for runs"
+        raise KbError(
+            f"{cause}. Under [run] in {user_settings_file()}, set `agent` to one of {', '.join(AGENTS)}, "
+            "or `command` to your own, as a list of words"
+        )
+    return AGENTS[name].start(leave)

@@ -11,7 +11,7 @@ from kb.setup.json_edit import Settings, put_value, value_at
 
 _QUICK_START = ["-c", "from kb.cli import run; run()"]  # `-m kb` would add a fifth to every prompt's wait
 _WORD = r"""(?:[^\s'"\\|;&<>]|\\.|'[^']*'|"[^"]*")+"""
-_LIMIT = re.compile(rf" +(?:--public(?![^\s|;&<>])|--(?:allow|deny)(?:=| +){_WORD})")
+_LIMIT = re.compile(rf" +(?:--public(?![^\s|;&<>])|--(?:route|allow|deny)(?:=| +){_WORD})")
 # Earlier releases ran `card` itself.
 _OURS = r" (?:card|hook card|hook prompt)(?: --watch)?(?: --reply \w+)?(?![^\s|;&<>])"
 

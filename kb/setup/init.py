@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from kb.config import NAME_MARK, find_wiki, folder_of, registered_wikis, user_settings
 from kb.errors import KbError
-from kb.pages.scan import REDIRECTS_FILE, Scan
+from kb.pages.scan import Scan, is_page_name
 from kb.places import SETTINGS_FILE, nearest_with, real_folder, user_settings_file
 from kb.records import Record
 from kb.settings import FORMAT_VERSION
@@ -50,7 +50,7 @@ def init_wiki(
     plan = Plan()
     config = find_wiki(root) if os.path.isdir(root) else None
     root, pages = (config.root, config.pages) if config else (root, root)
-    paths = [path for path in Scan(config).stamps if path != REDIRECTS_FILE] if config else []
+    paths = [path for path in Scan(config).stamps if is_page_name(path)] if config else []
     exists = os.path.lexists(os.path.join(root, SETTINGS_FILE))
     page_count = len(paths) if exists else _plan_files(plan, root, paths)
 

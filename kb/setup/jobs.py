@@ -24,6 +24,11 @@ class Job(NamedTuple):
 
 SCHEDULED = [Job("intake", ["intake"], Time(6, 40)), Job("harvest", ["harvest", "--save"], Time(9, 0, 1))]
 WATCH = Job("watch", ["watch"], None)
+# Before the intake, so that the morning's card and sync have what they queued.
+RUNS = {
+    playbook: Job(f"run-{playbook}", ["run", playbook], time)
+    for playbook, time in (("fact-check", Time(3, 10)), ("ingest", Time(5, 10)))
+}
 
 
 class Runner(NamedTuple):
@@ -35,6 +40,24 @@ class Runner(NamedTuple):
 
     def command(self, root: str, arguments: list[str]) -> list[str]:
         return [*self.launcher, "--wiki", root, *arguments]
+
+    def finding(self, program: str, variables: list[str]) -> "Runner":
+        """With these of today's variables, and a PATH that has the program and node, which runs most."""
+        folders = self.environment["PATH"].split(":")
+        search = ":".join([*folders, os.environ.get("PATH", "")])
+        if not shutil.which(program, path=search):
+            raise KbError(
+                f"`{program}` is not on PATH, so a scheduled run could not start it. Install it first"
+            )
+        found = filter(None, (shutil.which(name, path=search) for name in (program, "node")))
+        path = ":".join(
+            dict.fromkeys([*folders, *(os.path.dirname(os.path.abspath(file)) for file in found)])
+        )
+        own = {name: os.environ[name] for name in variables if os.environ.get(name)}
+        environment = own | self.environment | {"PATH": path}
+        return self._replace(
+            environment={name: require_printable(value) for name, value in environment.items()}
+        )
 
 
 def this_runner() -> Runner:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal
 
-from kb.edits.page_file import PageFile
+from kb.edits.page_file import PageFile, check_not_in_a_run
 from kb.errors import FailsAs, KbError
 from kb.records import Record
 from kb.setup.jobs import Runner, this_runner
@@ -33,6 +33,7 @@ class Plan:
         self.steps: list[Step] = []
         self.notes: list[str] = []
         self.receipt = read_receipt()
+        self.crontab: str | None = None  # as it will be, once a step changes it
         self._work: list[Callable[[], object]] = []
         self._programs: list[str] = []
         self._planned: dict[str, bytes | None] = {}
@@ -103,6 +104,7 @@ class Plan:
         return self.put(file, None if is_spent else old.with_text(new).data, details)
 
     def apply(self) -> None:
+        check_not_in_a_run("change a set-up")
         for program in self._programs:
             if not shutil.which(program):
                 raise KbError(f"nothing was changed: `{program}` is not on PATH. See `kb setup` for others")

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 import kb
+from kb.errors import KbError
 from kb.pages.files import content_hash
 from kb.setup.plan import Plan
 
@@ -12,6 +13,16 @@ from kb.setup.plan import Plan
 def bundled_playbooks() -> dict[str, bytes]:
     files = sorted(Path(kb.__file__).parent.glob("playbooks/*/SKILL.md"))
     return {file.parent.name: file.read_bytes() for file in files}
+
+
+def playbook_names() -> list[str]:
+    return [name.removeprefix("kb-") for name in bundled_playbooks()]
+
+
+def checked_playbook(given: str) -> str:
+    if (name := given.lower().removeprefix("kb-")) not in playbook_names():
+        raise KbError(f"there is no playbook {given!r}. Choose one of: {', '.join(playbook_names())}")
+    return name
 
 
 def plan_playbooks(plan: Plan, skills: str, left_alone: Collection[str] = ()) -> list[str]:

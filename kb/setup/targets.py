@@ -6,25 +6,35 @@ import shutil
 import sys
 from functools import reduce
 
-from kb.config import Config, find_wiki, folder_of
+from kb.config import Config, find_wiki, folder_of, user_settings
 from kb.errors import KbError
 from kb.lookup.scope import checked_folder
+from kb.lookup.view import route_limit
 from kb.places import real_folder
 from kb.records import Record, Texts, as_list
 from kb.setup import jobs
 from kb.setup.agents import AgentPlan
 from kb.setup.completion import plan_completion
 from kb.setup.cron import has_cron, plan_cron
-from kb.setup.harnesses import AGENTS
+from kb.setup.harnesses import AGENTS, chosen_start
+from kb.setup.headless import Leave
 from kb.setup.hooks import added_limits
 from kb.setup.launchd import has_launchd, plan_launchd
 from kb.setup.meaning import plan_meaning
 from kb.setup.plan import Plan, Step
+from kb.setup.playbooks import checked_playbook
 from kb.setup.systemd import can_use_systemd, has_systemd, plan_systemd
 
 EVERYTHING = "all"
-TARGETS = (*AGENTS, "cron", "systemd", "launchd", "watch", "completion", EVERYTHING)
-_MANAGERS = {"systemd": (plan_systemd, has_systemd), "launchd": (plan_launchd, has_launchd)}
+TARGETS = (*AGENTS, "cron", "systemd", "launchd", "watch", "run", "completion", EVERYTHING)
+_MANAGERS = {
+    "cron": (plan_cron, has_cron),
+    "systemd": (plan_systemd, has_systemd),
+    "launchd": (plan_launchd, has_launchd),
+}
+_TASKS = {"": jobs.SCHEDULED, "watch": [jobs.WATCH]} | {
+    f"run {name}": [job] for name, job in jobs.RUNS.items()
+}
 
 
 class SetupReport(Record):
@@ -46,10 +56,13 @@ def set_up(
     allow: Texts = None,
     deny: Texts = None,
     public: bool = False,
+    route: Texts = None,
+    playbook: str | None = None,
 ) -> SetupReport:
     """The steps that install a target or, with `remove`, undo that. Only `apply` changes anything.
 
-    `mcp` and the limits are for the agents, `shell` for completion, and `manager` for watch.
+    `mcp` and the limits are for the agents, `shell` for completion, `playbook` for run, and `manager` for
+    watch and run.
     """
     if target not in TARGETS:
         raise KbError(f"cannot set up {target!r}. Choose one of: {', '.join(TARGETS)}")
@@ -58,7 +71,7 @@ def set_up(
         plan_completion(plan, shell)
     else:
         config = _config(wiki, remove)
-        limits = "" if remove else _limit_options(config, allow, deny, public)
+        limits = "" if remove else _limit_options(config, allow, deny, public, route)
         if target == EVERYTHING:
             _plan_everything(plan, config, mcp, limits)
         elif target in AGENTS:
@@ -66,6 +79,8 @@ def set_up(
         elif target == "watch":
             manager = manager or ("launchd" if sys.platform == "darwin" else "systemd")
             plan_job(plan, config.root, f"watch --with {manager}")
+        elif target == "run":
+            _plan_run(plan, config.root, checked_playbook(playbook or ""), manager)
         else:
             plan_job(plan, config.root, target)
     if apply:
@@ -74,15 +89,41 @@ def set_up(
 
 
 def plan_job(plan: Plan, root: str, target: str) -> None:
-    """`target` is a scheduler, or `watch --with MANAGER`."""
-    manager = target.removeprefix("watch --with ")
-    if target == "cron":
-        plan_cron(plan, root)
-    elif manager in _MANAGERS:
-        _MANAGERS[manager][0](plan, root, jobs.SCHEDULED if manager == target else [jobs.WATCH])
-    else:
-        raise KbError(f"unknown service manager {manager!r}. Choose systemd or launchd")
+    """`target` is a scheduler, `watch --with MANAGER` or `run PLAYBOOK --with MANAGER`."""
+    task, _, manager = target.rpartition(" --with ")
+    if manager not in _MANAGERS or (task, manager) == ("watch", "cron"):
+        raise KbError(f"unknown service manager {manager!r}. Choose systemd or launchd, or for a run cron")
+    usual = plan.runner
+    if task.startswith("run") and not plan.remove:
+        program = chosen_start(None, Leave([], [])).command[0]
+        plan.runner = usual.finding(program, [agent.home[0] for agent in AGENTS.values()])
+    _MANAGERS[manager][0](plan, root, _TASKS[task])
     plan.record(root, target, target)
+    plan.runner = usual
+
+
+def _plan_run(plan: Plan, root: str, playbook: str, manager: str | None) -> None:
+    """With the scheduler that has it already, else the one that has the wiki's other jobs."""
+    if (task := f"run {playbook}") not in _TASKS:
+        raise KbError(f"only {' and '.join(jobs.RUNS)} can be scheduled. Run the others with `kb run`")
+    in_use = _jobs_in_use(root)
+    known = [
+        target
+        for target in dict.fromkeys([*in_use, *plan.receipt["wikis"].get(root, {})])
+        if target.startswith(task)
+    ]
+    if manager and known and known != [f"{task} --with {manager}"] and not plan.remove:
+        raise KbError(f"it is scheduled already. First undo that: kb setup {known[0]} --remove")
+    managers = [manager] if manager else [each for each in in_use if each in _MANAGERS] or _best_scheduler()
+    if not (known or managers):
+        raise KbError("neither systemd nor cron is at hand. Install one, or use `kb run` yourself")
+    for target in known or [f"{task} --with {managers[0]}"]:
+        plan_job(plan, root, target)
+    if not plan.remove:
+        may = "edit pages" if user_settings()["run.edits"] else "only queue notes"
+        plan.notes.append(
+            f"Each run may {may}. It has none of your shell's variables, so sign the agent in first."
+        )
 
 
 def _plan_everything(plan: Plan, config: Config, mcp: bool, limits: str) -> None:
@@ -94,7 +135,7 @@ def _plan_everything(plan: Plan, config: Config, mcp: bool, limits: str) -> None
         agents = {f: name for f, name in agents.items() if os.path.isdir(f) or f == AGENTS[name].folder}
     in_use = _jobs_in_use(root)
     in_use += [place for place in known if place.split()[0] in TARGETS and place not in in_use]
-    if not plan.remove and all(target.startswith("watch") for target in in_use):
+    if not plan.remove and _MANAGERS.keys().isdisjoint(in_use):
         in_use += _best_scheduler()
     if not plan.remove:
         titles = [*dict.fromkeys(AGENTS[name].title for name in agents.values()), *in_use]
@@ -114,12 +155,12 @@ def _plan_everything(plan: Plan, config: Config, mcp: bool, limits: str) -> None
 
 def _jobs_in_use(root: str) -> list[str]:
     """They are kept, lest a job run twice."""
-    found = ["cron"] if has_cron(root) else []
-    for manager, (_, has) in _MANAGERS.items():
-        found += [manager] * has(root, jobs.SCHEDULED[0]) + [f"watch --with {manager}"] * has(
-            root, jobs.WATCH
-        )
-    return found
+    return [
+        f"{task} --with {manager}" if task else manager
+        for manager, (_, has) in _MANAGERS.items()
+        for task, wanted in _TASKS.items()
+        if has(root, wanted[0])
+    ]
 
 
 def _best_scheduler() -> list[str]:
@@ -129,8 +170,11 @@ def _best_scheduler() -> list[str]:
     return ["systemd"] if can_use_systemd() else ["cron"] if shutil.which("crontab") else []
 
 
-def _limit_options(config: Config, allow: Texts, deny: Texts, public: bool) -> str:
+def _limit_options(config: Config, allow: Texts, deny: Texts, public: bool, routes: Texts) -> str:
     words = ["--public"] * public
+    for name in as_list(routes):
+        route_limit(config, name)
+        words += ["--route", jobs.require_printable(name)]
     for flag, folders in (("--allow", allow), ("--deny", deny)):
         for folder in as_list(folders):
             words += [flag, jobs.require_printable(checked_folder(config, folder, flag))]

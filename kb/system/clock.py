@@ -7,6 +7,12 @@ def local_day(seconds: float | None = None) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(seconds))
 
 
+def local_time(seconds: float | None = None) -> str:
+    """Such as 2026-03-14T09:30:00+01:00."""
+    text = time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(seconds))
+    return f"{text[:-2]}:{text[-2:]}"
+
+
 def day_start(day: str, days_later: int = 0) -> int:
     """When a local day begins, in seconds. A day before 1970 counts as 1970."""
     year, month, date = map(int, day.split("-"))

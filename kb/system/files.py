@@ -85,6 +85,19 @@ def append_line(path: str, line: bytes) -> int:
         os.close(descriptor)
 
 
+def append_whole(path: str, data: bytes) -> None:
+    """For a user's file, which is made if it is missing: all of it is on disk, or none. Hold its lock."""
+    with open(path, "ab", buffering=0) as stream:
+        size = stream.tell()
+        try:
+            while data:
+                data = data[stream.write(data) :]
+            os.fsync(stream.fileno())
+        except OSError:
+            stream.truncate(size)
+            raise
+
+
 def _copy_attributes(path: str, copy: int) -> bool:
     """False where the copy cannot stand in for the file."""
     old, new = read_start(path, 0)[1], os.fstat(copy)

@@ -1,6 +1,8 @@
 """Name folding: the forms in which two spellings of a name are the same."""
 
 PAGE_SUFFIXES = (".md", ".markdown", ".mdx")
+JSON_LOG_SUFFIXES, CSV_LOG_SUFFIXES = (".jsonl", ".ndjson"), (".csv", ".tsv")
+DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 # Latin accents, Hebrew points, Arabic vowel marks and invisible joiners go. Other marks are letters.
 _DROPPED = (
@@ -75,6 +77,23 @@ def fold(name: str) -> str:
 
 def is_timeline(heading: str | None) -> bool:
     return fold(heading or "") == "timeline"
+
+
+def is_skipped_folder(name: str) -> bool:
+    return name.startswith(".") or name == "node_modules"
+
+
+def is_log(path: str) -> bool:
+    """By its suffix. An SQLite file counts as one, whose records only SQL sees."""
+    return path.lower().endswith(JSON_LOG_SUFFIXES + CSV_LOG_SUFFIXES + DATABASE_SUFFIXES)
+
+
+def is_database(path: str) -> bool:
+    return path.lower().endswith(DATABASE_SUFFIXES)
+
+
+def log_name(path: str) -> str:
+    return path.rpartition("/")[2].rpartition(".")[0]
 
 
 def without_suffix(path: str) -> str:

@@ -1,5 +1,7 @@
 """Pieces of the sentences that kb prints."""
 
+from kb.records import Lease
+
 _SCREEN_LINES, _SCREEN_BYTES = 40, 4000
 
 
@@ -49,3 +51,11 @@ def clip_around(text: str, stems: list[str], limit: int) -> str:
     start = found - len(before.decode("utf-8", "ignore"))
     start = text.find(" ", start, found) + 1 or start if start else 0
     return clip("…" * bool(start) + text[start:], limit)
+
+
+def to_the_minute(time: str) -> str:
+    return time[:16].replace("T", " ")
+
+
+def lease_terms(lease: Lease) -> str:
+    return f"leased to {lease.holder} until {to_the_minute(lease.until)}"

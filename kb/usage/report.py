@@ -80,8 +80,7 @@ def make_usage(reader: Reader, search: Search, since: float) -> Usage:
     events, paths = read_events(reader.config, since), set(reader.paths())
     lookups = [event for event in events if event.kind != "hint"]
     kinds = Counter(event.kind for event in events)
-    opened = Counter(event.paths[0] for event in events if event.kind == "get" and event.paths)
-    found = Counter(event.paths[0] for event in events if event.kind != "get" and not event.found_nothing)
+    opened, found = page_uses(events)
     used = sorted(paths & {*opened, *found}, key=lambda path: (-opened[path], -found[path], path))
     by_query: dict[str, list[Event]] = defaultdict(list)
     for event in lookups:
@@ -113,6 +112,14 @@ def make_usage(reader: Reader, search: Search, since: float) -> Usage:
         gaps=_gaps(search, asked),
         detours=detours,
         proposals=proposals,
+    )
+
+
+def page_uses(events: list[Event]) -> tuple[Counter[str], Counter[str]]:
+    """How often each page was opened, and how often it was a search's best page or a hint."""
+    opened = Counter(event.paths[0] for event in events if event.kind == "get" and event.paths)
+    return opened, Counter(
+        event.paths[0] for event in events if event.kind != "get" and not event.found_nothing
     )
 
 

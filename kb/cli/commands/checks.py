@@ -20,7 +20,7 @@ from kb.reports.doctor import CHECKS, chosen_checks, diagnose_unopened
 def lint_command(call: Call, show_all: bool, strict: bool, no_baseline: bool, **options: Any) -> int:
     """Find dead links, duplicates, conflicts, secrets and private text.
 
-    Exits 1 if there is an error. The groups are links, names, pages, claims and privacy;
+    Exits 1 if there is an error. The groups are links, names, pages, claims, logs and privacy;
     `--only privacy` is the gate to run before publishing.
     """
     report = call.open().lint(baseline=not no_baseline, **options)

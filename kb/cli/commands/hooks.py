@@ -25,7 +25,7 @@ def prompt_command(call: Call, **values: Any) -> None:
 
     No page comes twice for one `session_id`. It never builds an index, and always exits 0.
     """
-    run_prompt_hook(call.caller, {**values, "wiki": call.wiki, "as_json": call.as_json})
+    run_prompt_hook(call.caller, values | call.common)
 
 
 @hook_command.command("card", params=list(map(click_option, HOOK_OPTIONS)))
@@ -34,8 +34,8 @@ def prompt_command(call: Call, **values: Any) -> None:
 )
 def card_command(call: Call, watch: bool, **options: Any) -> None:
     """Print the card for the folder in which a session starts."""
-    form, event = options.pop("reply"), read_event(call.caller)
-    wiki = call.open(**options)
+    form, event = options["reply"], read_event(call.caller)
+    wiki = call.open()
     card = wiki.card()
     call.caller.say_json(card) if call.as_json else reply(call.caller, form, event, card.text)
     try:

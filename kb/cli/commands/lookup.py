@@ -1,16 +1,16 @@
 """`kb context`, and `kb search` and `kb get` for the calls that the shortcut hands over."""
 
-from datetime import datetime
 from typing import Any
 
 import click
 
-from kb.cli.command import Call, KbCommand, click_option, limit_options, page_names
+from kb.cli.command import Call, KbCommand, click_option, page_names
 from kb.cli.lookup import run_lookup
 from kb.cli.options import DEEP, FILTERS, LOOKUP_OPTIONS, OTHER_WIKIS
 from kb.errors import FailsAs
 from kb.places import absolute
 from kb.render.context import why_empty
+from kb.system.clock import local_time
 from kb.system.files import write_atomic
 from kb.text.quick_json import json_bytes
 
@@ -24,7 +24,7 @@ def search_command(call: Call, **values: Any) -> None:
 
     No word is required and no character is syntax, but a "quoted phrase" is preferred whole.
     """
-    run_lookup(call.caller, "search", {**values, "wiki": call.wiki, "as_json": call.as_json})
+    run_lookup(call.caller, "search", values | call.common)
 
 
 @click.command("get", cls=KbCommand, params=list(map(click_option, LOOKUP_OPTIONS["get"])))
@@ -34,7 +34,7 @@ def get_command(call: Call, **values: Any) -> None:
 
     NAME is a path, slug, title, alias, retired name, repo folder or site domain.
     """
-    run_lookup(call.caller, "get", {**values, "wiki": call.wiki, "as_json": call.as_json})
+    run_lookup(call.caller, "get", values | call.common)
 
 
 @click.command("list", cls=KbCommand, params=list(map(click_option, FILTERS)))
@@ -57,14 +57,13 @@ def list_command(call: Call, **options: Any) -> None:
 @click.option("--half-life", metavar="PERIOD", help="Favour recent pages, such as 90d.")
 @click.option("--no-links", is_flag=True, help="Do not fill spare room with linked pages.")
 @click.option("--manifest", metavar="FILE", help="Record what was loaded and excluded, as JSON.")
-@limit_options
 def context_command(call: Call, words: tuple[str, ...], manifest: str | None, **options: Any) -> None:
     """Load the best sections of several pages, within a token budget."""
-    limits = {name: options.pop(name) for name in ("allow", "deny", "public")}
-    wiki = call.open(**limits)
+    wiki = call.open()
     context = wiki.context(" ".join(words), links=not options.pop("no_links"), **options)
     if manifest:
-        created = datetime.now().astimezone().isoformat(timespec="seconds")
+        created = local_time()
+        limits = call.limits | {"route": wiki.routes}
         record = {"version": MANIFEST_VERSION, "created": created, "wiki": wiki.config.root, "limits": limits}
         record |= {key: value for key, value in context.to_dict().items() if key != "text"}
         with FailsAs(f"cannot write --manifest {manifest}", "Choose another place"):

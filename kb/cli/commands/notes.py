@@ -11,7 +11,7 @@ from kb.cli.stdin import STDIN_SECONDS, piped_note, read_given, read_stdin
 from kb.errors import KbError
 from kb.notes.adding import NoteNotSaved, editable_file
 from kb.notes.stored import KINDS
-from kb.records import NoteKind
+from kb.records import HANDOVER, NoteKind
 from kb.render.edits import commit_note
 from kb.render.notes import render_captured, render_captures, render_exchange, render_inbox, render_queued
 from kb.text.quick_json import to_json
@@ -32,6 +32,7 @@ def note_command(
     """Queue what you learned about a page, for its owner to review.
 
     Works from any folder, and never changes the wiki. Without TEXT, or with -, it is read from stdin.
+    A handover says where you stopped: it shows with the page until the next, and is never harvested.
     """
     name, text = words[0], " ".join(words[1:])
     if words[1:] in ((), ("-",)):
@@ -41,7 +42,8 @@ def note_command(
     except KbError as error:
         raise NoteNotSaved(str(error), name, text, source, kind or "fact") from None
     note = wiki.note(name, text, source=source, kind=kind or "fact", **options)
-    call.answer(note, render_queued(note, note.path and editable_file(wiki.config, note.path)), note.warnings)
+    file = editable_file(wiki.config, note.path) if note.path and kind != HANDOVER else None
+    call.answer(note, render_queued(note, file), note.warnings)
 
 
 @click.command("inbox", cls=KbCommand)

@@ -5,11 +5,12 @@ from typing import Any
 import click
 
 import kb
-from kb.cli.command import Call, KbCommand, KbGroup, limit_options, page_names, stacked
+from kb.cli.command import Call, KbCommand, KbGroup, page_names, stacked
 from kb.cli.stdin import STDIN_SECONDS, read_given, read_stdin
 from kb.errors import KbError, PageNotFound
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.render.edits import render_edit, render_edits, render_history, render_links, render_restructuring
+from kb.render.graph import DRAWINGS
 from kb.system.files import MIB
 from kb.text.encoding import decode
 
@@ -153,11 +154,14 @@ def merge_command(call: Call, **options: Any) -> None:
 @page_command.command("links")
 @_name
 @click.option("--depth", default=1, metavar="N", help="How many links to follow. Default: 1.")
-@limit_options
-def links_command(call: Call, words: Words, depth: int, **limits: object) -> None:
+@click.option("--format", "form", type=click.Choice(["text", *DRAWINGS]), help="Draw them as a graph.")
+def links_command(call: Call, words: Words, depth: int, form: str | None) -> None:
     """Show a page's links, backlinks and unresolved links."""
-    found = call.open(**limits).links(" ".join(words), depth=depth)
-    call.answer(found, render_links(found))
+    found = call.open().links(" ".join(words), depth=depth)
+    if draw := DRAWINGS.get(form or ""):
+        call.answer(found.to_dict() | {"text": draw(found)}, draw(found))
+    else:
+        call.answer(found, render_links(found))
 
 
 @click.command("log", cls=KbCommand)

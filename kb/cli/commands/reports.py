@@ -2,7 +2,7 @@
 
 import click
 
-from kb.cli.command import Call, KbCommand, full_option, limit_options
+from kb.cli.command import Call, KbCommand, full_option
 from kb.errors import KbError
 from kb.render.reports import render_intake, render_stale, render_status, render_unbound
 from kb.render.usage import render_accepted, render_usage
@@ -11,10 +11,9 @@ from kb.usage.log import is_on
 
 @click.command("card", cls=KbCommand)
 @click.option("--write", is_flag=True, help="Replace the card file, instead of printing the card.")
-@limit_options
-def card_command(call: Call, write: bool, public: bool, **folders: tuple[str, ...]) -> None:
+def card_command(call: Call, write: bool) -> None:
     """Print the short card that an agent starts a session with."""
-    card = call.open(**folders).card(public=public, write=write)
+    card = call.open(public=False).card(public=call.limits["public"], write=write)
     call.answer(card, f"Wrote {card.file}" if write else card.text, card.warnings)
 
 
@@ -37,7 +36,7 @@ def stale_command(call: Call, unbound: bool, check_urls: bool, full: bool) -> No
         call.answer(report, render_stale(report, full))
 
 
-@click.command("intake", cls=KbCommand)
+@click.command("intake", cls=KbCommand, has_limits=False)
 def intake_command(call: Call) -> int:
     """The morning job: refresh the index, card and folder indexes."""
     result = call.open().intake()

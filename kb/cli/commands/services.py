@@ -3,12 +3,11 @@
 import math
 import signal
 import threading
-from typing import Any
 
 import click
 
 from kb import extras
-from kb.cli.command import Call, KbCommand, limit_options
+from kb.cli.command import Call, KbCommand
 from kb.errors import KbError
 from kb.places import data_home
 from kb.render.reports import render_index
@@ -18,7 +17,7 @@ from kb.wiki import Wiki
 _PORT = 8765
 
 
-@click.command("index", cls=KbCommand)
+@click.command("index", cls=KbCommand, has_limits=False)
 @click.option("--rebuild", is_flag=True, help="Start from nothing.")
 @click.option(
     "--deep/--no-deep", default=None, help="Switch meaning on and embed the pages, or switch it off."
@@ -38,7 +37,7 @@ def index_command(call: Call, rebuild: bool, deep: bool | None) -> None:
     call.answer(result, render_index(report, embedded, meaning if deep is not None else None), warnings)
 
 
-@click.command("watch", cls=KbCommand)
+@click.command("watch", cls=KbCommand, has_limits=False)
 @click.option("--detach", is_flag=True, help="Start in the background, unless a watcher runs already.")
 @click.option("--idle", metavar="TIME", help="Stop after this long without a lookup, such as 30m or 8h.")
 def watch_command(call: Call, detach: bool, idle: str | None) -> None:
@@ -65,7 +64,6 @@ def watch_command(call: Call, detach: bool, idle: str | None) -> None:
 
 
 @click.command("mcp", cls=KbCommand)
-@limit_options
 @click.option("--read-only", is_flag=True, help="Leave out `note`, so that no tool writes.")
 @click.option("--writable", is_flag=True, help="Add the tools that edit pages and keep sources.")
 @click.option("--http", is_flag=True, help="Serve on 127.0.0.1, behind a bearer token, instead of stdio.")
@@ -86,19 +84,18 @@ def mcp_command(
     port: int | None,
     token_file: str | None,
     hosts: tuple[str, ...],
-    **limits: Any,
 ) -> None:
     """Serve the wiki to agents over the Model Context Protocol.
 
-    The tools are search, get, context, list, links, note, inbox, stale and card. The limits bind all.
+    The tools are search, get, context, list, sql, links, note, inbox, stale and card. The limits bind all.
     """
     if not http and (port is not None or token_file is not None or hosts):
         raise KbError("--port, --token-file and --allow-host go with --http. Add it, or drop them")
     if read_only and writable:
         raise KbError("give either --read-only or --writable")
     extras.require("mcp")
-    wiki = Wiki(call.wiki, logged=True, **limits)
-    if limits["allow"] or limits["deny"]:
+    wiki = Wiki(call.wiki, logged=True, **call.limits)
+    if call.limits["allow"] or call.limits["deny"] or wiki.routes:
         wiki.reader()  # a mistyped folder should stop the server, not fail each call
 
     from kb.mcp.server import build_server, serve_stdio

@@ -5,23 +5,31 @@ from typing import Any
 
 import click
 
-from kb.cli.command import Call, KbCommand, KbGroup, limit_options, stacked
+from kb.cli.command import Call, KbCommand, KbGroup, stacked
 from kb.config import user_settings
 from kb.errors import KbError
 from kb.places import named_folder
 from kb.render.reports import render_init, render_setup
 from kb.setup import init_wiki, set_up
 from kb.setup.harnesses import AGENTS
+from kb.setup.jobs import RUNS
 from kb.setup.targets import EVERYTHING
 
-_FOR_AGENTS = stacked(
-    click.option("--mcp", is_flag=True, help="Also register `kb mcp` as a server."), limit_options
-)
+_FOR_AGENTS = click.option("--mcp", is_flag=True, help="Also register `kb mcp` as a server.")
 _MANAGER = click.option(
     "--with",
     "manager",
     type=click.Choice(["systemd", "launchd"]),
     help="Default: launchd on macOS, else systemd.",
+)
+_RUN = stacked(
+    click.argument("playbook", type=click.Choice(list(RUNS))),
+    click.option(
+        "--with",
+        "manager",
+        type=click.Choice(["cron", "systemd", "launchd"]),
+        help="Default: the one that runs the intake.",
+    ),
 )
 _SHELL = click.argument("shell", required=False, type=click.Choice(["bash", "zsh", "fish"]))
 
@@ -31,11 +39,12 @@ _TARGETS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "systemd": ("Schedule intake and harvest as systemd user timers.", stacked()),
     "launchd": ("Schedule intake and harvest as launchd agents (macOS).", stacked()),
     "watch": ("Run `kb watch` as a user service.", _MANAGER),
+    "run": ("Schedule `kb run fact-check` (03:10) or `kb run ingest` (05:10).", _RUN),
     "completion": ("Complete commands and page names in your shell.", _SHELL),
 }
 
 
-@click.command("init", cls=KbCommand)
+@click.command("init", cls=KbCommand, has_limits=False)
 @click.argument("words", nargs=-1, metavar="[DIR]", type=click.Path(readable=False))
 @click.option("--keep-default", is_flag=True, help="Do not make this wiki the default.")
 @click.option("--dry-run", is_flag=True, help="Only print what would be done.")
@@ -62,7 +71,7 @@ def setup_command(call: Call, **options: Any) -> None:
     """Wire kb into your agents and a scheduler.
 
     Without a target, it finds those that you have. It prints a plan: --apply does it, and --remove undoes it.
-    The limits bind the card, the hints and the MCP server.
+    The limits bind the card, the hints and the MCP server, and go into the agent's instructions.
     """
     targets = {"targets": {name: summary for name, (summary, _) in _TARGETS.items()}}
     if not (
@@ -74,12 +83,12 @@ def setup_command(call: Call, **options: Any) -> None:
 
 
 def _run(call: Call, target: str, more: dict[str, Any], apply: bool, remove: bool, **options: Any) -> None:
-    report = set_up(target, call.wiki, apply=apply or remove, remove=remove, **options)
+    report = set_up(target, call.wiki, apply=apply or remove, remove=remove, **options, **call.limits)
     call.answer(report.to_dict() | more, render_setup(report, remove))
 
 
 def _add_target(name: str, summary: str, own_options: Callable[[Any], Any]) -> None:
-    @setup_command.command(name, help=summary, short_help=summary)
+    @setup_command.command(name, help=summary, short_help=summary, has_limits=name in AGENTS)
     @own_options
     @_SWITCHES
     def run(call: Call, **options: Any) -> None:

@@ -56,7 +56,9 @@ def has_own_days(page: Evidence) -> bool:
 
 def _is_own_day(page: Evidence, number: int) -> bool:
     """A page that is kept up to date says more than it did on the day that it was begun."""
-    return page.candidate.tokens.is_record or page.sentences.days[number] != schema.day_number(page.page.date)
+    return page.candidate.tokens.is_chronicle or page.sentences.days[number] != schema.day_number(
+        page.page.date
+    )
 
 
 def put_newest_first(coverage: Coverage, pages: list[Evidence], alike: list[Dated]) -> None:
@@ -101,7 +103,7 @@ def keep_last_word(page: Evidence) -> None:
 
 def _is_close(coverage: Coverage, page: Evidence, number: int, top: Evidence) -> bool:
     """A long log scores low for what it says in one line, so there it is enough to have every word."""
-    has_all = page.candidate.tokens.is_record and coverage[page.near[number]] > _ALL_WORDS
+    has_all = page.candidate.tokens.is_chronicle and coverage[page.near[number]] > _ALL_WORDS
     return has_all or page.candidate.score >= _CLOSE_PAGES * top.candidate.score
 
 
@@ -118,7 +120,7 @@ def _gives_the_same(coverage: Coverage, page: Evidence, number: int, other: Evid
 
 def _owns(coverage: Coverage, page: Evidence) -> bool:
     tokens = page.candidate.tokens
-    return not tokens.is_record and bool(coverage.name_in_query(tokens.names))
+    return not tokens.is_chronicle and bool(coverage.name_in_query(tokens.names))
 
 
 def put_owner_first(ranking: Ranking, coverage: Coverage, pages: list[Evidence]) -> None:
@@ -127,11 +129,13 @@ def put_owner_first(ranking: Ranking, coverage: Coverage, pages: list[Evidence])
     if not owners or ranking.query.days:
         return
     owner = max(owners, key=lambda page: page.candidate.score)
-    for record in (page for page in pages if page.candidate.tokens.is_record and page.candidate.score > 0):
-        ratio = owner.candidate.score / record.candidate.score
-        if ratio <= 1 and (ratio >= ranking.weights.owner or owner.share >= record.share):
-            below = owner.candidate.score * (0.99 - ratio / 100)  # the records keep their order
-            record.candidate.add("owner", below - record.candidate.score)
+    for chronicle in (
+        page for page in pages if page.candidate.tokens.is_chronicle and page.candidate.score > 0
+    ):
+        ratio = owner.candidate.score / chronicle.candidate.score
+        if ratio <= 1 and (ratio >= ranking.weights.owner or owner.share >= chronicle.share):
+            below = owner.candidate.score * (0.99 - ratio / 100)  # they keep their order
+            chronicle.candidate.add("owner", below - chronicle.candidate.score)
 
 
 def successor_of(reader: Reader, page: Page) -> Page | None:

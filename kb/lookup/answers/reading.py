@@ -56,7 +56,7 @@ class Reading:
     def _newest_matches(self, best: list[Candidate]) -> list[Candidate]:
         """Where logs answer, the latest may mention the subject too briefly to be among the best."""
         ranking = self.ranking
-        if ranking.query.days or not any(candidate.tokens.is_record for candidate in best):
+        if ranking.query.days or not any(candidate.tokens.is_chronicle for candidate in best):
             return []
         unwanted = NOW_WORDS.union(ranking.query.unmatched)
         terms = [term for term in self.coverage.terms if term.word not in unwanted]

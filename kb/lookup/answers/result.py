@@ -138,7 +138,7 @@ def _best_section(ranking: Ranking, evidence: Evidence) -> Section | None:
 
 
 def _hint(ranking: Ranking, has_hits: bool) -> str:
-    if not any(part.reader.state.pages for part in ranking.parts):
+    if not any(part.reader.state.size for part in ranking.parts):
         return f"There are no pages in {ranking.reader.config.pages}. Check --wiki, or add a .md file."
     advice = "other words" if ranking.by_meaning else "other words, or a search by meaning: kb --deep WORDS"
     is_filtered = ranking.within is not ranking.reader and not has_hits

@@ -19,7 +19,7 @@ def hints_for(reader: Reader | None, prompt: str, session: str | None) -> Hints:
     """A page that an earlier prompt of the session brought up is left out, and none takes its place."""
     if not (reader and reader.state.pages and prompt.strip()):
         return Hints(hints=[], command="kb")
-    pages = likeliest(Prompt(reader, prompt, Rarity()).weighed())
+    pages = likeliest(Prompt(reader.without_records(), prompt, Rarity()).weighed())
     pages = [page for page in pages if os.path.isfile(reader.config.file(page.path))]
     if pages and session:
         pages = _not_yet_shown(f"{reader.folder}/hinted", session, pages)

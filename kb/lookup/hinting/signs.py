@@ -64,7 +64,7 @@ class Prompt:
         }
         words = [word for chunk in chunks for word in chunk_words(chunk)[0]]
         stems = {tokenizer.stem(w): w for w in words if not (tokenizer.is_stop_word(w) or w.isdigit())}
-        pages = reader.state.pages
+        pages = reader.state.size
         # By code: how rare it is in programming, and in the wiki, where 0 means that no page has it.
         self._words = {
             token_code(stem): (

@@ -18,7 +18,7 @@ _RETRY_SECONDS = 10.0
 @contextmanager
 def embedding_beside(config: Config, report: Callable[[str], None]) -> Iterator[None]:
     """Whenever meaning is switched on. Nothing is downloaded."""
-    stop, view = threading.Event(), View(IndexCache(config), None, None, False)
+    stop, view = threading.Event(), View(IndexCache(config))
     thread = threading.Thread(target=_keep_embedded, args=(view, stop, report))
     thread.start()
     try:

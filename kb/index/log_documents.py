@@ -1,0 +1,111 @@
+"""A log's index documents: one for the file, and one for each record, which is searched as a short page."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import orjson
+
+from kb.config import Config
+from kb.index import schema
+from kb.index.document import Fields, page_fields, page_keys, read_fields, read_settled
+from kb.pages.dates import day_or_none
+from kb.pages.files import content_hash
+from kb.pages.front_matter import FrontMatter, flat_fields
+from kb.pages.logs import MAX_LOG_BYTES, Entry, Log, marks_of
+from kb.pages.parse import TITLE_KEYS, WRITTEN_KEYS, ParsedPage, real_path, split_tags
+from kb.pages.privacy import under_private_glob
+from kb.records import Page
+from kb.system.cached import pack
+from kb.system.files import MIB
+from kb.text.encoding import decode
+from kb.text.escape import single_line
+from kb.text.names import is_database, log_name
+from kb.text.wording import clip
+
+_DATE_KEYS = (*WRITTEN_KEYS, "timestamp", "time", "ts")
+_LISTS = "aliases retired tags repos urls outline links problems".split()
+_MOST_PROBLEMS = 100
+
+
+class RecordJob(NamedTuple):
+    log: Page
+    entry: Entry
+    version: str  # its key, which changes whenever its document would
+
+
+Job = tuple[str, int] | RecordJob  # a page's path and its stamp, or a record
+
+
+def do_job(config: Config, job: Job) -> Fields | None:
+    return record_fields(config, job) if isinstance(job, RecordJob) else read_fields(config, *job)
+
+
+def versions_start(path: str) -> str:
+    return f"{schema.RECORD_VERSION}{schema.exact_term(path)}\0"
+
+
+def read_log_fields(config: Config, path: str, stamp: int) -> tuple[Fields | None, list[RecordJob]]:
+    """The file's own document, or None if it has vanished, and a job for each of its records."""
+    real, file = real_path(config, path), config.file(path)
+    page, log = _page(path, real, log_name(path), under_private_glob(config, path, real)), Log(path, "")
+    try:
+        data, status, stamp = read_settled(file, 0 if is_database(path) else MAX_LOG_BYTES)
+        stamp = stamp and schema.page_stamp(config, page, status)
+        if data and status.st_size > MAX_LOG_BYTES:
+            page.problems.append(
+                ("limit", f"is over {MAX_LOG_BYTES // MIB} MiB, so it is not read. Split it")
+            )
+        else:
+            log = Log(path, decode(data))
+    except (FileNotFoundError, NotADirectoryError):
+        return None, []
+    except OSError as error:
+        page.problems.append(("unreadable", f"cannot be read: {error.strerror}"))
+    page.problems += [("record", f"line {line} {what}") for line, what in log.problems[:_MOST_PROBLEMS]]
+    start, place = versions_start(path), os.fsencode(real)
+    jobs = [
+        RecordJob(page, entry, start + content_hash(place + orjson.dumps(tuple(entry)), 12))
+        for entry in log.entries.values()
+    ]
+    return Fields(path, stamp, page_keys(page), page=pack(vars(page))), jobs
+
+
+def record_fields(config: Config, job: RecordJob) -> Fields:
+    log, (line, id, row), version = job
+    matter = FrontMatter(flat_fields(row))
+    title = clip(single_line(matter.first(*TITLE_KEYS) or ""), 500)
+    is_private, is_draft = marks_of(row)
+    page = _page(f"{log.path}#{id}", log.real, id, log.private or is_private)
+    page.log, page.record, page.body_line = log.path, orjson.dumps(row).decode(), line
+    page.title, page.type, page.draft = title or f"{log.slug}#{id}", "record", is_draft
+    page.tags = [tag for value in matter.values("tags", "tag") for tag in split_tags(value)]
+    dates = {key: day for key in _DATE_KEYS if (day := day_or_none(matter.first(key) or ""))}
+    page.date = next(iter(dates.values()), None)
+    shown_apart = ("id", "private", *list(dates)[:1])
+    texts = {key: _text(value) for key, value in row.items() if key.lower() not in shown_apart}
+    text = single_line("; ".join(f"{key}: {text}" for key, text in texts.items() if text))
+    page.summary = clip(text, 400)
+    parsed = ParsedPage(page, text, FrontMatter({"title": [title]}), [], [], [], text, text)
+    fields = page_fields(config, parsed, None)
+    return fields._replace(keys=[*fields.keys, version])
+
+
+def _text(value: Any) -> str:
+    return ", ".join(_texts(value))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from (f"{key} {text}" for key, item in value.items() if (text := _text(item)))
+    elif isinstance(value, list):
+        yield from filter(None, map(_text, value))
+    elif value is not None:
+        yield value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def _page(path: str, real: str, slug: str, private: bool) -> Page:
+    lists: dict[str, Any] = {name: [] for name in _LISTS}
+    unset: dict[str, Any] = dict.fromkeys(("type", "status", "updated", "review_every"))
+    names: dict[str, Any] = {"path": path, "real": real, "slug": slug, "title": slug, "summary": ""}
+    return Page(**names, **lists, **unset, private=private, pinned=False, generated=False, body_line=1)

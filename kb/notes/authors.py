@@ -1,0 +1,34 @@
+"""Who is asking: the name on a note or a lease."""
+
+import getpass
+import os
+from contextlib import suppress
+from typing import Any
+
+from kb.config import user_settings
+from kb.errors import KbError
+from kb.text.encoding import well_formed
+from kb.text.wording import clip
+
+_AUTHOR_BYTES = 200
+_SESSION_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")
+
+
+def author_name(given: str | None) -> str:
+    author = given or os.environ.get("KB_AUTHOR") or own_setting("author")
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        author = author or f"{getpass.getuser()}@{os.uname().nodename}"
+    return clip(" ".join(well_formed(author or os.uname().nodename).split()), _AUTHOR_BYTES)
+
+
+def own_setting(key: str) -> Any:
+    """A broken config.toml must not cost a note."""
+    with suppress(KbError):
+        return user_settings()[key]
+
+
+def holder_name(given: str | None) -> str:
+    """Agents on one machine share its user's name, so their sessions have to tell them apart."""
+    sessions = [session[-8:] for name in _SESSION_VARIABLES if (session := os.environ.get(name))]
+    is_named = given or os.environ.get("KB_AUTHOR")
+    return author_name(given if is_named else "/".join([author_name(None), *sessions]))

@@ -1,0 +1,119 @@
+"""Leases: who is at work on which page, and until when. Reading them is on the lookup path."""
+
+import os
+import time
+
+from kb.config import Config
+from kb.data_folder import LEASES, inbox_dir, lease_files
+from kb.errors import FailsAs, KbError, NoAnswer
+from kb.hints import Any, Callable
+from kb.index.reader import Reader
+from kb.lookup.find import find_page
+from kb.notes.filing import Filing, filed_under
+from kb.records import Lease
+from kb.system.clock import local_time
+from kb.system.files import MIB, make_private_dir, read_whole, write_atomic
+from kb.text.encoding import decode
+from kb.text.quick_json import from_json, json_bytes
+from kb.text.wording import lease_terms
+
+FORMAT_VERSION = 1
+MAX_SECONDS = 7 * 86400
+_KINDS = {"page": str, "path": str, "names": list, "holder": str, "since": int, "until": int}
+Stored = dict[str, Any]
+
+
+class LeaseHeld(NoAnswer):
+    def __init__(self, lease: Lease) -> None:
+        self.lease = lease
+        super().__init__(f"{lease.path} is {lease_terms(lease)}. Work on something else, or wait")
+
+    def details(self) -> dict[str, object]:
+        return {**self.lease.to_dict()}
+
+
+def _read(config: Config) -> list[Stored]:
+    """Those that have not run out. One that cannot be read binds nobody."""
+    found = []
+    for file in lease_files(config):
+        try:
+            document = from_json(decode(read_whole(file, MIB)))
+            if document["version"] > FORMAT_VERSION:
+                raise KbError(f"{file} needs a newer kb. Upgrade kb, or delete that file")
+            sound = [
+                each for each in document["leases"] if all(type(each[k]) is t for k, t in _KINDS.items())
+            ]
+        except (OSError, ValueError, KeyError, TypeError):
+            continue
+        found += [each for each in sound if 0 < each["until"] - time.time() <= 2 * MAX_SECONDS]
+    return found
+
+
+def _as_lease(stored: Stored, path: str) -> Lease:
+    times = {key: local_time(stored[key]) for key in ("since", "until")}
+    return Lease(path=path, name=stored["page"], holder=stored["holder"], **times)
+
+
+def _path_of(filing: Filing, stored: Stored) -> str | None:
+    return filing.path_of(stored | {"private": False})  # a page that is made public stays held
+
+
+def list_leases(reader: Reader) -> list[Lease]:
+    """Those on pages that the caller sees, by path. A lease follows its page as a note does."""
+    filing = Filing(reader)
+    placed = [(_path_of(filing, stored), stored) for stored in _read(reader.config)]
+    leases = [_as_lease(stored, path) for path, stored in placed if path and reader.address_of(path)]
+    return sorted(leases, key=lambda lease: lease.path)
+
+
+def take_lease(reader: Reader, name: str, holder: str, seconds: float) -> Lease:
+    if seconds > MAX_SECONDS:
+        raise KbError("a lease lasts 7 days at most. Take it again to renew it")
+    page = find_page(reader, name)[0].page
+    new = {"page": name, **filed_under(reader, page), "holder": holder}
+
+    def renewed(held: Stored | None) -> Stored:
+        now = time.time()
+        return new | {"since": held["since"] if held else int(now), "until": -int(-(now + seconds) // 1)}
+
+    return _as_lease(_change(reader, page.path, holder, renewed)[1] or {}, page.path)
+
+
+def release_lease(reader: Reader, name: str, holder: str | None) -> Lease | None:
+    """The lease that ended, if there was one. With no `holder`, whoever has it."""
+    path = find_page(reader, name)[0].page.path
+    held = _change(reader, path, holder, lambda held: None)[0]
+    return _as_lease(held, path) if held else None
+
+
+def _change(
+    reader: Reader, path: str, holder: str | None, change: Callable[[Stored | None], Stored | None]
+) -> tuple[Stored | None, Stored | None]:
+    """The page's lease before and after."""
+    from kb.system.lock import Lock
+
+    config, inbox, filing = reader.config, inbox_dir(reader.config), Filing(reader)
+    with FailsAs(f"cannot write {inbox}", "In a sandbox, allow that folder, as `kb setup --apply` does"):
+        make_private_dir(inbox)
+        with Lock(inbox, 15, f"a stopped kb process holds the lock on {inbox}. Resume or end it"):
+            leases = _read(config)
+            held = next((each for each in leases if _path_of(filing, each) == path), None)
+            if held and holder not in (None, held["holder"]):
+                raise LeaseHeld(_as_lease(held, path))
+            new = change(held)
+            kept = [each for each in [*leases, new] if each and each is not held]
+            if kept:
+                write_atomic(f"{inbox}/{LEASES}", json_bytes({"version": FORMAT_VERSION, "leases": kept}))
+            for file in lease_files(config)[bool(kept) :]:
+                os.unlink(file)
+    return held, new
+
+
+def lease_warnings(reader: Reader) -> dict[str, str]:
+    """By path: what to tell a caller who changes a page that someone else holds."""
+    from kb.notes.authors import holder_name
+
+    others = [lease for lease in list_leases(reader) if lease.holder != holder_name(None)]
+    return {
+        lease.path: f"{lease.path} is {lease_terms(lease)}. Tell them what you changed" for lease in others
+    }

@@ -1,0 +1,101 @@
+"""The one reading of a log: JSON Lines or CSV to its records, and to the lines that are none."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import orjson
+
+from kb.config import Config
+from kb.pages import privacy
+from kb.pages.files import content_hash
+from kb.pages.front_matter import flat_fields
+from kb.system.files import MIB, read_whole
+from kb.text.encoding import decode, split_lines
+from kb.text.names import CSV_LOG_SUFFIXES
+from kb.text.wording import counted
+
+MAX_LOG_BYTES = 256 * MIB
+Row = dict[str, Any]
+
+
+class Entry(NamedTuple):
+    line: int
+    id: str
+    row: Row
+
+
+class Log:
+    def __init__(self, path: str, text: str) -> None:
+        self.is_csv = path.lower().endswith(CSV_LOG_SUFFIXES)
+        self.header: list[str] = []
+        self.delimiter = "\t" if path.lower().endswith(".tsv") else ","
+        self.problems: list[tuple[int, str]] = []  # each with its line
+        self.entries: dict[str, Entry] = {}  # by id; of several with one id, the last
+        lines, repeats = split_lines(text), Counter[str]()
+        for line, row in self._csv_rows(lines) if self.is_csv else self._json_rows(lines):
+            if not (id := own_id(row)):
+                id = content_hash(orjson.dumps(row))
+                repeats[id] += 1  # the same thing may have happened twice
+                id += f"-{repeats[id]}" if repeats[id] > 1 else ""
+            self.entries[id] = Entry(line, id, row)
+
+    def _json_rows(self, lines: list[str]) -> Iterator[tuple[int, Row]]:
+        for number, line in enumerate(lines, 1):
+            try:
+                if isinstance(row := orjson.loads(line.lstrip("\ufeff")), dict):
+                    orjson.dumps(row)  # it reads deeper nesting than it writes
+                    yield number, row
+                else:
+                    self.problems.append((number, "is not a JSON object"))
+            except (ValueError, TypeError) as error:
+                if line.strip():
+                    self.problems.append((number, f"is not JSON ({getattr(error, 'msg', error)})"))
+
+    def _csv_rows(self, lines: list[str]) -> Iterator[tuple[int, Row]]:
+        """After a bad row it goes on from the next line, so that an open quote hides nothing."""
+        first = next(filter(str.strip, lines), "")
+        self.delimiter = max((self.delimiter, ",", ";", "\t"), key=first.count)
+        start = 0
+        while start < len(lines):
+            offset, rest = start, (lines[number] + "\n" for number in range(start, len(lines)))
+            reader = csv.reader(rest, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+            try:
+                for cells in reader:
+                    if "".join(cells).strip() and not self.header:
+                        self.header = _distinct(cells)
+                    elif "".join(cells).strip():
+                        yield start + 1, self._named(cells)
+                    start = offset + reader.line_num
+            except csv.Error as error:
+                start += 1
+                self.problems.append((start, f"is not a row ({error})"))
+
+    def _named(self, cells: list[str]) -> Row:
+        if len(cells) != len(self.header):
+            raise csv.Error(f"it has {counted(len(cells), 'cell')}, and the header {len(self.header)}")
+        return dict(zip(self.header, cells, strict=True))
+
+
+def read_log(config: Config, path: str) -> Log:
+    """Raises OSError."""
+    return Log(path, decode(read_whole(config.file(path), MAX_LOG_BYTES)))
+
+
+def _distinct(names: list[str]) -> list[str]:
+    header: list[str] = []
+    for number, name in enumerate(map(str.strip, names), 1):
+        header.append(name if name and name not in header else f"{name or 'column'}_{number}")
+    return header
+
+
+def own_id(row: Row) -> str | None:
+    given = row["id"] if "id" in row else next((row[key] for key in row if key.lower() == "id"), None)
+    return " ".join(str(given).split()) if type(given) in (str, int, float) else None
+
+
+def marks_of(row: Row) -> tuple[bool, bool]:
+    """Whether it is private, and whether a draft, as a page with that front matter would be."""
+    fields = flat_fields(row)
+    return privacy.says_private(fields), privacy.says_draft(fields)

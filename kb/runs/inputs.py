@@ -1,0 +1,48 @@
+"""What a playbook is to work on. Each piece has a key, so that no later run is given the same again."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kb.freshness.drift import described
+from kb.freshness.stale import find_stale
+from kb.index.reader import Reader
+from kb.lookup.view import View
+from kb.notes.captures import list_captures
+from kb.usage.events import read_events
+from kb.usage.report import page_uses
+
+_USED_WITHIN = 90 * 86400
+
+
+class Piece(NamedTuple):
+    key: str
+    text: str
+    file: str | None = None  # to be copied into the agent's folder, the only one that some may read
+    repos: tuple[str, ...] = ()
+
+
+def _captures(view: View, reader: Reader) -> list[Piece]:
+    view.need_no_limits("list captures")
+    return [
+        Piece(each.id, f"Capture {each.id}, from {each.origin}. Likely owners: {owners}.", each.file)
+        for each in list_captures(view, reader, archived=False).captures
+        for owners in [", ".join(each.owners) or "none"]
+    ]
+
+
+def _stale_pages(view: View, reader: Reader) -> list[Piece]:
+    """The most used first, and otherwise the worst."""
+    opened, found = page_uses(read_events(reader.config, time.time() - _USED_WITHIN))
+    pieces = []
+    for stale in sorted(find_stale(reader).stale, key=lambda each: -opened[each.path] - found[each.path]):
+        page = reader.page_at(stale.path)
+        repos = tuple(map(reader.config.repo_path, page.repos)) if page else ()
+        facts = [stale.reason, *(f"line {each.line}: {described(each)}" for each in stale.drift)]
+        facts += [f"commit: {subject}" for subject in stale.subjects] + [f"repo: {repo}" for repo in repos]
+        key = f"{stale.path} {stale.updated} {stale.newest_commit} {stale.commits}"
+        pieces.append(Piece(key, f"{stale.path}: {'; '.join(facts)}", None, repos))
+    return pieces
+
+
+INPUTS: dict[str, Callable[[View, Reader], list[Piece]]] = {"ingest": _captures, "fact-check": _stale_pages}

@@ -1,0 +1,1 @@
+"""Adding records to logs, and SQL over pages, notes and logs."""

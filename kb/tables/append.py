@@ -1,0 +1,168 @@
+"""`kb record add`: one more line at the end of a log. No byte before it is ever touched."""
+
+import csv
+import io
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from kb.config import Config
+from kb.credentials import check_no_credential
+from kb.edits.page_file import Edit, PageFile, check_may_edit, real_file
+from kb.errors import FailsAs, KbError, NoAnswer
+from kb.index.reader import Reader
+from kb.lookup.resolve import is_log_named, record_matches
+from kb.lookup.view import LIFT_LIMITS, View
+from kb.pages.logs import MAX_LOG_BYTES, Log, Row, own_id
+from kb.pages.scan import log_stamps
+from kb.records import Record
+from kb.system.clock import local_day
+from kb.system.files import append_whole, read_whole
+from kb.system.lock import Lock
+from kb.text.encoding import well_formed
+from kb.text.names import is_database, is_log, log_name
+
+MAX_RECORD_BYTES = 64 * 1024
+
+
+class AddedRecord(Record):
+    """In JSON, the record's own fields stand beside these, unless they have the same names."""
+
+    id: str
+    date: str | None  # null in a CSV file with no such column
+    log: str  # its path
+    line: int
+    record: dict[str, Any]
+    supersedes: int | None  # the line of the earlier one with this id
+    warnings: Sequence[str] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.record | super().to_dict()
+
+
+def add_record(view: View, name: str, given: Mapping[str, Any], new: bool, force: bool) -> AddedRecord:
+    check_may_edit()
+    config, fields = view.current_cache().config, _checked(given, force)
+    if view.is_limited:
+        path = view.read(lambda reader: _within_limits(reader, name, own_id(fields)))
+    else:
+        path = _find_log(config, list(log_stamps(config)), name) or _new_log(config, name, new)
+    file = real_file(config, path)
+    with FailsAs(f"cannot add to {file}", "Check its permissions and the free space, or queue a `kb note`"):
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        open(file, "ab").close()  # as the user's own files are, where the lock would make it private
+        with Lock(file, 60, f"another kb is still adding to {file}. Try again later"):
+            was = PageFile(path, read_whole(file, MAX_LOG_BYTES))
+            log = Log(path, was.text)
+            row = _csv_row(log, fields) if log.header else _json_row(log, fields)
+            # A line that a killed writer left without its end stays a bad line of its own.
+            lead = "\n" * (was.text[-1:] not in ("", "\n"))
+            lead += _written(log, list(row)) if log.is_csv and not log.header else ""
+            line = _written(log, list(row.values())) if log.is_csv else orjson.dumps(row).decode() + "\n"
+            now = was.edited([Edit(len(was.text), len(was.text), lead + line)])
+            append_whole(file, now.data[len(was.data) :])
+    earlier = log.entries.get(own_id(row) or "")
+    lost = [key for key, value in earlier.row.items() if value and not row.get(key)] if earlier else []
+    return AddedRecord(
+        id=own_id(row) or list(Log(path, now.text).entries)[-1],
+        date=next((str(row[key]) for key in row if key.lower() == "date"), None),
+        log=path,
+        line=(was.text + lead).count("\n") + 1,
+        record=row,
+        supersedes=earlier.line if earlier else None,
+        warnings=[f"the record that this supersedes also had: {', '.join(lost)}"] * bool(lost),
+    )
+
+
+def _checked(given: Mapping[str, Any], force: bool) -> Row:
+    fields = {
+        well_formed(key).strip(): well_formed(v) if isinstance(v, str) else v for key, v in given.items()
+    }
+    if not fields or "" in fields:
+        raise KbError("a record needs fields, each with a name. Use: kb record add LOG --set KEY=VALUE")
+    try:
+        text = orjson.dumps(fields)
+    except TypeError as error:
+        raise KbError(f"the record has no JSON form ({error}). Give texts, numbers and lists") from None
+    if len(text) > MAX_RECORD_BYTES:
+        raise KbError("the record is over 64 KiB. Keep the gist, and give the rest to `kb raw add`")
+    if not force:
+        check_no_credential("the record", "\n".join(f"{key}: {value}" for key, value in fields.items()))
+    return {key: value for key, value in fields.items() if key.lower() != "id" or str(value).strip()}
+
+
+def _find_log(config: Config, paths: list[str], name: str) -> str | None:
+    found = [path for path in paths if is_log_named(config, path, name) and not is_database(path)]
+    if len(found) > 1:
+        raise NoAnswer(f"several logs are named {name!r}. Give one of these paths: {', '.join(found)}")
+    return found[0] if found else None
+
+
+def _within_limits(reader: Reader, name: str, id: str | None) -> str:
+    if not (path := _find_log(reader.config, reader.log_paths(), name)):
+        raise _no_log(name, reader.log_paths(), "")
+    if id and not record_matches(reader, f"{path}#{id}"):  # it may be that of a hidden record
+        raise KbError(f"a limited Wiki cannot choose a new record's id. Leave `id` out. Else: {LIFT_LIMITS}")
+    return path
+
+
+def _new_log(config: Config, name: str, is_asked: bool) -> str:
+    """One that kb.toml names in full or, if asked for, one that a glob there would match."""
+    globs = [glob for glob in config.settings["records"] if is_log(glob) and not is_database(glob)]
+    is_plain = name.replace("-", "").replace("_", "").isalnum()
+    for glob in globs if is_plain else ():
+        file = glob.replace("**/", "").replace("*.", name + ".") if is_asked else glob
+        if is_log_named(config, file, name) and not {*"*?["} & {*file}:
+            is_there = os.path.isdir(os.path.dirname(os.path.join(config.root, file)))
+            in_pages = not is_there and os.path.isdir(os.path.dirname(config.file(file)))
+            return file if in_pages else os.path.relpath(os.path.join(config.root, file), config.pages)
+    example = 'Name logs in kb.toml, as in records = ["memory/*.jsonl"]'
+    may_start = globs and is_plain and not is_asked
+    raise _no_log(name, list(log_stamps(config)), "To start it, add --new" if may_start else example)
+
+
+def _no_log(name: str, paths: list[str], advice: str) -> NoAnswer:
+    known = ", ".join(log_name(path) for path in paths[:20] if not is_database(path))
+    return NoAnswer(
+        ". ".join(filter(None, [f"no log is named {name!r}", known and f"There are: {known}", advice]))
+    )
+
+
+def _own_fields() -> Row:
+    return {"id": os.urandom(6).hex(), "date": local_day()}
+
+
+def _json_row(log: Log, fields: Row) -> Row:
+    """A text stays one, unless the log has a number, a flag or a list under that key and it spells one."""
+    spelled = {key.lower(): key for key in fields}
+    row = {spelled.get(key, key): value for key, value in _own_fields().items()} | fields
+    for key, value in fields.items():
+        held = next((e.row[key] for e in reversed(log.entries.values()) if e.row.get(key) is not None), "")
+        if isinstance(value, str) and not isinstance(held, str):
+            row[key] = [value] if isinstance(held, list) else value
+            with suppress(ValueError):
+                kinds = {type(parsed := orjson.loads(value)), type(held)}
+                row[key] = parsed if len(kinds) == 1 or kinds == {int, float} else row[key]
+    return row
+
+
+def _csv_row(log: Log, fields: Row) -> Row:
+    columns = {name.lower(): name for name in log.header}
+    if unknown := [key for key in fields if key.lower() not in columns]:
+        raise KbError(
+            f"the log has no column {unknown[0]!r}, and its header is never rewritten. "
+            f"It has: {', '.join(log.header)}"
+        )
+    values = _own_fields() | {key.lower(): value for key, value in fields.items()}
+    return {name: values.get(name.lower(), "") for name in log.header}
+
+
+def _written(log: Log, cells: list[Any]) -> str:
+    texts = [cell if isinstance(cell, str) else orjson.dumps(cell).decode() for cell in cells]
+    # A space after a delimiter is skipped on reading, unless it is in quotes.
+    quoting: Any = csv.QUOTE_ALL if any(text[:1] == " " for text in texts) else csv.QUOTE_MINIMAL
+    csv.writer(out := io.StringIO(), delimiter=log.delimiter, quoting=quoting).writerow(texts)
+    return out.getvalue().removesuffix("\r\n") + "\n"
