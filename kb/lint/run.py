@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from kb.credentials import redacted
 from kb.errors import KbError
 from kb.index.reader import Reader
-from kb.lint import claims, duplicates, links, logs, names, pages, ports, privacy
+from kb.lint import claims, duplicates, links, logs, names, pages, ports, privacy, statuses
 from kb.lint.baseline import Baseline
 from kb.lint.survey import Fault, Survey
 from kb.lookup.view import LIFT_LIMITS
@@ -42,6 +42,7 @@ RULES = {
     "log-rewritten": Rule("logs", "error", logs.rewritten_logs),
     "private-link": Rule("privacy", "warning", privacy.private_links),
     "port-conflict": Rule("claims", "warning", ports.port_conflicts),
+    "status-conflict": Rule("claims", "warning", statuses.status_conflicts),
     "superseded": Rule("claims", "warning", claims.superseded_but_active),
     "impossible-date": Rule("claims", "warning", claims.impossible_dates),
     "broken-heading": Rule("links", "warning", links.broken_headings),

@@ -1,0 +1,63 @@
+"""The words for a status, and which of them can be true together."""
+
+import re
+from typing import NamedTuple
+
+# Each set of synonyms, with the stages of a life that it may mean. Others, such as "draft", tell of the
+# page as often as of its subject.
+_SYNONYMS = {
+    "proposed, idea, under review": "proposed",
+    "planned, not started": "proposed agreed",
+    "accepted, approved, adopted": "agreed going paused done",
+    "active, ongoing, in progress, in development, maintained": "going",
+    "live, in production, in use, running, operational, deployed": "going done",
+    "maintenance, in maintenance, in maintenance mode": "going paused done",
+    "shipped, launched, released": "going paused done ended",
+    "paused, on hold, suspended": "paused",
+    "inactive, dormant, shelved, unmaintained": "paused ended",
+    "done, complete, completed, finished": "done ended",
+    "archived, retired, decommissioned, deprecated, obsolete, discontinued, sunset, shut down, dead": "ended",
+    "superseded, superceded, replaced, abandoned, cancelled, canceled, rejected, withdrawn": "ended",
+}
+_STAGES = {
+    word: frozenset(stages.split()) for synonyms, stages in _SYNONYMS.items() for word in synonyms.split(", ")
+}
+_WORD = "(?:" + "|".join(sorted(_STAGES, key=len, reverse=True)) + ")"
+# What else follows narrows it: "deprecated for new users", "live on staging", "archived nightly".
+_WHOLE = re.compile(
+    rf"[^\w\"“…]*(?P<word>{_WORD})(?: now| for now| for good)?"
+    r"(?:\W*$|(?P<remark>(?:[,;.] | \(| [-–—] | and | in favou?r of |(?<=[sc]eded) by ).*))",
+    re.IGNORECASE,
+)
+_PROGRESS = ("planned", "not started", "in progress", "ongoing", "done", "complete", "completed", "finished")
+_HINT = re.compile(
+    r"(?:\b(?:is|are|been|remains|now|still|already|\w+ly)\s|[:|(–—-]|status\n)[^\w|]{0,12}"
+    + _WORD.replace(" ", r"[\s_-]")
+    + r"(?:[^\w ]|$| (?:\W|and|by|for|in|now|so|because))"
+)
+_ANY = re.compile(rf"\b{_WORD}\b", re.IGNORECASE)
+
+
+class Status(NamedTuple):
+    word: str
+    stages: frozenset[str]
+
+    @property
+    def is_progress(self) -> bool:
+        return self.word in _PROGRESS
+
+    def excludes(self, other: "Status") -> bool:
+        return self.stages.isdisjoint(other.stages)
+
+
+def may_give_status(markdown: str) -> bool:
+    return bool(_HINT.search(markdown.lower()))
+
+
+def read_status(text: str) -> Status | None:
+    """The status that the text gives outright. A remark after it may widen it: "live, but deprecated"."""
+    match = _WHOLE.match(re.sub(r"(?<=[a-z])[_-](?=[a-z])", " ", text.lower()))
+    if not match or match["word"] not in _STAGES:
+        return None
+    given = [match["word"], *_ANY.findall(match["remark"] or "")]
+    return Status(match["word"], frozenset(stage for word in given for stage in _STAGES.get(word, ())))
