@@ -28,7 +28,8 @@ _SENTENCES = [
     for where in (
         _ADDRESS,
         rf"(?:host )?(?P<host>{_HOST}),? (?:on |at |\()?port (?P<port>{_PORT})",
-        rf"port (?P<port>{_PORT})(?: (?:on|of) (?:host )?(?!the |an? |each |every |all )(?P<host>{_HOST}))?",
+        rf"(?:port |:)(?P<port>{_PORT})"
+        rf"(?: (?:on|of) (?:host )?(?!the |an? |each |every |all )(?P<host>{_HOST}))?",
     )
 ]
 # With no port to go by, lower case tells a machine from a platform: "runs on Linux".
@@ -36,7 +37,7 @@ _ON_HOST = re.compile(rf"(?i:{_VERB})(?:host )?(?!port|demand|boot|start)({_HOST
 _HOST_KEYS = ("host", "hostname", "server", "machine", "node", "vm", "ip", "ip address")
 _PORT_KEYS = ("address", "port", "listen", "url")
 _FIELD = re.compile(rf"""({"|".join(_HOST_KEYS + _PORT_KEYS)})"? ?[:=]:?[ "']*([^\s"']+)""", re.I)
-_PORT_HINTS = (re.compile(r":(?<=[a-zA-Z\d]:)\d{2,5}\b"), re.compile(r"ort(?<=\b[Pp]ort)(?:\W{1,6}\d| *\|)"))
+_PORT_HINTS = (re.compile(r":(?<=[a-zA-Z\d ]:)\d{2,5}\b"), re.compile(r"ort(?<=\b[Pp]ort)(?:\W{1,6}\d| *\|)"))
 _HOST_HINT = re.compile(rf"\b(?:{'|'.join(_HOST_KEYS)})[*\" ]*[:=|]|(?:s|ing|ed|ly)\s(?:on|at)\s", re.I)
 _RULE_COLUMNS = {"action", "source", "destination", "from", "to", "upstream", "default"}  # a firewall's, say
 _PASSES_ON = re.compile(r"\b(?:proxies|proxying|forwards|forwarding|in front of|tunnels?)\b", re.I)
@@ -51,6 +52,10 @@ _ITSELF = set(
     "a an the this it its our my and also now is app application service server daemon api web".split()
 )
 _NO_SERVICE_TYPES = ("runbook", "decision", "concept", "opinion", "person")
+# The "it" of such a page is a service that has another name.
+_HOW_TO = re.compile(
+    r"\b(?:guide|tutorial|demo|how to|quick ?start|getting started|set ?up|install\w*)\b", re.I
+)
 
 
 class Claim(NamedTuple):
@@ -152,7 +157,8 @@ def _service(survey: Survey, page: Page, said: Statement, subject: str) -> tuple
     if names := set(words(subject)) - _ITSELF:
         named = page_named(survey, page, said, re.sub(r"(?i)^(?:the|our|my) ", "", subject))
     else:
-        named = None if (page.type or "").lower() in _NO_SERVICE_TYPES else page
+        is_service = (page.type or "").lower() not in _NO_SERVICE_TYPES and not _HOW_TO.search(page.title)
+        named = page if is_service else None
     if not named:
         return subject, names
     spellings = map(words, (named.slug, named.title, *named.aliases))
