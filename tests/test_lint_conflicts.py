@@ -43,6 +43,10 @@ ATLAS = {"projects/atlas.md": page("> Maps.", title="Atlas", aliases="[map maker
         ("| Name | Status |\n|-|-|\n| Beacon | live |\n| [[atlas\\|Maps]] | ⏸ On hold |", 4),
         ("| Project | Owner | State |\n|-|-|-|\n| Atlas | Kim | completed |", 3),
         ("| Page | Status | Date |\n|-|-|-|\n| [[Atlas]] | Rejected | 2024-03-01 |", 3),
+        ("Name | Status\n--|--\nAtlas | paused", 3),
+        ("Atlas is on hold until spring.", 1),
+        ("Atlas is an archived project.", 1),
+        ("The status of Atlas is paused.", 1),
         ("## Atlas\n\n**Status:** paused", 3),
         ("# Notes\n\n> Atlas is archived.", 3),
         ("Text.\n\n> [!warning]\n> Atlas is deprecated.", 4),
@@ -156,9 +160,11 @@ def test_an_index_against_a_decision_record(findings):
     [
         ("Beacon is live.", "Beacon is retired.", True),
         ("[[Beacon]]: paused", "The Beacon service is in production.", True),
+        ("Beacon is live. Run `make beacon now`.\n\n| beacon | 2 GB |", "Beacon is retired.", True),
         ("Beacon is archived.", "Beacon is decommissioned.", False),
         ("Logging is active.", "Logging is paused. We need no logging here.", False),
         ("Phase 1 is complete.", "Phase 1 is planned.", False),
+        ("Rollout: active", "Rollout: paused", False),
         ("This is live.", "This is deprecated.", False),
     ],
 )
@@ -180,7 +186,13 @@ CLAIMS_TO_4600 = ["It listens on port 4600.", "It listens on harbour:4600.", "It
 
 @pytest.mark.parametrize("first", CLAIMS_TO_4600)
 @pytest.mark.parametrize(
-    "second", [*CLAIMS_TO_4600, page(port=4600), "| Service | Port |\n|-|-|\n| Grafana | 4600 |"]
+    "second",
+    [
+        *CLAIMS_TO_4600,
+        "It listens on `:4600`.",
+        page(port=4600),
+        "| Service | Port |\n|-|-|\n| Grafana | 4600 |",
+    ],
 )
 def test_one_port_twice_in_a_wiki_of_one_host(paths, first, second):
     assert len(paths("port-conflict", {"tollbooth.md": first, "zebra.md": second})) == 1
@@ -224,6 +236,7 @@ def test_a_platform_is_no_second_host(findings):
         "The dev server runs on localhost:4600.",
         "| Name | Action | Port |\n|-|-|-|\n| Office | allow | 4600 |",
         "## Timeline\n- It listens on port 4600.",
+        "# Setup guide\nIt listens on localhost:4600.",
         "It listens on port 4601.",
         page("It listens on port 4600.", status="retired"),
     ],

@@ -35,11 +35,11 @@ _OTHER_TIME = re.compile(
 _ABOUT_ITSELF = re.compile(r"\W*(?:current )?(?:status|overview|summary|details|about|facts|metadata)", re.I)
 _REASON = re.compile(r",? (?:so|because|which) ")
 _SENTENCE_END = re.compile(r"(?<=[.;!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+")
-_QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
+_QUOTED = re.compile(r'"[^"]{0,1000}"|“[^“”]{0,1000}”')
 _CODE_SPAN = re.compile(r"`([^`]*)`")
 _LABELLED = re.compile(r"(?:\*\*|\[\[)?[^\s:|][^:|]{0,60}?:(?:\*\*|:)?\s")
 _LINK = re.compile(r"\[\[[^\[\]]+\]\]|\[[^\[\]]+\]\([^()]+\)")
-_ROW_RULE = re.compile(r"[ :|-]*-[ :|-]*")
+_ROW_RULE = re.compile(r"[ :|]*-[ :|-]*")
 _CELL_END = re.compile(r"(?<!\\)\|(?![^\[\]]*\]\])")
 _VALUE = re.compile(r"[^\w|]*\w+(?: \w+)?(?:\W*$|[.,] | by | \()")
 _TASK = re.compile(r"\[.\] ")
@@ -85,7 +85,7 @@ def statements(survey: Survey, page: Page, may_matter: Callable[[str], object]) 
             if not survey.is_markdown(page, line):
                 continue
             labels = links.within(passage, line)
-            if passage.startswith("|") or (columns and "|" in passage):
+            if passage.startswith("|"):
                 cells = [_plain(cell) for cell in _CELL_END.split(passage.strip("|"))]
                 if not columns:
                     columns = [cell.lower() for cell in cells]
@@ -157,6 +157,8 @@ def _introduces_now(text: str) -> bool:
 def _passages(text: str) -> Iterator[tuple[int, str]]:
     """Wrapped lines joined again, each with its first line's offset. Rows and labelled lines stay apart."""
     lines = [line.strip() for line in _CALLOUT.sub("", text).split("\n")]
+    if len(lines) > 1 and "|" in lines[1] and _ROW_RULE.fullmatch(lines[1]):  # outer bars are optional
+        lines = ["|" + line.removeprefix("|") for line in lines]
     start = 0
     for end, line in enumerate(lines[1:], 1):
         ends_field = not lines[end - 1] or (_LABELLED.match(lines[end - 1]) and not line[:1].islower())

@@ -25,15 +25,16 @@ _STAGES = {
 _WORD = "(?:" + "|".join(sorted(_STAGES, key=len, reverse=True)) + ")"
 # What else follows narrows it: "deprecated for new users", "live on staging", "archived nightly".
 _WHOLE = re.compile(
-    rf"[^\w\"“…]*(?P<word>{_WORD})(?: now| for now| for good)?"
-    r"(?:\W*$|(?P<remark>(?:[,;.] | \(| [-–—] | and | in favou?r of |(?<=[sc]eded) by ).*))",
+    rf"[^\w\"“…]*(?:an? )?(?P<word>{_WORD})(?: now| for now| for good| project| service)?"
+    r"(?:\W*$|(?P<remark>(?:[,;.] | \(| [-–—] | and | until | in favou?r of |(?<=[sc]eded) by ).*))",
     re.IGNORECASE,
 )
 _PROGRESS = ("planned", "not started", "in progress", "ongoing", "done", "complete", "completed", "finished")
+# A quick look at Markdown, since few of these words stand where a status would.
 _HINT = re.compile(
-    r"(?:\b(?:is|are|been|remains|now|still|already|\w+ly)\s|[:|(–—-]|status\n)[^\w|]{0,12}"
+    r"(?:\b(?:is|are|an?|been|remains|now|still|already|\w+ly)\s|[:|(–—]|\S - |status\n)[^\w|]{0,12}"
     + _WORD.replace(" ", r"[\s_-]")
-    + r"(?:[^\w ]|$| (?:\W|and|by|for|in|now|so|because))"
+    + r"(?:[^\w ]|$| (?:\W|and|by|for|in|now|so|because|until|project|service))"
 )
 _ANY = re.compile(rf"\b{_WORD}\b", re.IGNORECASE)
 

@@ -15,7 +15,9 @@ from kb.text.names import fold
 _KIND = r"(?:project|service|app|product|tool|repo|repository|decision|proposal|adr)"
 _NAME = r"[^\w\"“…]*(?P<name>\w[^:]{0,100}?)"
 _IS = r"(?:is|are|remains|has been|have been)(?: (?:now|currently|still|officially|already|fully))?"
-_SENTENCE = re.compile(rf"(?:(?:note|warning): )?{_NAME}(?:'s status)? {_IS} (?P<status>.+)", re.I)
+_SENTENCE = re.compile(
+    rf"(?:note: |warning: |the status of )?{_NAME}(?:'s status)? {_IS} (?P<status>.+)", re.I
+)
 _WITH_LABEL = re.compile(rf"{_NAME}(?:,| [-–—]|:)? \(?status::? (?P<status>.+)", re.I)
 _BESIDE_NAME = (
     re.compile(rf"{_NAME}(?::| [-–—]) (?P<status>.+)"),
@@ -38,6 +40,12 @@ class Claim(NamedTuple):
     status: Status
     is_own: bool  # a page's word on itself
     is_field: bool = False
+
+
+class _Reading(NamedTuple):
+    name: str  # empty for the page's own subject
+    status: Status
+    needs_page: bool = False  # or it may be a field's name: "Backups: paused"
 
 
 def status_conflicts(survey: Survey) -> Iterator[Fault]:
@@ -84,49 +92,51 @@ def _claims(survey: Survey, subjects: Subjects, page: Page) -> Iterator[tuple[st
     is_past = is_snapshot(page)
     speaks_of_others = tells_of_now(page) and not is_past
     for said in statements(survey, page, may_give_status):
-        if not (reading := _reading(page, said)) or (is_past and reading[0]):
+        if not (reading := _reading(page, said)) or (is_past and reading.name):
             continue
-        name, status = reading
+        name, status, needs_page = reading
         named = page if not name or _ITSELF.fullmatch(name) else _page_of(survey, subjects, page, said, name)
         is_own = bool(named and named.path == page.path)
         if named and (is_own or speaks_of_others):
             yield subjects.of_page(named), Claim(page, said.line, named.title, status, is_own)
-        elif speaks_of_others and subjects.is_proper_name(name := _spellings(name)[-1]):
+        elif speaks_of_others and not needs_page and subjects.is_proper_name(name := _spellings(name)[-1]):
             yield subjects.of_name(name), Claim(page, said.line, name, status, False)
 
 
-def _reading(page: Page, said: Statement) -> tuple[str, Status] | None:
-    """The name (empty for the page's own subject) and the status that a statement gives it."""
+def _reading(page: Page, said: Statement) -> _Reading | None:
     if said.cells:
         return _row_reading(page, said)
     if own := _OWN_LABEL.match(said.text):
         status = read_status(own[1])
-        return (said.topic, status) if status and (not said.topic or _fits(page, said, status)) else None
+        if status and (not said.topic or _fits(page, said, status)):
+            return _Reading(said.topic, status, needs_page=True)
+        return None
     for form in (_SENTENCE, _WITH_LABEL, *_BESIDE_NAME):
         if (match := form.match(said.text)) and (status := read_status(match["status"])):
+            if form not in _BESIDE_NAME:
+                return _Reading(match["name"], status)
             # Under "Backups", "Atlas: paused" tells of the backups.
             is_listed = not said.topic or _LISTING.search(said.topic) or read_status(said.topic)
-            if form not in _BESIDE_NAME or (is_listed and _fits(page, said, status)):
-                return match["name"], status
+            if is_listed and _fits(page, said, status):
+                return _Reading(match["name"], status, needs_page=match["name"] not in said.links)
     return None
 
 
-def _row_reading(page: Page, said: Statement) -> tuple[str, Status] | None:
+def _row_reading(page: Page, said: Statement) -> _Reading | None:
     row = said.cells
     first = next(iter(row.values()))
     names = (row[column] for column in row if _NAME_COLUMN.fullmatch(column))
     name = first if first in said.links else next(names, "")
     status = read_status(row.get("status") or row.get("state", ""))
     if name and status and _PART_COLUMNS.isdisjoint(row) and _fits(page, said, status):
-        return name, status
+        return _Reading(name, status)
     return None
 
 
 def _fits(page: Page, said: Statement, status: Status) -> bool:
     """Beside a name, "done" ticks off some work on it, unless the list is one of projects or decisions."""
-    return not status.is_progress or bool(
-        _UNDERTAKING.search(" ".join([said.topic or page.title, *said.cells]))
-    )
+    headings = [said.topic or page.title, *said.cells]
+    return not status.is_progress or any(map(_UNDERTAKING.search, headings))
 
 
 def _page_of(survey: Survey, subjects: Subjects, page: Page, said: Statement, name: str) -> Page | None:

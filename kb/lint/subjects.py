@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections import defaultdict
-from functools import cached_property
 
 from kb.lint.survey import Survey
 from kb.lint.words import words
@@ -27,6 +26,7 @@ class Subjects:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
         self._joined: dict[str, str] = {}
+        self._is_name: dict[str, bool] = {}
         namesakes: dict[str, dict[str, Page]] = defaultdict(dict)
         for page in filter(_stands_for_subject, survey.written_pages()):
             for name in (page.title, *page.aliases):
@@ -56,12 +56,14 @@ class Subjects:
 
     def _reads_as_name(self, name: str) -> bool:
         """False for "Logging" in a wiki that also writes "logging": two pages may mean two things by it."""
-        return bool(_PROPER_NAME.fullmatch(name)) and not set(name.lower().split()) <= self._plain_words
+        if name not in self._is_name:
+            self._is_name[name] = bool(_PROPER_NAME.fullmatch(name)) and not self._is_in_prose(name.lower())
+        return self._is_name[name]
 
-    @cached_property
-    def _plain_words(self) -> set[str]:
-        texts = map(self._survey.body, self._survey.written_pages())
-        return {word.rstrip(".,") for text in texts for word in set(text.split()) if word.islower()}
+    def _is_in_prose(self, phrase: str) -> bool:
+        survey, written = self._survey, re.compile(rf" (?<=\w ){re.escape(phrase)}[.,]?(?!\S)")
+        pages = (page for page in survey.written_pages() if written.search(survey.text(page)))
+        return any(written.search(survey.prose(page), len(survey.head(page))) for page in pages)
 
     def _declared(self, page: Page) -> str | None:
         """What its front matter says that it is about."""
@@ -69,7 +71,7 @@ class Subjects:
             if len(values := page.fields.get(key, [])) != 1:
                 continue
             is_profile = set(words(page.title)) <= {*words(values[0]), *_PROFILE_NAMES, key}
-            if key in _SUBJECT_KEYS or is_profile or (page.type or "").lower() == "status":
+            if key in _SUBJECT_KEYS or is_profile or (page.type or "").lower() in ("status", key):
                 named = self._survey.resolver.pages_named(page.path, values)
                 return named[0].path if named else fold(values[0]) or None
         return None
