@@ -51,3 +51,21 @@ def test_a_link_in_front_matter_counts_everywhere(make_wiki):
         ("private-link", 2)
     ]
     assert [change.line for change in Wiki().move("secret", "hidden").links] == [2]
+
+
+def test_a_neighbourhood_is_drawn_with_its_names_as_text(make_wiki):
+    title = 'B "]; x --> y \\ <i> `#1` & more'
+    make_wiki(
+        {
+            "a.md": "[[b]] [[c]] [[b]] [[a]]",
+            "b.md": f"---\ntitle: '{title}'\n---\n[[c]]",
+            "c.md": "",
+            "d.md": "[[a]]",
+        }
+    )
+    mermaid, dot = (kb("page", "links", "a", "--format", form).stdout for form in ("mermaid", "dot"))
+    assert 'p1["B #34;]; x --#62; y #92; #60;i#62; #96;#35;1#96; #38; more"]' in mermaid
+    assert r'p1 [label="B \"]; x --> y \\ <i> `#1` &amp; more"];' in dot
+    edges = ["p0 -> p1", "p0 -> p2", "p3 -> p0", "p1 -> p2"]
+    assert [line.strip(" ;") for line in dot.splitlines() if " -> " in line] == edges
+    assert [line.strip().replace("-->", "->") for line in mermaid.splitlines() if " --> " in line] == edges

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 from kb import Wiki
 from kb.setup import init_wiki, set_up
 
-from support import CHECKOUT, KB, write_files
+from support import CHECKOUT, KB, commit_all, git, write_files
 
 NO_NETWORK = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0)]
 
@@ -30,9 +31,13 @@ def home(home, monkeypatch):
         yield Path(folder)
 
 
-def command(*arguments):
+def isolated(*arguments):
     kept = [f"{name}={os.environ[name]}" for name in ("HOME", "PATH", "TMPDIR")]
-    return [*NO_NETWORK, "env", "-i", *kept, "codex", *map(str, arguments)]
+    return [*NO_NETWORK, "env", "-i", *kept, *map(str, arguments)]
+
+
+def command(*arguments):
+    return isolated("codex", *arguments)
 
 
 def codex(*arguments):
@@ -59,6 +64,9 @@ def test_lookups_and_notes_work_in_its_sandbox(home, settings, options):
     Wiki().clear_usage()
     assert "pier nine" in sandboxed("where", "is", "the", "boat", "moored").stdout
     assert sandboxed(*note).returncode == 0
+    assert sandboxed("lease", "take", "boat", "--as", "a").returncode == 0
+    assert sandboxed("lease", "take", "boat", "--as", "b").returncode == 1
+    assert "boat.md" in sandboxed("sql", "select path from pages").stdout
     assert sandboxed("page", "append", "boat", "--text", "It sank.").returncode == 2
     assert [note.text for note in Wiki().inbox().notes] == ["The pier floods"]
     assert Wiki().usage().searches == 1
@@ -90,3 +98,43 @@ def test_it_reads_the_set_up_back(home):
     assert hooks["errors"] == hooks["warnings"] == skills["errors"] == []
     playbooks = {folder.name for folder in (CHECKOUT / "kb/playbooks").glob("kb-*")}
     assert playbooks <= {skill["name"] for skill in skills["skills"]}
+
+
+STAND_IN = """
+model = "stand-in"
+model_provider = "local"
+[model_providers.local]
+name = "local"
+base_url = "http://127.0.0.1:8099/v1"
+"""
+
+
+def run_with_codex(home, orders, *options):
+    settings = (home / ".config/kb/config.toml").read_text() + '\n[run]\nagent = "codex"\ntime = "90s"\n'
+    write_files(home, {".codex/config.toml": STAND_IN, ".config/kb/config.toml": settings})
+    write_files(home, {".gitconfig": "[user]\nname = kb tests\nemail = tests@kb.example\n"})
+    commit_all(home / "wiki")
+    model = [sys.executable, CHECKOUT / "tests/model_stand_in.py", 8099, json.dumps(orders), home / "request"]
+    done = subprocess.run(
+        isolated(*model, *KB, "run", "reflect", "--json", *options), capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "All done." in done.stderr, done.stderr
+    return json.loads(done.stdout), (home / "request").read_text()
+
+
+def test_a_run_queues_notes_and_its_sandbox_keeps_the_wiki_as_it_is(home):
+    orders = [
+        "kb where is the boat moored",
+        "kb note boat 'The pier floods' --source tides",
+        "kb page append boat --text Sunk.",
+        f"echo Sunk. >> {home}/wiki/boat.md",
+    ]
+    run, request = run_with_codex(home, orders)
+    assert all(text in request for text in ("# Reflect", "pier nine", "may only queue notes. Use"))
+    assert ([note["text"] for note in run["notes"]], run["changed"]) == (["The pier floods"], [])
+
+
+def test_a_run_with_leave_edits_and_commits(home):
+    run, _ = run_with_codex(home, ["kb page append boat --text Sunk."], "--edits")
+    assert (len(run["commits"]), run["changed"]) == (1, ["boat.md"])
+    assert git(home / "wiki", "status", "-s") == "" and "Sunk." in (home / "wiki/boat.md").read_text()

@@ -97,5 +97,7 @@ def own_id(row: Row) -> str | None:
 
 def marks_of(row: Row) -> tuple[bool, bool]:
     """Whether it is private, and whether a draft, as a page with that front matter would be."""
+    if not privacy.may_hide(orjson.dumps(row).decode()):
+        return False, False
     fields = flat_fields(row)
     return privacy.says_private(fields), privacy.says_draft(fields)

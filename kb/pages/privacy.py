@@ -38,7 +38,7 @@ def readings(text: str, matter: FrontMatter, prose: str) -> list[Fields]:
         found.append(_every_key(text[:_CONFLICT_CHARS_READ]))
     elif matter.problem:
         found.append(_every_key(block))
-    elif matter.syntax == "yaml" and re.search("(?i)private|publi|draft", block):
+    elif matter.syntax == "yaml" and may_hide(block):
         found.append(
             read_key_lines(block)
         )  # YAML drops a repeated key, and takes `tags: #private` for a comment
@@ -59,6 +59,11 @@ def _every_key(text: str) -> Fields:
 
 def _values(fields: Fields, *keys: str) -> list[str]:
     return [value.lower() for key in keys for value in fields.get(key, ()) if value.lower() not in NULL]
+
+
+def may_hide(text: str) -> bool:
+    """A quick first check, which all front matter that hides its page passes."""
+    return bool(re.search("private|publi|draft|unlisted|headless", text.lower()))
 
 
 def says_private(fields: Fields) -> bool:

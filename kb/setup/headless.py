@@ -35,6 +35,7 @@ def start_claude(leave: Leave) -> Start:
 
 def start_codex(leave: Leave) -> Start:
     command = ["codex", "exec", "--skip-git-repo-check", "--color", "never", "--sandbox", "workspace-write"]
+    command += ["-c", "allow_login_shell=false"]  # which would reset PATH, and lose this kb
     return Start([*command, *(word for folder in leave.writable for word in ("--add-dir", folder)), "-"])
 
 
