@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test check
+.PHONY: demo install test check docs
 
 demo: install
 	$(BIN)/kb --wiki . why is the pptx export so huge
@@ -27,3 +27,6 @@ check: .venv/installed-dev
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
+
+docs: .venv/installed-dev
+	$(BIN)/python tests/reference.py

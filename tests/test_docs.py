@@ -1,25 +1,30 @@
 """The docs and playbooks are run, and held to the code."""
 
+import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import click
 import pytest
+import reference
 import yaml
 
 from kb import Wiki
-from kb.cli.app import app
-from kb.settings import WIKI_KEYS
+from kb import __all__ as exports
+from kb.lint.run import RULES
+from kb.settings import ROUTE_KEYS, USER_KEYS, WIKI_KEYS
 
-from support import CHECKOUT, EXAMPLE_WIKI, KB, commit_all, kb, write_files
+import surface
+from support import CHECKOUT, EXAMPLE_WIKI, KB, commit_all, write_files
 
 MANUAL = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 PLAYBOOKS = sorted((CHECKOUT / "kb" / "playbooks").glob("*/SKILL.md"))
-BLOCK = re.compile(r"^( *)```(sh|python)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
-EXAMPLE_NOTE_ID = re.compile(r"\b[0-9a-f]{8}\b")
+BLOCK = re.compile(r"^( *)```(sh|console|python|toml)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
+EXAMPLE_ID = re.compile(r"\b[0-9a-f]{8}\b")
 
 
 def label(file):
@@ -27,17 +32,18 @@ def label(file):
 
 
 @pytest.fixture
-def example(tmp_path, schedulers, monkeypatch):
+def example(home, tmp_path, schedulers, monkeypatch):
     """A git copy of the example wiki as the working directory, with stand-ins for the schedulers."""
-    root = tmp_path / "example"
-    shutil.copytree(EXAMPLE_WIKI, root / "evals" / "example-wiki")
-    for file in ("kb.toml", "evals/kb-retrieval.json", "evals/kb-retrieval-heldout.json"):
-        shutil.copy(CHECKOUT / file, root / file)
-    write_files(root, {"call.txt": "Ledgerling reminders stop after the third."})
+    root = shutil.copytree(EXAMPLE_WIKI, home / "notes")
+    sets = {
+        name: (CHECKOUT / name).read_bytes() for name in (WIKI_KEYS["eval.tuning"], WIKI_KEYS["eval.heldout"])
+    }
+    write_files(root, {**sets, "call.txt": "Ledgerling reminders stop after the third."})
     commit_all(root)
     write_files(tmp_path / "bin", {"kb": f'#!/bin/sh\nexec {shlex.join(KB)} "$@"\n'})  # on PATH, as they are
     (tmp_path / "bin/kb").chmod(0o755)
     monkeypatch.chdir(root)
+    monkeypatch.setenv("KB_WIKI", str(root))
 
 
 def needs_model(block):
@@ -72,20 +78,43 @@ def run_examples(file, is_wanted):
             continue
         if language == "python":
             subprocess.run([sys.executable, "-c", block], check=True, capture_output=True)
+        if block.startswith("# kb.toml"):
+            with open("kb.toml", "a") as settings:
+                settings.write(block)
         for line in map(str.strip, block.splitlines()) if language == "sh" else ():
             if line.startswith("kb "):
-                command = EXAMPLE_NOTE_ID.sub(real_id, line)
-                done = subprocess.run(["sh", "-c", command], input="", capture_output=True, text=True)
-                assert done.returncode == line.endswith("# exits 1"), f"{line}\n{done.stdout}{done.stderr}"
+                run_line(EXAMPLE_ID.sub(real_id, line))
+        for line, shown in (
+            re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block) if language == "console" else ()
+        ):
+            printed = run_line(line)
+            assert is_shown_by(printed, shown), f"{line}\n{printed}"
 
 
-def test_the_readmes_sample_is_what_kb_prints():
-    sample = re.search(r"```text\n\$ kb (.*)\n((?:.*\n)+?)```", MANUAL[0].read_text(encoding="utf-8"))
-    assert kb("--wiki", CHECKOUT, *shlex.split(sample[1])).stdout == sample[2]
+def run_line(line):
+    done = subprocess.run(["sh", "-c", line], input="", capture_output=True, text=True)
+    assert done.returncode == int(line.partition("# exits ")[2] or 0), f"{line}\n{done.stdout}{done.stderr}"
+    return done.stdout + done.stderr * bool(done.returncode)
+
+
+def is_shown_by(printed, shown):
+    """But for ids, today's date, times and the home folder. A line of `…` stands for any lines."""
+
+    def plain(text):
+        text = text.replace(os.path.realpath(Path.home()), "/home/you")
+        return re.sub(r"\b[0-9a-f]{7,12}\b|\d{4}-\d\d-\d\d(?: \d\d:\d\d)?| +$", "", text, flags=re.MULTILINE)
+
+    parts = re.split(r"(?m)^…\n", plain(shown))
+    return bool(re.fullmatch(r"(?:.*\n)*".join(map(re.escape, parts)), plain(printed)))
+
+
+def test_an_example_must_show_what_is_printed():
+    assert is_shown_by("a 3f9a21c4\nb\nc\n", "a 77b0e5d2\n…\n") and not is_shown_by("a\nb\n", "a\n")
+    assert not is_shown_by("port 6432\n", "port 5432\n")
 
 
 def test_playbooks_are_short_skills():
-    assert len(PLAYBOOKS) == 6
+    assert len(PLAYBOOKS) == 7
     for file in PLAYBOOKS:
         text = file.read_text(encoding="utf-8")
         fields = yaml.safe_load(text.split("---")[1])
@@ -93,31 +122,37 @@ def test_playbooks_are_short_skills():
         assert len(text) < 2000 and "```sh" in text
 
 
-def test_every_command_option_and_setting_is_documented():
-    manual = "\n".join(file.read_text(encoding="utf-8") for file in MANUAL)
+def test_the_reference_is_generated_and_complete():
+    text = reference.FILE.read_text(encoding="utf-8")
+    assert reference.generated(text) == text, "run `make docs`"
+    blocks = dict(what.partition(": ")[::2] for what in reference.BLOCK.findall(text))
+    assert {name for types in blocks.values() for name in types.split(" or ") if name} <= set(exports)
+    flags = surface.flags()
+    for line, command in surface.commands():
+        is_noun = isinstance(command, click.Group) and not set(flags[line]) - set(reference.SHARED)
+        is_as_setup = line.startswith("kb setup ") and set(flags[line]) <= set(flags["kb setup"])
+        assert line in blocks or is_noun or (is_as_setup and f"`{line.split()[-1]}`" in text), line
+    assert [key for key in (*WIKI_KEYS, *USER_KEYS, *ROUTE_KEYS, *RULES) if f"`{key}`" not in text] == []
 
-    sections = re.split(r"(?m)^##? ", manual)  # a flag counts only in a section that names its command
 
-    def undocumented(group, prefix):
-        for name in group.list_commands(click.Context(group)):
-            command = group.get_command(click.Context(group), name)
-            options = [p.opts[0] for p in command.params if isinstance(p, click.Option) and not p.hidden]
-            about = "\n".join(part for part in sections if re.search(rf"{prefix} {name}\b", part))
-            own = [option for option in options if option not in ("--wiki", "--json")]
-            yield from (
-                f"{name} {flag}" for flag in own if not re.search(rf"(?<![\w-]){flag}(?![\w-])", about)
-            )
-            if f"{prefix} {name}" not in manual:
-                yield f"{prefix} {name}"
-            if isinstance(command, click.Group):
-                yield from undocumented(command, f"{prefix} {name}")
-
-    assert ", ".join(undocumented(app, "kb")) == ""
-    assert [key for key in WIKI_KEYS if f"`{key}`" not in manual] == []
+def test_the_guides_stay_short_and_open_with_an_example():
+    figures = ("reference.md", "retrieval.md", "speed.md", "precision.md")
+    guides = {file.name: file.read_text(encoding="utf-8") for file in MANUAL if file.name not in figures}
+    assert sum(len(text.split()) for text in guides.values()) < 10_000
+    del guides["architecture.md"]
+    assert [name for name, text in guides.items() if "\n$ " not in text.partition("\n## ")[0]] == []
 
 
 def test_links_between_pages_lead_somewhere():
+    def anchors(file):
+        headings = re.findall(r"(?m)^#+ (.*)", file.read_text(encoding="utf-8"))
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    dead = []
     for file in MANUAL:
         prose = re.sub(r"```.*?```|`[^`\n]*`", "", file.read_text(encoding="utf-8"), flags=re.DOTALL)
-        for target in re.findall(r"\]\((?!https:|#)([^)#]+)", prose):
-            assert (file.parent / target).exists(), f"{file.name}: {target}"
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", prose):
+            target = file.parent / path if path else file
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                dead.append(f"{file.name}: {path}#{anchor}")
+    assert dead == []

@@ -26,7 +26,7 @@ _NULLABLE_FIELDS = ("path", "source", "cwd", "wiki", "author", "origin")
 
 
 class StoredNote:
-    """docs/daily-loop.md lists the fields."""
+    """docs/reference.md lists the fields."""
 
     def __init__(self, file: str, fields: dict[str, Any], state: NoteState = "pending") -> None:
         self.file, self.fields, self.state = file, fields, state
