@@ -4,7 +4,7 @@ import os
 
 from kb.config import Config
 from kb.errors import FailsAs
-from kb.places import data_home, nearest_with, path_key
+from kb.places import checkout_of, data_home, path_key
 from kb.system.files import make_private_dir, read_start, write_atomic
 
 INBOX = "inbox"
@@ -102,11 +102,6 @@ def save_report(file: str, text: str) -> str:
         make_private_dir(os.path.dirname(file))
         write_atomic(file, text.encode("utf-8", "replace"))
     return file
-
-
-def checkout_of(folder: str) -> str | None:
-    """The top of the git checkout that `folder` is in."""
-    return nearest_with(".git", folder, os.path.exists)
 
 
 def in_main_checkout(root: str) -> str:

@@ -53,6 +53,16 @@ def nearest_with(name: str, folder: str | None, exists: Callable[[str], bool] = 
     return folder
 
 
+def checkout_of(folder: str) -> str | None:
+    """The top of the git checkout that `folder` is in."""
+    return nearest_with(".git", folder, _is_git_entry)
+
+
+def _is_git_entry(path: str) -> bool:
+    """Codex's sandbox leaves an empty `.git` in the folders that it opens, such as /tmp."""
+    return os.path.isfile(path) or os.path.lexists(path + "/HEAD")
+
+
 def _xdg_folder(variable: str, default: str) -> str:
     base = os.environ.get(variable, "")
     return base if os.path.isabs(base) else os.path.expanduser(default)

@@ -121,3 +121,9 @@ def test_a_private_pages_note_never_files_itself_under_a_public_one(root):
     assert [each.path for each in Wiki().inbox().notes] == [None]
     assert Wiki(public=True).inbox().notes == []
     assert Wiki().assign_note(note.id, "plan").path == Wiki().inbox().notes[0].path == "plan.md"
+
+
+def test_an_empty_git_folder_is_no_checkout(make_wiki):
+    root = make_wiki({"a.md": "A page.\n"})
+    (root / ".git").mkdir()
+    assert Wiki().append("a", "More.").commit.state == "no-git"

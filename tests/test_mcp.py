@@ -76,15 +76,15 @@ def test_edits_show_at_once_and_no_lock_is_kept(root):
 def test_the_tool_list_is_short_and_marks_what_writes(root):
     with connect(build_server(Wiki())) as call:
         tools = call.tools()
-    assert [tool.name for tool in tools] == "search get context list links note inbox stale card".split()
+    assert [tool.name for tool in tools] == "search get context list sql links note inbox stale card".split()
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["note"]
     for_the_model = [tool.model_dump(exclude_none=True, exclude={"output_schema"}) for tool in tools]
-    assert len(json.dumps(for_the_model)) < 6200
+    assert len(json.dumps(for_the_model)) < 6600
 
 
 def test_read_only_has_no_note_even_for_an_older_client(root):
     with over_stdio("--read-only", mode="legacy") as call:
-        assert len(call.tools()) == 8
+        assert len(call.tools()) == 9
         with pytest.raises(MCPError, match="no tool 'note'"):
             call.raw("note", name="deploy", text="Hello there.")
         assert "write" in call("card", write=True, fails=True)["error"]

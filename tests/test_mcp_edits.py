@@ -76,3 +76,11 @@ def test_the_limits_bind_the_edits(root, limit):
         assert "limited" in call("page_write", name="atlas", text=binding, fails=True)["error"]
         assert call("page_replace", name="atlas", old="30", new="90")["changed"]
     assert git(root, "diff", "--name-only", "HEAD~") == "atlas.md\n"
+
+
+def test_a_record_is_added_and_queried(make_wiki):
+    make_wiki({"kb.toml": 'records = ["runs.jsonl"]'})
+    with connect(build_server(Wiki(), writable=True)) as call:
+        added = call("record_add", log="runs", fields={"ms": 90})
+        assert call("sql", query="select id, ms from runs")["rows"] == [[added["id"], 90]]
+        assert call("sql")["tables"][-1]["name"] == "runs"

@@ -14,7 +14,7 @@ from mcp_support import connect, over_stdio
 
 STALE_AND_PINNED = "card: true\nupdated: 2020-01-01\nreview_every: 30d\n"
 PAGES = {
-    "kb.toml": 'private = ["vault/**"]',
+    "kb.toml": 'private = ["vault/**"]\n[routes.open]\nallow = "open"',
     "open/guide.md": f"---\n{STALE_AND_PINNED}---\n# Guide\n\nThe budget is in [[money]].\n",
     "vault/payroll.md": f"---\naliases: [money]\n{STALE_AND_PINNED}---\n"
     "# Payroll\n\nThe budget for zanzibar. See [[guide]].\n",
@@ -39,6 +39,7 @@ def calls(root):
         ("search", {"query": "budget", "folder": ["open/door", "open/../vault"]}),
         *[(tool, {"query": "due"}) for tool in ("search", "context")],
         ("search", {"query": "budget", "links_to": ["guide"]}),
+        *[("sql", {"query": f"select * from {table}"}) for table in ("pages", "fields", "links", "notes")],
         ("list", {"public": False}),
         ("list", {"where": ["aliases=money"], "fields": ["summary"]}),
         ("list", {"since": "1d", "links_to": ["guide"]}),
@@ -75,7 +76,7 @@ def test_without_limits_every_call_shows_a_secret(root):
         assert [each for each in calls(root) if not secrets_in(call, *each)] == []
 
 
-@pytest.mark.parametrize("flags", ["--allow open", "--deny open/door", "--public"])
+@pytest.mark.parametrize("flags", ["--allow open", "--deny open/door", "--public", "--route open"])
 def test_no_call_gets_round_a_limit(root, flags):
     with over_stdio(*flags.split()) as call:
         assert {tool for tool, _ in calls(root)} == {tool.name for tool in call.tools()}

@@ -36,8 +36,7 @@ class _App(KbGroup):
                     formatter.write_text(", ".join(names))
                 else:
                     formatter.write_dl([(name, c.get_short_help_str(68)) for name, c in commands if c])
-        formatter.write_paragraph()
-        formatter.write_text("Commands take --wiki DIR, --route NAME, --json and --help.")
+        formatter.write_text("Commands take --wiki DIR, --route NAME and --json.")
 
     def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write_usage("kb", "WORDS...  |  kb COMMAND [ARGS]...")

@@ -11,13 +11,12 @@ COMMAND_GROUPS = {
         "note": "notes", "record": "tables", "lease": "agents", "card": "reports",
     },
     "Upkeep": {
-        "inbox": "notes", "stale": "reports", "harvest": "notes", "page": "page", "raw": "notes",
-        "lint": "checks",
+        "inbox": "notes", "harvest": "notes", "stale": "reports", "page": "page", "lint": "checks",
     },
-    "Set-up, reports and checks": {
-        "init": "setup", "setup": "setup", "intake": "reports", "status": "reports", "index": "services",
-        "watch": "services", "doctor": "checks", "eval": "checks", "mcp": "services",
-        "hook": "hooks", "log": "page", "usage": "reports", "run": "agents",
+    "More, each with its own --help": {
+        "init": "setup", "setup": "setup", "run": "agents", "raw": "notes", "log": "page", "usage": "reports",
+        "intake": "reports", "status": "reports", "index": "services", "watch": "services",
+        "doctor": "checks", "eval": "checks", "mcp": "services", "hook": "hooks",
     },
 }  # fmt: skip
 COMMANDS = {name: module for group in COMMAND_GROUPS.values() for name, module in group.items()}

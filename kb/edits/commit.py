@@ -7,9 +7,8 @@ from contextlib import suppress
 from typing import Literal
 
 from kb.config import Config
-from kb.data_folder import checkout_of
 from kb.errors import Refused
-from kb.places import is_under
+from kb.places import checkout_of, is_under
 from kb.records import Record
 from kb.system.git import GitResult, run_git
 

@@ -5,8 +5,8 @@ import re
 from kb.config import Config
 from kb.edits.page_file import Edit, PageFile
 from kb.errors import KbError
+from kb.pages.outline import own_timeline
 from kb.pages.parse import ParsedPage, parse_page
-from kb.text.names import is_timeline
 
 HEADING = "## Timeline"
 _ITEM = re.compile(r" ?([-*+])[ \t]+(?![-* ]+$)(?:\W{0,4}(\d{4}-\d\d-\d\d))?")
@@ -42,8 +42,10 @@ def _verbatim_lines(parsed: ParsedPage) -> set[int]:
 def _place(parsed: ParsedPage, lines: list[str]) -> tuple[int, str, str, str]:
     """The line to insert at, from 0, and what goes before the entry, as its bullet, and after it."""
     verbatim = _verbatim_lines(parsed)
-    span = _own_timeline(parsed.page.outline, len(lines))
-    start, end = span or (parsed.page.body_line - 1, len(lines))
+    span = own_timeline(parsed.page.outline)
+    start, end = (
+        (span.start, min(span.stop - 1, len(lines))) if span else (parsed.page.body_line - 1, len(lines))
+    )
     last = _before_definitions(lines, start, end, verbatim)
     if span is None and last == end:
         gap = "\n" if "".join(lines[-2:]).strip() else ""
@@ -60,24 +62,6 @@ def _place(parsed: ParsedPage, lines: list[str]) -> tuple[int, str, str, str]:
     if days and days[0] > days[-1]:  # this page lists the newest first
         return items[0][0], "", items[0][1][1], ""
     return _end_of_item(lines, items[-1][0], end), "", items[-1][1][1], ""
-
-
-def _own_timeline(outline: list[tuple[int, str, int]], total: int) -> tuple[int, int] | None:
-    """Its lines after the heading, from 0. One inside a `##` section is that section's, as after a merge."""
-    own, foreign, section = [], [], None
-    for level, text, line in outline:
-        if level <= 2:
-            section = line if level == 2 else None
-        if is_timeline(text):
-            if level > 2 and section:
-                foreign.append(section)
-            else:
-                own.append((level, line))
-    if not own:
-        return None
-    rank, start = min(own, key=lambda heading: heading[0] != 2)
-    ends = (line - 1 for level, _, line in outline if line > start and (level <= rank or line in foreign))
-    return start, next(ends, total)
 
 
 def _before_definitions(lines: list[str], start: int, end: int, verbatim: set[int]) -> int:

@@ -28,7 +28,7 @@ from kb.system.cached import pack
 from kb.system.files import read_start
 from kb.text.encoding import decode, detect_encoding, well_formed
 from kb.text.languages import COMPOUNDING
-from kb.text.names import bare_name, caseless, is_log, log_name, without_suffix
+from kb.text.names import bare_name, caseless, folders_above, is_log, log_name, without_suffix
 from kb.text.tokens import Tokenizer, token_code, tokenizer_for
 
 _CHRONICLES = "changelog clipping daily journal log raw source transcript".split()
@@ -244,7 +244,9 @@ def page_keys(page: Page) -> list[str]:
         keys = {schema.IS_PAGE, "id:" + schema.exact_term(page.path)}
         keys.update(schema.name_key(kind, name) for kind, name in schema.page_names(page) if name)
     keys.update(schema.link_key(target) for _, target, _, _ in page.links if target and not page.generated)
-    keys.update(schema.name_key("tag", tag) for nested in page.tags for tag in (nested, *_folders(nested)))
+    keys.update(
+        schema.name_key("tag", tag) for nested in page.tags for tag in (nested, *folders_above(nested))
+    )
     keys.update("supersedes:" + schema.link_key(bare_name(name)) for name in page.supersedes)
     if page.type:
         keys.add(schema.name_key("type", page.type))
@@ -265,13 +267,8 @@ def page_keys(page: Page) -> list[str]:
     )
     keys.update(well_formed(f"{schema.HIDES}{key} {glob}") for key, glob in page.hides)
     for path in (page.log or page.path, page.real):
-        keys.update(map(schema.folder_key, _folders(path)))
-    keys.update("real:" + schema.exact_term(folder) for folder in _folders(page.real))
+        keys.update(map(schema.folder_key, folders_above(path)))
+    keys.update("real:" + schema.exact_term(folder) for folder in folders_above(page.real))
     if not page.real.startswith("/"):
         keys.add("real:.")
     return list(keys)
-
-
-def _folders(path: str) -> list[str]:
-    parts = path.split("/")
-    return ["/".join(parts[:depth]) for depth in range(1, min(len(parts), 64))]

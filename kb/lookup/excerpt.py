@@ -7,9 +7,9 @@ from kb.lookup.find import find_page
 from kb.lookup.links import backlinks, block_span, heading_line
 from kb.lookup.resolve import Match
 from kb.pages.files import MAX_PAGE_BYTES, content_hash
+from kb.pages.outline import own_timeline, section_lines, timelines
 from kb.records import HEADING, Excerpt, Heading, Page, Passage, page_info
 from kb.text.encoding import split_lines
-from kb.text.names import is_timeline
 from kb.text.wording import clip
 
 DEFAULT_LINES = 50
@@ -28,9 +28,8 @@ def section_span(page: Page, heading: str, total_lines: int) -> tuple[int, int]:
         known = "".join(f"\n  {clip(text, 80)}" for _, text, _ in page.outline[:30])
         advice = f"Its headings are:{known}" if known else "It has no headings."
         raise NoAnswer(f"{page.path} has no heading {heading!r}. {advice}")
-    level = next(level for level, _, line in page.outline if line == start)
-    ends = (line - 1 for other, _, line in page.outline if line > start and other <= level)
-    return start, min(next(ends, total_lines), dict(page.bullet_sections).get(start, total_lines))
+    last = min(section_lines(page.outline, start)[-1], total_lines)
+    return start, min(last, dict(page.bullet_sections).get(start, total_lines))
 
 
 def make_excerpt(
@@ -82,17 +81,16 @@ def make_excerpt(
 
 def _later_timeline(reader: Reader, match: Match, lines_shown: int) -> list[Passage]:
     """Those of the Timeline's newest entries that lie past the cut, newest first. Harvest writes there."""
-    headings = [(level, line, text) for level, text, line in match.page.outline if is_timeline(text)]
-    if not headings:
+    outline = match.page.outline
+    if not (lines := own_timeline(outline) or next(iter(timelines(outline)), None)):
         return []
-    level, start, heading = min(headings)
-    end = next((line for other, _, line in match.page.outline if line > start and other <= level), None)
+    heading = next(text for _, text, line in outline if line == lines.start)
     sentences = reader.sentences(match.address)
     entries: list[Passage] = []
     for kind, line, day, text in zip(
         sentences.kinds, sentences.lines, sentences.days, sentences.texts.split("\n"), strict=False
     ):
-        if line > start and (end is None or line < end) and kind.upper() != HEADING:
+        if line in lines and kind.upper() != HEADING:
             if kind.islower() and entries:
                 entries[-1].text = clip(f"{entries[-1].text} {text}", _TIMELINE_BYTES)
             else:

@@ -9,7 +9,7 @@ from typing import Any
 
 from kb.config import Config
 from kb.credentials import check_no_credential, redacted
-from kb.data_folder import checkout_of, in_main_checkout, inbox_dirs
+from kb.data_folder import in_main_checkout, inbox_dirs
 from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.lookup.find import suggest
@@ -30,7 +30,7 @@ from kb.notes.stored import (
     state_dir,
     text_key,
 )
-from kb.places import is_under, working_directory
+from kb.places import checkout_of, is_under, working_directory
 from kb.records import HANDOVER, Note
 from kb.system.clock import local_time
 from kb.text.encoding import unix_text, well_formed

@@ -4,7 +4,7 @@ import os
 
 from kb.config import Config
 from kb.hints import Any, Iterable
-from kb.places import config_home, is_under, nearest_with
+from kb.places import checkout_of, config_home, is_under
 from kb.system.files import MIB, read_start
 
 BUILD_FOLDERS = frozenset(
@@ -44,7 +44,7 @@ def page_folders(config: Config, paths: Iterable[str], top: str) -> set[str]:
 
 def ignore_files(config: Config, paths: Iterable[str], with_users: bool = False) -> IgnoreFiles:
     """Those that bear on these paths, up to the top of the checkout. Finding the user's own runs git."""
-    checkout = nearest_with(".git", config.root, os.path.exists)
+    checkout = checkout_of(config.root)
     folders = page_folders(config, paths, checkout or config.root)
     files = {folder: _lines(folder + "/.gitignore") for folder in folders}
     if checkout:

@@ -7,7 +7,8 @@ from itertools import islice
 from urllib.parse import unquote
 
 from kb.pages.links import Link
-from kb.text.names import PAGE_SUFFIXES, is_timeline
+from kb.pages.outline import timelines
+from kb.text.names import PAGE_SUFFIXES
 
 _MOST = 2000
 _CODE_SPAN = re.compile(r"(?<![`\\])(`{1,3})(?!`) ?([^`\n]{2,300}?) ?\1(?!`)")
@@ -33,8 +34,8 @@ def find_mentions(
     found = [*_in_text(shown, prose, first_line), *_in_links(file, links)]
     if _SPEAKS_TO_A_USER.search(prose):  # whose own `setup.py` it means, so a bare name can only be a symbol
         found = [(w, name if "/" in name else name.rpartition(".")[2], line) for w, name, line in found]
-    history = _timeline(outline)
-    kept = (mention for mention in dict.fromkeys(found) if mention[2] not in history)
+    history = timelines(outline)  # they tell what was, and rightly use the names of that time
+    kept = (mention for mention in dict.fromkeys(found) if not any(mention[2] in lines for lines in history))
     return sorted(islice(kept, _MOST), key=lambda mention: mention[2])
 
 
@@ -61,11 +62,3 @@ def _in_links(file: str, links: list[Link]) -> Iterator[tuple[str, str, int]]:
             yield link.target, os.path.normpath(os.path.join(os.path.dirname(file), link.target)), link.line
             if "." in os.path.basename(link.target) and not link.target.lower().endswith(PAGE_SUFFIXES):
                 yield link.target, link.target.lstrip("/"), link.line  # as from the repo's top
-
-
-def _timeline(outline: list[tuple[int, str, int]]) -> range:
-    """Its lines tell what was, and rightly use the names of that time."""
-    for level, text, start in outline:
-        if is_timeline(text):
-            return range(start, next((n for rank, _, n in outline if n > start and rank <= level), 2**31))
-    return range(0)

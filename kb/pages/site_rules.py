@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import tantivy
@@ -14,6 +13,7 @@ from kb.pages.key_lines import MAX_VALUES
 from kb.pages.privacy import says_draft, without_braces
 from kb.places import is_under
 from kb.text.encoding import well_formed
+from kb.text.names import folders_above
 
 
 class Site(NamedTuple):
@@ -119,19 +119,16 @@ def _mount_filter(mount: dict[str, list[str]]) -> Callable[[str], bool]:
     is_wanted = matcher(wanted or ["**"])
     is_unwanted = matcher(unwanted + [glob.removeprefix("**/") for glob in unwanted])
     # Hugo enters only the folders that the start of a wanted glob matches.
-    is_entered = matcher([start for glob in wanted or ["**"] for start in _starts(glob.lstrip("/"))])
+    is_entered = matcher(
+        [start for glob in wanted or ["**"] for start in folders_above(glob.lstrip("/") + "/")]
+    )
 
     def takes(path: str) -> bool:
         return is_wanted(path) and all(
-            is_entered(start) and not is_unwanted(start) for start in _starts(path)
+            is_entered(start) and not is_unwanted(start) for start in folders_above(path + "/")
         )
 
     return lambda path: not path or takes(path)
-
-
-def _starts(path: str) -> list[str]:
-    """`a`, `a/b` and `a/b/c`."""
-    return list(accumulate(path.split("/"), "{}/{}".format))
 
 
 def _texts(value: Any) -> list[str]:

@@ -96,6 +96,12 @@ def log_name(path: str) -> str:
     return path.rpartition("/")[2].rpartition(".")[0]
 
 
+def folders_above(path: str) -> list[str]:
+    """For `a/b/c`: `a` and `a/b`."""
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(1, min(len(parts), 64))]
+
+
 def without_suffix(path: str) -> str:
     return path.rpartition(".")[0] if path.lower().endswith(PAGE_SUFFIXES) else path
 

@@ -1,0 +1,34 @@
+"""Which lines a page's sections have. On the lookup path."""
+
+from kb.text.names import is_timeline
+
+Outline = list[tuple[int, str, int]]  # each heading's level, text and line
+PAST_ANY_LINE = 2**31
+
+
+def section_lines(outline: Outline, start: int) -> range:
+    """From the heading at that line, with its subsections. The last section has no end."""
+    level = next(level for level, _, line in outline if line == start)
+    ends = (line for other, _, line in outline if line > start and other <= level)
+    return range(start, next(ends, PAST_ANY_LINE))
+
+
+def timelines(outline: Outline) -> list[range]:
+    return [section_lines(outline, line) for _, text, line in outline if is_timeline(text)]
+
+
+def own_timeline(outline: Outline) -> range | None:
+    """One inside a `##` section is that section's, as after a merge."""
+    own, foreign, section = [], [], None
+    for level, text, line in outline:
+        if level <= 2:
+            section = line if level == 2 else None
+        if is_timeline(text):
+            if level > 2 and section:
+                foreign.append(section)
+            else:
+                own.append((level, line))
+    if not own:
+        return None
+    lines = section_lines(outline, min(own, key=lambda heading: heading[0] != 2)[1])
+    return range(lines.start, min([lines.stop, *(line for line in foreign if line > lines.start)]))
