@@ -60,7 +60,10 @@ def checkout_of(folder: str) -> str | None:
 
 def _is_git_entry(path: str) -> bool:
     """Codex's sandbox leaves an empty `.git` in the folders that it opens, such as /tmp."""
-    return os.path.isfile(path) or os.path.lexists(path + "/HEAD")
+    try:
+        return bool(os.listdir(path))
+    except OSError:
+        return os.path.exists(path)
 
 
 def _xdg_folder(variable: str, default: str) -> str:

@@ -410,13 +410,14 @@ class Wiki:
 
         return add_record(self._view, log, fields, new, force)
 
-    def take_lease(self, name: str, *, holder: str | None = None, duration: str = "30m") -> kb.Lease:
-        """Claim a page, or renew the claim. Raises LeaseHeld while another holds it."""
+    def take_lease(self, name: str, *, holder: str | None = None, duration: str | None = None) -> kb.Lease:
+        """Claim a page for 30 minutes or a `duration` such as "2h", or renew the claim. Raises LeaseHeld."""
         from kb.notes.authors import holder_name
         from kb.notes.leases import take_lease
         from kb.settings import duration_seconds
 
-        return take_lease(self.reader(), name, holder_name(holder), duration_seconds(duration))
+        seconds = None if duration is None else duration_seconds(duration)
+        return take_lease(self.reader(), name, holder_name(holder), seconds)
 
     def release_lease(self, name: str, *, holder: str | None = None, force: bool = False) -> kb.Lease | None:
         """None if the page was free. Only `force` ends another's lease."""
@@ -456,8 +457,10 @@ class Wiki:
 
     def sync_notes(self, remote: str | None = None, *, force: bool = False) -> kb.Exchange:
         """Exchange notes and their states with a git remote; by default the one that the user has named."""
+        from kb.edits.in_a_run import check_not_in_a_run
         from kb.notes.sync import sync_notes
 
+        check_not_in_a_run("sync notes")
         self._view.need_no_limits("sync notes")
         return sync_notes(self.config, remote, force)
 
@@ -585,8 +588,10 @@ class Wiki:
 
     def clear_usage(self) -> None:
         """Delete the log of lookups."""
+        from kb.edits.in_a_run import check_not_in_a_run
         from kb.usage.log import clear
 
+        check_not_in_a_run("clear the usage")
         self._view.need_no_limits("clear its usage")
         clear(self.config)
 

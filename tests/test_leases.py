@@ -126,3 +126,10 @@ def test_a_handover_travels(root, monkeypatch, tmp_path):
     Wiki().note("atlas", "Stopped at the legend", kind="handover")
     assert Wiki().import_notes(sent.encode()).received == 1
     assert Wiki().get("atlas").handover.text == "Stopped at the legend" and "fonts" not in Wiki().card().text
+
+
+def test_after_a_merge_one_lease_holds_and_renewing_never_shortens_it(root):
+    Wiki().take_lease("boat", holder="bo")
+    long = Wiki().take_lease("atlas", holder="ada", duration="2h")
+    Wiki().merge("boat", "atlas", apply=True)
+    assert Wiki().leases() == [long] == [Wiki().take_lease("atlas", holder="ada")]

@@ -255,7 +255,8 @@ def test_credentials_are_refused_and_linted(root):
 
 def test_a_careless_line_adds_nothing(root):
     before = (root / LOG).read_bytes()
-    assert "read as a search" in kb("record", "add", "decisions").stderr + kb("record", "player").stderr
+    assert "hits" in kb_json("record", "player") and "hits" in kb_json("record", "add", "ons")
+    assert "--set" in kb("record", "add", "decisions", code=2).stderr
     assert "--set" in kb("record", "add", "decisions", "a=b", code=2).stderr
     assert "has no =" in kb("record", "add", "decisions", "--set", "a", code=2).stderr
     assert (root / LOG).read_bytes() == before
@@ -266,3 +267,42 @@ def test_many_records_do_not_bury_a_page(root):
     write_files(root, {"memory/events.jsonl": lines(*rows)})
     assert Wiki().search("where is the boat moored")[0].path == "boat.md"
     assert Wiki().get("e699").lines == (700, 700)
+
+
+def test_a_private_record_stays_so_and_is_guarded_by_the_gate(root):
+    words = "the owner plans to sell the boat before the winter comes"
+    Wiki().add_record("decisions", {"id": "p", "what": words, "private": "true"})
+    with pytest.raises(Refused, match="would be public"):
+        Wiki().add_record("decisions", {"id": "p", "what": "corrected"})
+    write_files(root, {"blog.md": f"News: {words}.\n"})
+    assert [finding.path for finding in Wiki().lint("private-quote").findings] == ["blog.md"]
+    assert Wiki(public=True).lint().problems
+    assert Wiki().add_record("decisions", {"id": "p", "what": "told", "private": "false"}).supersedes
+
+
+def test_a_log_stays_when_its_folder_moves(root):
+    write_files(root, {"memory/page.md": "A page.\n"})
+    assert LOG in Wiki().move("memory/", "past/", apply=True).warnings[0] and Wiki().get("d-1")
+
+
+def test_a_record_is_never_stale_and_can_be_a_right_answer(root):
+    write_files(root, {"kb.toml": 'records = ["memory"]\n[freshness]\nreview_every = "1d"'})
+    assert Wiki().get("d-1").stale is None and Wiki().get("boat").stale
+    Wiki().add_lookup("why valkey", "d-1")
+    assert Wiki().evaluate().sets[0].scores.top1.value == 1
+
+
+@pytest.mark.parametrize("top", ["sep=;\n", "Costs of 2026;\n\n", "# From: the bank, today\n"])
+def test_lines_above_the_header_are_passed_over(root, top):
+    write_files(root, {"memory/costs.csv": top + "what;sum\ntea;3,50\nrent;1.200,00\n"})
+    Wiki().add_record("costs", {"what": "jam", "sum": "2"})
+    found = Wiki().sql("select sum(sum) from costs")
+    assert (found.rows, found.problems) == ([[1205.5]], [])
+
+
+def test_a_new_csv_file_reads_back(root):
+    Wiki().add_record("costs.csv", {"a;b;c;d": "x"}, new=True)
+    assert Wiki().sql('select "a;b;c;d" from costs').rows == [["x"]]
+    write_files(root, {"memory/bare.csv": "a,b\n"})
+    with pytest.raises(Refused):
+        Wiki().add_record("bare", {"a": " "})

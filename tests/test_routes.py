@@ -151,3 +151,24 @@ def test_set_up_gives_an_agent_a_route(root, home):
     assert "search WORDS --route work" in (home / ".codex/AGENTS.md").read_text()
     with pytest.raises(KbError, match="no route"):
         set_up("codex", route="wrok")
+
+
+def test_a_hidden_pages_notes_never_pass_to_a_namesake(root):
+    write_files(root, {"money/acme.md": "# Acme\n"})
+    Wiki().note("acme", "Owes us")
+    Wiki().take_lease("acme")
+    (root / "money/acme.md").rename(root / "money/acme-2026.md")
+    write_files(root, {"projects/acme.md": "# Acme\n"})
+    assert Wiki().inbox().notes[0].path == Wiki().leases()[0].path == "money/acme-2026.md"
+    (root / "money/acme-2026.md").unlink()
+    assert (Wiki().inbox().notes[0].path, Wiki().leases()) == (None, [])
+
+
+def test_a_move_warns_before_a_route_gets_to_see_a_page(root):
+    warning = "these routes hide money/tax.md, but will show it at tools/tax.md: work, blog"
+    assert warning in Wiki().move("tax", "tools/").warnings and Wiki().move("saw", "money/").warnings == []
+
+
+def test_another_wikis_route_of_that_name_holds_too(root, tmp_path):
+    files = {"kb.toml": '[routes.any]\ndeny = "own"', "own/a.md": "A walrus.\n"}
+    assert seen("--route", "any", "--also", write_files(tmp_path / "other", files)) == seen()

@@ -74,6 +74,9 @@ def test_it_streams_the_agent_and_ends_with_its_notes(root, agent, tmp_path):
         "eval add blue --expect atlas",
         "setup codex --apply",
         "run reflect --edits",
+        "context blue --manifest made.json",
+        "inbox sync --remote ./remote",
+        "usage --clear",
     ],
 )
 def test_without_leave_it_only_queues_notes(root, agent, command):
@@ -88,13 +91,17 @@ def test_without_leave_it_only_queues_notes(root, agent, command):
 def test_with_leave_it_lists_its_own_commits_and_commits_what_is_left(root, agent):
     write_files(root, {"mine.md": "Work in progress.\n"})
     agent(
-        """kb page append atlas --text Green.; echo Red. >> $KB_WIKI/sea/boat.md
-        GIT_COMMITTER_NAME=other git -C $KB_WIKI commit -q --allow-empty -m Others""",
+        """cd $KB_WIKI; kb page append atlas --text Green.
+        GIT_COMMITTER_NAME=other git commit -q --allow-empty -m Others; echo Mine. > draft.md
+        touch .git/index.lock; kb page append boat --text Red.; rm .git/index.lock""",
         "edits = true",
     )
     run = kb_json("run", "refactor")
     assert [commit["subject"][:15] for commit in run["commits"]] == ["Edits of kb run", "Add to atlas.md"]
-    assert git(root, "status", "-s").strip() == "?? mine.md" and "atlas.md" in run["changed"]
+    assert (
+        git(root, "status", "-s").split() == ["??", "draft.md", "??", "mine.md"]
+        and "atlas.md" in run["changed"]
+    )
     assert "only queue notes" in kb("run", "refactor", "--no-edits", "--dry-run").stdout
 
 
@@ -114,12 +121,13 @@ def test_its_time_is_bounded_and_its_children_go_too(root, agent, tmp_path):
     assert "atlas.md" in Wiki().run("fact-check", dry_run=True).prompt  # so it is tried again
 
 
-def test_stopping_kb_stops_the_agent(root, agent):
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 130), (signal.SIGKILL, -9)])
+def test_stopping_kb_stops_the_agent(root, agent, number, code):
     agent("echo $$; sleep 300")
     with subprocess.Popen([*KB, "run", "reflect"], stdout=subprocess.PIPE, text=True) as run:
         pid = int(run.stdout.readline())
-        run.send_signal(signal.SIGTERM)
-    assert run.returncode == 130 and not is_alive(pid)
+        run.send_signal(number)
+    assert run.returncode == code and until(lambda: not is_alive(pid))
 
 
 def test_the_command_never_comes_from_the_wiki(root, agent, tmp_path):
@@ -131,7 +139,8 @@ def test_the_command_never_comes_from_the_wiki(root, agent, tmp_path):
     folder, *files = kb("run", "reflect", cwd=root).stdout.splitlines()[:-1]
     assert files == ["bin"] and not folder.startswith(str(root)) and not os.path.exists(folder)
     assert not Wiki().run("reflect", dry_run=True).edits
-    assert "hits" in kb_json("run", "the", "tests")
+    assert "hits" in kb_json("run", "the", "tests") and "fact-check" in kb("run", "factcheck", code=2).stderr
+    assert "can be scheduled" in kb("setup", "run", "reflect", code=2).stderr
 
 
 def test_a_program_that_is_missing_or_fails_is_reported(root, agent, home):

@@ -139,3 +139,22 @@ def test_words_that_are_no_query_are_searched_for(root):
     for words in (["injection"], ["select", "performance"], ["delete", "from", "a", "table"]):
         assert "hits" in kb_json("sql", *words)
     assert kb_json("sql", "select", "title", "from", "pages", "-n", "1")["rows"] == [["atlas"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "total", "remark"),
+    [
+        ('n,x\n"1,200",a\n 900 ,b\n4.5E+00,c\n', 2104.5, None),
+        ('n,x\n"1,5",a\n2,b\n', 3.5, None),
+        ("n;x\n1 200,5;a\n2;b\n", 1202.5, None),
+        ("n;x\n1.200;a\n2;b\n", 3.2, "'1.200' is not clearly a number"),
+        ("n,x\n1,a\nn/a,b\n2,c\n", 3, "'n/a' is not clearly a number"),
+        ("id,n\nada,1\nada,2\n", 2, "1 row left out"),
+    ],
+)
+def test_a_spreadsheets_numbers_are_read_or_the_doubt_is_said(root, text, total, remark):
+    write_files(root, {"data/my-sheet.csv": text})
+    found = Wiki().sql('select sum(n) from "my-sheet"')
+    assert found.rows == [[total]] and len(found.problems) == bool(remark)
+    assert not remark or remark in found.problems[0]
+    assert '"my-sheet"(id, n' in kb("sql", "--schema").stdout

@@ -6,6 +6,7 @@ spelling, and the rest are searches, which stderr says.
 
 import os
 import shlex
+from difflib import get_close_matches
 
 import click
 
@@ -16,6 +17,7 @@ from kb.cli.options import COMMANDS, command_position, looks_like_option
 from kb.cli.spelling import is_written_as_path, pages_named, right_spelling
 from kb.cli.stdin import STDIN_SECONDS, SilentStdin, piped_note
 from kb.errors import KbError, PageNotFound
+from kb.lookup.resolve import is_log_named
 from kb.places import absolute
 from kb.text.names import PAGE_SUFFIXES
 
@@ -113,12 +115,16 @@ def _misfit(call: Call, words: tuple[str, ...] = (), **options: object) -> str |
             return "No page has that name. To list the pending notes: kb inbox"
         case "sql" if first not in ("", "-") and not _is_sql(words):
             return 'To run a query: kb sql "SELECT ..."'
-        case "record add" if is_bare and not any("=" in word for word in words):
+        case "record add" if is_bare and not any("=" in word for word in words) and not _is_log(call, first):
             return "Nothing was added: give LOG --set KEY=VALUE"
         case "lease take" | "lease release" if (
             is_bare and words[1:] and not pages_named(call, " ".join(words))
         ):
             return f"No page has that name. To claim one: kb {command} NAME"
+        case "setup run" if not (options["apply"] or options["remove"]) and not _is_playbook(
+            str(options["playbook"])
+        ):
+            return "To schedule a run: kb setup run fact-check, or ingest"
         case "run" if first and is_bare and not _is_playbook(first):
             return "That is no playbook. To list them: kb run --help"
         case "raw add" if is_bare and _is_no_file(call, first):
@@ -152,9 +158,15 @@ def _is_sql(words: tuple[str, ...]) -> bool:
 
 
 def _is_playbook(name: str) -> bool:
+    """Or plainly a slip for one."""
     from kb.setup.playbooks import playbook_names
 
-    return name.lower().removeprefix("kb-") in playbook_names()
+    return bool(get_close_matches(name.lower().removeprefix("kb-"), playbook_names(), 1, 0.9))
+
+
+def _is_log(call: Call, name: str) -> bool:
+    reader = call.open().reader()
+    return any(is_log_named(reader.config, path, name) for path in reader.log_paths())
 
 
 def _are_no_ids(words: tuple[str, ...]) -> bool:

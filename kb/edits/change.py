@@ -80,7 +80,7 @@ class PageChange:
             self.subject = f"{verb} {file.path}" + (f"#{heading}" if heading else "")
         if reader.is_restricted and set(self._parse(self.file).page.repos) - set(self._before.page.repos):
             raise KbError(
-                f"a limited Wiki cannot bind a repo, whose commits it could then read. {LIFT_LIMITS}"
+                f"a limited view cannot bind a repo, whose commits it could then read. {LIFT_LIMITS}"
             )
         if not force:
             check_no_credential(f"the new text of {file.path}", self.file.text, file.text)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Literal
 
 from kb.config import Config
+from kb.edits.in_a_run import leave_commit_to_run
 from kb.errors import Refused
 from kb.places import checkout_of, is_under
 from kb.records import Record
@@ -84,6 +85,7 @@ def commit_files(config: Config, files: Collection[str], message: str) -> Commit
             names = {os.path.relpath(os.path.realpath(config.file(file)), top) for file in files}
             return _commit(top, sorted(names), message)
     except Refused as refusal:
+        leave_commit_to_run(map(config.file, files))
         return Commit(state="refused", reason=str(refusal))
     return Commit(state="no-git")
 
@@ -121,17 +123,6 @@ def tracked_files(config: Config, paths: list[str]) -> list[str]:
     with suppress(Refused):
         return _listed(config.pages, paths, "ls-files", "--cached")
     return []
-
-
-def uncommitted_files(config: Config) -> set[str]:
-    """Those under the wiki's root that are new, changed or deleted, as absolute paths."""
-    with suppress(Refused):
-        if top := wiki_repo(config):
-            entries = _listed(
-                config.root, ["."], "status", "--porcelain", "--no-renames", "--untracked-files=all"
-            )
-            return {os.path.join(top, entry[3:]) for entry in entries}
-    return set()
 
 
 def has_uncommitted_changes(config: Config, paths: list[str]) -> bool:

@@ -9,14 +9,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kb.config import Config
-from kb.errors import FailsAs, KbError, Refused
+from kb.edits.in_a_run import check_may_edit
+from kb.errors import FailsAs, KbError
 from kb.pages.files import MAX_PAGE_BYTES, content_hash, read_page_file
 from kb.system.files import write_atomic
 from kb.system.lock import Lock
 from kb.text.encoding import detect_encoding, unix_text
 
-# `kb run` sets it for its agent, and for every kb that the agent starts.
-RUN_VARIABLE, NOTES_ONLY = "KB_RUN", "notes"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
@@ -163,16 +162,6 @@ def write_file(config: Config, path: str, data: bytes, new_mode: int = 0o666) ->
     check_writable(config, path)
     with FailsAs(f"cannot write {path}", "Check the folder and the free space"):
         write_atomic(real_file(config, path), data, new_mode=new_mode)
-
-
-def check_may_edit() -> None:
-    if os.environ.get(RUN_VARIABLE) == NOTES_ONLY:
-        raise Refused("run", 'this run may only queue notes. Use: kb note NAME "TEXT" --source "WHERE FROM"')
-
-
-def check_not_in_a_run(task: str) -> None:
-    if os.environ.get(RUN_VARIABLE):
-        raise Refused("run", f"the agent of a `kb run` may not {task}. Leave that to the user")
 
 
 def write_lock(config: Config, patience: float = 120) -> Lock:

@@ -15,7 +15,7 @@ from kb.evaluation.sets import FORMAT_VERSION, find_set, is_held_out, own_set, p
 from kb.index.reader import Reader
 from kb.lookup.find import find_page
 from kb.lookup.links import heading_line
-from kb.lookup.resolve import locate
+from kb.lookup.resolve import locate_with_records
 from kb.pages.markdown import plain_text
 from kb.records import Page, as_list
 from kb.system.json_file import write_file
@@ -35,7 +35,7 @@ def add_lookup(
     query, names = query.strip(), as_list(expect)
     if not query or not names:
         raise KbError("a lookup needs words and a page: kb eval add WORDS --expect NAME")
-    found = [find_page(reader, name) for name in names]
+    found = [find_page(reader, name, or_record=True) for name in names]
     pages = [match.page for match, _ in found]
     section = section or next((heading for _, heading in found if heading), None)
     fields = {"kind": kind, "section": _real_heading(pages, section) if section else None}
@@ -48,7 +48,7 @@ def add_lookup(
         if entry is None:
             document["lookups"].append(entry := {"query": query, "expect": []})
         written = entry["expect"] if isinstance(entry["expect"], list) else [entry["expect"]]
-        known = [match.page.path for name in written for match in locate(reader, name)[0]]
+        known = [match.page.path for name in written for match in locate_with_records(reader, name)[0]]
         if new := [path for path in dict.fromkeys(page.path for page in pages) if path not in known]:
             entry["expect"] = written + new
         entry.update({key: value for key, value in fields.items() if value})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from kb.errors import KbError
 from kb.evaluation.sets import Lookup, LookupSet
 from kb.index.reader import Reader
-from kb.lookup.resolve import locate
+from kb.lookup.resolve import locate_with_records
 from kb.pages.markdown import plain_text
 from kb.records import Page
 from kb.text.names import fold
@@ -44,7 +44,7 @@ def find_answers(reader: Reader, lookup_set: LookupSet) -> list[Answer]:
     for number, lookup in enumerate(lookup_set.lookups, 1):
         pages, section = {}, lookup.section
         for name in lookup.expect:
-            matches, heading = locate(reader, name)
+            matches, heading = locate_with_records(reader, name)
             if len(matches) == 1:
                 pages[matches[0].page.path] = matches[0].page
                 section = section or heading

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import orjson
 
+from kb.edits.in_a_run import check_not_in_a_run
 from kb.errors import KbError
 from kb.evaluation.metrics import DEPTH, SHOWN, is_within, sign_test
 from kb.evaluation.results import Comparison, Mode, PairedTest, RankChange
@@ -37,6 +38,7 @@ def save_run(file: str, outcomes: list[Outcome], mode: Mode) -> None:
     # Sorted by id, so that a rank's place does not tell which held-out lookup it belongs to.
     run = {"version": FORMAT_VERSION, "kb": __version__, "deep": mode == "deep", "mode": mode}
     run["ranks"] = dict(sorted(ranks.items()))
+    check_not_in_a_run("write such files")
     write_file(file, orjson.dumps(run, option=orjson.OPT_INDENT_2).decode() + "\n")
 
 
@@ -91,5 +93,6 @@ def write_trec(stem: str, systems: dict[str, list[Outcome]]) -> list[str]:
             for rank, path in enumerate(outcome.ranked, 1)
         ]
     for file, lines in files.items():
+        check_not_in_a_run("write such files")
         write_file(file, "".join(lines))
     return list(files)

@@ -35,6 +35,8 @@ def unchecked_from(page: Page) -> int:
 
 def page_staleness(config: Config, page: Page) -> StalePage | None:
     """None also where a repo cannot be read in a lookup's time. `kb stale` reports those."""
+    if page.log:  # a record tells of its own day
+        return None
     deadline = time.monotonic() + LOOKUP_SECONDS
 
     def commits_of(repo: str) -> Commits | str:

@@ -14,7 +14,7 @@ from kb.pages.files import content_hash
 from kb.pages.front_matter import FrontMatter, flat_fields
 from kb.pages.logs import MAX_LOG_BYTES, Entry, Log, marks_of
 from kb.pages.parse import TITLE_KEYS, WRITTEN_KEYS, ParsedPage, real_path, split_tags
-from kb.pages.privacy import under_private_glob
+from kb.pages.privacy import in_drafts_folder, under_private_glob
 from kb.records import Page
 from kb.system.cached import pack
 from kb.system.files import MIB
@@ -49,6 +49,7 @@ def read_log_fields(config: Config, path: str, stamp: int) -> tuple[Fields | Non
     """The file's own document, or None if it has vanished, and a job for each of its records."""
     real, file = real_path(config, path), config.file(path)
     page, log = _page(path, real, log_name(path), under_private_glob(config, path, real)), Log(path, "")
+    page.draft = in_drafts_folder(config, path)
     try:
         data, status, stamp = read_settled(file, 0 if is_database(path) else MAX_LOG_BYTES)
         stamp = stamp and schema.page_stamp(config, page, status)
@@ -78,7 +79,7 @@ def record_fields(config: Config, job: RecordJob) -> Fields:
     is_private, is_draft = marks_of(row)
     page = _page(f"{log.path}#{id}", log.real, id, log.private or is_private)
     page.log, page.record, page.body_line = log.path, orjson.dumps(row).decode(), line
-    page.title, page.type, page.draft = title or f"{log.slug}#{id}", "record", is_draft
+    page.title, page.type, page.draft = title or f"{log.slug}#{id}", "record", log.draft or is_draft
     page.tags = [tag for value in matter.values("tags", "tag") for tag in split_tags(value)]
     dates = {key: day for key in _DATE_KEYS if (day := day_or_none(matter.first(key) or ""))}
     page.date = next(iter(dates.values()), None)

@@ -4,7 +4,8 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 
-from kb.edits.page_file import check_may_edit, real_file
+from kb.edits.in_a_run import check_may_edit
+from kb.edits.page_file import real_file
 from kb.errors import KbError
 from kb.lint.survey import Fault, Survey, digest
 from kb.system.json_file import read_versioned, write_file

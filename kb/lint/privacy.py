@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from kb.credentials import find_credentials
+from kb.index.schema import IS_PRIVATE, log_key
 from kb.lint.survey import Fault, ResolvedLink, Survey, digest
 from kb.lint.words import runs, weight, words
 from kb.lookup.unpublished import git_ignored
@@ -33,10 +34,12 @@ def secrets(survey: Survey) -> Iterator[Fault]:
 
 def private_quotes(survey: Survey) -> Iterator[Fault]:
     """Findings never repeat the passage: they end up in CI logs."""
-    if not survey.hidden:
+    if not (survey.hidden or survey.reader.has_key(IS_PRIVATE)):
         return
     ignored = set(git_ignored(survey.reader))
     private = [page for page in survey.pages if (page.private or page.path in ignored) and not page.copy]
+    keys = [IS_PRIVATE, *(log_key(log.path) for log in survey.logs if log.path in ignored)]
+    private += [page for page in map(survey.reader.page, survey.reader.addresses(keys)) if page.log]
     for page in private:
         if "unreadable" in dict(page.problems):
             message = "the page cannot be read, so quotes of it cannot be ruled out"
@@ -56,6 +59,8 @@ def private_quotes(survey: Survey) -> Iterator[Fault]:
 
 def _wording(survey: Survey, page: Page) -> list[str]:
     """The page's lines, but for short fields and link definitions, which unrelated pages share."""
+    if page.log:
+        return [page.record.replace("\\n", " ")]
     return [
         "" if (_SHORT_FIELD if number < page.body_line else _REFERENCE).match(line[:300]) else line
         for number, line in enumerate(survey.text(page).split("\n"), 1)

@@ -72,7 +72,7 @@ class LintReport(Record):
     warnings: int
     counts: dict[str, int]  # by rule, for those with findings
     findings: list[Finding]
-    problems: list[str]  # with `lint.off` in kb.toml
+    problems: list[str]  # with `lint.off` in kb.toml, or the limits
     wanted: list[links.WantedPage]  # the broken links, by what they lead to
     accepted: int = 0  # findings that the baseline holds. Only the score counts them
     fixed: int = 0  # rows of the baseline that match no finding
@@ -87,6 +87,8 @@ def lint(
     if reader.is_restricted and "private-quote" in chosen:
         raise KbError(f"the privacy check must see every page. {LIFT_LIMITS}")
     switched_off, problems = _switched_off(reader)
+    if reader.is_restricted and not chosen:
+        problems.append("under a limit, nothing is checked against the hidden pages, such as quotes of them")
     survey = Survey(reader)
     known = Baseline(survey)
     if baseline or update_baseline:

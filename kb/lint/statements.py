@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from kb.lint.survey import Survey
 from kb.pages.body import read_body
 from kb.pages.dates import find_days
-from kb.pages.markdown import Block, plain_text
+from kb.pages.markdown import CODE_SPAN, Block, plain_text
 from kb.records import Page
 from kb.text.names import is_timeline
 
@@ -36,7 +36,6 @@ _ABOUT_ITSELF = re.compile(r"\W*(?:current )?(?:status|overview|summary|details|
 _REASON = re.compile(r",? (?:so|because|which) ")
 _SENTENCE_END = re.compile(r"(?<=[.;!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+")
 _QUOTED = re.compile(r'"[^"]{0,1000}"|“[^“”]{0,1000}”')
-_CODE_SPAN = re.compile(r"`([^`]*)`")
 _LABELLED = re.compile(r"(?:\*\*|\[\[)?[^\s:|][^:|]{0,60}?:(?:\*\*|:)?\s")
 _LINK = re.compile(r"\[\[[^\[\]]+\]\]|\[[^\[\]]+\]\([^()]+\)")
 _ROW_RULE = re.compile(r"[ :|]*-[ :|-]*")
@@ -173,7 +172,7 @@ def _sentences(passage: str) -> Iterator[tuple[int, str]]:
     if _is_dated(_plain(passage)[:24]):  # a log entry
         return
     # One word in code is a name or a value. More is a command or a message.
-    passage = _CODE_SPAN.sub(lambda span: _gap(span) if " " in span[1] else span[0], passage)
+    passage = CODE_SPAN.sub(lambda span: _gap(span) if " " in span[2] else span[0], passage)
     passage = _QUOTED.sub(lambda quote: _gap(quote) if " " in quote[0] else quote[0], passage)
     start = offset = 0
     for end in [*(match.end() for match in _SENTENCE_END.finditer(passage)), len(passage)]:

@@ -1,28 +1,11 @@
-"""The words for a status, and which of them can be true together."""
+"""Reading a status from a text, and which statuses can be true together."""
 
 import re
 from typing import NamedTuple
 
-# Each set of synonyms, with the stages of a life that it may mean. Others, such as "draft", tell of the
-# page as often as of its subject.
-_SYNONYMS = {
-    "proposed, idea, under review": "proposed",
-    "planned, not started": "proposed agreed",
-    "accepted, approved, adopted": "agreed going paused done",
-    "active, ongoing, in progress, in development, maintained": "going",
-    "live, in production, in use, running, operational, deployed": "going done",
-    "maintenance, in maintenance, in maintenance mode": "going paused done",
-    "shipped, launched, released": "going paused done ended",
-    "paused, on hold, suspended": "paused",
-    "inactive, dormant, shelved, unmaintained": "paused ended",
-    "done, complete, completed, finished": "done ended",
-    "archived, retired, decommissioned, deprecated, obsolete, discontinued, sunset, shut down, dead": "ended",
-    "superseded, superceded, replaced, abandoned, cancelled, canceled, rejected, withdrawn": "ended",
-}
-_STAGES = {
-    word: frozenset(stages.split()) for synonyms, stages in _SYNONYMS.items() for word in synonyms.split(", ")
-}
-_WORD = "(?:" + "|".join(sorted(_STAGES, key=len, reverse=True)) + ")"
+from kb.pages.statuses import STAGES
+
+_WORD = "(?:" + "|".join(sorted(STAGES, key=len, reverse=True)) + ")"
 # What else follows narrows it: "deprecated for new users", "live on staging", "archived nightly".
 _WHOLE = re.compile(
     rf"[^\w\"“…]*(?:an? )?(?P<word>{_WORD})(?: now| for now| for good| project| service)?"
@@ -58,7 +41,7 @@ def may_give_status(markdown: str) -> bool:
 def read_status(text: str) -> Status | None:
     """The status that the text gives outright. A remark after it may widen it: "live, but deprecated"."""
     match = _WHOLE.match(re.sub(r"(?<=[a-z])[_-](?=[a-z])", " ", text.lower()))
-    if not match or match["word"] not in _STAGES:
+    if not match or match["word"] not in STAGES:
         return None
     given = [match["word"], *_ANY.findall(match["remark"] or "")]
-    return Status(match["word"], frozenset(stage for word in given for stage in _STAGES.get(word, ())))
+    return Status(match["word"], frozenset(stage for word in given for stage in STAGES.get(word, ())))

@@ -3,16 +3,14 @@
 from kb.errors import AmbiguousName, PageNotFound
 from kb.index.reader import Reader
 from kb.lookup.query import check_query
-from kb.lookup.resolve import Match, follow_redirects, locate, record_matches
+from kb.lookup.resolve import Match, follow_redirects, locate, locate_with_records
 from kb.text.names import bare_name, without_suffix
 
 
 def find_page(reader: Reader, name: str, *, or_record: bool = False) -> tuple[Match, str | None]:
     """The page, and the heading if the name was `NAME#Heading`."""
     check_query(name)
-    matches, heading = locate(reader, name)
-    if or_record and (heading or not matches) and (records := record_matches(reader, name)):
-        matches, heading = records, None
+    matches, heading = (locate_with_records if or_record else locate)(reader, name)
     if len(matches) > 1:
         raise AmbiguousName(name, [match.page.path for match in matches])
     if not matches:

@@ -58,6 +58,12 @@ def locate(reader: Reader, name: str) -> tuple[list[Match], str | None]:
     return whole, None
 
 
+def locate_with_records(reader: Reader, name: str) -> tuple[list[Match], str | None]:
+    matches, heading = locate(reader, name)
+    records = record_matches(reader, name) if heading or not matches else []
+    return (records, None) if records else (matches, heading)
+
+
 def record_matches(reader: Reader, name: str) -> list[Match]:
     """The records called `ID` or `LOG#ID`. Only a lookup asks: nothing edits or links to a record."""
     if not reader.state.records:
@@ -80,7 +86,7 @@ def is_log_named(config: Config, path: str, name: str) -> bool:
     file = config.file(path)
     files = [caseless(os.path.normpath(os.path.join(top, name))) for top in (config.pages, config.root)]
     is_at = not {caseless(file), caseless(file.rpartition(".")[0])}.isdisjoint(files)
-    return is_at or fold(name) in (fold(log_name(path)), fold(os.path.basename(path)))
+    return is_at or ("/" not in name and fold(name) in map(fold, (log_name(path), os.path.basename(path))))
 
 
 def name_to_type(page: Page, slug_owners: list[Match]) -> str:

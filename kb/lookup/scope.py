@@ -8,7 +8,7 @@ from kb.config import Config
 from kb.errors import KbError
 from kb.index import schema
 from kb.index.reader import Clause, Reader
-from kb.places import real_folder
+from kb.places import is_under, real_folder
 from kb.records import Texts, as_list
 
 
@@ -68,3 +68,17 @@ def _filter_keys(reader: Reader, folder: str) -> list[str]:
     as_typed = _inside_keys(os.path.normpath(folder).strip("/") or ".")
     is_known = reader.has_key(as_typed[0])
     return as_typed if is_known else _inside_keys(checked_folder(reader.config, folder, "--in"))
+
+
+def routes_opened(config: Config, old: str, new: str) -> list[str]:
+    """The routes whose folders hide a page at the path `old`, but not at `new`."""
+
+    def holds(folders: list[str], path: str) -> bool:
+        found = (find_folder(config, folder) or os.path.normpath(folder) for folder in folders)
+        return any(folder == "." or is_under(path.lower(), folder.lower()) for folder in found)
+
+    def shows(route: dict[str, list[str]], path: str) -> bool:
+        return not holds(route["deny"], path) and (not route["allow"] or holds(route["allow"], path))
+
+    routes = config.settings["routes"]
+    return [name for name, route in routes.items() if shows(route, new) and not shows(route, old)]

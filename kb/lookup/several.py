@@ -34,7 +34,8 @@ def views_with(own: View, also: list["View | str | os.PathLike[str]"], all_wikis
         if config.root == first.root and limits == own.limits:
             views.append(own)
         elif all(here.allow or not asked.allow for here, asked in zip(limits, own.limits, strict=True)):
-            views.append(View(IndexCache(config, own.cache.progress), limits))
+            its_own = [name for name in own.routes if name in config.settings["routes"] and config != first]
+            views.append(View(IndexCache(config, own.cache.progress), limits, its_own))
     return views + list(given.values())
 
 

@@ -114,7 +114,7 @@ class View:
         if self.routes:
             self.current_cache()
         if self.is_limited:
-            raise KbError(f"a limited Wiki cannot {task}. {LIFT_LIMITS}")
+            raise KbError(f"a limited view of the wiki cannot {task}. {LIFT_LIMITS}")
 
     def _limited(self, reader: Reader) -> Reader:
         for limit in self.limits:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from kb.edits.commit import ignored_pages
 from kb.errors import Refused
 from kb.index.reader import Reader
+from kb.lookup.scope import routes_opened
 from kb.lookup.unpublished import hiding_rules, unpublished_paths
 from kb.moves.results import Move
 from kb.records import Page
@@ -41,6 +42,9 @@ class Exposure:
         for new, old in self._left.items():
             if not old.startswith(tuple(self._cascading)):
                 yield f"{old} is not published where it is, but {new} will be public"
+        for move in moves:
+            if routes := routes_opened(self._reader.config, move.old, move.new):
+                yield f"these routes hide {move.old}, but will show it at {move.new}: {', '.join(routes)}"
         for path in ignored_pages(self._reader.config, [move.old for move in moves]):
             yield f"git ignores {path}: it is committed unless git ignores its new place"
         for path in ignored_pages(self._reader.config, [move.old for move in attachments]):

@@ -9,8 +9,8 @@ from kb.edits.steps import may_be_renamed
 from kb.errors import KbError
 from kb.moves.results import Move
 from kb.pages.globs import Globs
-from kb.pages.scan import is_page_name
-from kb.text.names import is_folder_page, is_skipped_folder, without_suffix
+from kb.pages.scan import is_page_name, log_stamps
+from kb.text.names import is_folder_page, is_log, is_skipped_folder, without_suffix
 
 
 def expand(config: Config, move: Move, pages: set[str]) -> tuple[str | None, list[Move]]:
@@ -43,7 +43,9 @@ def files_in(config: Config, folder: str) -> Iterator[str]:
 
 
 def can_go_along(config: Config, old: str, new: str) -> bool:
-    """An excluded page goes only where it stays excluded."""
+    """An excluded page goes only where it stays excluded. A log stays: kb.toml knows it by its place."""
+    if is_log(old) and old in log_stamps(config):
+        return False
     is_exposed = is_page_name(posixpath.basename(old)) and not Globs(config.settings["exclude"]).match(new)
     is_special = os.path.islink(config.file(old)) or os.path.isdir(config.file(old))
     return not is_exposed and not is_special and may_be_renamed(old, new)

@@ -14,6 +14,7 @@ from typing import Any
 from kb.config import Config
 from kb.credentials import credential_in
 from kb.data_folder import inbox_dir
+from kb.edits.in_a_run import check_may_edit
 from kb.errors import FailsAs, KbError
 from kb.notes.filing import NAMES_KEPT
 from kb.notes.inbox import inbox_lock, read_notes
@@ -168,6 +169,7 @@ def export_notes(config: Config, force: bool) -> NoteExport:
 
 
 def import_notes(config: Config, data: bytes, origin: str, force: bool) -> Exchange:
+    check_may_edit()  # an import can archive notes
     export = loaded(data)
     if not (isinstance(export, dict) and isinstance(export.get("notes"), list)):
         raise KbError(f"{origin} is no export of notes, or is cut short. Make one with `kb inbox export`")

@@ -55,9 +55,22 @@ class Filing:
         for name in (path, *names):
             matches = best_matches(self._reader, name)
             # A path with no folder also reads as a slug, which another page may have had all along.
-            if len(matches) == 1 and (name in names or matches[0].via in ("path", "redirect")):
+            if len(matches) == 1 and matches[0].via in ("path", "redirect"):
                 return [matches[0].page]
+            if len(matches) == 1 and name in names:
+                return self._moved_by_hand(path, names, matches[0].page)
         return []
+
+    def _moved_by_hand(self, path: str, names: list[str], named: Page) -> list[Page]:
+        """`named` may be a mere namesake. So one in the old folder comes first, and no route is got round."""
+        from kb.lookup.scope import routes_opened
+
+        folder = path.rpartition("/")[0]
+        pages = {match.page.path: match.page for name in names for match in find_matches(self._reader, name)}
+        beside = [page for other, page in pages.items() if other.rpartition("/")[0] == folder]
+        if beside and named.path.rpartition("/")[0] != folder:
+            return beside
+        return [] if routes_opened(self._reader.config, path, named.path) else [named]
 
     def _displaced(self, occupant: Page, names: list[str]) -> list[Page]:
         """Where the note's page went, if the one at its path is another: its title or slug went along."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from kb.config import Config
 from kb.data_folder import INBOX, NAMED, inbox_dir, inbox_dirs, wikis_home
-from kb.edits.page_file import check_may_edit
+from kb.edits.in_a_run import check_may_edit
 from kb.errors import FailsAs, NoAnswer
 from kb.index.reader import Reader
 from kb.lookup.find import find_page

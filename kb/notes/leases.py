@@ -19,6 +19,7 @@ from kb.text.wording import lease_terms
 
 FORMAT_VERSION = 1
 MAX_SECONDS = 7 * 86400
+_USUAL_SECONDS = 1800
 _KINDS = {"page": str, "path": str, "names": list, "holder": str, "since": int, "until": int}
 Stored = dict[str, Any]
 
@@ -54,27 +55,29 @@ def _as_lease(stored: Stored, path: str) -> Lease:
     return Lease(path=path, name=stored["page"], holder=stored["holder"], **times)
 
 
-def _path_of(filing: Filing, stored: Stored) -> str | None:
-    return filing.path_of(stored | {"private": False})  # a page that is made public stays held
+def _by_page(reader: Reader) -> dict[str, Stored]:
+    """A lease follows its page as a note does. After a merge, that of the page which remains holds."""
+    filing = Filing(reader)
+    placed = [(path, stored) for stored in _read(reader.config) if (path := filing.path_of(stored))]
+    return dict(sorted(placed, key=lambda pair: (pair[0], pair[0] == pair[1]["path"])))
 
 
 def list_leases(reader: Reader) -> list[Lease]:
-    """Those on pages that the caller sees, by path. A lease follows its page as a note does."""
-    filing = Filing(reader)
-    placed = [(_path_of(filing, stored), stored) for stored in _read(reader.config)]
-    leases = [_as_lease(stored, path) for path, stored in placed if path and reader.address_of(path)]
-    return sorted(leases, key=lambda lease: lease.path)
+    """Those on pages that the caller sees, by path."""
+    return [_as_lease(stored, path) for path, stored in _by_page(reader).items() if reader.address_of(path)]
 
 
-def take_lease(reader: Reader, name: str, holder: str, seconds: float) -> Lease:
-    if seconds > MAX_SECONDS:
+def take_lease(reader: Reader, name: str, holder: str, seconds: float | None) -> Lease:
+    """With no `seconds`, renewing never shortens it."""
+    if seconds and seconds > MAX_SECONDS:
         raise KbError("a lease lasts 7 days at most. Take it again to renew it")
     page = find_page(reader, name)[0].page
     new = {"page": name, **filed_under(reader, page), "holder": holder}
 
     def renewed(held: Stored | None) -> Stored:
         now = time.time()
-        return new | {"since": held["since"] if held else int(now), "until": -int(-(now + seconds) // 1)}
+        until = max(int(now + (seconds or _USUAL_SECONDS)) + 1, held["until"] if held and not seconds else 0)
+        return new | {"since": held["since"] if held else int(now), "until": until}
 
     return _as_lease(_change(reader, page.path, holder, renewed)[1] or {}, page.path)
 
@@ -92,16 +95,16 @@ def _change(
     """The page's lease before and after."""
     from kb.system.lock import Lock
 
-    config, inbox, filing = reader.config, inbox_dir(reader.config), Filing(reader)
+    config, inbox = reader.config, inbox_dir(reader.config)
     with FailsAs(f"cannot write {inbox}", "In a sandbox, allow that folder, as `kb setup --apply` does"):
         make_private_dir(inbox)
         with Lock(inbox, 15, f"a stopped kb process holds the lock on {inbox}. Resume or end it"):
-            leases = _read(config)
-            held = next((each for each in leases if _path_of(filing, each) == path), None)
+            leases = _by_page(reader)
+            held = leases.pop(path, None)
             if held and holder not in (None, held["holder"]):
                 raise LeaseHeld(_as_lease(held, path))
             new = change(held)
-            kept = [each for each in [*leases, new] if each and each is not held]
+            kept = [each for each in [*leases.values(), new] if each]
             if kept:
                 write_atomic(f"{inbox}/{LEASES}", json_bytes({"version": FORMAT_VERSION, "leases": kept}))
             for file in lease_files(config)[bool(kept) :]:

@@ -1,6 +1,7 @@
 """The one reading of a log: JSON Lines or CSV to its records, and to the lines that are none."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from kb.text.names import CSV_LOG_SUFFIXES
 from kb.text.wording import counted
 
 MAX_LOG_BYTES = 256 * MIB
+_TOP_LINES = 30
+_QUOTED = re.compile(r'"[^"]*"')
 Row = dict[str, Any]
 
 
@@ -33,12 +36,14 @@ class Log:
         self.delimiter = "\t" if path.lower().endswith(".tsv") else ","
         self.problems: list[tuple[int, str]] = []  # each with its line
         self.entries: dict[str, Entry] = {}  # by id; of several with one id, the last
+        self.superseded = 0
         lines, repeats = split_lines(text), Counter[str]()
         for line, row in self._csv_rows(lines) if self.is_csv else self._json_rows(lines):
             if not (id := own_id(row)):
                 id = content_hash(orjson.dumps(row))
                 repeats[id] += 1  # the same thing may have happened twice
                 id += f"-{repeats[id]}" if repeats[id] > 1 else ""
+            self.superseded += id in self.entries
             self.entries[id] = Entry(line, id, row)
 
     def _json_rows(self, lines: list[str]) -> Iterator[tuple[int, Row]]:
@@ -55,9 +60,7 @@ class Log:
 
     def _csv_rows(self, lines: list[str]) -> Iterator[tuple[int, Row]]:
         """After a bad row it goes on from the next line, so that an open quote hides nothing."""
-        first = next(filter(str.strip, lines), "")
-        self.delimiter = max((self.delimiter, ",", ";", "\t"), key=first.count)
-        start = 0
+        start = self._find_header(lines)
         while start < len(lines):
             offset, rest = start, (lines[number] + "\n" for number in range(start, len(lines)))
             reader = csv.reader(rest, delimiter=self.delimiter, skipinitialspace=True, strict=True)
@@ -71,6 +74,25 @@ class Log:
             except csv.Error as error:
                 start += 1
                 self.problems.append((start, f"is not a row ({error})"))
+
+    def _find_header(self, lines: list[str]) -> int:
+        """Sets the delimiter. Above a table's header, a spreadsheet may put a title, comments or `sep=;`."""
+        top = {n: _QUOTED.sub("x", line) for n, line in enumerate(lines[:_TOP_LINES]) if line.strip(" ,;\t")}
+        texts = [line for line in top.values() if line[0] != "#"]
+        # The mark that most lines have, and of several, the one that the first such line has most.
+        self.delimiter = max(
+            (self.delimiter, ",", ";", "\t"),
+            key=lambda mark: (
+                sum(mark in line for line in texts),
+                next((line.count(mark) for line in texts if mark in line), 0),
+            ),
+        )
+        wide = [
+            number
+            for number, line in top.items()
+            if sum(bool(cell.strip()) for cell in line.split(self.delimiter)) > 1 and line[:2] != "# "
+        ]
+        return wide[0] if len(wide) > len(top) / 2 or (wide and lines[0].startswith("sep=")) else 0
 
     def _named(self, cells: list[str]) -> Row:
         if len(cells) != len(self.header):

@@ -173,7 +173,7 @@ def _scan_lines(body: str) -> list[Block]:
 
 
 BLOCK_ID = r"\^(?<![^\s\]]\^)(?!\d{1,5}\b(?!-))([A-Za-z0-9-]+)[ \t]*$"  # but 2 ^10 is a power
-_CODE_SPAN = re.compile(r"(`(?<![`\\]`)`{0,7}+)(?!`)(.{1,1000}?)(?<!`)\1(?!`)", re.DOTALL)
+CODE_SPAN = re.compile(r"(`(?<![`\\]`)`{0,7}+)(?!`)(.{1,1000}?)(?<!`)\1(?!`)", re.DOTALL)
 _BLOCK_START = re.compile(r"(\n(?=[ \t>]*(?:\n|[-+*] |\d{1,9}[.)] |#{1,6} |\|)))")
 _TAGS = (
     "a|b|i|u|p|br|hr|em|div|img|kbd|sub|sup|span|code|mark|small|strong|ul|ol|li|h[1-6]|pre|center|table|"
@@ -234,7 +234,7 @@ def without_markup(inline: str) -> str:
             spans.append(match[2].strip())
             return f"\0{len(spans) - 1}\0"
 
-        text = _CODE_SPAN.sub(hold, text) if "`" in text else text
+        text = CODE_SPAN.sub(hold, text) if "`" in text else text
         for signs, pattern, replacement in _INLINE_RULES:
             if any(map(text.__contains__, signs)):
                 text = _compiled(pattern).sub(replacement, text)
@@ -252,7 +252,7 @@ def outside_code(body: str, blocks: list[Block]) -> str:
         body = "\n".join(lines)
     parts = _BLOCK_START.split(body) if "`" in body else [body]
     return "".join(
-        [_CODE_SPAN.sub(lambda span: _blank(span[0]), part) if "`" in part else part for part in parts]
+        [CODE_SPAN.sub(lambda span: _blank(span[0]), part) if "`" in part else part for part in parts]
     )
 
 

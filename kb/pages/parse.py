@@ -20,6 +20,7 @@ from kb.pages.links import PREDECESSOR_KEYS, SUCCESSOR_KEYS, Link, find_links
 from kb.pages.markdown import Block, blanked, parse_blocks, plain_text, without_html_comments
 from kb.pages.mentions import find_mentions
 from kb.pages.privacy import NULL, TRUE
+from kb.pages.statuses import NOT_IN_FORCE, OUTDATED
 from kb.pages.unshown import Span, without_data
 from kb.records import WHOLE_ON_CARD, Page, ProblemKind
 from kb.settings import period_days
@@ -31,11 +32,6 @@ TITLE_KEYS = ("title", "name")
 SUMMARY_KEYS = ("summary", "description", "desc")
 UPDATED_KEYS = ("updated", "last_updated", "lastupdated", "lastmod", "modified", "updated_at")
 WRITTEN_KEYS = ("date", "created", "created_at", "published", "ingested")
-_OUTDATED = set("archived deprecated obsolete replaced retired superceded superseded".split())  # as a status
-_NOT_IN_FORCE = _OUTDATED.union(
-    "abandoned cancelled canceled closed dead decommissioned dropped inactive rejected reversed reverted "
-    "sunset withdrawn draft idea planned proposed".split()
-)
 _SAYS_SUCCEEDED = re.compile(
     r"(?:^[\W_]*|\. |status\W+)(?:super[sc]eded|replaced)\b[^.\[\n]{0,40}\bby[\s:*_]+\[", re.I
 )
@@ -148,7 +144,7 @@ def parse_page(
         day=day,
         date=day or next(filter(None, map(day_or_none, _given(matter, *WRITTEN_KEYS))), None),
         outdated=bool(successors) or _is_outdated(matter, path),
-        in_force=_status_word(matter) not in _NOT_IN_FORCE,
+        in_force=_status_word(matter) not in NOT_IN_FORCE,
         successors=successors,
         supersedes=_given(matter, *PREDECESSOR_KEYS),
         blocks=block_ids(seen, prose, body, body_line),
@@ -281,7 +277,7 @@ def is_filed_away(path: str) -> bool:
 
 def _is_outdated(matter: FrontMatter, path: str) -> bool:
     is_flagged = (_one(matter, "archived", "deprecated") or "").lower() in TRUE
-    return is_flagged or is_filed_away(path) or _status_word(matter) in _OUTDATED
+    return is_flagged or is_filed_away(path) or _status_word(matter) in OUTDATED
 
 
 def _updated(matter: FrontMatter, problems: Problems) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import kb
 from kb.render.text import one_line, rows
+from kb.tables.sources import as_written
 from kb.text.names import log_name
 from kb.text.wording import clip, counted, screenful
 
@@ -18,7 +19,10 @@ def render_added_record(added: kb.AddedRecord) -> str:
 def render_rows(result: kb.Rows, full: bool) -> str:
     if result.tables:
         return rows(
-            [f"{t.name}({', '.join(t.columns)})" + f"  {t.source}" * bool(t.source) for t in result.tables]
+            [
+                f"{t.name}({', '.join(map(as_written, t.columns))})" + f"  {t.source}" * bool(t.source)
+                for t in result.tables
+            ]
         )
 
     def line(cells: list[object]) -> str:

@@ -44,7 +44,9 @@ def run_agent(
             env=environment | (start.variables or {}),
             start_new_session=True,
         )
-    with agent:
+    # Should kb be killed, the guard's stdin closes, and it ends the agent.
+    watch = ["/bin/sh", "-c", f"read line || kill -s KILL -- -{agent.pid}"]
+    with agent, subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True) as guard:
         try:
             for line in _lines(agent, time.monotonic() + seconds):
                 for text in _event_texts(line) if start.has_events else [line]:
@@ -52,6 +54,7 @@ def run_agent(
             return agent.poll()
         finally:
             _stop(agent)
+            guard.kill()
 
 
 def _lines(agent: "subprocess.Popen[bytes]", deadline: float) -> Iterator[str]:

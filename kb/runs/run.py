@@ -7,13 +7,15 @@ from typing import Any
 
 from kb.config import Config, user_settings
 from kb.data_folder import data_dir, inbox_dir
-from kb.edits.commit import commit_files, uncommitted_files
+from kb.edits.commit import commit_files
 from kb.edits.history import MAX_CHANGES, Change, read_history
-from kb.edits.page_file import NOTES_ONLY, RUN_VARIABLE, check_not_in_a_run, write_lock
+from kb.edits.in_a_run import LEAVE, NOTES_ONLY, UNCOMMITTED, check_not_in_a_run, left_to_commit
+from kb.edits.page_file import write_lock
 from kb.errors import FailsAs, KbError
 from kb.lookup.view import View
 from kb.notes.inbox import list_inbox
 from kb.pages.scan import Scan
+from kb.places import is_under
 from kb.records import Note, Record
 from kb.reports.last_run import LastRun, read_runs, save_runs
 from kb.runs.agent import run_agent
@@ -96,25 +98,29 @@ def _carry_out(
         "KB_AUTHOR": name,
         "KB_USAGE": "off",  # or the pages that were checked would become the most used
         "GIT_COMMITTER_NAME": name,
-        RUN_VARIABLE: "edits" if run.edits else NOTES_ONLY,
+        LEAVE: "edits" if run.edits else NOTES_ONLY,
     }
-    stamps, uncommitted = Scan(config).stamps, uncommitted_files(config)
+    stamps = Scan(config).stamps
     with tempfile.TemporaryDirectory(prefix="kb-run-", ignore_cleanup_errors=True) as folder:
-        furnish(folder := os.path.realpath(folder), pieces, start.files or {}, variables)
+        folder = os.path.realpath(folder)
+        variables[UNCOMMITTED] = f"{folder}/uncommitted"
+        furnish(folder, pieces, start.files or {}, variables)
         environment = os.environ | variables | {"PATH": f"{folder}/bin:{os.environ.get('PATH', os.defpath)}"}
         run.started = True
         run.exit_code = run_agent(start, run.prompt, folder, environment | {"PWD": folder}, seconds, report)
+        left = left_to_commit(variables[UNCOMMITTED]) if run.edits else []
     run.changed = sorted({path for path, _ in stamps.items() ^ Scan(config).stamps.items()})
-    run.commits = _commits(config, name, uncommitted if run.edits else None)
+    run.commits = _commits(
+        config, name, [file for file in left if is_under(os.path.realpath(file), config.root)]
+    )
     notes = list_inbox(view.walked(), None, True).notes
     run.notes = [note for note in notes if note.author == name or note.cwd == folder]
 
 
-def _commits(config: Config, name: str, uncommitted_before: set[str] | None) -> list[Change]:
-    """A sandbox keeps .git read-only, since a hook there would escape it. So its edits are committed here."""
-    left = None
-    if uncommitted_before is not None:
-        with write_lock(config):
-            left = commit_files(config, uncommitted_files(config) - uncommitted_before, f"Edits of {name}").id
-    own = read_history(config, None, MAX_CHANGES, committer=name).changes
-    return [*(read_history(config, None, 1).changes if left else ()), *own]
+def _commits(config: Config, name: str, left: list[str]) -> list[Change]:
+    """The agent's own, after one of the files that its kb changed but could not commit."""
+    with write_lock(config):
+        last = (
+            read_history(config, None, 1).changes if commit_files(config, left, f"Edits of {name}").id else []
+        )
+    return [*last, *read_history(config, None, MAX_CHANGES, committer=name).changes]

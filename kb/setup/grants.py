@@ -8,7 +8,7 @@ _CODEX_ROOTS = "sandbox_workspace_write.writable_roots"
 _CODEX_PROFILE = "kb-inbox"
 _WITH_ANY_WORDS = ("search", "get", "context", "list", "sql", "log", "page links", "note", "lease")
 _AS_THEY_STAND = ("card", "status", "stale", "stale --full", "inbox", "lint")  # other words may write
-WRITES_A_FILE = "context *--manifest*"
+_WRITES = "context *--manifest*"
 
 
 class Claim:
@@ -37,7 +37,7 @@ def rules_for(commands: list[str]) -> dict[str, list[str]]:
     allowed = [*(f"{words} *" for words in _WITH_ANY_WORDS), *_AS_THEY_STAND]
     return {
         key: [f"Bash({command} {words})" for command in commands if "*" not in command for words in patterns]
-        for key, patterns in (("permissions.allow", allowed), ("permissions.ask", [WRITES_A_FILE]))
+        for key, patterns in (("permissions.allow", allowed), ("permissions.ask", [_WRITES]))
     }
 
 

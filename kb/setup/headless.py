@@ -3,7 +3,6 @@
 import os
 from typing import NamedTuple
 
-from kb.setup.grants import WRITES_A_FILE
 from kb.text.quick_json import to_json
 
 PROMPT = "{prompt}"  # as an argument. Without one, the prompt goes to stdin
@@ -29,8 +28,7 @@ def start_claude(leave: Leave) -> Start:
     tools = ["Read", "Grep", "Glob", *(f"Bash(kb {name}{rest})" for name in _COMMANDS for rest in ("", " *"))]
     command = ["claude", "-p", "--permission-mode", "dontAsk", "--output-format", "stream-json", "--verbose"]
     command += ["--settings", to_json({"sandbox": {"filesystem": {"allowWrite": leave.writable}}})]
-    denied = ["Edit", "Write", f"Bash(kb {WRITES_A_FILE})"]
-    return Start([*command, "--allowedTools", *tools, "--disallowedTools", *denied], has_events=True)
+    return Start([*command, "--allowedTools", *tools, "--disallowedTools", "Edit", "Write"], has_events=True)
 
 
 def start_codex(leave: Leave) -> Start:
@@ -53,7 +51,7 @@ def start_cursor(leave: Leave) -> Start:
 
 def start_opencode(leave: Leave) -> Start:
     """The last rule that matches decides."""
-    commands = {"*": "deny", **{f"kb {name}*": "allow" for name in _COMMANDS}, f"kb {WRITES_A_FILE}": "deny"}
+    commands = {"*": "deny", **{f"kb {name}*": "allow" for name in _COMMANDS}}
     folders = {os.path.join(folder, "*"): "allow" for folder in leave.readable}
     permission = {"edit": "deny", "bash": commands, "external_directory": {"*": "deny", **folders}}
     return Start(["opencode", "run"], {"OPENCODE_PERMISSION": to_json(permission)})

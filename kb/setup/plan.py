@@ -9,7 +9,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal
 
-from kb.edits.page_file import PageFile, check_not_in_a_run
+from kb.edits.in_a_run import check_not_in_a_run
+from kb.edits.page_file import PageFile
 from kb.errors import FailsAs, KbError
 from kb.records import Record
 from kb.setup.jobs import Runner, this_runner

@@ -11,12 +11,14 @@ import orjson
 
 from kb.config import Config
 from kb.credentials import check_no_credential
-from kb.edits.page_file import Edit, PageFile, check_may_edit, real_file
-from kb.errors import FailsAs, KbError, NoAnswer
+from kb.edits.in_a_run import check_may_edit
+from kb.edits.page_file import Edit, PageFile, real_file
+from kb.errors import FailsAs, KbError, NoAnswer, Refused
 from kb.index.reader import Reader
 from kb.lookup.resolve import is_log_named, record_matches
-from kb.lookup.view import LIFT_LIMITS, View
-from kb.pages.logs import MAX_LOG_BYTES, Log, Row, own_id
+from kb.lookup.view import View
+from kb.pages.dates import day_or_none
+from kb.pages.logs import MAX_LOG_BYTES, Entry, Log, Row, marks_of, own_id
 from kb.pages.scan import log_stamps
 from kb.records import Record
 from kb.system.clock import local_day
@@ -58,23 +60,43 @@ def add_record(view: View, name: str, given: Mapping[str, Any], new: bool, force
             was = PageFile(path, read_whole(file, MAX_LOG_BYTES))
             log = Log(path, was.text)
             row = _csv_row(log, fields) if log.header else _json_row(log, fields)
+            earlier = log.entries.get(own_id(row) or "")
+            _check_row(row, earlier, fields)
             # A line that a killed writer left without its end stays a bad line of its own.
             lead = "\n" * (was.text[-1:] not in ("", "\n"))
             lead += _written(log, list(row)) if log.is_csv and not log.header else ""
             line = _written(log, list(row.values())) if log.is_csv else orjson.dumps(row).decode() + "\n"
             now = was.edited([Edit(len(was.text), len(was.text), lead + line)])
             append_whole(file, now.data[len(was.data) :])
-    earlier = log.entries.get(own_id(row) or "")
-    lost = [key for key, value in earlier.row.items() if value and not row.get(key)] if earlier else []
+    lost = [key for key, value in earlier.row.items() if value and key not in _filled(row)] if earlier else []
+    warnings = [f"the record that this supersedes also had: {', '.join(lost)}"] * bool(lost)
+    date = next((str(row[key]) for key in row if key.lower() == "date"), None)
+    warnings += [f"{date!r} is not read as a date. Write YYYY-MM-DD"] * bool(date and not day_or_none(date))
     return AddedRecord(
         id=own_id(row) or list(Log(path, now.text).entries)[-1],
-        date=next((str(row[key]) for key in row if key.lower() == "date"), None),
+        date=date,
         log=path,
         line=(was.text + lead).count("\n") + 1,
         record=row,
         supersedes=earlier.line if earlier else None,
-        warnings=[f"the record that this supersedes also had: {', '.join(lost)}"] * bool(lost),
+        warnings=warnings,
     )
+
+
+def _filled(row: Row) -> list[str]:
+    return [key for key, value in row.items() if str(value).strip()]
+
+
+def _check_row(row: Row, earlier: Entry | None, given: Row) -> None:
+    if not _filled(row):
+        raise Refused("empty", "every field is empty. Give one a value")
+    says_so = any(key.lower() == "private" for key in given)
+    if earlier and marks_of(earlier.row)[0] and not marks_of(row)[0] and not says_so:
+        raise Refused(
+            "private",
+            "the record with this id is private, and the new one would be public, so nothing was added. "
+            "Mark it as the earlier is, or add --set private=false",
+        )
 
 
 def _checked(given: Mapping[str, Any], force: bool) -> Row:
@@ -105,16 +127,19 @@ def _within_limits(reader: Reader, name: str, id: str | None) -> str:
     if not (path := _find_log(reader.config, reader.log_paths(), name)):
         raise _no_log(name, reader.log_paths(), "")
     if id and not record_matches(reader, f"{path}#{id}"):  # it may be that of a hidden record
-        raise KbError(f"a limited Wiki cannot choose a new record's id. Leave `id` out. Else: {LIFT_LIMITS}")
+        raise KbError(
+            "in a limited view, `id` can only name a visible record. Leave it out, and kb picks one"
+        )
     return path
 
 
 def _new_log(config: Config, name: str, is_asked: bool) -> str:
     """One that kb.toml names in full or, if asked for, one that a glob there would match."""
     globs = [glob for glob in config.settings["records"] if is_log(glob) and not is_database(glob)]
-    is_plain = name.replace("-", "").replace("_", "").isalnum()
+    stem = log_name(name) if is_log(name) else name.rpartition("/")[2]
+    is_plain = stem.replace("-", "").replace("_", "").isalnum()
     for glob in globs if is_plain else ():
-        file = glob.replace("**/", "").replace("*.", name + ".") if is_asked else glob
+        file = glob.replace("**/", "").replace("*.", stem + ".") if is_asked else glob
         if is_log_named(config, file, name) and not {*"*?["} & {*file}:
             is_there = os.path.isdir(os.path.dirname(os.path.join(config.root, file)))
             in_pages = not is_there and os.path.isdir(os.path.dirname(config.file(file)))
@@ -162,7 +187,8 @@ def _csv_row(log: Log, fields: Row) -> Row:
 
 def _written(log: Log, cells: list[Any]) -> str:
     texts = [cell if isinstance(cell, str) else orjson.dumps(cell).decode() for cell in cells]
-    # A space after a delimiter is skipped on reading, unless it is in quotes.
-    quoting: Any = csv.QUOTE_ALL if any(text[:1] == " " for text in texts) else csv.QUOTE_MINIMAL
+    # Or the reader would skip a space after a delimiter, or take another mark for the delimiter.
+    is_unclear = any(text[:1] == " " or (not log.header and {*",;\t"} & {*text}) for text in texts)
+    quoting: Any = csv.QUOTE_ALL if is_unclear else csv.QUOTE_MINIMAL
     csv.writer(out := io.StringIO(), delimiter=log.delimiter, quoting=quoting).writerow(texts)
     return out.getvalue().removesuffix("\r\n") + "\n"

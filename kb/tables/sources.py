@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -16,10 +16,11 @@ from kb.lookup.links import LinkResolver
 from kb.notes.inbox import list_inbox
 from kb.records import Page, Record
 from kb.system.files import read_start
-from kb.tables.log_cache import cached_log
+from kb.tables.log_cache import CachedLog, cached_log
 from kb.text.encoding import well_formed
 from kb.text.names import is_database, log_name
 from kb.text.quick_json import to_json
+from kb.text.wording import counted
 
 _PAGE_COLUMNS = "path title type updated slug summary status date private tags aliases".split()
 _NOTE_COLUMNS = "id path page kind state text source created author".split()
@@ -27,7 +28,7 @@ Rows = Iterable[Iterable[Any]]
 
 
 class Table(Record):
-    name: str
+    name: str  # as a query writes it
     columns: list[str]
     source: str | None  # the path of its log or SQLite file
 
@@ -63,6 +64,11 @@ _OWN_TABLES = {
 
 def quoted(name: str) -> str:
     return '"' + well_formed(name).replace('"', '""').replace("\0", " ") + '"'
+
+
+def as_written(name: str) -> str:
+    """In a query."""
+    return name if name.isidentifier() else quoted(name)
 
 
 class Sources:
@@ -102,7 +108,10 @@ class Sources:
             self._connection.execute,
         )
         shown = {f"c{n}": each for n, each in enumerate(cached.columns) if each.is_public or not is_public}
-        self.tables.append(Table(name=name, columns=[each.name for each in shown.values()], source=log.path))
+        self.problems += [] if is_public else [f"{log.path}: {remark}" for remark in self._remarks(cached)]
+        self.tables.append(
+            Table(name=as_written(name), columns=[each.name for each in shown.values()], source=log.path)
+        )
         run(
             f"CREATE TABLE {quoted(name)} ({', '.join(f'{quoted(c.name)} {c.type}' for c in shown.values())})"
         )
@@ -115,6 +124,13 @@ class Sources:
         finally:
             run("DETACH cached")
 
+    def _remarks(self, cached: CachedLog) -> Iterator[str]:
+        for column in cached.columns:
+            if column.doubt and self._is_wanted(column.name):
+                yield f"the column {column.name} {column.doubt}"
+        if cached.superseded:
+            yield f"{counted(cached.superseded, 'row')} left out, as a later one has the same `id`"
+
     def _add_database(self, log: Page, name: str) -> None:
         address = _read_only_address(self._reader.config.file(log.path))
         with closing(sqlite3.connect(address, uri=True)) as own:
@@ -123,7 +139,7 @@ class Sources:
             )
             tables = {table: _columns(own, table) for (table,) in own.execute(listed).fetchall()}
         self.tables += [
-            Table(name=f"{name}.{table}", columns=columns, source=log.path)
+            Table(name=f"{as_written(name)}.{as_written(table)}", columns=columns, source=log.path)
             for table, columns in tables.items()
         ]
         if self._query and self._is_wanted(name, *tables):  # only ten can be attached

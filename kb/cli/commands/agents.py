@@ -25,7 +25,7 @@ def lease_command(call: Call) -> None:
 @lease_command.command("take")
 @page_names("NAME")
 @_as
-@click.option("--for", "duration", default="30m", metavar="TIME", help="Up to 7d. Default: 30m.")
+@click.option("--for", "duration", metavar="TIME", help="Up to 7d. Default: 30m.")
 def take_command(call: Call, words: tuple[str, ...], **options: Any) -> None:
     """Claim a page, or renew your claim. Exits 1 while another holds it."""
     lease = call.open().take_lease(" ".join(words), **options)

@@ -62,6 +62,9 @@ def context_command(call: Call, words: tuple[str, ...], manifest: str | None, **
     wiki = call.open()
     context = wiki.context(" ".join(words), links=not options.pop("no_links"), **options)
     if manifest:
+        from kb.edits.in_a_run import check_not_in_a_run
+
+        check_not_in_a_run("write a manifest")
         created = local_time()
         limits = call.limits | {"route": wiki.routes}
         record = {"version": MANIFEST_VERSION, "created": created, "wiki": wiki.config.root, "limits": limits}

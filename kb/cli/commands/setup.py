@@ -23,7 +23,7 @@ _MANAGER = click.option(
     help="Default: launchd on macOS, else systemd.",
 )
 _RUN = stacked(
-    click.argument("playbook", type=click.Choice(list(RUNS))),
+    click.argument("playbook", metavar="|".join(RUNS)),
     click.option(
         "--with",
         "manager",
