@@ -98,11 +98,13 @@ def run_line(line):
 
 
 def is_shown_by(printed, shown):
-    """But for ids, today's date, times and the home folder. A line of `…` stands for any lines."""
+    """But for ids, dates, staleness and the home folder. A line of `…` stands for any lines."""
 
     def plain(text):
         text = text.replace(os.path.realpath(Path.home()), "/home/you")
-        return re.sub(r"\b[0-9a-f]{7,12}\b|\d{4}-\d\d-\d\d(?: \d\d:\d\d)?| +$", "", text, flags=re.MULTILINE)
+        return re.sub(
+            r"\b[0-9a-f]{7,12}\b|\d{4}-\d\d-\d\d(?: \d\d:\d\d)?|, stale| +$", "", text, flags=re.MULTILINE
+        )
 
     parts = re.split(r"(?m)^…\n", plain(shown))
     return bool(re.fullmatch(r"(?:.*\n)*".join(map(re.escape, parts)), plain(printed)))
