@@ -100,10 +100,11 @@ def _vetted(function: Callable[..., int | None], has_limits: bool) -> Callable[.
     def run(ctx: click.Context, /, **_: Any) -> int | None:
         if ctx.invoked_subcommand:
             return None
-        if not has_limits and any(Call(ctx).limits.values()):
+        call = Call(ctx)
+        if not has_limits and any(call.limits.values()):
             raise click.UsageError(f"{ctx.command_path} takes no --route, --allow, --deny or --public", ctx)
-        ctx.obj["vet"](Call(ctx))
-        return function(Call(ctx), **ctx.params)
+        ctx.obj["vet"](call)
+        return function(call, **ctx.params)
 
     return run
 

@@ -8,13 +8,13 @@ if TYPE_CHECKING:
 COMMAND_GROUPS = {
     "Every day": {
         "search": "lookup", "get": "lookup", "context": "lookup", "list": "lookup", "sql": "tables",
-        "note": "notes", "record": "tables", "lease": "agents", "card": "reports",
+        "note": "notes", "record": "tables", "lease": "leases", "card": "reports",
     },
     "Upkeep": {
         "inbox": "notes", "harvest": "notes", "stale": "reports", "page": "page", "lint": "checks",
     },
     "More, each with its own --help": {
-        "init": "setup", "setup": "setup", "run": "agents", "raw": "notes", "log": "page", "usage": "reports",
+        "init": "setup", "setup": "setup", "run": "runs", "raw": "notes", "log": "page", "usage": "reports",
         "intake": "reports", "status": "reports", "index": "services", "watch": "services",
         "doctor": "checks", "eval": "checks", "mcp": "services", "hook": "hooks",
     },

@@ -92,7 +92,7 @@ def write_trec(stem: str, systems: dict[str, list[Outcome]]) -> list[str]:
             for number, outcome in enumerate(outcomes, 1)
             for rank, path in enumerate(outcome.ranked, 1)
         ]
+    check_not_in_a_run("write such files")
     for file, lines in files.items():
-        check_not_in_a_run("write such files")
         write_file(file, "".join(lines))
     return list(files)

@@ -6,7 +6,7 @@ import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kb.config import Config
 from kb.index import schema
@@ -31,6 +31,9 @@ from kb.text.languages import COMPOUNDING
 from kb.text.names import bare_name, caseless, folders_above, is_log, log_name, without_suffix
 from kb.text.tokens import Tokenizer, token_code, tokenizer_for
 
+if TYPE_CHECKING:
+    from kb.pages.logs import Entry
+
 _CHRONICLES = "changelog clipping daily journal log raw source transcript".split()
 # Nearly every page has these, so as words they would only lose their worth in the text.
 _USUAL_KEYS = (*SHOWN_ANYWAY, "aliases", "categories", "date", "keywords", "tags")
@@ -40,6 +43,12 @@ _DESTINATION = re.compile(r"\]\(([^()\s]{1,1000})\)|\]: {1,4}((?:https?:)?/\S{1,
 _WIKILINK_FOLDER = re.compile(r"\[\[(\w[^\[\]|#\n]{0,200})/(?=[^\[\]\n]{1,300}\]\])")
 _KEY = re.compile(r"^[ \t]{0,40}[\w-]{1,64}[ \t]{0,8}[:=]", re.MULTILINE)
 _LIST_MARK = re.compile(r"[\s|*+#>_\d.)-]*!?\[")
+
+
+class RecordJob(NamedTuple):
+    log: Page
+    entry: "Entry"
+    version: str  # its key, which changes whenever its document would
 
 
 class Fields(NamedTuple):

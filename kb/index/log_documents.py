@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from kb.config import Config
 from kb.index import schema
-from kb.index.document import Fields, page_fields, page_keys, read_fields, read_settled
+from kb.index.document import Fields, RecordJob, page_fields, page_keys, read_settled
 from kb.pages.dates import day_or_none
 from kb.pages.files import content_hash
 from kb.pages.front_matter import FrontMatter, flat_fields
-from kb.pages.logs import MAX_LOG_BYTES, Entry, Log, marks_of
+from kb.pages.logs import MAX_LOG_BYTES, Log, marks_of
 from kb.pages.parse import TITLE_KEYS, WRITTEN_KEYS, ParsedPage, real_path, split_tags
 from kb.pages.privacy import in_drafts_folder, under_private_glob
 from kb.records import Page
@@ -26,19 +26,6 @@ from kb.text.wording import clip
 _DATE_KEYS = (*WRITTEN_KEYS, "timestamp", "time", "ts")
 _LISTS = "aliases retired tags repos urls outline links problems".split()
 _MOST_PROBLEMS = 100
-
-
-class RecordJob(NamedTuple):
-    log: Page
-    entry: Entry
-    version: str  # its key, which changes whenever its document would
-
-
-Job = tuple[str, int] | RecordJob  # a page's path and its stamp, or a record
-
-
-def do_job(config: Config, job: Job) -> Fields | None:
-    return record_fields(config, job) if isinstance(job, RecordJob) else read_fields(config, *job)
 
 
 def versions_start(path: str) -> str:

@@ -19,7 +19,7 @@ from typing import cast
 from kb.config import Config
 from kb.errors import KbError
 from kb.index.document import Fields
-from kb.index.log_documents import Job, do_job
+from kb.index.jobs import Job, do_job
 
 _BATCH = 8
 _BATCHES_AHEAD = 100  # so that the workers go on while the parent commits

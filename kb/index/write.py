@@ -19,7 +19,7 @@ from kb.text.names import is_log
 
 if TYPE_CHECKING:
     from kb.index.document import Fields
-    from kb.index.log_documents import Job
+    from kb.index.jobs import Job
 
 _WRITER_MEMORY = 100_000_000
 _PAGES_PER_WORKER = 300  # starting one costs about as much as reading 100 pages
@@ -105,7 +105,7 @@ def _read_all(config: Config, jobs: list[Job]) -> Iterator[Fields | None]:
 
         yield from read_in_workers(config, jobs, count)
     elif jobs:  # the parsers are slow to import, and a deletion needs none
-        from kb.index.log_documents import do_job
+        from kb.index.jobs import do_job
 
         yield from (do_job(config, job) for job in jobs)
 

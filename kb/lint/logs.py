@@ -34,8 +34,9 @@ def rewritten_logs(survey: Survey) -> Iterator[Fault]:
     config, top = survey.reader.config, None
     with suppress(Refused):
         top = wiki_repo(config) if survey.logs else None
-    for log in survey.logs if top else ():
-        assert top
+    if not top:
+        return
+    for log in survey.logs:
         file = os.path.realpath(config.file(log.path))
         name = os.path.relpath(file, top)
         with suppress(OSError):

@@ -105,13 +105,10 @@ class Survey:
     def front_matter(self, page: Page) -> FrontMatter:
         return read_front_matter(self.text(page))
 
-    def prose(self, page: Page, *, keep_spans: bool = False) -> str:
+    def prose(self, page: Page) -> str:
         """The text with code blanked out. This parses the page, so rule most pages out first."""
         text, body = self.text(page), self.body(page)
-        blocks = parse_blocks(body)
-        return text[: len(text) - len(body)] + without_code(
-            body.replace("`", "") if keep_spans else body, blocks
-        )
+        return text[: len(text) - len(body)] + without_code(body, parse_blocks(body))
 
     def key_line(self, page: Page, *keys: str) -> int:
         """The line of a front matter key; 1 if it has none."""

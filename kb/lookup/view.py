@@ -25,6 +25,9 @@ class Limit(Record):
     public: bool
     route: str | None = None
 
+    def narrows(self) -> bool:
+        return bool(self.allow or self.deny or self.public)
+
 
 def routes_in(environ: Mapping[str, str]) -> list[str]:
     return list(filter(None, map(str.strip, environ.get("KB_ROUTE", "").split(","))))
@@ -41,7 +44,7 @@ def route_limit(config: Config, name: str) -> Limit:
 class View:
     def __init__(self, cache: IndexCache, limits: Sequence[Limit] = (), routes: Sequence[str] = ()) -> None:
         self.cache = cache
-        self._own_limits = [limit for limit in limits if limit.allow or limit.deny or limit.public]
+        self._own_limits = [limit for limit in limits if limit.narrows()]
         self.routes = list(dict.fromkeys(routes))
         self.assumes_meaning = False  # even if the user has not switched it on
         self._frozen: Reader | None = None
@@ -51,7 +54,7 @@ class View:
     def limits(self) -> list[Limit]:
         """With the routes as kb.toml has them now."""
         of_routes = [route_limit(self.cache.config, name) for name in self.routes]
-        return self._own_limits + [limit for limit in of_routes if limit.allow or limit.deny or limit.public]
+        return self._own_limits + [limit for limit in of_routes if limit.narrows()]
 
     @property
     def is_limited(self) -> bool:

@@ -18,7 +18,7 @@ class Review:
 
     def __init__(self, view: View, force: bool) -> None:
         self._view, self._force = view, force
-        self.waiting = view.read(lambda reader: list_for_review(reader)).notes  # the first is up
+        self.waiting = view.read(list_for_review).notes  # the first is up
         self.total = len(self.waiting)
         self.approvals: list[Approval] = []
         self.dropped: list[str] = []

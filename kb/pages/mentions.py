@@ -7,7 +7,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from kb.pages.links import Link
-from kb.pages.outline import timelines
+from kb.pages.outline import PAST_ANY_LINE, timelines
 from kb.text.names import PAGE_SUFFIXES
 
 _MOST = 2000
@@ -41,7 +41,7 @@ def find_mentions(
 
 def _in_text(shown: str, prose: str, first_line: int) -> Iterator[tuple[str, str, int]]:
     for number, line, bare in zip(
-        range(first_line, 2**31), shown.split("\n"), prose.split("\n"), strict=False
+        range(first_line, PAST_ANY_LINE), shown.split("\n"), prose.split("\n"), strict=False
     ):
         is_code_block = not bare.strip() and not _CODE_SPAN.fullmatch(line.strip())
         for span in () if is_code_block else _CODE_SPAN.finditer(line):

@@ -147,10 +147,10 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False) -> Styled:
     if note := excerpt.handover:
         by = f", by {clip(note.author, 60)}" if note.author else ""
         label = style(f"{_note_facts(note)}{by}:", YELLOW, colour)
-        rest = f" (whole: kb inbox {shell_word(excerpt.path)})" * (
-            clip(note.text, _HANDOVER_BYTES) != note.text
-        )
-        lines.append(f"{label} {one_line(clip(note.text, _HANDOVER_BYTES) + rest)}")
+        shown = clip(note.text, _HANDOVER_BYTES)
+        if shown != note.text:
+            shown += f" (whole: kb inbox {shell_word(excerpt.path)})"
+        lines.append(f"{label} {one_line(shown)}")
     related = {"repo": excerpt.repo_paths, "site": excerpt.urls, "linked from": excerpt.backlinks}
     for label, values in related.items():
         if values:

@@ -130,7 +130,9 @@ def _fit(text: CardText, bodies: list[tuple[CardEntry, str]], config: Config) ->
             f"an empty card takes {count_tokens(str(text))} tokens. Raise `card.max_tokens` in kb.toml"
         )
     for name, most in _SHORT_LISTS.items():
-        next(count for count in range(most, -1, -1) if fits(**{name: count}))
+        for count in range(most, -1, -1):
+            if fits(**{name: count}):
+                break
     warnings = []
     for pin, body in bodies:
         text.whole.append((pin, body))

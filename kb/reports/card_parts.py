@@ -45,13 +45,14 @@ def pages_here(reader: Reader, pages: list[Page], cwd: str) -> list[Here]:
         for folder in sorted((real_folder(config.repo_path(r)) for r in page.repos if "\0" not in r), key=len)
         if any(is_under(place, folder) for place in places)
     }
-    bound = [page for page in pages if depths.get(page.path) == max(depths.values(), default=0)]
+    deepest = max(depths.values(), default=0)
+    bound = [page for page in pages if depths.get(page.path) == deepest]
     bound.sort(key=lambda page: (page.outdated, (page.type or "project").lower() != "project"))
-    return [
-        Here(path=page.path, stale=page_staleness(config, page), notes=notes)
-        for page in bound[:_MOST_HERE]
-        for notes, _ in [apart_from_handover(page_notes(reader, page))]
-    ]
+    here = []
+    for page in bound[:_MOST_HERE]:
+        notes, _ = apart_from_handover(page_notes(reader, page))
+        here.append(Here(path=page.path, stale=page_staleness(config, page), notes=notes))
+    return here
 
 
 def newest_handovers(reader: Reader, first: list[str]) -> list[Note]:

@@ -24,11 +24,11 @@ class Piece(NamedTuple):
 
 def _captures(view: View, reader: Reader) -> list[Piece]:
     view.need_no_limits("list captures")
-    return [
-        Piece(each.id, f"Capture {each.id}, from {each.origin}. Likely owners: {owners}.", each.file)
-        for each in list_captures(view, reader, archived=False).captures
-        for owners in [", ".join(each.owners) or "none"]
-    ]
+    pieces = []
+    for each in list_captures(view, reader, archived=False).captures:
+        text = f"Capture {each.id}, from {each.origin}. Likely owners: {', '.join(each.owners) or 'none'}."
+        pieces.append(Piece(each.id, text, each.file))
+    return pieces
 
 
 def _stale_pages(view: View, reader: Reader) -> list[Piece]:

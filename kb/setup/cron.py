@@ -23,14 +23,14 @@ def plan_cron(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:
         raise KbError(f"in the crontab, {error}. Correct that with `crontab -e`") from None
     if new == old:
         return
-    plan.crontab = new and new.removesuffix("\n") + "\n"
+    plan.crontab = table = new and new.removesuffix("\n") + "\n"
     if sys.platform == "darwin" and not plan.remove:
         plan.notes += jobs.access_warning(root)
 
     def install() -> None:
         if _read_crontab() != old:
             raise KbError("the crontab changed while kb was working. Run the same command again")
-        done = run_program(["crontab", "-"], os.fsencode(new.removesuffix("\n") + "\n" if new else ""))
+        done = run_program(["crontab", "-"], os.fsencode(table))
         if done.returncode:
             raise KbError(f"{failure(done)}. Correct that, or use `kb setup systemd`")
 

@@ -149,7 +149,7 @@ class Sources:
 
 
 def _columns(connection: sqlite3.Connection, table: str, database: str = "main") -> list[str]:
-    """None for one that needs an extension."""
+    """Empty for one that needs an extension."""
     try:
         found = connection.execute(f"SELECT * FROM {quoted(database)}.{quoted(table)} LIMIT 0")
     except sqlite3.OperationalError:

@@ -159,7 +159,8 @@ def links_command(call: Call, words: Words, depth: int, form: str | None) -> Non
     """Show a page's links, backlinks and unresolved links."""
     found = call.open().links(" ".join(words), depth=depth)
     if draw := DRAWINGS.get(form or ""):
-        call.answer(found.to_dict() | {"text": draw(found)}, draw(found))
+        text = draw(found)
+        call.answer(found.to_dict() | {"text": text}, text)
     else:
         call.answer(found, render_links(found))
 

@@ -1,4 +1,4 @@
-"""Leases and runs as text."""
+"""A run as text."""
 
 from __future__ import annotations
 
@@ -7,13 +7,9 @@ import shlex
 import kb
 from kb.credentials import redacted
 from kb.render.text import rows
-from kb.text.wording import capped, clip, counted, lease_terms
+from kb.text.wording import capped, clip, counted
 
 _SHOWN = 20
-
-
-def render_leases(leases: list[kb.Lease]) -> str:
-    return rows([f"{lease.path} is {lease_terms(lease)}." for lease in leases]) or "No page is leased."
 
 
 def render_run(run: kb.Run, dry_run: bool) -> str:
