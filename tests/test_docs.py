@@ -10,7 +10,6 @@ from pathlib import Path
 
 import click
 import pytest
-import reference
 import yaml
 
 from kb import Wiki
@@ -18,8 +17,9 @@ from kb import __all__ as exports
 from kb.lint.run import RULES
 from kb.settings import ROUTE_KEYS, USER_KEYS, WIKI_KEYS
 
+import reference
 import surface
-from support import CHECKOUT, EXAMPLE_WIKI, KB, commit_all, write_files
+from support import CHECKOUT, EXAMPLE_WIKI, KB, commit_all, kb, write_files
 
 MANUAL = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 PLAYBOOKS = sorted((CHECKOUT / "kb" / "playbooks").glob("*/SKILL.md"))
@@ -113,6 +113,11 @@ def is_shown_by(printed, shown):
 def test_an_example_must_show_what_is_printed():
     assert is_shown_by("a 3f9a21c4\nb\nc\n", "a 77b0e5d2\n…\n") and not is_shown_by("a\nb\n", "a\n")
     assert not is_shown_by("port 6432\n", "port 5432\n")
+
+
+def test_the_readmes_sample_is_what_kb_prints():
+    sample = re.search(r"```console\n\$ kb (.*)\n((?:.*\n)+?)```", MANUAL[0].read_text(encoding="utf-8"))
+    assert kb("--wiki", CHECKOUT, *shlex.split(sample[1])).stdout == sample[2]
 
 
 def test_playbooks_are_short_skills():

@@ -112,11 +112,11 @@ def test_an_edit_behind_its_back_is_named(root, agent):
 
 def test_its_time_is_bounded_and_its_children_go_too(root, agent, tmp_path):
     agent(
-        f"trap '' TERM; sleep 300 & echo $! > {tmp_path}/child; wait",
+        f"kb note atlas Half --source s; trap '' TERM; sleep 300 & echo $! > {tmp_path}/child; wait",
         'time = "1h"',
     )
-    run = kb_json("run", "fact-check", "--for", "3s", code=2)
-    assert run["exit_code"] is None and "stopped after 3s" in run["failure"]
+    run = kb_json("run", "fact-check", "--for", "10s", code=2)  # ample for the note on a busy machine
+    assert (run["exit_code"], len(run["notes"])) == (None, 1) and "stopped after 10s" in run["failure"]
     until(lambda: not is_alive((tmp_path / "child").read_text().strip()))
     assert "atlas.md" in Wiki().run("fact-check", dry_run=True).prompt  # so it is tried again
 
