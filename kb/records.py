@@ -29,8 +29,6 @@ Standing: TypeAlias = 'Literal["copy", "source", "draft"] | None'
 Confidence: TypeAlias = 'Literal["high", "medium", "low"]'
 NoteState: TypeAlias = 'Literal["pending", "done", "dropped"]'
 
-# The kinds of a page's sentences.
-PROSE, ITEM, ROW, CODE, HEADING, FIELD, SUMMARY = "PIRCHFS"
 HANDOVER: NoteKind = "handover"  # where work stopped: shown until the next, and never written into a page
 WHOLE_ON_CARD = "full"  # as the value of `card:`
 DRIFT_MARK = "  [kb drift: "  # after a line that `kb get` prints
@@ -202,13 +200,27 @@ class Explanation(Record):
     words: dict[str, list[str]]  # where in the page each query word was found
 
 
+class Embed(Record):
+    """The text that an `![[embed]]` brings in."""
+
+    path: str
+    line: int
+    text: str
+    truncated: bool
+
+
 class Passage(Record):
-    """A page's own words, without their markup."""
+    """One stretch of a page as it is written, but for comments."""
 
     text: str
     line: int
-    date: str | None  # of its line or heading, else of the page's name or front matter
+    end_line: int
     heading: str | None
+    headings: list[str]  # all that it stands under, the outermost first
+    date: str | None  # of its lines or heading, else of the page's name or front matter
+    more: str | None = None  # the command that prints the rest, where the budget cut it short
+    clipped: bool = False  # cut within a block, at a `…`, since not even one block fitted
+    embeds: Sequence[Embed] = ()
 
 
 class Hit(PageInfo):
@@ -216,8 +228,8 @@ class Hit(PageInfo):
     match: MatchKind
     section: Section | None
     explain: Explanation | None = None
-    passage: Passage | None = None  # the one that answers best; null for an exact name
-    more_passages: Sequence[Passage] = ()
+    passage: Passage | None = None  # the one that answers best; null for an exact name or a weak hit
+    more_passages: Sequence[Passage] = ()  # in the page's order
     outdated: bool = False  # superseded or archived
     superseded_by: str | None = None  # a path
     standing: Standing = None
@@ -241,6 +253,7 @@ class SearchResult(Record):
     notes: Sequence[Note] = ()  # pending and unreviewed
     # Where several were asked for: each wiki's name, with what `--wiki` takes for it.
     wikis: Mapping[str, str] = {}  # noqa: RUF012
+    printed: int | None = None  # how many of the hits the text has room for
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)
@@ -255,6 +268,7 @@ class SearchResult(Record):
 class Hint(PageInfo):
     name: str  # what to type after `kb get`
     outdated: bool
+    passage: Passage | None = None  # where the prompt asks more than the page's name, and a short one fits
 
 
 class Hints(Record):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from kb.edits.change import EditAction
     from kb.evaluation.results import Mode
     from kb.evaluation.scoring import Render
-    from kb.lookup.answers.reading import Reading
+    from kb.lookup.search import Ranking
     from kb.lookup.several import Narrow, Part
 
 File = str | os.PathLike[str]
@@ -39,25 +39,27 @@ def _days(half_life: float | str | None) -> float | None:
     return half_life_days(half_life)
 
 
-def _read_for(
-    parts: list[Part], is_joint: bool, query: str, n: int, deep: bool | None, half_life: float | None = None
-) -> tuple[Reading, list[tuple[float, kb.Note]]]:
-    from kb.lookup.doubt import read_for
+def _ranked(
+    parts: list[Part], is_joint: bool, text: str, n: int, deep: bool | None, half_life: float | None
+) -> tuple[Ranking, list[tuple[float, kb.Note]]]:
+    """With the pending notes that match."""
+    from kb.lookup.doubt import with_meaning
+    from kb.lookup.query import ParsedQuery
+    from kb.lookup.retrieve import Source
     from kb.lookup.search import Ranking
 
-    _, reader, within = parts[0]
     if is_joint:  # even if a filter has left one wiki, since hits must name it
-        from kb.lookup.joint import JointRanking
+        from kb.lookup.joint import joint_search
 
-        ranking: Ranking = JointRanking([part[1:] for part in parts], query, n)
+        query, sources = joint_search([part[1:] for part in parts], text)
     else:
-        ranking = Ranking(reader, query, n, within)
+        query, sources = ParsedQuery(parts[0][1], text), [Source(*parts[0][1:])]
     notes = []
-    if any(has_notes(reader.config) for _, reader, _ in parts):
+    if any(has_notes(source.reader.config) for source in sources):
         from kb.notes.search import matching_notes
 
-        notes = matching_notes(ranking)
-    return read_for([view for view, _, _ in parts], ranking, deep, half_life), notes
+        notes = matching_notes(query, sources)
+    return with_meaning([part[0] for part in parts], Ranking(query, sources, n, half_life), deep), notes
 
 
 class Wiki:
@@ -123,14 +125,16 @@ class Wiki:
         half_life: float | str | None = None,
         also: Wikis = (),
         all_wikis: bool = False,
+        budget: int | None = None,
     ) -> kb.SearchResult:
         """The `n` best pages, with the passages that answer. The filters are those of `list_pages`.
 
+        As text, they take at most 4,000 bytes, or `budget` tokens.
         `half_life`, in days or as a period such as "90d", favours recent pages.
         `deep` forces or forbids meaning. Else it is used where the words leave doubt, if it is switched on.
         `also` and `all_wikis` search other wikis as one with this. A `Wiki` among them keeps its own limits.
         """
-        from kb.lookup.answers.result import search_result
+        from kb.lookup.result import search_result
 
         def narrow(reader: kb.Reader, folders: list[str]) -> tuple[kb.Reader, kb.Reader]:
             within = reader
@@ -146,9 +150,9 @@ class Wiki:
             return reader, within
 
         def run(parts: list[Part], is_joint: bool) -> kb.SearchResult:
-            reading, notes = _read_for(parts, is_joint, query, n, deep, _days(half_life))
-            result = search_result(reading, notes, explain)
-            self._log_search("search", reading, result.confidence)
+            ranking, notes = _ranked(parts, is_joint, query, n, deep, _days(half_life))
+            result = search_result(ranking, notes, explain, budget)
+            self._log_search("search", ranking, result.confidence)
             return result
 
         return self._read_with(also, all_wikis, run, narrow, as_list(folder))
@@ -217,9 +221,9 @@ class Wiki:
         from kb.lookup.context import PAGES_CONSIDERED, pack_context
 
         def run(parts: list[Part], is_joint: bool) -> kb.Context:
-            reading, notes = _read_for(parts, is_joint, query, PAGES_CONSIDERED, deep)
-            context = pack_context(reading, notes, budget, _days(half_life), links, page_staleness)
-            self._log_search("context", reading, context.confidence)
+            ranking, notes = _ranked(parts, is_joint, query, PAGES_CONSIDERED, deep, _days(half_life))
+            context = pack_context(ranking, notes, budget, links, page_staleness)
+            self._log_search("context", ranking, context.confidence)
             return context
 
         return self._read_with(also, all_wikis, run, lambda reader, _: (reader, reader), [])
@@ -303,12 +307,11 @@ class Wiki:
         views = views_with(self._view, others, all_wikis)
         return read_together(views, folders, narrow, lambda parts: work(parts, True))
 
-    def _log_search(self, kind: EventKind, reading: Reading, confidence: str) -> None:
+    def _log_search(self, kind: EventKind, ranking: Ranking, confidence: str) -> None:
         """In the wiki that has the best page."""
-        found = reading.ranking.candidates()
-        home = found[0].home if found else reading.ranking
-        paths = [candidate.tokens.path for candidate in found if candidate.home is home]
-        self._log(home.reader.config, kind, home.text, paths, confidence)
+        home = ranking.pages[0].candidate.source if ranking.pages else ranking.sources[0]
+        paths = [page.path for page in ranking.pages if page.candidate.source is home]
+        self._log(home.reader.config, kind, ranking.query.text, paths, confidence)
 
     def _log(
         self, config: kb.Config, kind: EventKind, query: str, paths: list[str], confidence: str | None = None

@@ -11,7 +11,7 @@ from kb.errors import KbError
 from kb.notes.placing import Approval, as_approved
 from kb.notes.review import Review
 from kb.render.harvest import render_diff, render_under_review
-from kb.render.text import rows
+from kb.text.terminal import rows
 from kb.text.names import is_timeline
 
 _HELP = """y  approve the note, as the diff shows it

@@ -3,25 +3,22 @@
 import os
 import re
 import time
-from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from kb.config import Config
 from kb.index import schema
 from kb.index.language import page_language
+from kb.index.passages import stored_passages
 from kb.index.schema import UNSETTLED
-from kb.index.sentences import stored_sentences
-from kb.index.wording import entity_names, searchable
+from kb.index.wording import entity_names, searchable, without_destinations
 from kb.pages.copies import is_built, is_conflict_copy
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.markdown import plain_text
 from kb.pages.parse import SUMMARY_KEYS, TITLE_KEYS, ParsedPage, opening_quote, parse_page
+from kb.pages.pieces import IN_HEADLINE
 from kb.pages.privacy import own_say
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE, stamp_of
-from kb.pages.sentences import SHOWN_ANYWAY
 from kb.pages.unshown import without_data
 from kb.records import Page
 from kb.system.cached import pack
@@ -34,13 +31,9 @@ from kb.text.tokens import Tokenizer, token_code, tokenizer_for
 if TYPE_CHECKING:
     from kb.pages.logs import Entry
 
-_CHRONICLES = "changelog clipping daily journal log raw source transcript".split()
-# Nearly every page has these, so as words they would only lose their worth in the text.
-_USUAL_KEYS = (*SHOWN_ANYWAY, "aliases", "categories", "date", "keywords", "tags")
+_LOG_LABELS = "changelog clipping daily journal log raw source transcript".split()
 _MAX_DISTINCT_BYTES = 2_000_000
 _SHORTEST_COMPOUND = 7
-_DESTINATION = re.compile(r"\]\(([^()\s]{1,1000})\)|\]: {1,4}((?:https?:)?/\S{1,1000})")
-_WIKILINK_FOLDER = re.compile(r"\[\[(\w[^\[\]|#\n]{0,200})/(?=[^\[\]\n]{1,300}\]\])")
 _KEY = re.compile(r"^[ \t]{0,40}[\w-]{1,64}[ \t]{0,8}[:=]", re.MULTILINE)
 _LIST_MARK = re.compile(r"[\s|*+#>_\d.)-]*!?\[")
 
@@ -60,7 +53,7 @@ class Fields(NamedTuple):
     length: int = 0
     page: bytes = b""
     tokens: bytes = b""
-    sentences: bytes = b""
+    passages: bytes = b""
     newest: int = 0
 
 
@@ -109,7 +102,7 @@ def read_settled(file: str, limit: int) -> tuple[bytes, os.stat_result, int]:
 def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields:
     page, matter = parsed.page, parsed.matter
     tokenizer = tokenizer_for(page_language(config.settings["language"], parsed))
-    sections, destinations = _searchable_sections(parsed)
+    body, destinations = without_destinations(_affordable(parsed))
     names = list(dict.fromkeys([page.title, page.slug, *page.aliases, *matter.values("linktitle")]))
     folder = page.path.rpartition("/")[0].replace("/", " ")
     if page.log:  # an id says nothing of a subject, and a log's name no more than a folder's
@@ -117,9 +110,9 @@ def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields
     described = plain_text(matter.first(*SUMMARY_KEYS) or "")
     summary = page.summary if described.startswith(page.summary[:40]) else f"{page.summary} {described}"
     tags = " ".join([*page.tags, page.type or "", *matter.values("keywords", "categories")])
-    own_keys = [key for key in matter.fields if key not in _USUAL_KEYS and matter.values(key)]
+    own_keys = [key for key in matter.fields if key not in IN_HEADLINE and matter.values(key)]
     written = _KEY.sub("", without_data(parsed.text[matter.start : matter.stop][:8192]))
-    extra = " ".join([page.slug if page.log else written, *own_keys[:100], *dict.fromkeys(destinations)])
+    extra = " ".join([page.slug if page.log else written, *dict.fromkeys(destinations)])
     extra += "".join(entity_names(parsed.shown)).replace("&", " ")
     stems: list[str] = []
     words: list[str] = []
@@ -131,16 +124,16 @@ def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields
         words.append(analysed[2] * is_vocabulary)
         return analysed[1]
 
+    def marked_codes(mark: str, text: str) -> str:
+        marked = [mark + stem for stem in tokenizer.stems(text).split()]
+        stems.append(" ".join([*marked, ""]))
+        return "".join(map(token_code, marked))
+
     name_codes = list(dict.fromkeys(map(codes, names)))
     name_stems = list(dict.fromkeys("".join(stems).split()))
     has_own_summary = bool(described) or bool(opening_quote(parsed.blocks))
     initials = [] if page.log else _initials(page.title, tokenizer)
-    section_codes = list(map(codes, sections))
-    for section, comment in _comments(parsed):
-        marked = [schema.COMMENT + stem for stem in tokenizer.stems(comment).split()]
-        section_codes[section] += "".join(map(token_code, marked))
-        stems.append(" ".join([*marked, ""]))
-    sentences, days = stored_sentences(parsed, tokenizer)
+    passages, days = stored_passages(parsed, tokenizer)
     own_days = schema.day_tokens(page.date) if page.date else []
     stored = schema.PageTokens(
         path=page.path,
@@ -148,20 +141,20 @@ def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields
         folder=codes(folder, 2),
         summary=codes(summary, has_own_summary),
         tags=codes(tags) + "".join(map(token_code, initials)),
-        extra=codes(extra, is_vocabulary=False),
-        headings="\n".join(codes(heading) for _, heading, _ in page.outline),
-        body="".join(section_codes),
-        starts=list(accumulate(map(len, section_codes[:-1]))),
+        extra=codes(extra, is_vocabulary=False) + marked_codes(schema.FIELD_KEY, " ".join(own_keys[:100])),
+        headings=codes(" ".join(heading for _, heading, _ in page.outline)),
+        body=codes(body) + marked_codes(schema.COMMENT, _comments(parsed)),
         listing=_listing(parsed),
         has_own_summary=has_own_summary,
-        is_chronicle=_is_chronicle(page),
+        is_log_like=_is_log_like(page),
         days="".join(map(token_code, days)),
         is_copy=page.copy,
+        is_outdated=page.outdated,
     )
     name_stems += own_days
     front = [schema.FRONT + stem for stem in name_stems * 2 + tokenizer.stems(summary).split()]
     text = "".join(stems) + " ".join(name_stems + initials + days + front)
-    packed = pack(vars(page)), pack(vars(stored)), pack(vars(sentences)), max(sentences.days, default=0)
+    packed = pack(vars(page)), pack(vars(stored)), pack(vars(passages)), max(passages.days, default=0)
     keys, vocabulary = [*page_keys(page), schema.LANGUAGE + tokenizer.language], "".join(words)
     keys += [schema.SETS + key for key in own_say(matter)]
     if tokenizer.language in COMPOUNDING:
@@ -172,20 +165,14 @@ def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields
     return Fields(page.path, stamp, keys, text, vocabulary, len(stored.body), *packed)
 
 
-def _comments(parsed: ParsedPage) -> Iterator[tuple[int, str]]:
-    """Each with the number of its section."""
-    body, headings = parsed.body, [line for _, _, line in parsed.page.outline]
-    line, position, room = parsed.page.body_line, 0, _MAX_DISTINCT_BYTES // 4
-    for start, end in parsed.unshown:
-        line, position = line + body.count("\n", position, start), start
-        comment = without_data(body[start:end])[:room]
-        room -= len(comment)
-        yield bisect_right(headings, line), comment
+def _comments(parsed: ParsedPage) -> str:
+    body = parsed.body
+    return without_data(" ".join(body[start:end] for start, end in parsed.unshown))[: _MAX_DISTINCT_BYTES // 4]
 
 
-def _is_chronicle(page: Page) -> bool:
+def _is_log_like(page: Page) -> bool:
     labels = [page.type or "", *without_suffix(page.path).split("/")]
-    is_labelled = any(label.lower().removesuffix("s") in _CHRONICLES for label in labels)
+    is_labelled = any(label.lower().removesuffix("s") in _LOG_LABELS for label in labels)
     return is_labelled or page.source or bool(page.day or page.log) or "ingested" in page.fields
 
 
@@ -196,23 +183,11 @@ def _initials(title: str, tokenizer: Tokenizer) -> list[str]:
     return [schema.INITIALS + form for form in sorted(forms) if 2 <= len(form) <= 6]
 
 
-def _searchable_sections(parsed: ParsedPage) -> tuple[list[str], list[str]]:
-    """The text before the first heading and under each, and the link destinations taken out of it."""
-    body, destinations = without_data(parsed.shown), []
-
-    def take(match: re.Match[str]) -> str:
-        destinations.append(match[1] or match[2])
-        return "] " if match[0][0] == "]" else "[["
-
+def _affordable(parsed: ParsedPage) -> str:
+    body = without_data(parsed.shown)
     if (cut := _affordable_length(body)) < len(body):
-        body = body[:cut]
         parsed.page.problems.append(("limit", "has over 2 MB of distinct words: only its start is searched"))
-    body = _WIKILINK_FOLDER.sub(take, _DESTINATION.sub(take, body))
-    cuts = [line - parsed.page.body_line for _, _, line in parsed.page.outline]
-    if not cuts:
-        return [body], destinations
-    lines = body.split("\n", cuts[-1])
-    return ["\n".join(lines[a:b]) for a, b in zip([0, *cuts], [*cuts, None], strict=True)], destinations
+    return body[:cut]
 
 
 def _affordable_length(text: str) -> int:

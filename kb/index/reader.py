@@ -164,7 +164,7 @@ class Reader:
     def page(self, address: tantivy.DocAddress) -> Page:
         page = Page(**self._stored(address, schema.PAGE))
         for number in page.commented_links if self.is_public else ():
-            page.links[number] = "wiki", "", "", page.links[number][3]  # sentences know links by number
+            page.links[number] = "wiki", "", "", page.links[number][3]  # passages know links by number
         return page
 
     def tokens(self, address: tantivy.DocAddress) -> schema.PageTokens:
@@ -174,8 +174,8 @@ class Reader:
             self._tokens[key] = found
         return found
 
-    def sentences(self, address: tantivy.DocAddress) -> schema.PageSentences:
-        return schema.PageSentences(**self._stored(address, schema.SENTENCES))
+    def passages(self, address: tantivy.DocAddress) -> schema.PagePassages:
+        return schema.PagePassages(**self._stored(address, schema.PASSAGES))
 
     def newest(self, query: Query, limit: int) -> list[tantivy.DocAddress]:
         """The matching pages with the latest dates."""

@@ -11,7 +11,7 @@ from kb.records import NameKind, Page, Record
 from kb.text.encoding import well_formed
 from kb.text.names import caseless, file_stem, fold, is_folder_page, is_log, site_domain, without_suffix
 
-FORMAT = 13
+FORMAT = 14
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more
@@ -20,7 +20,7 @@ KEYS = "keys"  # "kind:value": names, filters and link targets
 LENGTH = "length"
 PAGE = "page"  # a packed Page
 TOKENS = "tokens"  # a packed PageTokens
-SENTENCES = "sentences"  # a packed PageSentences
+PASSAGES = "passages"  # a packed PagePassages
 NEWEST = "newest"  # the page's latest date, as a number such as 20260314
 
 # Marks on tokens in TEXT. The tokenizer makes none of these characters.
@@ -28,13 +28,13 @@ FRONT = "^"  # the token stands in a name or the summary
 DAY = "@"  # a date, as YYYY-MM-DD and again as --MM-DD
 INITIALS = "="  # the first letters of the title's words
 COMMENT = "%"  # the token stands where the page's readers never see it
+FIELD_KEY = ":"  # the token stands in a key of the front matter
 
 # Marks on tokens in WORDS: a long word's stem, and that stem backwards, in a language that has compounds.
 STARTS, ENDS = ">", "<"
 
-# Marks among a sentence's codes.
-FIGURE = "1"  # it has digits, besides those of dates
-AMOUNT = "$"  # of money, or a percentage
+# The kinds of passage: plain, with code or numbered steps, and front matter or a link's definition.
+PLAIN, STEPS, ASIDE = "PSA"
 
 UNSETTLED = 0  # a stamp that no file has, so that the next lookup reads the file again
 
@@ -66,26 +66,43 @@ class PageTokens(Record):
     summary: str
     tags: str
     extra: str  # other front matter, and link destinations
-    headings: str  # a line for each entry of the outline
+    headings: str
     body: str
-    starts: list[int]  # where in `body` each heading's section starts
     listing: float  # from 0 to 1: how much of the page is a list of links
     has_own_summary: bool  # written as one, not just the first paragraph
-    is_chronicle: bool  # a log or a source page: it mentions subjects that other pages own
+    is_log_like: bool  # a log or a source page: it mentions subjects that other pages own
     days: str  # the dates in its text, each once
     is_copy: bool
+    is_outdated: bool
 
 
-class PageSentences(Record):
-    """A page's sentences, table rows and lines of code. Each field has an entry for every one."""
+class PagePassages(Record):
+    """A page as it is shown. Pieces and passages go by their numbers."""
 
-    texts: str  # a line each, as plain text
-    codes: str  # a line each
-    kinds: str  # a letter each, in lower case where it goes on in the same block
+    # For each piece:
+    texts: list[str]  # as written, with the empty lines after it
     lines: list[int]
-    leads: list[int]  # the number of the one that it goes on from, or -1
+    needs: list[list[int]]  # the pieces that are shown with it
+    bound: set[int]  # only those that belong with the piece before them, as a next step does
+    # For each passage:
+    runs: list[tuple[int, int]]  # its first piece, and the one after its last
+    kinds: str  # a letter each
+    codes: list[str]
+    headings: list[str]  # the codes of its own heading
+    contexts: list[str]  # and of those above that, of the pieces that it needs, and of its links' addresses
     days: list[int]  # as numbers such as 20260314, or 20260300 for a month; 0 for none
-    links: list[tuple[int, int]]  # only for those with links: its number, and the link's in `Page.links`
+    # For each link: its number in `Page.links`, the codes of its sentence and heading, and whether it embeds.
+    links: list[tuple[int, str, bool]]
+
+    def is_aside(self, passage: int) -> bool:
+        return self.kinds[passage] == ASIDE
+
+    def passage_of(self, piece: int) -> int:
+        low, high = 0, len(self.runs) - 1  # by hand, since importing bisect takes longer
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if self.runs[middle][1] <= piece else (low, middle)
+        return low
 
 
 def day_number(day: str | None) -> int:
@@ -113,7 +130,7 @@ def build_schema() -> tantivy.Schema:
     builder.add_text_field(KEYS, tokenizer_name="raw", index_option="basic")
     builder.add_unsigned_field(LENGTH, fast=True)
     builder.add_unsigned_field(NEWEST, fast=True)
-    builder.add_bytes_field(SENTENCES, stored=True)
+    builder.add_bytes_field(PASSAGES, stored=True)
     builder.add_bytes_field(PAGE, stored=True)
     builder.add_bytes_field(TOKENS, stored=True)
     return builder.build()

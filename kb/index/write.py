@@ -123,7 +123,7 @@ def _document(fields: Fields) -> tantivy.Document:
         document.add_unsigned(schema.LENGTH, fields.length)
         document.add_bytes(schema.TOKENS, fields.tokens)
         document.add_unsigned(schema.NEWEST, fields.newest)
-        document.add_bytes(schema.SENTENCES, fields.sentences)
+        document.add_bytes(schema.PASSAGES, fields.passages)
     return document
 
 

@@ -2,7 +2,7 @@
 
 from kb.errors import AmbiguousName, PageNotFound
 from kb.index.reader import Reader
-from kb.lookup.query import check_query
+from kb.lookup.query import ParsedQuery, check_query
 from kb.lookup.resolve import Match, follow_redirects, locate, locate_with_records
 from kb.text.names import bare_name, without_suffix
 
@@ -22,7 +22,8 @@ def find_page(reader: Reader, name: str, *, or_record: bool = False) -> tuple[Ma
 
 def suggest(reader: Reader, name: str, limit: int = 3) -> list[str]:
     """The paths of the pages that an unknown name most likely meant."""
+    from kb.lookup.retrieve import Source
     from kb.lookup.search import Ranking
 
-    ranking = Ranking(reader, without_suffix(bare_name(name)), limit, reader.without_records())
-    return [candidate.tokens.path for candidate in ranking.candidates()[:limit]]
+    query = ParsedQuery(reader, without_suffix(bare_name(name)))
+    return [page.path for page in Ranking(query, [Source(reader, reader.without_records())], limit).pages[:limit]]

@@ -1,7 +1,7 @@
-"""The tokens under which pages may have a word, besides its stem in the query's language."""
+"""What a query's words are: their language, and the other tokens under which pages may have them."""
 
 from kb.index.reader import Reader
-from kb.index.schema import COMMENT, ENDS, STARTS, TEXT, WORDS
+from kb.index.schema import COMMENT, ENDS, FIELD_KEY, STARTS, TEXT, WORDS
 from kb.lookup.weights import Weights
 from kb.text.languages import COMPOUNDING
 from kb.text.tokens import Tokenizer, chunk_words
@@ -25,6 +25,32 @@ def likeliest_tokenizer(reader: Reader, text: str) -> Tokenizer:
     return max(reader.tokenizers, key=known)
 
 
+def without_time_stamps(text: str) -> str:
+    """The moment in a pasted log line is no part of what is asked, nor is the day before it."""
+    if text.count(":") < 2:
+        return text
+    kept: list[str] = []
+    for chunk in text.split():
+        shape = "".join(["0" if char.isdigit() else char for char in chunk])
+        if "00:00:00" not in shape:
+            kept.append(chunk)
+        elif kept and not kept[-1].strip("[0123456789-/"):
+            kept.pop()
+    return " ".join(kept) or text
+
+
+def identifier_parts(chunk: str) -> tuple[str, list[str]]:
+    """The name and its words, if it is written as code is. `real-time` and `and/or` are only words."""
+    name = chunk.strip("\"'`*()[]{}<>,;:!?.")
+    parts, joined = chunk_words(name)
+    is_plain = all(word.isalpha() and word[1:] in (word[1:].lower(), word[1:].upper()) for word in _pieces(name))
+    return name, parts if joined and (name[:2] == "--" or not is_plain) and len(parts) > 1 else []
+
+
+def _pieces(name: str) -> list[str]:
+    return [piece for piece in name.replace("/", "-").replace("'", "").split("-") if piece]
+
+
 def other_forms(
     reader: Reader, own: Tokenizer, word: str, written: str, weights: Weights
 ) -> dict[str, float]:
@@ -37,9 +63,12 @@ def other_forms(
     near = dict.fromkeys([own.accented_stem(written) or stem, *_versions(reader, word)], _NEAR)
     for other in reader.tokenizers:
         if other.language in COMPOUNDING and word.isalpha() and (other is own or not reader.frequency(stem)):
-            near = dict.fromkeys(_compounds(reader, other, word), weights.in_compound) | near
+            near = dict.fromkeys(_compounds(reader, other, word), weights.other_form) | near
     if not reader.is_public:
-        near |= {COMMENT + other.stem(word): weights.comment for other in reader.tokenizers}
+        near |= {COMMENT + other.stem(word): weights.other_form / 2 for other in reader.tokenizers}
+    # A key that most pages have says nothing of any of them.
+    if not reader.frequency(stem) or 2 * reader.frequency(FIELD_KEY + stem) <= reader.state.size:
+        near[FIELD_KEY + stem] = 1.0
     for form, share in sorted(near.items(), key=lambda pair: -pair[1]):
         if form != stem and form not in forms and reader.frequency(form):
             forms[form] = share

@@ -6,9 +6,8 @@ from kb.hints import Iterable
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.index.state import State
-from kb.lookup.query import ParsedQuery, check_query
-from kb.lookup.search import Ranking
-from kb.lookup.weights import WEIGHTS
+from kb.lookup.query import ParsedQuery
+from kb.lookup.retrieve import Source
 from kb.wiki_names import distinct_names
 
 
@@ -49,24 +48,8 @@ def _summed(lists: Iterable[list[tuple[str, int]]]) -> list[tuple[str, int]]:
     return list(sums.items())
 
 
-class JointRanking(Ranking):
+def joint_search(readers: list[tuple[Reader, Reader]], text: str) -> tuple[ParsedQuery, list[Source]]:
     """Takes each wiki's `reader` and `within`. Links, names and notes stay within their own wiki."""
-
-    def __init__(self, readers: list[tuple[Reader, Reader]], text: str, limit: int) -> None:
-        check_query(text)
-        self._readers = readers
-        self._labels = distinct_names([reader.config for reader, _ in readers])
-        query = ParsedQuery(_JointWords([reader for reader, _ in readers]), text, WEIGHTS)
-        super().__init__(readers[0][0], text, limit, readers[0][1], query=query)
-
-    @property
-    def parts(self) -> list[Ranking]:
-        return self._parts
-
-    def _find(self) -> None:
-        self._parts = [
-            Ranking(reader, self.text, self.limit, within, query=self.query)
-            for reader, within in self._readers
-        ]
-        for part, label in zip(self._parts, self._labels, strict=True):
-            part.label = label
+    labels = distinct_names([reader.config for reader, _ in readers])
+    query = ParsedQuery(_JointWords([reader for reader, _ in readers]), text)
+    return query, [Source(*pair, label) for pair, label in zip(readers, labels, strict=True)]

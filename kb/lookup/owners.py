@@ -8,7 +8,9 @@ from tantivy import Occur
 
 from kb.index.reader import Reader
 from kb.index.schema import IS_COPY, IS_DIGEST, IS_SOURCE
-from kb.lookup.doubt import read_for
+from kb.lookup.doubt import with_meaning
+from kb.lookup.query import ParsedQuery
+from kb.lookup.retrieve import Source
 from kb.lookup.search import Ranking
 from kb.lookup.view import View
 from kb.pages.dates import find_days
@@ -35,8 +37,8 @@ def likely_owners(view: View, reader: Reader, name: str, text: str = "") -> list
         [(Occur.MustNot, reader.any_key([IS_SOURCE, IS_COPY, IS_DIGEST]))]
     )
     for limit in _CONSIDERED:
-        found = read_for([view], Ranking(reader, query, limit, within), None, None).ranking.candidates()
-        pages = (reader.page(candidate.address) for candidate in found)
+        found = with_meaning([view], Ranking(ParsedQuery(reader, query), [Source(reader, within)], limit), None).pages
+        pages = (each.candidate.page for each in found)
         owners = [page.path for page in pages if not (page.generated or _is_chronicle(page))][:_OWNERS]
         if len(owners) == _OWNERS or len(found) < limit:
             break

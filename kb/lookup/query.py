@@ -1,12 +1,12 @@
-"""What a query asks for. No character is syntax, except that a quoted phrase is preferred whole."""
+"""Stage 1: what a query asks for. A quoted phrase is preferred whole, and `a OR b` or `a|b` needs either."""
 
 from math import log
 
 from kb.errors import KbError
 from kb.index.reader import Reader
-from kb.index.schema import DAY, FRONT, INITIALS, yearless_token
-from kb.lookup.forms import likeliest_tokenizer, other_forms
-from kb.lookup.weights import Weights
+from kb.index.schema import DAY, FRONT, INITIALS, PageTokens, yearless_token
+from kb.lookup.forms import identifier_parts, likeliest_tokenizer, other_forms, without_time_stamps
+from kb.lookup.weights import WEIGHTS, Weights
 from kb.records import Repair
 from kb.text.encoding import well_formed
 from kb.text.related import related_stems
@@ -15,17 +15,19 @@ from kb.text.tokens import chunk_words, token_code
 MAX_QUERY_BYTES = 4096
 NOW_WORDS = frozenset("current currently latest newest now recent today".split())
 _MAX_TERMS = 48
-_MAX_TERMS_WITH_STAND_INS = 12
+_MAX_TERMS_WITH_RELATED = 12
 _MAX_REPAIRS = 6
 _MAX_DAYS = 4
+_MAX_ASKED_ABOUT = 3  # words besides a page's name
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-_SOUGHT_IN_TEXT = 4  # only the closest stand-ins: each costs a scan of every candidate
+_SOUGHT_IN_TEXT = 4  # only the closest related words: each costs a scan of every candidate
+_ABBREVIATION = 0.55  # how close a word's first letters come to it
 
 
 class Term:
     """One word of the query. A page may have it in any of its forms: a token's code, and its share."""
 
-    __slots__ = ("forms", "is_identifier", "near_forms", "rarity", "share", "stem", "weight", "word")
+    __slots__ = ("forms", "is_identifier", "rarity", "related", "share", "stem", "weight", "word")
 
     def __init__(self, word: str, stem: str, rarity: float, share: float, power: float) -> None:
         self.word = word
@@ -35,35 +37,95 @@ class Term:
         self.weight: float = rarity**power * share
         self.is_identifier = False
         self.forms = [(token_code(stem), 1.0)]
-        self.near_forms: list[tuple[str, float]] = []  # the stand-ins that are sought in the text
+        self.related: list[tuple[str, float]] = []  # words of like meaning, the closest first
+
+    def is_in(self, codes: str) -> bool:
+        for code, _ in self.forms:  # noqa: SIM110 - several times as fast as any()
+            if code in codes:
+                return True
+        return False
+
+    def closest_in(self, codes: str) -> float:
+        """How close the closest related word there is."""
+        for code, closeness in self.related:
+            if code in codes:
+                return closeness
+        return 0.0
 
 
 class ParsedQuery:
-    def __init__(self, reader: Reader, text: str, weights: Weights) -> None:
+    def __init__(self, reader: Reader, text: str, weights: Weights = WEIGHTS, repair: bool = True) -> None:
+        check_query(text)
+        self.text, self.weights = text, weights
         self.terms: list[Term] = []
-        self.stand_ins: dict[str, list[tuple[int, float]]] = {}  # by code: a term's number, and how close
         self.days: list[Term] = []  # those of the terms that are dates
         self.is_only_a_day = False  # with one more word at most, as in "what happened on 3 May"
         self.pairs: list[str] = []  # the codes of terms that stand side by side
+        self.sequence = ""  # the codes of all its words in their order, stop words too
         self.repairs: list[Repair] = []
-        self.unmatched: list[str] = []
+        self.unmatched: list[str] = []  # words and days that no page has
         self.codes: set[str] = set()  # of all its tokens, stop words too
-        self.stems: dict[str, str] = {}  # by code: those tokens, and the stand-ins
+        self.stems: dict[str, str] = {}  # by code: those tokens, and the related words
         self.rarities: dict[str, float] = {}  # by stem: of a word's other forms
+        # By code, for those that some page's names or summary have: a term's number, and how close it is.
+        self.related_in_front: dict[str, list[tuple[int, float]]] = {}
         self.average_length = reader.state.average_length  # of the pages that it is asked of
-        self._reader = reader
-        self._pages = reader.state.size
-        self._weights = weights
+        self._reader, self._pages, self._may_repair = reader, reader.state.size, repair
         self._by_stem: dict[str, Term] = {}
-        text = well_formed(text)
+        text = without_time_stamps(well_formed(text))
         self.tokenizer = likeliest_tokenizer(reader, text)
         quoted = text.replace("“", '"').replace("”", '"').split('"')[1:-1:2]
         self.phrases = [forms for phrase in quoted[:4] if (forms := self._phrase_forms(phrase))]
-        self._read(self._without_days(text))
+        choices = " ".join(text.split()).replace(" OR ", "|").replace("\\|", "|").split("|")
+        self._read(self._without_days(" ".join(choices)))
+        self.words = [term for term in self.terms if term.share == 1] or self.terms
         self.total_weight = sum(term.weight for term in self.terms)
+        self.choices = self._terms_of(choices) if len(choices) > 1 else [self.words]  # any one will do
+        self.unknown_names = list(dict.fromkeys(filter(None, map(self._unknown_name, " ".join(choices).split()))))
+        self.asks_for_latest = any(word.strip("?,.") in NOW_WORDS for word in text.lower().split())
         if len(self.terms) > 1:
-            for number, term in enumerate(self.terms[:_MAX_TERMS_WITH_STAND_INS]):
-                self._add_stand_ins(number, term)
+            for number, term in enumerate(self.terms[:_MAX_TERMS_WITH_RELATED]):
+                self._add_related(number, term)
+
+    @property
+    def missing(self) -> list[str]:
+        """What no page has: identifiers as they were typed, then other words."""
+        parts = {part for name in self.unknown_names for part in chunk_words(name)[0]}
+        return self.unknown_names + [word for word in self.unmatched if word not in parts]
+
+    def is_in(self, page: PageTokens) -> bool:
+        codes = "".join([*page.names, page.folder, page.summary, page.tags, page.extra, page.days])
+        return any(term.is_in(codes) or term.is_in(page.body) for term in self.terms)
+
+    def share_in_name(self, names: list[str]) -> float:
+        """The share of its weight in the longest of a page's names that it has whole."""
+        whole = [name for name in names if name and self.codes.issuperset(name)]
+        shares = [sum([term.weight for term in self.words if term.is_in(name)]) for name in whole]
+        return max(shares, default=0.0) / (self.total_weight or 1)
+
+    def beyond_name(self, names: list[str]) -> list[Term]:
+        named = "".join([name for name in names if self.codes.issuperset(name)])
+        return [term for term in self.words if not term.is_in(named)]
+
+    def asks_about(self, names: list[str]) -> bool:
+        """Whether it is one of a page's names and a few words more."""
+        return bool(self.share_in_name(names)) and 0 < len(self.beyond_name(names)) <= _MAX_ASKED_ABOUT
+
+    def _terms_of(self, choices: list[str]) -> list[list[Term]]:
+        found = []
+        for choice in choices:
+            words = {word for chunk in choice.split() for word in chunk_words(chunk)[0]}
+            words.update(*(repair.to.split() for repair in self.repairs if repair.word in words))
+            found.append([term for term in self.words if term.word in words])
+        return list(filter(None, found)) or [self.words]
+
+    def _unknown_name(self, chunk: str) -> str | None:
+        """An identifier such as `PreToolUse`, whose parts pages may well have apart."""
+        name, parts = identifier_parts(chunk)
+        stems = list(map(self.tokenizer.stem, parts))
+        if not parts or self._has("".join(parts)) or any(name in day.word for day in self.days):
+            return None
+        return None if self._reader.top(self._reader.phrase(stems), 1) else name
 
     def rarity(self, pages: int) -> float:
         return log((self._pages + 1) / (min(pages, self._pages) + 0.5))
@@ -128,7 +190,7 @@ class ParsedQuery:
             stop_words = set()
         for chunk in text.split():
             if (capitals := chunk.strip("?,.()").removesuffix("s")).isupper():
-                self._add_term(capitals.lower(), INITIALS + capitals.lower(), self._weights.initials)
+                self._add_term(capitals.lower(), INITIALS + capitals.lower(), self.weights.other_form)
         sequence: list[tuple[str, Term | None]] = []
         for chunk, (parts, _) in zip(text.split(), chunks, strict=True):
             for word in parts:
@@ -140,20 +202,20 @@ class ParsedQuery:
             for compound in compounds:
                 # OPS-417, or a compound that is the whole query, means itself and not its parts.
                 exact = len(chunks) == 1 or not compound.isalpha()
-                share = 1.0 if exact else self._weights.compound
+                share = 1.0 if exact else self.weights.other_form
                 if term := self._add_term(compound, tokenizer.stem(compound), share):
                     term.is_identifier = exact
         previous = None
         for stem, term in sequence:
-            self._use(stem)
+            self.sequence += self._use(stem)
             if previous and term:
                 self._add_joined(previous, term)
                 self.pairs.append(previous.forms[0][0] + term.forms[0][0])
             previous = term
         terms = sorted(self._by_stem.values(), key=lambda term: -term.weight)[:_MAX_TERMS]
-        # A word that no page has still counts through its stand-ins, but never finds a page alone.
+        # A word that no page has still counts through related words, but never finds a page alone.
         for word in self.unmatched[:_MAX_REPAIRS] if terms else ():
-            terms.append(Term(word, tokenizer.stem(word), self.rarity(1), 1.0, self._weights.rarity_power))
+            terms.append(Term(word, tokenizer.stem(word), self.rarity(1), 1.0, self.weights.rarity_power))
             self._use(terms[-1].stem)
         self.terms = terms
 
@@ -162,12 +224,12 @@ class ParsedQuery:
 
     def _add_term(self, word: str, stem: str, share: float = 1.0) -> Term | None:
         if stem not in self._by_stem and share and (pages := self._reader.frequency(stem)):
-            self._by_stem[stem] = Term(word, stem, self.rarity(pages), share, self._weights.rarity_power)
+            self._by_stem[stem] = Term(word, stem, self.rarity(pages), share, self.weights.rarity_power)
             self._use(stem)
         return self._by_stem.get(stem)
 
     def _add_forms(self, word: str, written: str) -> Term | None:
-        others = other_forms(self._reader, self.tokenizer, word, written, self._weights)
+        others = other_forms(self._reader, self.tokenizer, word, written, self.weights)
         term = self._add_term(word, self.tokenizer.stem(word))
         first = next(iter(others), None)
         if not term and first and not first.startswith(word + "."):  # that one is reported as a repair
@@ -182,7 +244,8 @@ class ParsedQuery:
         if term or INITIALS + word in self._by_stem or word in self.unmatched:
             return [(stem_of(word), term)]
         choices: list[str] = []
-        if self._weights.repair and len(self.repairs) + len(self.unmatched) < _MAX_REPAIRS:
+        is_acronym = written.strip("?,.:()").removesuffix("s").isupper() and not self.text.isupper()
+        if self._may_repair and not is_acronym and len(self.repairs) + len(self.unmatched) < _MAX_REPAIRS:
             from kb.lookup.repair import repair_word
 
             kind, choices = repair_word(self._reader, self.tokenizer, word)
@@ -202,16 +265,16 @@ class ParsedQuery:
     def _add_joined(self, first: Term, second: Term) -> None:
         """So that "front matter" also finds "frontmatter"."""
         joined = self.tokenizer.stem(first.word + second.word)
-        if joined not in self._by_stem and self._weights.joined and self._reader.frequency(joined):
+        if joined not in self._by_stem and self._reader.frequency(joined):
             for term in (first, second):
-                term.forms.append((self._use(joined), self._weights.joined))
+                term.forms.append((self._use(joined), self.weights.other_form))
 
-    def _add_stand_ins(self, number: int, term: Term) -> None:
+    def _add_related(self, number: int, term: Term) -> None:
         if term.share < 1 or not term.word.isalpha():
             return
         own = self.tokenizer.stem(term.word)  # its pages may have it only in another form
         related = related_stems(own) if self.tokenizer.language == "english" else []
-        closeness = {term.word[:size]: self._weights.abbreviation for size in range(3, len(own))}
+        closeness = {term.word[:size]: _ABBREVIATION for size in range(3, len(own))}
         closeness.update({stem: 2 * similarity - 0.5 for stem, similarity in related})
         in_text = [(stem, self._reader.frequency(stem)) for stem, _ in related[:_SOUGHT_IN_TEXT]]
         # Names and summaries hold a word about half as often as pages do.
@@ -220,12 +283,12 @@ class ParsedQuery:
             for stem, pages in found:
                 if pages and (code := token_code(stem)) not in self.codes:
                     self.stems[code] = stem
-                    # A stand-in that is commoner than the word says less than the word would.
+                    # One that is commoner than the word says less than the word would.
                     share = closeness[stem] * min(1, self.rarity(pages) / term.rarity)
                     if found is in_text:
-                        term.near_forms.append((code, share))
+                        term.related.append((code, share))
                     else:
-                        self.stand_ins.setdefault(code, []).append((number, share))
+                        self.related_in_front.setdefault(code, []).append((number, share))
 
 
 def check_query(text: str) -> None:

@@ -14,7 +14,7 @@ from kb.errors import KbError
 from kb.mcp.edit_tools import EDIT_TOOLS
 from kb.mcp.tool import Tool
 from kb.mcp.tools import TOOLS
-from kb.render.text import safe
+from kb.text.terminal import safe
 from kb.text.encoding import well_formed
 from kb.text.quick_json import to_json
 from kb.text.wording import clip

@@ -1,7 +1,8 @@
 """The pending notes that match a query. On the lookup path, so their tokens are cached."""
 
 from kb.index.reader import Reader
-from kb.lookup.search import Ranking
+from kb.lookup.query import ParsedQuery
+from kb.lookup.retrieve import Source
 from kb.notes.filing import Filing, pending_files
 from kb.notes.stored import read_note
 from kb.records import Note
@@ -15,15 +16,15 @@ _ENOUGH = 0.5  # of the query's weight
 Tokens = dict[str, tuple[str, str, int]]  # by file: the codes of the text and of the page's names; its time
 
 
-def matching_notes(ranking: Ranking) -> list[tuple[float, Note]]:
+def matching_notes(query: ParsedQuery, sources: list[Source]) -> list[tuple[float, Note]]:
     """Each with its share of the query: the best first, then the newest."""
-    notes = [note for part in ranking.parts for note in _in_one_wiki(part)]
+    notes = [note for source in sources for note in _in_one_wiki(query, source)]
     return sorted(notes, key=lambda pair: -pair[0])[:_MOST_NOTES]
 
 
-def _in_one_wiki(ranking: Ranking) -> list[tuple[float, Note]]:
-    reader = ranking.within
-    weights, found = _weights(ranking), []
+def _in_one_wiki(query: ParsedQuery, source: Source) -> list[tuple[float, Note]]:
+    reader = source.within
+    weights, found = _weights(query, source.reader), []
     for file, (text, names, time) in _tokens(reader).items():
         named = sum([weight for code, weight in weights.items() if code in names])
         said = sum([weight for code, weight in weights.items() if code in text and code not in names])
@@ -39,18 +40,18 @@ def _in_one_wiki(ranking: Ranking) -> list[tuple[float, Note]]:
         path = filing.path_of(note.fields)
         if not reader.is_restricted or (path and reader.address_of(path)):  # an unfiled one may be hidden
             notes.append((share, note.as_note(path)))
-            notes[-1][1].wiki = ranking.label
+            notes[-1][1].wiki = source.label
         if len(notes) == _MOST_NOTES:
             break
     return notes
 
 
-def _weights(ranking: Ranking) -> dict[str, float]:
+def _weights(query: ParsedQuery, reader: Reader) -> dict[str, float]:
     """Of the words as typed: one that no page has is not to be repaired here."""
-    reader, tokenizer = ranking.reader, ranking.reader.tokenizer
-    words = [word for chunk in well_formed(ranking.text).split() for word in chunk_words(chunk)[0]]
+    tokenizer = reader.tokenizer
+    words = [word for chunk in well_formed(query.text).split() for word in chunk_words(chunk)[0]]
     stems = set(map(tokenizer.stem, [word for word in words if not tokenizer.is_stop_word(word)] or words))
-    rarities = {token_code(stem): ranking.query.rarity(reader.frequency(stem) or 1) for stem in stems}
+    rarities = {token_code(stem): query.rarity(reader.frequency(stem) or 1) for stem in stems}
     return {code: rarity / sum(rarities.values()) for code, rarity in rarities.items()}
 
 

@@ -1,5 +1,6 @@
 """Which lines a page's sections have. On the lookup path."""
 
+from kb.records import Page
 from kb.text.names import is_timeline
 
 Outline = list[tuple[int, str, int]]  # each heading's level, text and line
@@ -11,6 +12,24 @@ def section_lines(outline: Outline, start: int) -> range:
     level = next(level for level, _, line in outline if line == start)
     ends = (line for other, _, line in outline if line > start and other <= level)
     return range(start, next(ends, PAST_ANY_LINE))
+
+
+def section_end(outline: Outline, line: int) -> int:
+    """The last line before the next heading."""
+    return next((start - 1 for _, _, start in outline if start > line), PAST_ANY_LINE)
+
+
+def open_headings(page: Page, line: int) -> Outline:
+    """Those that a line stands under, the outermost first. An H1 that only gives the title is none."""
+    found: Outline = []
+    has_title = any(entry[:2] == (1, page.title) for entry in page.outline[:1])
+    for entry in page.outline[has_title:]:
+        if entry[2] > line:
+            break
+        while found and found[-1][0] >= entry[0]:
+            found.pop()
+        found.append(entry)
+    return found
 
 
 def timelines(outline: Outline) -> list[range]:

@@ -13,7 +13,7 @@ from kb.evaluation.results import (
     RankChange,
     SetReport,
 )
-from kb.render.text import one_line
+from kb.text.terminal import one_line
 from kb.text.wording import capped, clip
 
 SCORE_COLUMNS = ["n", "top-1 %", "top-5 %", "MRR", "nDCG@10"]

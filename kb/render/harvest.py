@@ -6,7 +6,7 @@ import kb
 from kb.credentials import redacted_note
 from kb.notes.advice import remarks
 from kb.render.notes import whose
-from kb.render.text import BOLD, DIM, GREEN, RED, YELLOW, Styled, rows, safe, style
+from kb.text.terminal import BOLD, DIM, GREEN, RED, YELLOW, Styled, rows, safe, style
 from kb.text.wording import capped
 
 _HARVESTED_SHOWN = 20

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from kb.listing.fields import texts_of
 from kb.listing.pages import Listing
-from kb.render.text import rows
+from kb.text.terminal import rows
 from kb.text.wording import clip
 
 _CELL_BYTES = 120

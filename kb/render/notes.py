@@ -5,7 +5,7 @@ from __future__ import annotations
 import kb
 from kb.credentials import redacted_note
 from kb.render.edits import commit_note
-from kb.render.text import one_line, rows
+from kb.text.terminal import one_line, rows
 from kb.text.wording import capped, clip, counted, screenful, shell_word
 
 _OVERVIEW_BYTES = 300

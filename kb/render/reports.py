@@ -7,7 +7,7 @@ from itertools import groupby
 
 import kb
 from kb.freshness.drift import described
-from kb.render.text import one_line, rows
+from kb.text.terminal import one_line, rows
 from kb.text.wording import capped, clip, counted, screenful, shell_word, to_the_minute
 
 FINDINGS_PER_RULE = 5

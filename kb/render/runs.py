@@ -6,7 +6,7 @@ import shlex
 
 import kb
 from kb.credentials import redacted
-from kb.render.text import rows
+from kb.text.terminal import rows
 from kb.text.wording import capped, clip, counted
 
 _SHOWN = 20

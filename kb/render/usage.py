@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import kb
-from kb.render.text import rows
+from kb.text.terminal import rows
 from kb.text.wording import capped, clip, counted
 
 _SHOWN = 6

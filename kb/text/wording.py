@@ -5,6 +5,11 @@ from kb.records import Lease
 _SCREEN_LINES, _SCREEN_BYTES = 40, 4000
 
 
+def size_of(text: str) -> int:
+    """In bytes of UTF-8."""
+    return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
@@ -18,7 +23,7 @@ def screenful(entries: list[str], share: float = 1.0) -> list[str]:
     """The first entries that fit that share of a screen, and at least one."""
     lines, size = 0, 0
     for count, entry in enumerate(entries):
-        lines, size = lines + entry.count("\n") + 1, size + len(entry.encode("utf-8", "replace")) + 1
+        lines, size = lines + entry.count("\n") + 1, size + size_of(entry) + 1
         if count and (lines > _SCREEN_LINES * share or size > _SCREEN_BYTES * share):
             return entries[:count]
     return entries

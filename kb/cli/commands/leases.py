@@ -6,7 +6,7 @@ import click
 
 from kb.cli.command import Call, KbGroup, page_names
 from kb.render.leases import render_leases
-from kb.render.text import one_line
+from kb.text.terminal import one_line
 
 _as = click.option(
     "--as", "holder", metavar="WHO", help="Default: KB_AUTHOR, else you and your agent's session."

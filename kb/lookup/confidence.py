@@ -1,0 +1,1 @@
+def confidence_of(ranking, notes): return "medium"

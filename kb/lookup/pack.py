@@ -1,0 +1,135 @@
+"""Stage 4: the chance that each passage holds the answer, and the best that fit in a budget."""
+
+from math import exp
+
+from kb.hints import Callable
+from kb.lookup.page_scores import ScoredPage
+from kb.lookup.retrieve import Candidate
+from kb.lookup.stretches import Stretches
+from kb.lookup.weights import Weights
+from kb.records import Passage, Record
+from kb.text.wording import clip_around, size_of
+
+ANSWER_BYTES = 4000
+_USUAL_BYTES, _LABEL_BYTES = 600, 150  # of a passage, and what it costs to set a passage apart
+_SIZE_MATTERS = 0.7
+_REACH = 3  # passages each way
+_BY_SECTION, _BY_STEP = 0.5, 2.0  # how a heading, or a procedure that goes on, changes a neighbour's share
+_NEGLIGIBLE = 0.0005
+_WORTH_CUTTING = 4  # times what is worth printing
+_LEAST_CUT = 500  # bytes
+
+Cost = Callable[[Candidate, list[Passage]], int]
+
+
+class Offer(Record):
+    candidate: Candidate
+    number: int
+    chance: float
+    worth: float  # with a share of its neighbours' chances, and for its size
+
+
+def offers_of(pages: list[ScoredPage], weights: Weights) -> list[Offer]:
+    """The likeliest passage, then that of the first page, then the rest by their worth."""
+    per_point = weights.page / max([1e-9, *(page.score for page in pages)])
+    logs = [[fit + per_point * page.score for fit in page.fits] for page in pages]
+    most = max([max(each) for each in logs if each], default=0.0)
+    odds = [[exp(value - most) for value in each] for each in logs]
+    total = sum(map(sum, odds))
+    offers = [
+        offer
+        for page, own in zip(pages, odds, strict=True)
+        for offer in _page_offers(page.candidate, [value / total for value in own], weights)
+    ]
+    return sorted(offers, key=lambda offer: -offer.worth)
+
+
+def _page_offers(candidate: Candidate, chances: list[float], weights: Weights) -> list[Offer]:
+    """What follows the answer's words often completes it, as the fix does an error."""
+    passages, best = candidate.passages, max(chances, default=0.0)
+    runs, headings = passages.runs, passages.headings
+    shares: dict[int, float] = {}
+    for start in [n for n, chance in enumerate(chances) if chance > _NEGLIGIBLE or chance == best]:
+        shares[start] = shares.get(start, 0.0) + chances[start]
+        for step, spill in ((1, weights.forward), (-1, weights.backward)):
+            share = chances[start]
+            for n in range(start + step, start + step * (_REACH + 1), step):
+                later = max(n, n - step)
+                if not 0 < later < len(runs) or passages.is_aside(n) or passages.is_aside(start):
+                    break
+                is_bound, is_apart = runs[later][0] in passages.bound, headings[later] != headings[later - 1]
+                share *= spill * (_BY_STEP if is_bound else _BY_SECTION if is_apart else 1)
+                shares[n] = shares.get(n, 0.0) + share
+    offers = []
+    for n, share in shares.items():
+        size = (sum(map(size_of, passages.texts[slice(*runs[n])])) + _LABEL_BYTES) / _USUAL_BYTES
+        offers.append(Offer(candidate=candidate, number=n, chance=chances[n], worth=share / size**_SIZE_MATTERS))
+    return offers
+
+
+class Packer:
+    """Chooses passages until `room` is spent. `cost` says what one page's passages take when printed."""
+
+    def __init__(self, room: int, cost: Cost, stems: list[str]) -> None:
+        self.room = room
+        self.repeating: set[Candidate] = set()  # pages with a passage that another had given already
+        self._cost, self._stems = cost, stems
+        self._chosen: dict[Candidate, tuple[Stretches, int]] = {}  # with what they cost
+        self._said: set[str] = set()
+
+    def passages(self, candidate: Candidate) -> list[Passage]:
+        """The best first, then the others in the page's order."""
+        return self._chosen[candidate][0].passages() if candidate in self._chosen else []
+
+    def fill(self, offers: list[Offer], first: Candidate | None, least: float) -> None:
+        """The likeliest passage and the `first` page's best are always taken; others if worth `least`."""
+        likeliest = sorted(offers, key=lambda offer: -offer.chance)
+        best_of: dict[Candidate, Offer] = {}
+        for offer in likeliest:
+            best_of.setdefault(offer.candidate, offer)
+        for offer in likeliest[:1]:
+            self.take(offer.candidate, offer.number, least_cut=0)
+        for offer in [best_of[first]] if first in best_of else []:
+            self.take(offer.candidate, offer.number, least_cut=_LEAST_CUT)
+        for offer in offers:
+            if offer.worth < least:
+                break
+            least_cut = _LEAST_CUT if offer.worth >= _WORTH_CUTTING * least else None
+            self.take(offer.candidate, offer.number, least_cut, best=best_of[offer.candidate].number)
+
+    def take(
+        self, candidate: Candidate, number: int, least_cut: int | None = None, best: int | None = None
+    ) -> bool:
+        """Whole or, where `least_cut` bytes or more of it fit, up to the end of a block."""
+        texts, pieces = candidate.passages.texts, range(*candidate.passages.runs[number])
+        chosen, spent = self._chosen.get(candidate) or (Stretches(candidate), 0)
+        if pieces[0] in chosen.taken:
+            return False
+        wording = " ".join("".join(texts[pieces.start : pieces.stop]).lower().split())
+        if wording in self._said and candidate not in self._chosen:
+            self.repeating.add(candidate)
+            return False
+        spent = spent or self._cost(candidate, [])
+
+        def fits(trial: Stretches) -> bool:
+            if (cost := self._cost(candidate, trial.passages())) - spent > self.room:
+                return False
+            self.room -= cost - spent
+            self._chosen[candidate] = trial, cost
+            self._said.add(wording)
+            return True
+
+        size, is_best = sum(map(size_of, texts[pieces.start : pieces.stop])), best in (None, number)
+        for stop in range(pieces.stop, pieces.start, -1):
+            if stop < pieces.stop and (least_cut is None or size < least_cut):
+                break
+            # No measure takes less than a third of the bytes.
+            if size <= 3 * self.room and fits(chosen.with_pieces(range(pieces.start, stop), is_best)):
+                return True
+            size -= size_of(texts[stop - 1])
+        if least_cut == 0:  # not even one block fits
+            text = "".join(texts[pieces.start : pieces.stop]).rstrip()
+            limits = (min(size_of(text), 3 * self.room) * n // 12 for n in range(12, 0, -1))
+            clips = (clip_around(text, self._stems, limit) for limit in limits if limit > 20)
+            return any(fits(chosen.with_clip(pieces, clipped)) for clipped in clips)
+        return False

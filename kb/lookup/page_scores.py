@@ -1,0 +1,138 @@
+"""Stage 3: each page's score, which is the sum of its signals."""
+
+from kb.index.schema import SUPERSEDES_ANY
+from kb.lookup.page_words import saturation_of, word_signals
+from kb.lookup.passage_fit import Signs, passage_fits, signs_of
+from kb.lookup.query import ParsedQuery
+from kb.lookup.retrieve import Candidate, Closeness
+from kb.records import MatchKind
+
+_READ = 8  # pages whose passages are weighed
+_ANY_TEXT = 0.2  # the cosine that nearly any text has; it would flatten the ratios of scores
+# What is left of a page's score.
+_COPY, _OUTDATED, _MERE_MENTION = 0.1, 0.55, 0.6
+
+Signals = dict[str, float]
+
+
+class ScoredPage:
+    def __init__(
+        self,
+        candidate: Candidate,
+        signals: Signals,
+        fits: list[float],  # of its passages; empty unless it is among the best pages
+        signs: Signs,
+        closeness: Closeness | None,
+        successor: str | None,
+    ) -> None:
+        self.candidate, self.signals, self.score = candidate, signals, sum(signals.values())
+        self.fits, self.signs, self.closeness, self.successor = fits, signs, closeness, successor
+
+    @property
+    def path(self) -> str:
+        return self.candidate.tokens.path
+
+    @property
+    def match(self) -> MatchKind:
+        if self.candidate.is_named:
+            return self.candidate.match
+        return "text" if "words" in self.signals else "link" if self.signals.get("link") else "meaning"
+
+
+def score_pages(query: ParsedQuery, candidates: list[Candidate], half_life: float | None) -> list[ScoredPage]:
+    """The best first. An exact name is first by rule. `half_life` is in days."""
+    by_words = {each: word_signals(query, each.tokens) for each in candidates}
+    kept = [each for each in candidates if by_words[each] or each.match != "text" or each.link]
+    close, cosines = _closeness(kept, by_words)
+    first = {each: by_words[each] | _of_meaning(query, cosines.get(each)) for each in kept}
+    totals = {each: sum(first[each].values()) for each in kept}
+    kept.sort(key=lambda each: _order(each, totals[each]))
+    read = [each for place, each in enumerate(kept) if place < _READ or each.is_newest]
+    signs = {each: signs_of(query, each) for each in read}
+    fits = passage_fits(query, signs)
+    if cosines:
+        fits = {each: _with_meaning(query, fits[each], close.get(each), cosines[each][0]) for each in read}
+    per_fit = query.weights.best_passage * (query.total_weight or 1)
+    passage = {each: per_fit * max([0.0, *fits.get(each, ())]) for each in kept}
+    totals = {each: totals[each] + passage[each] for each in kept}
+    has_owner = any(not each.tokens.is_log_like and query.share_in_name(each.tokens.names) for each in read)
+
+    def scored(candidate: Candidate) -> ScoredPage:
+        signals = first[candidate] | {"passage": passage[candidate]}
+        if candidate.link:  # no page passes the one that the query names by this
+            subject, worth = candidate.link
+            signals["link"] = query.weights.link * worth * max(totals[subject] - totals[candidate], 0)
+        successor = _successor(candidate)
+        for name, left in _shares_left(candidate, has_owner and not query.days, successor, half_life).items():
+            signals[name] = (left - 1) * sum(signals.values())
+        found = fits.get(candidate, []), signs.get(candidate, {}), close.get(candidate)
+        return ScoredPage(candidate, signals, *found, successor)
+
+    return sorted(map(scored, kept), key=lambda page: _order(page.candidate, page.score))
+
+
+def _order(candidate: Candidate, score: float) -> tuple[object, ...]:
+    # Rounded, then by path, so that ties fall the same way in every build.
+    return candidate.name_rank, -round(score, 4), candidate.tokens.path
+
+
+def _closeness(
+    candidates: list[Candidate], by_words: dict[Candidate, Signals]
+) -> tuple[dict[Candidate, Closeness], dict[Candidate, tuple[float, float]]]:
+    """With each page's two cosines. A page that is not embedded yet keeps the place that its words give it."""
+    close = {}
+    for source in {each.source for each in candidates}:
+        own = {each.tokens.path: each for each in candidates if each.source is source}
+        found = source.meaning.closeness(list(own)) if source.meaning else {}
+        close |= {own[path]: closeness for path, closeness in found.items()}
+    if not any(each.source.meaning for each in candidates):
+        return {}, {}
+    whole, by_word = max([(each.whole, each.by_word) for each in close.values()], default=(0.0, 0.0))
+    best = max([sum(signals.values()) for signals in by_words.values()]) or 1
+    shares = {each: sum(by_words[each].values()) / best for each in candidates}
+    cosines = {each: (share * whole, share * by_word) for each, share in shares.items()}
+    return close, cosines | {each: (own.whole, own.by_word) for each, own in close.items()}
+
+
+def _of_meaning(query: ParsedQuery, cosines: tuple[float, float] | None) -> Signals:
+    if not cosines:
+        return {}
+    scale = (query.total_weight or 1.0) / saturation_of(query)  # as the score by words grows
+    whole, by_word = (scale * max(cosine - _ANY_TEXT, 0) for cosine in cosines)
+    return {"meaning": query.weights.meaning * whole, "word_meaning": query.weights.word_meaning * by_word}
+
+
+def _with_meaning(query: ParsedQuery, fits: list[float], close: Closeness | None, page: float) -> list[float]:
+    weights, cosines = query.weights, close.passages if close else {}
+    return [
+        weights.words_beside_meaning * fit + weights.passage_meaning * (cosines.get(n, page) - _ANY_TEXT)
+        for n, fit in enumerate(fits)
+    ]
+
+
+def _successor(candidate: Candidate) -> str | None:
+    reader = candidate.source.reader
+    if not (candidate.tokens.is_outdated or reader.has_key(SUPERSEDES_ANY)):
+        return None
+    from kb.lookup.current import successor_of
+
+    successor = successor_of(reader, candidate.page)
+    return successor.path if successor else None
+
+
+def _shares_left(
+    candidate: Candidate, has_owner: bool, successor: str | None, half_life: float | None
+) -> Signals:
+    """A log mentions subjects that other pages own."""
+    tokens, left = candidate.tokens, {}
+    if tokens.is_copy:
+        left["copy"] = _COPY
+    if tokens.is_outdated or successor:
+        left["outdated"] = _OUTDATED
+    if tokens.is_log_like and has_owner:
+        left["owner"] = _MERE_MENTION
+    if half_life:
+        from kb.lookup.current import age_factor
+
+        left["age"] = age_factor(candidate.page, half_life)
+    return left

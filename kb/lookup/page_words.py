@@ -1,0 +1,95 @@
+"""How well a page's words fit a query, by BM25F."""
+
+from kb.index.schema import PageTokens
+from kb.lookup.query import ParsedQuery
+
+_USUAL_WORDS = 4  # of a query. A longer one describes a topic, so repetition saturates later
+_LONG_QUERY = 0.3
+_EXACT = 0.5  # what a ticket's id, or the day in a page's name, adds to its word's worth
+_LISTING = 0.3  # what a page loses if it is all a list of links
+
+
+def saturation_of(query: ParsedQuery) -> float:
+    """Over that of a usual query."""
+    return float((max(len(query.terms), 1) / _USUAL_WORDS) ** _LONG_QUERY)
+
+
+def word_signals(query: ParsedQuery, page: PageTokens) -> dict[str, float]:
+    """What each adds to the page's score. Empty if it has no word of the query."""
+    weights, body, names = query.weights, page.body, "".join(page.names)
+    front, near = names + page.summary + page.folder + page.tags, _related_in_front(query, names, page.summary)
+    norm = 1 - weights.length_norm + weights.length_norm * len(body) / query.average_length
+    saturation = weights.saturation * saturation_of(query)
+    words = related = exact = 0.0
+    for number, term in enumerate(query.terms):
+        frequency = 0.0
+        for code, share in term.forms:
+            if code in front:
+                frequency += share * _front_frequency(query, code, page, names)
+            if code in body:
+                count = body.count(code) / norm
+                frequency += share * count / (1 + count / weights.text_ceiling)
+                frequency += share * weights.heading * (code in page.headings)
+            elif code in page.extra:
+                frequency += share * weights.other_form
+            elif code in page.days:
+                frequency += share
+        met, standing_in = frequency / (frequency + saturation), near.get(number, 0.0)
+        if not frequency:
+            standing_in += weights.related_text * term.closest_in(body) / max(norm, 0.5)
+        elif term.is_identifier or (term in query.days and term.is_in(names)):
+            exact += _EXACT * term.weight
+        words += term.weight * met
+        related += term.weight * (1 - met) * standing_in / (1 + standing_in)
+    if not words:
+        return {}
+    quoted = sum([any(codes in front or codes in body for codes in forms) for forms in query.phrases])
+    found = {"words": words, "related": related, "identifier": exact, "phrase": 2 * quoted * query.total_weight}
+    return found | {"listing": -_LISTING * page.listing * sum(found.values())}
+
+
+def _front_frequency(query: ParsedQuery, code: str, page: PageTokens, names: str) -> float:
+    weights, title = query.weights, page.names[0]
+    frequency = weights.label * (code in page.folder or code in page.tags)
+    if code in title:
+        frequency += weights.title * (2 / len(title)) ** weights.title_length_norm
+    elif code in names:
+        frequency += weights.label
+    if page.has_own_summary and code in page.summary:  # a first paragraph is counted as text
+        frequency += weights.summary
+    return frequency
+
+
+def _related_in_front(query: ParsedQuery, names: str, summary: str) -> dict[int, float]:
+    """By term: what its closest related words in the names and the summary are worth."""
+    worth: dict[int, float] = {}
+    for codes, weight in ((names, query.weights.related_name), (summary, query.weights.related_name / 2)):
+        closest: dict[int, float] = {}
+        for code in query.related_in_front.keys() & codes:
+            for number, closeness in query.related_in_front[code]:
+                closest[number] = max(closeness, closest.get(number, 0.0))
+        for number, closeness in closest.items():
+            worth[number] = worth.get(number, 0.0) + weight * closeness
+    return worth
+
+
+def where_found(query: ParsedQuery, page: PageTokens) -> dict[str, list[str]]:
+    """For each query word: the fields that have it, then any related words, each behind a `~`."""
+    fields = {
+        "title": page.names[0],
+        "alias": "".join(page.names[1:]),
+        "folder": page.folder,
+        "summary": page.summary,
+        "tags": page.tags,
+        "heading": page.headings,
+        "text": page.body + page.days,
+        "other": page.extra,
+    }
+    found: dict[str, list[str]] = {}
+    front = query.related_in_front.keys() & "".join([*page.names, page.summary])
+    for number, term in enumerate(query.terms):
+        places = [name for name, text in fields.items() if term.is_in(text)]
+        near = {code for code in front if any(number == other for other, _ in query.related_in_front[code])}
+        near.update(code for code, _ in term.related if not places and code in page.body)
+        found.setdefault(term.word, []).extend(places + sorted(f"~{query.stems[code]}" for code in near))
+    return found

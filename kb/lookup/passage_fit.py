@@ -1,0 +1,106 @@
+"""How well each passage of a page fits a query, whatever the page's own score."""
+
+from math import log
+
+from kb.index.schema import ASIDE, STEPS, day_number
+from kb.lookup.query import ParsedQuery
+from kb.lookup.retrieve import Candidate
+from kb.system.clock import local_day
+
+_SATURATION, _LENGTH_NORM, _USUAL_LENGTH = 1.5, 0.4, 60  # BM25's, for a passage's words
+_SAME_THING = 0.7  # of the best dated passage's coverage
+_QUOTED = 10.0  # as the log of the odds: a quoted phrase decides
+
+Signs = dict[str, list[float]]  # by the name of its weight, a value for each passage
+
+
+def signs_of(query: ParsedQuery, candidate: Candidate) -> Signs:
+    passages, names = candidate.passages, "".join(candidate.tokens.names)
+    codes, headings, contexts = passages.codes, passages.headings, passages.contexts
+    count, everything = len(codes), "".join([*codes, *{*headings, *contexts}])
+    coverage, unnamed, distinctive, context, related, pairs = ([0.0] * count for _ in range(6))
+    named = 0.0
+    for term in query.terms:
+        share, is_named = term.weight / query.total_weight, term.is_in(names)
+        named += share * is_named
+        times: dict[int, float] = {}
+        around: set[int] = set()
+        for code, worth in term.forms:
+            if code in everything:
+                for n in [n for n in range(count) if code in codes[n] or code in headings[n]]:
+                    norm = 1 - _LENGTH_NORM + _LENGTH_NORM * len(codes[n]) / _USUAL_LENGTH
+                    times[n] = times.get(n, 0.0) + worth * (codes[n].count(code) / norm + (code in headings[n]))
+                around.update([n for n in range(count) if code in contexts[n]])
+        rarity = log((count + 1) / (len(times) + 0.5)) / log(2 * count + 2) if count else 0.0
+        for n, frequency in times.items():
+            met = share * frequency / (frequency + _SATURATION)
+            distinctive[n] += met * rarity
+            unnamed[n] += met * (not is_named)
+        for n in around:
+            context[n] += share
+        if is_named:
+            continue
+        seen = around.union(times)
+        for n in seen:
+            coverage[n] += share
+        for code, closeness in term.related:
+            if code in everything:
+                for n in [n for n in range(count) if code in codes[n] or code in headings[n]]:
+                    related[n] += share * closeness * (n not in seen)
+                    seen.add(n)
+    for pair in filter(everything.__contains__, query.pairs):
+        for n in [n for n in range(count) if pair in codes[n] or pair in headings[n]]:
+            pairs[n] += 1 / len(query.pairs)
+    fits = {own: len(query.codes.intersection(own)) / len(own) for own in {*headings} if own}
+    return {
+        "coverage": [named + each for each in coverage],
+        "named": [named] * count,
+        "unnamed": unnamed,
+        "distinctive": distinctive,
+        "own_heading": [fits.get(own, 0.0) for own in headings],
+        "context": context,
+        "related": related,
+        "pairs": pairs,
+        "length": [log(1 + len(own) / 8) for own in codes],
+        "steps": [kind == STEPS for kind in passages.kinds],
+        "aside": [-(kind == ASIDE and not unnamed[n]) for n, kind in enumerate(passages.kinds)],
+    }
+
+
+def newness(query: ParsedQuery, signs: dict[Candidate, Signs]) -> dict[Candidate, dict[int, float]]:
+    """Of the passages that have about the same words of the query at different days, the latest gains most."""
+    today = day_number(local_day())
+    dated = [
+        (day, own["coverage"][n], candidate, n)
+        for candidate, own in signs.items()
+        for n, day in enumerate(candidate.passages.days)
+        if 0 < day <= today
+    ]
+    best = max([coverage for _, coverage, _, _ in dated], default=0.0)
+    alike = [each for each in dated if each[1] >= _SAME_THING * best > 0]
+    places = {day: place for place, day in enumerate(sorted({each[0] for each in alike}, reverse=True), 1)}
+    found: dict[Candidate, dict[int, float]] = {}
+    if len(places) > 1 and not query.days:
+        # The more days say something about it, the likelier that it changes.
+        changing = log(len(places)) + query.asks_for_latest
+        for day, _, candidate, n in alike:
+            found.setdefault(candidate, {})[n] = changing / places[day]
+    return found
+
+
+def passage_fits(query: ParsedQuery, signs: dict[Candidate, Signs]) -> dict[Candidate, list[float]]:
+    """For each passage, the log of the odds that it holds the answer."""
+    weights, newest = query.weights, newness(query, signs)
+    fits = {}
+    for candidate, own in signs.items():
+        fit = [0.0] * len(candidate.passages.codes)
+        for name, values in own.items():
+            if any(values):
+                weight = getattr(weights, name)
+                fit = [before + weight * value for before, value in zip(fit, values, strict=True)]
+        for n, value in newest.get(candidate, {}).items():
+            fit[n] += weights.newest * value
+        for n, codes in enumerate(candidate.passages.codes if query.phrases else ()):
+            fit[n] += _QUOTED * sum([any(form in codes for form in forms) for forms in query.phrases])
+        fits[candidate] = fit
+    return fits
