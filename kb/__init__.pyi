@@ -7,7 +7,7 @@ from kb.errors import Refused as Refused, SettingsError as SettingsError
 from kb.records import Excerpt as Excerpt, Explanation as Explanation, Heading as Heading, Hit as Hit
 from kb.records import IndexReport as IndexReport, Note as Note, Page as Page, PageInfo as PageInfo
 from kb.records import Record as Record, Repair as Repair, SearchResult as SearchResult, Section as Section
-from kb.records import Passage as Passage, StalePage as StalePage, Drift as Drift
+from kb.records import Embed as Embed, Passage as Passage, StalePage as StalePage, Drift as Drift
 from kb.system.lock import LockBusy as LockBusy
 from kb.index.reader import Reader as Reader
 from kb.lookup.context import Context as Context, Excluded as Excluded, Loaded as Loaded

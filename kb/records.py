@@ -235,6 +235,11 @@ class Hit(PageInfo):
     standing: Standing = None
     wiki: str = ""  # its name
 
+    @property
+    def passages(self) -> list[Passage]:
+        """All of them, in the page's order."""
+        return sorted(filter(None, [self.passage, *self.more_passages]), key=lambda passage: passage.line)
+
 
 class Repair(Record):
     word: str

@@ -829,7 +829,7 @@ class Wiki:
         `save` is a file for this run's ranks, `compare` such a file from before, and `trec` a folder.
         """
         from kb.evaluation.harness import Harness
-        from kb.render.lookups import render_hits
+        from kb.lookup.layout import render_hits
 
         files = [sets] if isinstance(sets, (str, os.PathLike)) else list(sets)
         outputs = [

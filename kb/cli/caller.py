@@ -6,8 +6,8 @@ import time
 from kb.cli.client import read_hook_input, write_all
 from kb.hints import Any, Mapping, Sequence
 from kb.lookup.view import routes_in
-from kb.text.terminal import safe
 from kb.text.quick_json import json_bytes
+from kb.text.terminal import safe
 from kb.usage.log import is_allowed
 from kb.wiki import Wiki
 

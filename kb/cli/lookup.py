@@ -13,7 +13,8 @@ from kb.cli.options import (
     take_limits,
 )
 from kb.hints import Any
-from kb.render.lookups import render_excerpt, render_hits
+from kb.lookup.layout import render_hits
+from kb.render.lookups import render_excerpt
 
 
 def run_shortcut(arguments: list[str], caller: Caller) -> bool:

@@ -64,6 +64,7 @@ OTHER_WIKIS = [
 LOOKUP_OPTIONS = {
     "search": [
         Option("-n", "n", int, 5, "N", "How many hits, up to 1000. Default: 5."),
+        Option("--budget", "budget", int, None, "TOKENS", "Never more than this. Default: 4,000 bytes."),
         *FILTERS,
         Option("--half-life", "half_life", str, None, "PERIOD", "Favour recent pages, such as 90d."),
         Option("--explain", "explain", bool, False, "", "Say why each hit ranks where it does."),

@@ -11,8 +11,8 @@ from kb.errors import KbError
 from kb.notes.placing import Approval, as_approved
 from kb.notes.review import Review
 from kb.render.harvest import render_diff, render_under_review
-from kb.text.terminal import rows
 from kb.text.names import is_timeline
+from kb.text.terminal import rows
 
 _HELP = """y  approve the note, as the diff shows it
 n  skip it: it stays pending

@@ -4,8 +4,8 @@ import re
 
 from kb.edits.page_file import Edit, PageFile
 from kb.errors import KbError, Refused
-from kb.lookup.excerpt import section_span
 from kb.lookup.links import block_span
+from kb.lookup.sections import section_span
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.front_matter import read_front_matter
 from kb.pages.markdown import parse_blocks, plain_text

@@ -11,8 +11,8 @@ from kb.edits.replace import only_place
 from kb.edits.repo_path import as_bound, repo_warning
 from kb.errors import KbError, Refused
 from kb.index.reader import Reader
-from kb.lookup.excerpt import section_span
 from kb.lookup.links import heading_line
+from kb.lookup.sections import section_span
 from kb.lookup.view import LIFT_LIMITS
 from kb.pages.dates import now_spelled_like, parse_day
 from kb.pages.key_lines import normal_key

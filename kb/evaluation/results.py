@@ -40,12 +40,13 @@ class Coverage(Record):
 class AnswerScores(Record):
     """What the printed text does for a reader. Each is null where the set has no such lookups."""
 
-    answered: (
-        Rate | None
-    )  # of the lookups that give an `answer`: one of its texts is in the first 2,000 bytes
+    answered: Rate | None  # of the lookups that give an `answer`: one of its texts is printed
     kinds: dict[str, Rate]  # the same, by kind
+    usable: Rate | None  # all of their `parts` are printed; without parts, as `answered`
+    usable_kinds: dict[str, Rate]
     flagged: Rate | None  # of the unanswerable ones: said to have no answer
     false_alarms: Rate  # of the others: said to have none
+    high_answered: Rate | None  # of the outputs with high confidence: those that hold the answer
 
 
 class Baseline(Record):
@@ -97,7 +98,7 @@ class SetReport(Record):
     baselines: list[Baseline] | None = None
     comparison: Comparison | None = None
     answers: AnswerScores | None = None  # null unless the set has answers or unanswerable lookups
-    unanswered: list[str] | None = None  # their queries
+    unanswered: list[str] | None = None  # the queries whose output is not usable
 
 
 class Evaluation(Record):

@@ -1,6 +1,7 @@
 """Running a set's lookups through a search, and scoring what comes back."""
 
-from collections.abc import Callable
+from collections import ChainMap
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from time import perf_counter
 
@@ -9,8 +10,8 @@ from kb.evaluation.answers import Answer, same_heading
 from kb.evaluation.metrics import DEPTH, SHOWN, Rate, Scores, Spread
 from kb.evaluation.results import AnswerScores, Miss, SectionScores, SetReport
 from kb.evaluation.sets import LookupSet, comparable
-from kb.lookup.answers import ANSWER_BYTES
-from kb.records import SearchResult
+from kb.lookup.pack import ANSWER_BYTES
+from kb.records import Confidence, SearchResult
 
 Search = Callable[[str, int], SearchResult]
 Render = Callable[[SearchResult], str]
@@ -25,16 +26,30 @@ class Outcome:
     milliseconds: float
     right_section: bool = False
     printed: str | None = None
-    is_flagged: bool = False  # as having no answer
+    confidence: Confidence = "medium"
 
     @property
     def output(self) -> bytes:
         return (self.printed or "").encode("utf-8", "replace")
 
+    def _shows(self, text: str) -> bool:
+        return comparable(text) in comparable(self.output[:ANSWER_BYTES].decode("utf-8", "ignore"))
+
     @property
     def is_answered(self) -> bool:
-        seen = comparable(self.output[:ANSWER_BYTES].decode("utf-8", "ignore"))
-        return any(comparable(text) in seen for text in self.answer.lookup.answer)
+        lookup = self.answer.lookup
+        return (
+            any(map(self._shows, lookup.answer)) if lookup.answer else bool(lookup.parts) and self.is_usable
+        )
+
+    @property
+    def is_usable(self) -> bool:
+        parts = self.answer.lookup.parts
+        return all(map(self._shows, parts)) if parts else self.is_answered
+
+    @property
+    def is_asked(self) -> bool:
+        return bool(self.answer.lookup.answer or self.answer.lookup.parts)
 
     @property
     def rank(self) -> int | None:
@@ -47,18 +62,17 @@ class Outcome:
 
 def run_lookup(answer: Answer, search: Search, render: Render) -> Outcome:
     started = perf_counter()
-    result = search(answer.lookup.query, DEPTH)
+    result = search(
+        answer.lookup.query, SHOWN
+    )  # as a reader gets it: more hits would take room from passages
     milliseconds = (perf_counter() - started) * 1000
-    ranked = [hit.path for hit in result.hits]
-    result.hits = result.hits[:SHOWN]
+    ranked = [hit.path for hit in search(answer.lookup.query, DEPTH).hits]
     right_section = any(
         hit.path in answer.paths and same_heading(answer.section, hit.section.heading)
         for hit in result.hits
         if answer.section and hit.section
     )
-    return Outcome(
-        answer, ranked, milliseconds, right_section, render(result) + "\n", result.confidence == "low"
-    )
+    return Outcome(answer, ranked, milliseconds, right_section, render(result) + "\n", result.confidence)
 
 
 def answerable(outcomes: list[Outcome]) -> list[Outcome]:
@@ -73,14 +87,21 @@ def score(outcomes: list[Outcome]) -> Scores:
 def score_answers(lookup_set: LookupSet, outcomes: list[Outcome]) -> AnswerScores | None:
     if not lookup_set.has_questions:
         return None
-    asked = [outcome for outcome in outcomes if outcome.answer.lookup.answer]
-    flags = [outcome.is_flagged for outcome in outcomes if not outcome.answer.lookup.is_answerable]
+    asked = [each for each in outcomes if each.is_asked]
+    unanswerable = [each for each in outcomes if not each.answer.lookup.is_answerable]
     kinds = _by_kind(lookup_set, asked)
+
+    def share(values: list[bool]) -> Rate | None:
+        return metrics.rate(values) if values else None
+
     return AnswerScores(
-        answered=metrics.rate([outcome.is_answered for outcome in asked]) if asked else None,
-        kinds={kind: metrics.rate([outcome.is_answered for outcome in kinds[kind]]) for kind in kinds},
-        flagged=metrics.rate(flags) if flags else None,
-        false_alarms=metrics.rate([outcome.is_flagged for outcome in answerable(outcomes)]),
+        answered=share([each.is_answered for each in asked]),
+        kinds={kind: metrics.rate([each.is_answered for each in kinds[kind]]) for kind in kinds},
+        usable=share([each.is_usable for each in asked]),
+        usable_kinds={kind: metrics.rate([each.is_usable for each in kinds[kind]]) for kind in kinds},
+        flagged=share([each.confidence == "low" for each in unanswerable]),
+        false_alarms=metrics.rate([each.confidence == "low" for each in answerable(outcomes)]),
+        high_answered=share([each.is_answered for each in asked + unanswerable if each.confidence == "high"]),
     )
 
 
@@ -90,16 +111,20 @@ def pool_answers(parts: list[AnswerScores]) -> AnswerScores:
     def pooled(rates: list[Rate | None]) -> Rate | None:
         return metrics.pool_rates(known) if (known := list(filter(None, rates))) else None
 
-    kinds = {
-        kind: [part.kinds[kind] for part in parts if kind in part.kinds]
-        for part in parts
-        for kind in part.kinds
-    }
+    def by_kind(each: list[Mapping[str, Rate]]) -> dict[str, Rate]:
+        return {
+            kind: metrics.pool_rates([own[kind] for own in each if kind in own])
+            for kind in ChainMap(*map(dict, each))
+        }
+
     return AnswerScores(
         answered=pooled([part.answered for part in parts]),
-        kinds={kind: metrics.pool_rates(rates) for kind, rates in kinds.items()},
+        kinds=by_kind([part.kinds for part in parts]),
+        usable=pooled([part.usable for part in parts]),
+        usable_kinds=by_kind([part.usable_kinds for part in parts]),
         flagged=pooled([part.flagged for part in parts]),
         false_alarms=metrics.pool_rates([part.false_alarms for part in parts]),
+        high_answered=pooled([part.high_answered for part in parts]),
     )
 
 
@@ -118,9 +143,7 @@ def _by_kind(lookup_set: LookupSet, outcomes: list[Outcome]) -> dict[str, list[O
 
 def report_set(lookup_set: LookupSet, outcomes: list[Outcome]) -> SetReport:
     ranked = answerable(outcomes)
-    unanswered = [
-        each.answer.lookup.query for each in ranked if each.answer.lookup.answer and not each.is_answered
-    ]
+    unanswered = [each.answer.lookup.query for each in ranked if each.is_asked and not each.is_usable]
     return SetReport(
         name=lookup_set.name,
         file=lookup_set.file,

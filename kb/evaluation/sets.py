@@ -29,6 +29,7 @@ class Lookup:
     kind: str
     section: str | None
     answer: tuple[str, ...] = ()  # any of these in the output answers it
+    parts: tuple[str, ...] = ()  # and all of these make the output usable
 
     @property
     def is_answerable(self) -> bool:
@@ -49,7 +50,7 @@ class LookupSet:
     @property
     def has_questions(self) -> bool:
         """Whether what is printed can be judged."""
-        return any(lookup.answer or not lookup.is_answerable for lookup in self.lookups)
+        return any(lookup.answer or lookup.parts or not lookup.is_answerable for lookup in self.lookups)
 
     @property
     def name(self) -> str:
@@ -114,13 +115,11 @@ def _lookup(entry: object, is_qmd: bool) -> Lookup:
     names = expect if isinstance(expect, list) else [expect]
     if not isinstance(query, str) or not query.strip():
         raise KbError("`query` must be some text")
-    answers = entry.get("answer") or []
-    answers = answers if isinstance(answers, list) else [answers]
-    is_unanswerable = expect == [] and not answers and (entry.get("kind") == "none" or "answer" in entry)
+    is_unanswerable = (
+        expect == [] and not entry.get("answer") and (entry.get("kind") == "none" or "answer" in entry)
+    )
     if not (names or is_unanswerable) or not all(isinstance(name, str) and name.strip() for name in names):
         raise KbError(f'`{expect_key}` must name one page or more, or be [] with "kind": "none"')
-    # Sets had no such field at first, so one of another shape is somebody's own.
-    answers = [text for text in answers if isinstance(text, str) and comparable(text)]
     for key in (kind_key, "section"):
         if not isinstance(entry.get(key), str | None):
             raise KbError(f"`{key}` must be text")
@@ -128,7 +127,15 @@ def _lookup(entry: object, is_qmd: bool) -> Lookup:
         query, names = _qmd_words(query), [_QMD_COLLECTION.sub("", str(name)) for name in names]
     check_query(query)
     kind, section = entry.get(kind_key) or "other", entry.get("section") or None
-    return Lookup(query, tuple(map(str, names)), kind, section, tuple(answers))
+    return Lookup(
+        query, tuple(map(str, names)), kind, section, _texts(entry.get("answer")), _texts(entry.get("parts"))
+    )
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    """Sets had no such fields at first, so one of another shape is somebody's own."""
+    values = value if isinstance(value, list) else [value]
+    return tuple(text for text in values if isinstance(text, str) and comparable(text))
 
 
 def comparable(text: str) -> str:

@@ -8,7 +8,7 @@ from kb.config import Config
 from kb.freshness.drift import find_drift
 from kb.freshness.judge import also_stale, bound_commits, judge_page, unchecked_from
 from kb.index.reader import Reader
-from kb.lookup.excerpt import section_span
+from kb.lookup.sections import section_span
 from kb.records import Page, Record, StalePage, is_project
 from kb.text.encoding import split_lines
 from kb.text.names import fold

@@ -167,7 +167,9 @@ def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields
 
 def _comments(parsed: ParsedPage) -> str:
     body = parsed.body
-    return without_data(" ".join(body[start:end] for start, end in parsed.unshown))[: _MAX_DISTINCT_BYTES // 4]
+    return without_data(" ".join(body[start:end] for start, end in parsed.unshown))[
+        : _MAX_DISTINCT_BYTES // 4
+    ]
 
 
 def _is_log_like(page: Page) -> bool:

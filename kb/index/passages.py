@@ -7,7 +7,7 @@ from kb.index.schema import ASIDE, FIELD_KEY, PLAIN, STEPS, PagePassages, day_nu
 from kb.index.wording import searchable, without_destinations
 from kb.pages.markdown import plain_text
 from kb.pages.parse import ParsedPage
-from kb.pages.passages import Bond, CutPage, cut_page
+from kb.pages.passages import Bond, CutPage, cut_page, steps_under_headings
 from kb.pages.sentences import split_sentences
 from kb.text.encoding import well_formed
 from kb.text.tokens import Tokenizer, token_code
@@ -17,7 +17,8 @@ def stored_passages(parsed: ParsedPage, tokenizer: Tokenizer) -> tuple[PagePassa
     """With the tokens of the dates in them."""
     cut = cut_page(parsed)
     pieces, written = cut.pieces, day_number(parsed.page.date)
-    codes, destinations, mentioned = [], [], {}
+    codes, destinations = [], []
+    mentioned: dict[str, None] = {}
     for piece, days in zip(pieces, cut.days, strict=True):
         text, taken = without_destinations(piece.text)
         marked = [token for day in filter(None, [*days.mentioned, days.own]) for token in day_tokens(day)]
@@ -29,15 +30,17 @@ def stored_passages(parsed: ParsedPage, tokenizer: Tokenizer) -> tuple[PagePassa
     trails = list(_trails(cut))
     headings, contexts = [], []
     for run in cut.passages:
-        *above, own = trails[run.start] or [None]
+        above, own = trails[run.start][:-1], trails[run.start][-1:]
         needed = {n for number in run for n in cut.needs[number] if n not in run}
-        headings.append("" if own is None else codes[own])
+        headings.append("".join([codes[n] for n in own]))
         contexts.append("".join([codes[n] for n in {*above, *needed}] + [destinations[n] for n in run]))
     stored = PagePassages(
         texts=[well_formed(piece.text) for piece in pieces],
         lines=[piece.line for piece in pieces],
         needs=cut.needs,
-        bound={number for number, bond in enumerate(cut.bonds) if bond >= Bond.STEP},
+        bound={number for number, bond in enumerate(cut.bonds) if bond >= Bond.STEP}.union(
+            steps_under_headings(pieces)
+        ),
         runs=[(run.start, run.stop) for run in cut.passages],
         kinds="".join(_kind_of(cut, run) for run in cut.passages),
         codes=["".join(codes[run.start : run.stop]) for run in cut.passages],

@@ -11,11 +11,12 @@ from kb.lint.survey import Fault, ResolvedLink, Survey, digest
 from kb.lint.words import runs, weight, words
 from kb.lookup.unpublished import git_ignored
 from kb.pages.links import ONLY_REFERS
+from kb.pages.sentences import split_sentences
 from kb.records import Page
 
 _QUOTE_WORDS = 8
 _SENTENCE_WORDS = 6  # a shorter quote counts if it is a whole sentence of the private page
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。！？]|\n(?=\s*(?:[-*+>#|]|\d+\.|\n))")
+_BLOCK_END = re.compile(r"\n(?=\s*(?:[-*+>#|]|\d+\.|\n))")
 _SHORT_FIELD = re.compile(r"""^["']?[\w-]+["']? ?[:=](?: ?\S+){0,3}$|^ *- \S+$""")
 _HEADING = re.compile(r"\A#.*")
 _REFERENCE = re.compile(r"^\[[^\]]+\]: \S+$")
@@ -86,7 +87,8 @@ class _PrivateWording:
         for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
             text = "\n".join(lines[start:end])
             own.update(runs(words(text), _QUOTE_WORDS))
-            for sentence in map(words, _SENTENCE_END.split(_HEADING.sub("", text))):
+            blocks = _BLOCK_END.split(_HEADING.sub("", text))
+            for sentence in (words(each) for block in blocks for _, each in split_sentences(block)):
                 is_short = _SENTENCE_WORDS <= weight(sentence[: _QUOTE_WORDS * 2]) < _QUOTE_WORDS
                 if is_short and sentence not in names:
                     self._sentences[next(runs(sentence, _SENTENCE_WORDS))][tuple(sentence)] = page.path

@@ -13,6 +13,7 @@ from kb.lint.survey import Survey
 from kb.pages.body import read_body
 from kb.pages.dates import find_days
 from kb.pages.markdown import CODE_SPAN, Block, plain_text
+from kb.pages.sentences import split_sentences
 from kb.records import Page
 from kb.text.names import is_timeline
 
@@ -34,7 +35,7 @@ _OTHER_TIME = re.compile(
 # Headings below which a page is still describing its own subject.
 _ABOUT_ITSELF = re.compile(r"\W*(?:current )?(?:status|overview|summary|details|about|facts|metadata)", re.I)
 _REASON = re.compile(r",? (?:so|because|which) ")
-_SENTENCE_END = re.compile(r"(?<=[.;!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+")
+_AFTER_SEMICOLON = re.compile(r"(?<=;\s)")
 _QUOTED = re.compile(r'"[^"]{0,1000}"|“[^“”]{0,1000}”')
 _LABELLED = re.compile(r"(?:\*\*|\[\[)?[^\s:|][^:|]{0,60}?:(?:\*\*|:)?\s")
 _LINK = re.compile(r"\[\[[^\[\]]+\]\]|\[[^\[\]]+\]\([^()]+\)")
@@ -148,7 +149,7 @@ def _depth(block: Block, line: str) -> int:
 
 
 def _introduces_now(text: str) -> bool:
-    last = _SENTENCE_END.split(text)[-1]
+    *_, last = "", *_clauses(text)
     is_other_time = is_timeline(text) or _OTHER_TIME.search(last) or _is_dated(text)
     return not (is_other_time or _SUPPOSED.search(last) or _NOT_NOW.search(last))
 
@@ -174,14 +175,17 @@ def _sentences(passage: str) -> Iterator[tuple[int, str]]:
     # One word in code is a name or a value. More is a command or a message.
     passage = CODE_SPAN.sub(lambda span: _gap(span) if " " in span[2] else span[0], passage)
     passage = _QUOTED.sub(lambda quote: _gap(quote) if " " in quote[0] else quote[0], passage)
-    start = offset = 0
-    for end in [*(match.end() for match in _SENTENCE_END.finditer(passage)), len(passage)]:
-        sentence = _plain(passage[start:end])
+    offset = 0
+    for clause in _clauses(passage):
+        sentence = _plain(clause)
         claim = _REASON.split(sentence)[0]  # "X is archived, so do not use it" denies nothing
         if claim and not (_SUPPOSED.search(sentence) or _NOT_NOW.search(claim) or _is_dated(sentence)):
             yield offset, claim
-        offset += passage.count("\n", start, end)
-        start = end
+        offset += clause.count("\n")
+
+
+def _clauses(text: str) -> list[str]:
+    return [clause for _, sentence in split_sentences(text) for clause in _AFTER_SEMICOLON.split(sentence)]
 
 
 def _is_log_row(row: dict[str, str], links: Mapping[str, Page | None]) -> bool:

@@ -1,7 +1,7 @@
 """When a lookup uses meaning: if told to, or if it is switched on and the words alone leave doubt."""
 
 from kb.errors import IndexDamaged, KbError
-from kb.lookup.confidence import doubt_of, signs_of
+from kb.lookup.confidence import doubt_of
 from kb.lookup.retrieve import Source
 from kb.lookup.search import Ranking
 from kb.lookup.view import View
@@ -20,9 +20,8 @@ def with_meaning(views: list[View], ranking: Ranking, deep: bool | None) -> Rank
         for view, search, source in zip(views, searches, ranking.sources, strict=True):
             if deep:
                 search.update(source.reader, view.cache.progress)
-            best = [page.path for page in ranking.pages if page.candidate.source is source]
-            meaning = search.meaning_of(ranking.query, source.within, best)
-            if best and not meaning:  # it has no vectors yet
+            meaning = search.meaning_of(ranking, source)
+            if not meaning and any(page.candidate.source is source for page in ranking.pages):
                 return ranking
             sources.append(Source(source.reader, source.within, source.label, meaning))
         return Ranking(ranking.query, sources, ranking.limit, ranking.half_life)
@@ -35,4 +34,4 @@ def with_meaning(views: list[View], ranking: Ranking, deep: bool | None) -> Rank
 def _leaves_doubt(ranking: Ranking) -> bool:
     pages = ranking.pages
     leads = bool(pages) and all(pages[0].score >= _CLEAR_LEAD * other.score for other in pages[1:2])
-    return not (ranking.is_named or (leads and doubt_of(ranking, signs_of(ranking)) <= _LITTLE_DOUBT))
+    return not (ranking.is_named or (leads and doubt_of(ranking) <= _LITTLE_DOUBT))

@@ -1,14 +1,15 @@
 """`kb get`: the part of a page that was asked for, within limits."""
 
-from kb.errors import KbError, NoAnswer
+from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.index.schema import day_text
 from kb.lookup.find import find_page
-from kb.lookup.links import backlinks, block_span, heading_line
+from kb.lookup.links import backlinks, fragment_span
 from kb.lookup.resolve import Match
+from kb.lookup.sections import section_span
 from kb.pages.files import MAX_PAGE_BYTES, content_hash
-from kb.pages.outline import own_timeline, section_lines, timelines
-from kb.records import HEADING, Excerpt, Heading, Page, Passage, page_info
+from kb.pages.outline import own_timeline, timelines
+from kb.records import Excerpt, Heading, Page, Passage, page_info
 from kb.text.encoding import split_lines
 from kb.text.wording import clip
 
@@ -19,35 +20,18 @@ _BACKLINKS_NAMED = 3
 _TIMELINE_ENTRIES, _TIMELINE_BYTES = 5, 400
 
 
-def section_span(page: Page, heading: str, total_lines: int) -> tuple[int, int]:
-    """The first and last line of a heading's section, subsections included, or of a ^block."""
-    if span := block_span(page, heading):
-        return span
-    start = heading_line(page, heading)
-    if start is None:
-        known = "".join(f"\n  {clip(text, 80)}" for _, text, _ in page.outline[:30])
-        advice = f"Its headings are:{known}" if known else "It has no headings."
-        raise NoAnswer(f"{page.path} has no heading {heading!r}. {advice}")
-    last = min(section_lines(page.outline, start)[-1], total_lines)
-    return start, min(last, dict(page.bullet_sections).get(start, total_lines))
-
-
 def make_excerpt(
     reader: Reader, name: str, section: str | None, lines: int | None, start: int | None, full: bool
 ) -> tuple[Page, Excerpt]:
     match, heading = find_page(reader, name, or_record=True)
-    found = (
-        heading
-        if heading and (block_span(match.page, heading) or heading_line(match.page, heading))
-        else None
-    )
-    section = section or found  # a link to a heading that has gone still opens its page
+    linked = fragment_span(match.page, heading) if heading else None  # a heading that has gone opens the page
     if (lines is not None and lines < 0) or (start is not None and start < 1):
         raise KbError("--lines must be 0 or more, and --from 1 or more")
     page, config = match.page, reader.config
     data, status = reader.read(page)
     all_lines = split_lines(reader.decoded(page, data))
-    first, last = section_span(page, section, len(all_lines)) if section else (1, len(all_lines))
+    first, last = section_span(page, section, len(all_lines)) if section else linked or (1, len(all_lines))
+    section, last = section or (heading if linked else None), min(last, len(all_lines))
     first = start or (page.body_line if page.log else first)
     if first > max(last, 1):
         raise KbError(f"--from {first} is past the end: the last line is {last}")
@@ -61,7 +45,7 @@ def make_excerpt(
         **page_info(config, page),
         via=match.via,
         name=name,
-        missing_heading=None if found else heading,
+        missing_heading=None if linked else heading,
         repos=page.repos,
         repo_paths=[config.repo_path(repo) for repo in page.repos],
         urls=page.urls,
@@ -85,18 +69,22 @@ def _later_timeline(reader: Reader, match: Match, lines_shown: int) -> list[Pass
     if not (lines := own_timeline(outline) or next(iter(timelines(outline)), None)):
         return []
     heading = next(text for _, text, line in outline if line == lines.start)
-    sentences = reader.sentences(match.address)
-    entries: list[Passage] = []
-    for kind, line, day, text in zip(
-        sentences.kinds, sentences.lines, sentences.days, sentences.texts.split("\n"), strict=False
-    ):
-        if line in lines and kind.upper() != HEADING:
-            if kind.islower() and entries:
-                entries[-1].text = clip(f"{entries[-1].text} {text}", _TIMELINE_BYTES)
-            else:
-                entries.append(
-                    Passage(text=clip(text, _TIMELINE_BYTES), line=line, date=day_text(day), heading=heading)
+    stored, entries = reader.passages(match.address), []
+    for number, (line, written) in enumerate(zip(stored.lines, stored.texts, strict=True)):
+        if line in lines and not written.startswith(("#", " ", "\t")) and line != lines.start:
+            text, day = written.rstrip(), day_text(stored.days[stored.passage_of(number)])
+            end, shown = line + text.count("\n"), clip(text, _TIMELINE_BYTES)
+            entries.append(
+                Passage(
+                    text=shown,
+                    line=line,
+                    end_line=end,
+                    heading=heading,
+                    headings=[heading],
+                    date=day,
+                    clipped=shown != text,
                 )
+            )
     newest = sorted(entries, key=lambda entry: (entry.date or "", entry.line), reverse=True)[
         :_TIMELINE_ENTRIES
     ]

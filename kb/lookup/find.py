@@ -26,4 +26,6 @@ def suggest(reader: Reader, name: str, limit: int = 3) -> list[str]:
     from kb.lookup.search import Ranking
 
     query = ParsedQuery(reader, without_suffix(bare_name(name)))
-    return [page.path for page in Ranking(query, [Source(reader, reader.without_records())], limit).pages[:limit]]
+    return [
+        page.path for page in Ranking(query, [Source(reader, reader.without_records())], limit).pages[:limit]
+    ]

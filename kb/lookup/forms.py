@@ -43,7 +43,9 @@ def identifier_parts(chunk: str) -> tuple[str, list[str]]:
     """The name and its words, if it is written as code is. `real-time` and `and/or` are only words."""
     name = chunk.strip("\"'`*()[]{}<>,;:!?.")
     parts, joined = chunk_words(name)
-    is_plain = all(word.isalpha() and word[1:] in (word[1:].lower(), word[1:].upper()) for word in _pieces(name))
+    is_plain = all(
+        word.isalpha() and word[1:] in (word[1:].lower(), word[1:].upper()) for word in _pieces(name)
+    )
     return name, parts if joined and (name[:2] == "--" or not is_plain) and len(parts) > 1 else []
 
 

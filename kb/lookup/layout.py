@@ -8,7 +8,7 @@ from kb.text.wording import clip, counted, shell_word
 NO_ANSWER = "The wiki probably does not have this."
 TRAIL_MARK = " > "
 TITLE_BYTES = 70
-_HEADING_BYTES, _SUMMARY_BYTES, _NOTE_BYTES = 80, 300, 240
+_HEADING_BYTES, _SUMMARY_BYTES, _NOTE_BYTES = 160, 300, 240
 _NOTES_SHOWN = 2
 _HOW_MATCHED = {"text": "", "meaning": "by meaning", "link": "by a link", "redirect": "retired name"}
 
@@ -23,7 +23,7 @@ def render_hits(result: SearchResult, colour: bool = False) -> Styled:
     if result.hits and result.unmatched:
         lines.append(style(f"No page has: {clip(', '.join(result.unmatched), 200)}.", YELLOW, colour))
     shown = result.hits[: result.printed]
-    lines += [hit_text(result, number, hit, colour) for number, hit in enumerate(shown, 1)]
+    lines += [hit_text(result, number, hit, hit.passages, colour) for number, hit in enumerate(shown, 1)]
     if len(shown) < len(result.hits) and result.confidence != "low":
         left_out = counted(len(result.hits) - len(shown), "more hit")
         lines.append(style(f"And {left_out}: use --json, or a larger --budget.", DIM, colour))
@@ -36,13 +36,15 @@ def render_hits(result: SearchResult, colour: bool = False) -> Styled:
     return Styled("\n".join(lines).rstrip("\n"))
 
 
-def hit_text(result: SearchResult, number: int, hit: Hit, colour: bool = False) -> str:
+def hit_text(
+    result: SearchResult, number: int, hit: Hit, passages: list[Passage], colour: bool = False
+) -> str:
     """A hit with no passage is only a name, and the heading to open."""
     place = _in_wiki(result, hit.path, hit.wiki)
     standing = f"superseded by {hit.superseded_by}" if hit.superseded_by else "outdated" * hit.outdated
     marks = _HOW_MATCHED.get(hit.match, f"exact {hit.match}"), standing, hit.standing or ""
     is_named = hit.match not in ("text", "meaning", "link")
-    if hit.passage or is_named:
+    if passages or is_named:
         lines = [f"{number}. {headline(hit, place, colour, *marks)}"]
     else:
         lines = [f"{number}. {_named(hit, place, colour, marks)}"]
@@ -50,8 +52,8 @@ def hit_text(result: SearchResult, number: int, hit: Hit, colour: bool = False) 
         lines += ["   " + style(line, DIM, colour) for line in _explanation(hit.score, hit.explain)]
     if is_named and hit.summary:
         lines.append("   " + one_line(clip(hit.summary, _SUMMARY_BYTES // min(number, 2))))
-    if hit.passage:
-        lines += [*passage_lines([hit.passage, *hit.more_passages], hit.path, colour), ""]
+    if passages:
+        lines += [*passage_lines(passages, hit.path, colour), ""]
     return "\n".join(lines)
 
 
@@ -71,11 +73,15 @@ def _named(page: PageInfo, place: str, colour: bool, facts: Sequence[str]) -> st
 
 def passage_lines(passages: Sequence[Passage], path: str, colour: bool = False) -> list[str]:
     """In the page's order. A heading is not repeated, nor a date that the path or the text gives."""
-    lines, headings, date = [], None, None
+    lines, date = [], None
+    headings: list[str] = []
     for passage in sorted(passages, key=lambda passage: passage.line):
         label = f"-- L{passage.line}" + (f"-{passage.end_line}" if passage.end_line > passage.line else "")
         if passage.headings and passage.headings != headings:
-            label += f" § {printed_trail(passage.headings)}"
+            shared = sum(
+                [headings[: n + 1] == passage.headings[: n + 1] for n in range(len(passage.headings) - 1)]
+            )
+            label += f" § {printed_trail(passage.headings[shared:])}"
         if passage.date != date and (passage.date or "undated") not in f"{label} {passage.text} {path}":
             label += f" ({passage.date or 'undated'})"
         lines += [style(label, DIM, colour), *passage_body(passage, colour)]
@@ -86,7 +92,9 @@ def passage_lines(passages: Sequence[Passage], path: str, colour: bool = False) 
 def passage_body(passage: Passage, colour: bool = False) -> list[str]:
     lines = [safe(passage.text)]
     for embed in passage.embeds:
-        label = f"-- embedded from {embed.path}:{embed.line}" + (", which has more" if embed.truncated else "")
+        label = f"-- embedded from {embed.path}:{embed.line}" + (
+            ", which has more" if embed.truncated else ""
+        )
         lines += [style(label, DIM, colour), safe(embed.text)]
     if passage.more:
         lines.append(style(f"-- It goes on: {passage.more}", DIM, colour))

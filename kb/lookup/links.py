@@ -6,6 +6,7 @@ from kb.hints import Iterable
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.lookup.resolve import Match, best_matches, find_matches
+from kb.pages.outline import PAST_ANY_LINE, section_lines
 from kb.records import Page
 from kb.text.names import PAGE_SUFFIXES, bare_name, caseless, fold, own_name, shortest_path, without_suffix
 
@@ -126,6 +127,22 @@ def block_span(page: Page, name: str) -> tuple[int, int] | None:
     is_block = caret and (not before or before.endswith("#"))
     return next(
         ((first, last) for own, first, last in page.blocks if is_block and own.lower() == wanted), None
+    )
+
+
+def fragment_span(page: Page, fragment: str) -> tuple[int, int] | None:
+    """The first and last line of what a link's `#fragment` names. Without one, of the page's text."""
+    if not fragment:
+        return page.body_line, PAST_ANY_LINE
+    return block_span(page, fragment) or (
+        heading_span(page, line) if (line := heading_line(page, fragment)) else None
+    )
+
+
+def heading_span(page: Page, start: int) -> tuple[int, int]:
+    """Of the section that starts at this line, subsections included."""
+    return start, min(
+        section_lines(page.outline, start)[-1], dict(page.bullet_sections).get(start, PAST_ANY_LINE)
     )
 
 

@@ -34,7 +34,9 @@ def neighbours(query: ParsedQuery, subject: Candidate) -> list[tuple[DocAddress,
 
     keys = backlink_keys(reader, subject.page)
     words = [(Occur.Should, reader.term(term.stem)) for term in query.words]
-    for _, address in reader.top(Query.boolean_query([(Occur.Must, reader.any_key(keys)), *words]), _FOLLOWED):
+    for _, address in reader.top(
+        Query.boolean_query([(Occur.Must, reader.any_key(keys)), *words]), _FOLLOWED
+    ):
         other = reader.page(address)
         for number, around, _ in reader.passages(address).links:
             style, target, _, _ = other.links[number]

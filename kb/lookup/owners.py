@@ -37,7 +37,9 @@ def likely_owners(view: View, reader: Reader, name: str, text: str = "") -> list
         [(Occur.MustNot, reader.any_key([IS_SOURCE, IS_COPY, IS_DIGEST]))]
     )
     for limit in _CONSIDERED:
-        found = with_meaning([view], Ranking(ParsedQuery(reader, query), [Source(reader, within)], limit), None).pages
+        found = with_meaning(
+            [view], Ranking(ParsedQuery(reader, query), [Source(reader, within)], limit), None
+        ).pages
         pages = (each.candidate.page for each in found)
         owners = [page.path for page in pages if not (page.generated or _is_chronicle(page))][:_OWNERS]
         if len(owners) == _OWNERS or len(found) < limit:

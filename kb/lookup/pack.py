@@ -2,8 +2,10 @@
 
 from math import exp
 
+from kb.errors import KbError
 from kb.hints import Callable
 from kb.lookup.page_scores import ScoredPage
+from kb.lookup.query import ParsedQuery
 from kb.lookup.retrieve import Candidate
 from kb.lookup.stretches import Stretches
 from kb.lookup.weights import Weights
@@ -13,6 +15,7 @@ from kb.text.wording import clip_around, size_of
 ANSWER_BYTES = 4000
 _USUAL_BYTES, _LABEL_BYTES = 600, 150  # of a passage, and what it costs to set a passage apart
 _SIZE_MATTERS = 0.7
+_USUAL_TOKENS, _BUDGET_MATTERS = 1000, 3
 _REACH = 3  # passages each way
 _BY_SECTION, _BY_STEP = 0.5, 2.0  # how a heading, or a procedure that goes on, changes a neighbour's share
 _NEGLIGIBLE = 0.0005
@@ -29,18 +32,31 @@ class Offer(Record):
     worth: float  # with a share of its neighbours' chances, and for its size
 
 
-def offers_of(pages: list[ScoredPage], weights: Weights) -> list[Offer]:
-    """The likeliest passage, then that of the first page, then the rest by their worth."""
+def checked_budget(budget: int) -> int:
+    if budget < 1:
+        raise KbError("--budget must be more than 0")
+    return budget
+
+
+def least_worth(weights: Weights, tokens: int | None) -> float:
+    """Of a passage that is printed. A reader who gives a larger budget wants longer shots too."""
+    return weights.worth_printing / max((tokens or 0) / _USUAL_TOKENS, 1) ** _BUDGET_MATTERS
+
+
+def passage_chances(pages: list[ScoredPage], weights: Weights) -> list[list[float]]:
+    """That each passage of each page is the one with the answer, given that one of them is."""
     per_point = weights.page / max([1e-9, *(page.score for page in pages)])
     logs = [[fit + per_point * page.score for fit in page.fits] for page in pages]
     most = max([max(each) for each in logs if each], default=0.0)
     odds = [[exp(value - most) for value in each] for each in logs]
     total = sum(map(sum, odds))
-    offers = [
-        offer
-        for page, own in zip(pages, odds, strict=True)
-        for offer in _page_offers(page.candidate, [value / total for value in own], weights)
-    ]
+    return [[value / total for value in each] for each in odds]
+
+
+def offers_of(pages: list[ScoredPage], weights: Weights) -> list[Offer]:
+    """By their worth."""
+    chances = zip(pages, passage_chances(pages, weights), strict=True)
+    offers = [offer for page, own in chances for offer in _page_offers(page.candidate, own, weights)]
     return sorted(offers, key=lambda offer: -offer.worth)
 
 
@@ -63,17 +79,19 @@ def _page_offers(candidate: Candidate, chances: list[float], weights: Weights) -
     offers = []
     for n, share in shares.items():
         size = (sum(map(size_of, passages.texts[slice(*runs[n])])) + _LABEL_BYTES) / _USUAL_BYTES
-        offers.append(Offer(candidate=candidate, number=n, chance=chances[n], worth=share / size**_SIZE_MATTERS))
+        offers.append(
+            Offer(candidate=candidate, number=n, chance=chances[n], worth=share / size**_SIZE_MATTERS)
+        )
     return offers
 
 
 class Packer:
     """Chooses passages until `room` is spent. `cost` says what one page's passages take when printed."""
 
-    def __init__(self, room: int, cost: Cost, stems: list[str]) -> None:
+    def __init__(self, room: int, cost: Cost, query: ParsedQuery) -> None:
         self.room = room
         self.repeating: set[Candidate] = set()  # pages with a passage that another had given already
-        self._cost, self._stems = cost, stems
+        self._cost, self._stems = cost, [term.stem for term in query.words]
         self._chosen: dict[Candidate, tuple[Stretches, int]] = {}  # with what they cost
         self._said: set[str] = set()
 
@@ -96,6 +114,14 @@ class Packer:
                 break
             least_cut = _LEAST_CUT if offer.worth >= _WORTH_CUTTING * least else None
             self.take(offer.candidate, offer.number, least_cut, best=best_of[offer.candidate].number)
+
+    def take_from_top(self, candidate: Candidate, most: int | None = None) -> None:
+        """The page's text in its order, as far as it fits."""
+        stored = candidate.passages
+        for number in [n for n in range(len(stored.runs)) if not stored.is_aside(n)][:most]:
+            is_first = not (most or self._chosen)
+            if not self.take(candidate, number, least_cut=0 if is_first else _LEAST_CUT, best=-1):
+                break
 
     def take(
         self, candidate: Candidate, number: int, least_cut: int | None = None, best: int | None = None

@@ -4,7 +4,7 @@ from kb.index.schema import SUPERSEDES_ANY
 from kb.lookup.page_words import saturation_of, word_signals
 from kb.lookup.passage_fit import Signs, passage_fits, signs_of
 from kb.lookup.query import ParsedQuery
-from kb.lookup.retrieve import Candidate, Closeness
+from kb.lookup.retrieve import Candidate
 from kb.records import MatchKind
 
 _READ = 8  # pages whose passages are weighed
@@ -22,11 +22,10 @@ class ScoredPage:
         signals: Signals,
         fits: list[float],  # of its passages; empty unless it is among the best pages
         signs: Signs,
-        closeness: Closeness | None,
         successor: str | None,
     ) -> None:
         self.candidate, self.signals, self.score = candidate, signals, sum(signals.values())
-        self.fits, self.signs, self.closeness, self.successor = fits, signs, closeness, successor
+        self.fits, self.signs, self.successor = fits, signs, successor
 
     @property
     def path(self) -> str:
@@ -34,16 +33,16 @@ class ScoredPage:
 
     @property
     def match(self) -> MatchKind:
-        if self.candidate.is_named:
-            return self.candidate.match
+        if self.candidate.named_by:
+            return self.candidate.named_by
         return "text" if "words" in self.signals else "link" if self.signals.get("link") else "meaning"
 
 
 def score_pages(query: ParsedQuery, candidates: list[Candidate], half_life: float | None) -> list[ScoredPage]:
     """The best first. An exact name is first by rule. `half_life` is in days."""
     by_words = {each: word_signals(query, each.tokens) for each in candidates}
-    kept = [each for each in candidates if by_words[each] or each.match != "text" or each.link]
-    close, cosines = _closeness(kept, by_words)
+    kept = [each for each in candidates if by_words[each] or each.is_named or each.is_near or each.link]
+    cosines = _cosines(kept, by_words)
     first = {each: by_words[each] | _of_meaning(query, cosines.get(each)) for each in kept}
     totals = {each: sum(first[each].values()) for each in kept}
     kept.sort(key=lambda each: _order(each, totals[each]))
@@ -51,7 +50,7 @@ def score_pages(query: ParsedQuery, candidates: list[Candidate], half_life: floa
     signs = {each: signs_of(query, each) for each in read}
     fits = passage_fits(query, signs)
     if cosines:
-        fits = {each: _with_meaning(query, fits[each], close.get(each), cosines[each][0]) for each in read}
+        fits = {each: _with_meaning(query, fits[each], each, cosines[each][0]) for each in read}
     per_fit = query.weights.best_passage * (query.total_weight or 1)
     passage = {each: per_fit * max([0.0, *fits.get(each, ())]) for each in kept}
     totals = {each: totals[each] + passage[each] for each in kept}
@@ -65,8 +64,7 @@ def score_pages(query: ParsedQuery, candidates: list[Candidate], half_life: floa
         successor = _successor(candidate)
         for name, left in _shares_left(candidate, has_owner and not query.days, successor, half_life).items():
             signals[name] = (left - 1) * sum(signals.values())
-        found = fits.get(candidate, []), signs.get(candidate, {}), close.get(candidate)
-        return ScoredPage(candidate, signals, *found, successor)
+        return ScoredPage(candidate, signals, fits.get(candidate, []), signs.get(candidate, {}), successor)
 
     return sorted(map(scored, kept), key=lambda page: _order(page.candidate, page.score))
 
@@ -76,22 +74,20 @@ def _order(candidate: Candidate, score: float) -> tuple[object, ...]:
     return candidate.name_rank, -round(score, 4), candidate.tokens.path
 
 
-def _closeness(
+def _cosines(
     candidates: list[Candidate], by_words: dict[Candidate, Signals]
-) -> tuple[dict[Candidate, Closeness], dict[Candidate, tuple[float, float]]]:
-    """With each page's two cosines. A page that is not embedded yet keeps the place that its words give it."""
-    close = {}
-    for source in {each.source for each in candidates}:
-        own = {each.tokens.path: each for each in candidates if each.source is source}
-        found = source.meaning.closeness(list(own)) if source.meaning else {}
-        close |= {own[path]: closeness for path, closeness in found.items()}
-    if not any(each.source.meaning for each in candidates):
-        return {}, {}
-    whole, by_word = max([(each.whole, each.by_word) for each in close.values()], default=(0.0, 0.0))
+) -> dict[Candidate, tuple[float, float]]:
+    """Each page's two. One that is not wholly embedded yet keeps the place that its words give it."""
+    found = {each: (own.whole, own.by_word) for each in candidates if (own := each.closeness)}
+    if not found:
+        return {}
+    whole, by_word = max(found.values())
     best = max([sum(signals.values()) for signals in by_words.values()]) or 1
-    shares = {each: sum(by_words[each].values()) / best for each in candidates}
-    cosines = {each: (share * whole, share * by_word) for each, share in shares.items()}
-    return close, cosines | {each: (own.whole, own.by_word) for each, own in close.items()}
+    for each in candidates:
+        if not (each.closeness and each.closeness.is_whole):
+            share = sum(by_words[each].values()) / best
+            found[each] = max(found.get(each, (0.0, 0.0)), (share * whole, share * by_word))
+    return found
 
 
 def _of_meaning(query: ParsedQuery, cosines: tuple[float, float] | None) -> Signals:
@@ -102,8 +98,9 @@ def _of_meaning(query: ParsedQuery, cosines: tuple[float, float] | None) -> Sign
     return {"meaning": query.weights.meaning * whole, "word_meaning": query.weights.word_meaning * by_word}
 
 
-def _with_meaning(query: ParsedQuery, fits: list[float], close: Closeness | None, page: float) -> list[float]:
-    weights, cosines = query.weights, close.passages if close else {}
+def _with_meaning(query: ParsedQuery, fits: list[float], candidate: Candidate, page: float) -> list[float]:
+    """A passage with no vector has its page's cosine."""
+    weights, cosines = query.weights, candidate.closeness.passages if candidate.closeness else {}
     return [
         weights.words_beside_meaning * fit + weights.passage_meaning * (cosines.get(n, page) - _ANY_TEXT)
         for n, fit in enumerate(fits)

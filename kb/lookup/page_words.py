@@ -17,7 +17,10 @@ def saturation_of(query: ParsedQuery) -> float:
 def word_signals(query: ParsedQuery, page: PageTokens) -> dict[str, float]:
     """What each adds to the page's score. Empty if it has no word of the query."""
     weights, body, names = query.weights, page.body, "".join(page.names)
-    front, near = names + page.summary + page.folder + page.tags, _related_in_front(query, names, page.summary)
+    front, near = (
+        names + page.summary + page.folder + page.tags,
+        _related_in_front(query, names, page.summary),
+    )
     norm = 1 - weights.length_norm + weights.length_norm * len(body) / query.average_length
     saturation = weights.saturation * saturation_of(query)
     words = related = exact = 0.0
@@ -44,7 +47,12 @@ def word_signals(query: ParsedQuery, page: PageTokens) -> dict[str, float]:
     if not words:
         return {}
     quoted = sum([any(codes in front or codes in body for codes in forms) for forms in query.phrases])
-    found = {"words": words, "related": related, "identifier": exact, "phrase": 2 * quoted * query.total_weight}
+    found = {
+        "words": words,
+        "related": related,
+        "identifier": exact,
+        "phrase": 2 * quoted * query.total_weight,
+    }
     return found | {"listing": -_LISTING * page.listing * sum(found.values())}
 
 

@@ -29,7 +29,9 @@ def signs_of(query: ParsedQuery, candidate: Candidate) -> Signs:
             if code in everything:
                 for n in [n for n in range(count) if code in codes[n] or code in headings[n]]:
                     norm = 1 - _LENGTH_NORM + _LENGTH_NORM * len(codes[n]) / _USUAL_LENGTH
-                    times[n] = times.get(n, 0.0) + worth * (codes[n].count(code) / norm + (code in headings[n]))
+                    times[n] = times.get(n, 0.0) + worth * (
+                        codes[n].count(code) / norm + (code in headings[n])
+                    )
                 around.update([n for n in range(count) if code in contexts[n]])
         rarity = log((count + 1) / (len(times) + 0.5)) / log(2 * count + 2) if count else 0.0
         for n, frequency in times.items():

@@ -81,7 +81,9 @@ class ParsedQuery:
         self.words = [term for term in self.terms if term.share == 1] or self.terms
         self.total_weight = sum(term.weight for term in self.terms)
         self.choices = self._terms_of(choices) if len(choices) > 1 else [self.words]  # any one will do
-        self.unknown_names = list(dict.fromkeys(filter(None, map(self._unknown_name, " ".join(choices).split()))))
+        self.unknown_names = list(
+            dict.fromkeys(filter(None, map(self._unknown_name, " ".join(choices).split())))
+        )
         self.asks_for_latest = any(word.strip("?,.") in NOW_WORDS for word in text.lower().split())
         if len(self.terms) > 1:
             for number, term in enumerate(self.terms[:_MAX_TERMS_WITH_RELATED]):

@@ -9,6 +9,7 @@ from kb.text.tokens import Tokenizer, is_unspaced
 
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _MAX_CHOICES = 3
+_SHORT = 5  # letters
 
 
 def repair_word(reader: Reader, tokenizer: Tokenizer, word: str) -> tuple[RepairKind, list[str]]:
@@ -22,14 +23,14 @@ def repair_word(reader: Reader, tokenizer: Tokenizer, word: str) -> tuple[Repair
         prefix = word + "." if "." in word else word
         return "completion", _known(reader, dict.fromkeys(_starting_with(reader, prefix), 1.0))
     # A real word that the wiki lacks is no slip: "sideways" did not mean "sidebars", nor "war" "warning".
-    may_be_slip = not (tokenizer.language == "english" and is_english_word(tokenizer.stem(word)))
-    if len(word) == 3 and not may_be_slip:
-        return "spelling", []
+    if tokenizer.language == "english" and is_english_word(tokenizer.stem(word)):
+        halves = _split(reader, tokenizer, word, 3)
+        return "split", halves
     # Edits past the first letters are found among the words that share those; the rest are tried one by one.
     reach = 2 if len(word) < 7 and reader.state.pages < 20_000 else 3
     neighbours = _starting_with(reader, word[:reach])
     likelihood = {other: 0.6 for other in neighbours if other.startswith(word)}
-    if may_be_slip and len(word) > 3:
+    if len(word) > 3:
         near = [other for other in neighbours if abs(len(other) - len(word)) < 2]
         for other in (*near, *_early_edits(word, reach)):
             if other not in likelihood and (odds := _one_edit(word, other)):
@@ -39,7 +40,7 @@ def repair_word(reader: Reader, tokenizer: Tokenizer, word: str) -> tuple[Repair
         return "split", halves
     if not choices and (halves := _compound_parts(reader, word)):
         return "split", halves
-    if may_be_slip and not choices and len(word) > 7:
+    if not choices and len(word) > 7:
         choices = _known(reader, {other: 1.0 for other in neighbours if _within_two_edits(word, other)})
     return "completion" if choices and choices[0].startswith(word) else "spelling", choices
 
@@ -73,8 +74,9 @@ def _one_edit(word: str, other: str) -> float:
     typed, meant = word[index:], other[index:]
     if typed[1:2] + typed[:1] + typed[2:] == meant:
         return 2.0
-    if len(word) == 4 and index == 0:
-        return 0.0
+    if len(word) <= _SHORT:  # many names and acronyms are a letter away from a short word
+        is_doubled = typed[1:] == meant and word[index - 1 : index] == typed[:1]
+        return float(bool(index) and (typed == meant[1:] or is_doubled))
     odds = 1.0 if typed == meant[1:] else 0.6 if meant in (typed[1:], meant[:1] + typed[1:]) else 0.0
     return odds if index else odds / 3
 

@@ -1,10 +1,9 @@
 """What a search returns: its hits, each with the passages that answer."""
 
-from kb.errors import KbError
 from kb.hints import Callable
 from kb.lookup.confidence import confidence_of
 from kb.lookup.layout import hit_text, render_hits
-from kb.lookup.pack import ANSWER_BYTES, Packer, offers_of
+from kb.lookup.pack import ANSWER_BYTES, Packer, checked_budget, least_worth, offers_of
 from kb.lookup.page_scores import ScoredPage
 from kb.lookup.page_words import where_found
 from kb.lookup.passage_fit import passage_fits, signs_of
@@ -39,12 +38,7 @@ def search_result(
         wikis={each.label: handle(each.reader.config.root) for each in ranking.sources if each.label},
         printed=_SHOWN_IF_UNSURE if confidence == "low" and len(pages) <= SHOWN else len(pages),
     )
-    if budget is None:
-        _add_passages(ranking, result, ANSWER_BYTES, size_of, 1.0)
-    else:
-        from kb.text.budget import count_tokens
-
-        _add_passages(ranking, result, checked_budget(budget), count_tokens, 3 * budget / ANSWER_BYTES)
+    _add_passages(ranking, result, budget)
     for hit, page, raised in zip(result.hits, pages, _scores(pages), strict=True) if explain else ():
         signals = page.signals | {"exact_name": raised - page.score}
         rounded = {name: round(value, 4) for name, value in signals.items() if round(value, 4)}
@@ -52,41 +46,44 @@ def search_result(
     return result
 
 
-def checked_budget(budget: int) -> int:
-    if budget < 1:
-        raise KbError("--budget must be more than 0")
-    return budget
-
-
-def _add_passages(
-    ranking: Ranking, result: SearchResult, room: int, measure: Callable[[str], int], scale: float
-) -> None:
-    """Sets how many hits are printed too. `scale` is the budget over the usual one."""
+def _add_passages(ranking: Ranking, result: SearchResult, budget: int | None) -> None:
+    """Sets how many hits are printed too."""
+    room, measure = _room_of(budget)
     places = {page.candidate: number for number, page in enumerate(ranking.pages[: len(result.hits)])}
 
     def cost(candidate: Candidate, passages: list[Passage]) -> int:
         hit = result.hits[places[candidate]]
-        shown = Hit(**vars(hit) | {"passage": next(iter(passages), None), "more_passages": passages[1:]})
-        return measure(hit_text(result, places[candidate] + 1, shown) + "\n")
+        return measure(hit_text(result, places[candidate] + 1, hit, passages) + "\n")
 
-    spent = 0
-    for candidate, number in list(places.items())[: result.printed]:
+    spent, printed = 0, result.printed or 0
+    for candidate, number in list(places.items())[:printed]:
         spent += cost(candidate, [])
         if number and spent > _NAMES_SHARE * room:
-            result.printed = number
+            printed = number
             break
+    result.printed = printed
     while (left := room - measure(render_hits(result) + "\n")) < 0 and result.printed:
         result.printed -= 1
     if ranking.is_named:  # the page was asked for, and the others only mention it
         return
     weights, pages = ranking.query.weights, ranking.pages[: min(result.printed, SHOWN)]
     left = min(left, int(_UNSURE_SHARE * room)) if result.confidence == "low" else left
-    packer = Packer(left, cost, [term.stem for term in ranking.query.words])
-    least = weights.worth_printing / max(scale, 1) ** 2
-    packer.fill(offers_of(pages, weights), pages[0].candidate if pages else None, least)
+    packer = Packer(left, cost, ranking.query)
+    packer.fill(
+        offers_of(pages, weights), pages[0].candidate if pages else None, least_worth(weights, budget)
+    )
     for page, hit in zip(pages, result.hits, strict=False):
         passages = packer.passages(page.candidate)
         hit.passage, hit.more_passages = next(iter(passages), None), passages[1:]
+
+
+def _room_of(budget: int | None) -> tuple[int, Callable[[str], int]]:
+    """With what measures it."""
+    if budget is None:
+        return ANSWER_BYTES, size_of
+    from kb.text.budget import count_tokens
+
+    return checked_budget(budget), count_tokens
 
 
 def _hits(ranking: Ranking, pages: list[ScoredPage]) -> list[Hit]:
@@ -118,7 +115,9 @@ def _best_section(ranking: Ranking, page: ScoredPage) -> Section | None:
     candidate = page.candidate
     if candidate.is_named or not candidate.page.outline:
         return None
-    fits = page.fits or passage_fits(ranking.query, {candidate: signs_of(ranking.query, candidate)})[candidate]
+    fits = (
+        page.fits or passage_fits(ranking.query, {candidate: signs_of(ranking.query, candidate)})[candidate]
+    )
     if not fits:
         return None
     first = candidate.passages.runs[fits.index(max(fits))][0]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from tantivy import DocAddress, Occur, Query
 
-from kb.hints import Iterator, Protocol
+from kb.hints import Iterator
 from kb.index.reader import Reader
-from kb.index.schema import FRONT, IS_COPY, IS_RECORD, PagePassages, page_names
+from kb.index.schema import FRONT, IS_COPY, IS_RECORD, PagePassages, exact_term, page_names
 from kb.lookup.query import NOW_WORDS, ParsedQuery
 from kb.lookup.resolve import Match, find_matches, record_matches
-from kb.records import MatchKind, Page
+from kb.records import MatchKind, Page, Record
 from kb.text.names import bare_name, fold
 from kb.text.symbols import dotted_names
 
@@ -24,19 +24,19 @@ _FRONT_SHARE, _RELATED_SHARE, _RELATED_ENOUGH = 0.6, 0.8, 0.25
 Key = tuple[int, int]
 
 
-class Closeness(Protocol):
+class Closeness(Record):
     """How close a page comes to the query in meaning, as cosines."""
 
     whole: float
-    by_word: float
-    passages: dict[int, float]
+    by_word: float  # matching each word of the query with the closest that the page has
+    weakest: float  # for the word that it matches worst
+    passages: dict[int, float]  # by their numbers
+    is_whole: bool  # else only its start is embedded yet
 
 
-class Meaning(Protocol):
-    def near_pages(self, limit: int) -> list[DocAddress]: ...
-
-    def closeness(self, paths: list[str]) -> dict[str, Closeness]:
-        """Of those that are wholly embedded."""
+class Meaning(Record):
+    near: list[DocAddress]
+    pages: dict[str, Closeness]  # by the `exact_term` of the path
 
 
 class Source:
@@ -55,18 +55,21 @@ class Source:
 class Candidate:
     """A page, and how it was found. What the index has of it is loaded when it is first needed."""
 
-    def __init__(self, source: Source, address: DocAddress, match: MatchKind = "text") -> None:
-        self.source, self.address, self.match = source, address, match
+    def __init__(self, source: Source, address: DocAddress) -> None:
+        self.source, self.address = source, address
+        self.named_by: MatchKind | None = None  # the kind of its name that the query is
         self.tokens = source.reader.tokens(address)
         self.name_rank: tuple[int, ...] = (2 + self.tokens.is_copy,)  # after every rank of an exact name
         self.is_newest = False  # among the pages that have the query's words
+        self.is_near = False  # in meaning
+        self.closeness = source.meaning.pages.get(exact_term(self.tokens.path)) if source.meaning else None
         self.link: tuple[Candidate, float] | None = None  # the page that the query names, and how firmly
         self._page: Page | None = None
         self._passages: PagePassages | None = None
 
     @property
     def is_named(self) -> bool:
-        return self.match not in ("text", "meaning", "link")
+        return bool(self.named_by)
 
     @property
     def page(self) -> Page:
@@ -82,15 +85,15 @@ class Candidate:
 def retrieve(query: ParsedQuery, source: Source, limit: int) -> list[Candidate]:
     found: dict[Key, Candidate] = {}
 
-    def add(address: DocAddress, match: MatchKind = "text") -> Candidate:
+    def add(address: DocAddress) -> Candidate:
         key = address.segment_ord, address.doc
-        found[key] = found.get(key) or Candidate(source, address, match)
+        found[key] = found.get(key) or Candidate(source, address)
         return found[key]
 
     named = _exact_names(source.within, query.text)
     for match in named:
         candidate = add(match.address)
-        candidate.match, candidate.name_rank = match.via, match.rank
+        candidate.named_by, candidate.name_rank = match.via, match.rank
     for reader in _kinds_of_page(query, source.within):
         for address in _by_words(query, reader, limit):
             add(address)
@@ -98,14 +101,14 @@ def retrieve(query: ParsedQuery, source: Source, limit: int) -> list[Candidate]:
     if not query.days and any(candidate.tokens.is_log_like for candidate in best):
         for address in _newest(query, source.within):
             add(address).is_newest = True
-    for address in source.meaning.near_pages(limit) if source.meaning else ():
-        add(address, "meaning")
+    for address in source.meaning.near if source.meaning else ():
+        add(address).is_near = True
     subject = max(best, key=lambda each: query.share_in_name(each.tokens.names), default=None)
     if subject and not named and query.asks_about(subject.tokens.names):
         from kb.lookup.neighbours import neighbours
 
         for address, worth in neighbours(query, subject):
-            add(address, "link").link = subject, worth
+            add(address).link = subject, worth
     return list(found.values())
 
 

@@ -81,7 +81,9 @@ class Stretches:
     def _at(self, piece: int, line: int, text: str, is_clipped: bool = False) -> Passage:
         stored = self._candidate.passages
         number = stored.passage_of(piece)
-        trail = [] if stored.is_aside(number) else [h for _, h, _ in open_headings(self._candidate.page, line)]
+        trail = (
+            [] if stored.is_aside(number) else [h for _, h, _ in open_headings(self._candidate.page, line)]
+        )
         return Passage(
             text=text,
             line=line,

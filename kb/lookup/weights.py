@@ -51,5 +51,5 @@ WEIGHTS = Weights()
 
 # What each sign adds to the log of the odds of no answer: by words alone, and with meaning.
 DOUBT = {
-    "base": (2.31, 6.76),
+    "base": (-1, -1),
 }

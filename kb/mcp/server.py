@@ -14,9 +14,9 @@ from kb.errors import KbError
 from kb.mcp.edit_tools import EDIT_TOOLS
 from kb.mcp.tool import Tool
 from kb.mcp.tools import TOOLS
-from kb.text.terminal import safe
 from kb.text.encoding import well_formed
 from kb.text.quick_json import to_json
+from kb.text.terminal import safe
 from kb.text.wording import clip
 from kb.version import __version__
 from kb.wiki import Wiki
@@ -24,20 +24,24 @@ from kb.wiki import Wiki
 _INSTRUCTIONS = "The user's Markdown wiki. Search it before asking or guessing about their projects."
 
 
-def build_server(wiki: Wiki, *, read_only: bool = False, writable: bool = False) -> Server[Any]:
+def build_server(
+    wiki: Wiki, *, read_only: bool = False, writable: bool = False, structured: bool = False
+) -> Server[Any]:
+    """Results are text alone unless `structured`: many clients drop the text of one that has JSON too."""
     offered = (*TOOLS, *EDIT_TOOLS) if writable else TOOLS
     tools = {tool.name: tool for tool in offered if tool.effect == "reads" or not read_only}
     # A thread keeps the protocol answering while an index builds. One, since a Wiki is not thread-safe.
     one_at_a_time = anyio.CapacityLimiter(1)
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool) for tool in tools.values()])
+        return types.ListToolsResult(tools=[_described(tool, structured) for tool in tools.values()])
 
     async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in tools:
             raise MCPError(types.INVALID_PARAMS, f"no tool {params.name!r}. There are: {', '.join(tools)}")
         call = (wiki, tools[params.name], params.arguments or {})
-        return await anyio.to_thread.run_sync(_answer, *call, limiter=one_at_a_time)
+        text, value, is_error = await anyio.to_thread.run_sync(_answer, *call, limiter=one_at_a_time)
+        return _result(text, value if structured else None, is_error)
 
     return Server(
         "kb",
@@ -56,7 +60,7 @@ def serve_stdio(server: Server[Any]) -> None:
     anyio.run(serve)
 
 
-def _described(tool: Tool) -> types.Tool:
+def _described(tool: Tool, structured: bool) -> types.Tool:
     hints = types.ToolAnnotations(read_only_hint=tool.effect == "reads", open_world_hint=False)
     if tool.effect != "reads":
         hints.destructive_hint = tool.effect == "changes"
@@ -64,23 +68,23 @@ def _described(tool: Tool) -> types.Tool:
         name=tool.name,
         description=tool.about,
         input_schema=tool.schema,
-        output_schema=tool.output_schema,
+        output_schema=tool.output_schema if structured else None,
         annotations=hints,
     )
 
 
-def _answer(wiki: Wiki, tool: Tool, given: dict[str, Any]) -> types.CallToolResult:
-    """What the command prints, as text and under --json, whether it succeeds or fails."""
+def _answer(wiki: Wiki, tool: Tool, given: dict[str, Any]) -> tuple[str, dict[str, Any], bool]:
+    """What the command prints, as text and under --json, and whether it failed."""
     try:
         arguments = _checked(tool, given)
         result = tool.call(wiki, **arguments)
-        return _result(tool.render(result, arguments), result.to_dict(), is_error=False)
+        return tool.render(result, arguments), result.to_dict(), False
     except KbError as error:
         failure = error
     except OSError as error:  # without the file's name, which may be a hidden page's
         failure = KbError(f"input or output: {error.strerror}. Try `kb doctor`")
     remark = "\n(No tool has --force. If it is needed, ask the user.)" * ("--force" in str(failure))
-    return _result(f"{failure}{remark}", {"error": str(failure), **failure.details()}, is_error=True)
+    return f"{failure}{remark}", {"error": str(failure), **failure.details()}, True
 
 
 def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
@@ -100,9 +104,11 @@ def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-def _result(text: str, value: dict[str, Any], is_error: bool) -> types.CallToolResult:
+def _result(text: str, value: dict[str, Any] | None, is_error: bool) -> types.CallToolResult:
     # A file name that is not UTF-8 cannot go on the wire as it is. The text keeps it, as escapes.
     content = types.TextContent(type="text", text=safe(text).encode("utf-8", "backslashreplace").decode())
     return types.CallToolResult(
-        content=[content], structured_content=orjson.loads(well_formed(to_json(value))), is_error=is_error
+        content=[content],
+        structured_content=value and orjson.loads(well_formed(to_json(value))),
+        is_error=is_error,
     )

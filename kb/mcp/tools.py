@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import kb
+from kb.lookup.layout import render_hits
 from kb.mcp.tool import Tool, field, texts
 from kb.notes.stored import KINDS
 from kb.render.context import why_empty
 from kb.render.edits import render_links
 from kb.render.listing import render_listing
-from kb.render.lookups import render_excerpt, render_hits
+from kb.render.lookups import render_excerpt
 from kb.render.notes import render_inbox, render_queued
 from kb.render.reports import render_stale, render_unbound
 from kb.render.tables import render_rows
@@ -51,9 +52,10 @@ TOOLS = (
         "search",
         Wiki.search,
         lambda found, _: render_hits(found),
-        "Find the best pages and the dated passages that answer. Low confidence means the wiki lacks it.",
+        "Find the passages that answer, or learn that the wiki probably has none.",
         query=field("string"),
         n=field("integer", "How many hits", default=5),
+        budget=field("integer", "Tokens; else 4,000 bytes"),
         **_FILTERS,
         half_life=_HALF_LIFE,
         explain=field("boolean", "Say why each hit ranks there"),

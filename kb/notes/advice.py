@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from kb.credentials import credential_in, redacted
@@ -10,8 +11,9 @@ from kb.index.reader import Reader
 from kb.notes.statements import Statement, disagreements, terms_of
 from kb.pages.markdown import plain_text, split_at_code
 from kb.pages.parse import parse_page
-from kb.pages.sentences import written_sentences
-from kb.records import CODE, FIELD, HEADING, ROW, Note, Record
+from kb.pages.passages import MAX_PIECES
+from kb.pages.pieces import find_pieces
+from kb.records import Note, Record
 from kb.text.names import fold, is_timeline
 
 _LONGEST_COMPARED = 2000
@@ -106,20 +108,29 @@ def _words_of(note: Note) -> str:
 def _passages(reader: Reader, path: str, text: str) -> tuple[list[str], list[_Compared]]:
     """With the terms of the page's title."""
     parsed, tokenizer = parse_page(reader.config, path, text), reader.tokenizer
-    title, found = terms_of(tokenizer, parsed.page.title), []
-    heading, header, previous = None, "", ""
-    for kind, line, written in written_sentences(parsed):
-        words = written if kind == CODE else plain_text(written, _LONGEST_COMPARED)
-        heading = words if kind == HEADING else heading
-        header = "" if kind != ROW else header if previous == ROW else words
-        previous = kind
-        if kind != HEADING and not credential_in(written):
-            about = title + terms_of(tokenizer, f"{heading or ''} {header}")
-            is_history = is_timeline(heading)
-            statement = Statement(tokenizer, _TIMELINE_PARTS.sub("", words) if is_history else words, about)
-            is_prose = kind not in (ROW, CODE, FIELD) and "[" not in written
-            passage = PagePassage(text=written, line=line, heading=heading, is_prose=is_prose)
-            found.append(_Compared(passage, statement, is_history))
+    title, lines, found = terms_of(tokenizer, parsed.page.title), parsed.text.split("\n"), []
+    heading, header = None, None
+    for piece in islice(find_pieces(parsed), MAX_PIECES):
+        header = (header or plain_text(piece.text, _LONGEST_COMPARED)) if piece.kind == "row" else None
+        if piece.kind == "heading":
+            heading = next((own for _, own, line in parsed.page.outline if line == piece.line), heading)
+            continue
+        about, is_history = (
+            title + terms_of(tokenizer, f"{heading or ''} {header or ''}"),
+            is_timeline(heading),
+        )
+        for line, written in piece.statements():
+            # One that a comment interrupts is not in the file as it is here.
+            if written in "\n".join(lines[line - 1 : line + written.count("\n")]) and not credential_in(
+                written
+            ):
+                words = written if piece.kind == "code" else plain_text(written, _LONGEST_COMPARED)
+                statement = Statement(
+                    tokenizer, _TIMELINE_PARTS.sub("", words) if is_history else words, about
+                )
+                is_prose = piece.kind in ("prose", "item") and "[" not in written
+                passage = PagePassage(text=written, line=line, heading=heading, is_prose=is_prose)
+                found.append(_Compared(passage, statement, is_history))
     return title, found
 
 

@@ -80,7 +80,9 @@ def _parents(pieces: list[Piece]) -> Iterator[int | None]:
     for number, piece in enumerate(pieces):
         if piece.kind in ("heading", "field", "definition"):
             indenting, label, lead_in = [], None, None
-            tagged = tagged if piece.kind == "heading" and tagged and pieces[tagged[-1]].text[0] == "<" else []
+            tagged = (
+                tagged if piece.kind == "heading" and tagged and pieces[tagged[-1]].text[0] == "<" else []
+            )
             first = None
             yield None
             continue
@@ -121,7 +123,11 @@ def _bonds(pieces: list[Piece], parents: list[int | None], days: list[Days]) -> 
             bond = Bond.FIRM
         elif parent == number - 1 or (piece.indent and piece.kind != "item") or piece.text.startswith(": "):
             bond = Bond.FIRM
-        elif _is_same_quote(before, piece) or before.kind == "code" or (parent is not None and pieces[parent].kind == "item"):
+        elif (
+            _is_same_quote(before, piece)
+            or before.kind == "code"
+            or (parent is not None and pieces[parent].kind == "item")
+        ):
             bond = Bond.NEAR
         else:
             bond = Bond.LOOSE
@@ -132,6 +138,19 @@ def _bonds(pieces: list[Piece], parents: list[int | None], days: list[Days]) -> 
                 bonds[last + 1 :] = [each and max(each, Bond.STEP) for each in bonds[last + 1 :]]
             steps[piece.indent] = number
     return bonds
+
+
+def steps_under_headings(pieces: list[Piece]) -> Iterator[int]:
+    """The pieces that go on with a procedure whose steps are numbered headings."""
+    last: dict[int, tuple[int, int]] = {}  # by level: the open heading, if it is numbered, and its number
+    for number, piece in enumerate(pieces):
+        if piece.kind == "heading":
+            before = last.get(piece.indent)
+            last = {level: each for level, each in last.items() if level < piece.indent}
+            if numbered := _NUMBERED.match(piece.text.lstrip("# ")):
+                last[piece.indent] = number, int(numbered[1] or numbered[2])
+                if before and before[1] + 1 == last[piece.indent][1]:
+                    yield from range(before[0] + 2, min(number + 2, len(pieces)))
 
 
 def _introduces(piece: Piece) -> bool:
@@ -163,7 +182,7 @@ def _fit_together(first: int, second: int, stop: int, offsets: list[int]) -> boo
 
 def _warnings(pieces: list[Piece], parents: list[int | None]) -> list[list[int]]:
     """A quote or callout that opens a section holds for its subsections too. A warning holds for its own."""
-    found: list[list[int]] = []
+    found: list[list[list[int]]] = []  # the lists are shared, since a warning may follow what it is about
     opening: list[tuple[int, list[int]]] = [(0, [])]  # by the level of each open heading
     own: list[int] = []
     aside = None
@@ -183,8 +202,8 @@ def _warnings(pieces: list[Piece], parents: list[int | None]) -> list[list[int]]
                 aside[1].append(number)
             else:
                 aside = None
-        found.append([own, *(numbers for _, numbers in opening)] if piece.kind != "field" else [])  # type: ignore[list-item]
-    return [[number for numbers in each for number in numbers] for each in found]  # type: ignore[attr-defined]
+        found.append([own, *(numbers for _, numbers in opening)] if piece.kind != "field" else [])
+    return [[number for numbers in each for number in numbers] for each in found]
 
 
 def _is_same_quote(before: Piece, piece: Piece) -> bool:

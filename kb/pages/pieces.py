@@ -16,11 +16,13 @@ Kind = Literal["field", "heading", "prose", "item", "row", "code", "definition"]
 LONGEST = 3000  # bytes: with its heading and a few names, it still fits in an answer
 _PART = 700  # characters, of a block that is longer
 _MOST_FIELDS = 100
+_WHOLE: dict[str, Kind] = {"heading": "heading", "code": "code"}  # blocks that are one piece
 IN_HEADLINE = (*TITLE_KEYS, "linktitle", "slug", "type")
 QUOTE = re.compile(r"(?:[ \t]{0,8}> ?)*")
 MARKER = re.compile(r"[ \t]*(?:[-+*]|(\d{1,9})[.)])[ \t]+(?=\S)")
 DEFINITION = re.compile(r" {0,3}\[(\^[^\[\]]+(?=\]:)|[^\[\]]+(?=\]:\s*\S+(?:\s+[\"'(].*)?\s*$))\]:\s*")
 _RULE = re.compile(r"[\s*_=-]*$")
+_FENCE = re.compile("```|~~~")
 _UNDER_HEADER = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*$")
 
 
@@ -41,6 +43,18 @@ class Piece:
     def start(self) -> int:
         at = _end_of(QUOTE, self.text, 0)
         return _end_of(MARKER, self.text, at) if self.kind == "item" else at
+
+    def statements(self) -> Iterator[tuple[int, str]]:
+        """Its sentences or, where it has none, its lines. Each with its line."""
+        if self.kind in ("prose", "item"):
+            parts = list(split_sentences(self.text, self.start))
+        else:
+            parts = [(each.start(), each[0]) for each in re.finditer(".+", self.text)]
+        for offset, part in parts:
+            if (text := part.lstrip("> \t\n")) and not (
+                _FENCE.match(text) or _RULE.match(text) or _UNDER_HEADER.match(text)
+            ):
+                yield self.line + self.text.count("\n", 0, offset + len(part) - len(text)), text.rstrip()
 
 
 def _end_of(pattern: re.Pattern[str], text: str, at: int) -> int:
@@ -66,7 +80,7 @@ def _fields(parsed: ParsedPage) -> Iterator[Piece]:
 
 def _blocks(parsed: ParsedPage) -> list[Piece]:
     written, lines = parsed.body.split("\n"), without_data(parsed.shown).split("\n")
-    whole = {block.start: block for block in parsed.blocks if block.kind in ("heading", "code")}
+    whole = {block.start: block for block in parsed.blocks if block.kind in _WHOLE}
     spans: list[tuple[Piece, list[str]]] = []
     is_open = is_after_comment = False  # open: the next line of text would belong to the last piece
     number = 0
@@ -83,11 +97,11 @@ def _blocks(parsed: ParsedPage) -> list[Piece]:
         elif above and not block and _UNDER_HEADER.match(bare):
             spans[-1][0].kind = "row"
             spans[-1][1].append(line)
-        elif (kind := block.kind if block else _kind_of(bare, above)) is None:
+        elif (kind := _WHOLE[block.kind] if block else _kind_of(bare, above)) is None:
             spans[-1][1].append(line)
         else:
             indent = len(bare.expandtabs(4)) - len(bare.expandtabs(4).lstrip())
-            piece = Piece(kind, parsed.page.body_line + number, "", (block and block.level) or indent)  # type: ignore[arg-type]
+            piece = Piece(kind, parsed.page.body_line + number, "", (block and block.level) or indent)
             spans.append((piece, lines[number:end]))
             is_open, is_after_comment = not (block or ASIDE.match(line)), False
         number = end
@@ -116,7 +130,7 @@ def _parts(piece: Piece) -> Iterator[Piece]:
     for unit in (each for unit in units for each in fitting.findall(unit)):
         if len(part.text) + len(unit) > _PART and part.text.strip() and unit.strip():
             yield part
-            kind = "code" if piece.kind == "code" else "prose"
+            kind: Kind = "code" if piece.kind == "code" else "prose"
             part = Piece(kind, part.line + part.text.count("\n"), "", piece.indent, goes_on=True)
         part.text += unit
     yield part

@@ -25,7 +25,7 @@ _CLOSING = {  # by the start of the opening
 }
 _LINE = re.compile(
     r"^[ \t]*(?:(?:id|collapsed|heading|background-color|(?:created|updated)-at|logseq\.[\w.-]+"
-    r"|(?:query|card|ls|hl)-[\w-]+):: .*|\[[^\[\]\n]*\]: +(?:#|<>) +[(\"'].*)$",
+    r"|(?:query|card|ls|hl)-[\w-]+):: .*|\[[^\[\]\n]*\]: +(?:#|<>) +[(\"'].*|\([\w:.-]+\)=[ \t]*)$",
     re.MULTILINE,
 )
 _MODULE_CODE = re.compile(
@@ -43,7 +43,7 @@ def find_unshown(body: str, outside_code: str, dialect: Dialect) -> list[Span]:
         if any(map(body.__contains__, _SIGNS))
         else []
     )
-    if ":: " in body or ("]: " in body and (" # " in body or " <> " in body)):
+    if ":: " in body or ")=" in body or ("]: " in body and (" # " in body or " <> " in body)):
         spans += [line.span() for line in _LINE.finditer(outside_code)]
     if body.startswith(("import ", "export ")) or "\nimport " in body or "\nexport " in body:
         spans += _module_code(outside_code)

@@ -17,7 +17,7 @@ from kb.text.terminal import one_line
 from kb.text.wording import capped, clip
 
 SCORE_COLUMNS = ["n", "top-1 %", "top-5 %", "MRR", "nDCG@10"]
-ANSWER_COLUMNS = ["answered %", "unanswerable flagged %", "others flagged %", "bytes"]
+ANSWER_COLUMNS = ["answered %", "usable %", "unanswerable flagged %", "others flagged %", "bytes"]
 _LISTED = 25
 
 
@@ -46,7 +46,7 @@ def score_cells(scores: Scores) -> list[str]:
 
 
 def answer_cells(answers: AnswerScores, size: float) -> list[str]:
-    rates = (answers.answered, answers.flagged, answers.false_alarms)
+    rates = (answers.answered, answers.usable, answers.flagged, answers.false_alarms)
     return [*(percent(rate) if rate else "" for rate in rates), f"{size:.0f}"]
 
 
@@ -82,10 +82,12 @@ def _set_lines(report: SetReport, evaluation: Evaluation) -> list[str]:
             if s.answers and s.output_bytes
         ]
         lines += ["", *table([["", *ANSWER_COLUMNS], *rows])]
-        if len(report.answers.kinds) > 1:
+        if len(kinds_usable := report.answers.usable_kinds) > 1:
             lines.append(
-                "Answered, %: " + ", ".join(f"{k} {percent(r)}" for k, r in report.answers.kinds.items())
+                "Usable, %: " + ", ".join(f"{kind} {percent(r)}" for kind, r in kinds_usable.items())
             )
+        if high := report.answers.high_answered:
+            lines.append(f"With high confidence: {high.of}, of which {percent(high)} % hold the answer")
     if report.context:
         names = {"context": "kb context", "pages": "top pages whole"}
         rows = [[names[c.method], str(c.budget), percent(c.whole), percent(c.part)] for c in report.context]
@@ -99,7 +101,7 @@ def _set_lines(report: SetReport, evaluation: Evaluation) -> list[str]:
         lines += ["", f"Not in the top 5 ({len(misses)}):", *capped(misses, _LISTED)]
     if report.unanswered:
         queries = [f'  "{clip(query, 100)}"' for query in report.unanswered]
-        lines += ["", f"Not answered ({len(queries)}):", *capped(queries, _LISTED)]
+        lines += ["", f"Not usable ({len(queries)}):", *capped(queries, _LISTED)]
     return lines
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import kb
-from kb.text.terminal import one_line, rows
 from kb.tables.sources import as_written
 from kb.text.names import log_name
+from kb.text.terminal import one_line, rows
 from kb.text.wording import clip, counted, screenful
 
 _CELL_BYTES = 300

@@ -7,6 +7,7 @@ NEIGHBOURS two-byte stem numbers, closest first, and as many one-byte similariti
 import os
 
 TABLE_FILE = os.path.join(os.path.dirname(__file__), "related-words.bin")
+WORDS_FILE = os.path.join(os.path.dirname(__file__), "english-words.txt")  # the rarer stems, one to a line
 STEM_BYTES = 12
 NEIGHBOURS = 20
 _ROW_BYTES = 3 * NEIGHBOURS
@@ -29,8 +30,13 @@ def _number_of(stem: str) -> int | None:
     return low if _stem_at(low) == padded else None
 
 
-def is_english_word(stem: str) -> bool:
+def is_common_word(stem: str) -> bool:
     return _number_of(stem) is not None
+
+
+def is_english_word(stem: str) -> bool:
+    with open(WORDS_FILE, "rb") as rarer:
+        return is_common_word(stem) or b"\n%b\n" % stem.encode("ascii", "replace") in rarer.read()
 
 
 def related_stems(stem: str) -> list[tuple[str, float]]:

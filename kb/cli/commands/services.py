@@ -66,6 +66,7 @@ def watch_command(call: Call, detach: bool, idle: str | None) -> None:
 @click.command("mcp", cls=KbCommand)
 @click.option("--read-only", is_flag=True, help="Leave out `note`, so that no tool writes.")
 @click.option("--writable", is_flag=True, help="Add the tools that edit pages and keep sources.")
+@click.option("--structured", is_flag=True, help="Add each result's JSON. Many clients then drop the text.")
 @click.option("--http", is_flag=True, help="Serve on 127.0.0.1, behind a bearer token, instead of stdio.")
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {_PORT}. 0 is any.")
 @click.option("--token-file", metavar="FILE", help="Holds the token; made if missing. Else KB_MCP_TOKEN.")
@@ -80,6 +81,7 @@ def mcp_command(
     call: Call,
     read_only: bool,
     writable: bool,
+    structured: bool,
     http: bool,
     port: int | None,
     token_file: str | None,
@@ -100,7 +102,7 @@ def mcp_command(
 
     from kb.mcp.server import build_server, serve_stdio
 
-    server = build_server(wiki, read_only=read_only, writable=writable)
+    server = build_server(wiki, read_only=read_only, writable=writable, structured=structured)
     if not http:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # else Ctrl-C waits for the SDK's read of stdin
         serve_stdio(server)

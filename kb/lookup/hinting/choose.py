@@ -4,26 +4,36 @@ import os
 
 from kb.index.reader import Reader
 from kb.lookup.hinting.signs import Prompt, likeliest
+from kb.lookup.layout import passage_lines
+from kb.lookup.pack import Packer, offers_of
 from kb.lookup.resolve import locate, name_to_type
+from kb.lookup.search import Ranking
 from kb.places import path_key
-from kb.records import Hint, Hints, Page, page_info
+from kb.records import Hint, Hints, Page, Passage, page_info
 from kb.system.files import MIB, append_line, make_private_dir, read_start, sweep
 from kb.text.encoding import well_formed
 from kb.text.everyday import Rarity
+from kb.text.wording import size_of
 from kb.wiki_names import spelled_out
 
 _SESSION_SECONDS = 30 * 86400
+_PASSAGE_BYTES = 700
+_LIKELY = 0.5  # among its page's passages
+_BEYOND_NAME = 0.1  # its BM25 for the words that are not in the page's names, out of 1
 
 
 def hints_for(reader: Reader | None, prompt: str, session: str | None) -> Hints:
     """A page that an earlier prompt of the session brought up is left out, and none takes its place."""
     if not (reader and reader.state.pages and prompt.strip()):
         return Hints(hints=[], command="kb")
-    pages = likeliest(Prompt(reader.without_records(), prompt, Rarity()).weighed())
+    read = Prompt(reader.without_records(), prompt, Rarity())
+    pages = likeliest(read.weighed())
     pages = [page for page in pages if os.path.isfile(reader.config.file(page.path))]
     if pages and session:
         pages = _not_yet_shown(f"{reader.folder}/hinted", session, pages)
     hints = [_hint(reader, page) for page in pages]
+    if hints and reader.is_current(pages[0], os.stat(hints[0].file)):
+        hints[0].passage = _answering_passage(read.ranking, pages[0].path)
     return Hints(hints=hints, command=spelled_out(reader.config.root) if hints else "kb")
 
 
@@ -32,6 +42,22 @@ def _hint(reader: Reader, page: Page) -> Hint:
     if not reader.is_current(page, os.stat(fields["file"])):
         fields["summary"] = ""
     return Hint(**fields, name=name_to_type(page, locate(reader, page.slug)[0]), outdated=page.outdated)
+
+
+def _answering_passage(ranking: Ranking, path: str) -> Passage | None:
+    """Nobody asked for it, so only if it is short, whole, clearly the one, and safe to show."""
+    query, page = ranking.query, next(page for page in ranking.pages if page.path == path)
+    offer = max(offers_of([page], query.weights), key=lambda offer: offer.chance, default=None)
+    if not offer or offer.chance < _LIKELY or page.signs["unnamed"][offer.number] < _BEYOND_NAME:
+        return None
+    packer = Packer(_PASSAGE_BYTES, lambda _, chosen: size_of("\n".join(passage_lines(chosen, path))), query)
+    packer.take(page.candidate, offer.number)
+    chosen = packer.passages(page.candidate)
+    if len(chosen) != 1 or chosen[0].more or chosen[0].embeds or page.candidate.page.private:
+        return None
+    from kb.credentials import credential_in
+
+    return None if credential_in(chosen[0].text) else chosen[0]
 
 
 def _not_yet_shown(folder: str, session: str, pages: list[Page]) -> list[Page]:

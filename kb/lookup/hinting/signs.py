@@ -4,13 +4,13 @@ from math import log
 
 from kb.index import schema
 from kb.index.reader import Reader
-from kb.lookup.answers.evidence import Coverage, Evidence
-from kb.lookup.query import MAX_QUERY_BYTES
-from kb.lookup.search import Candidate, Ranking
-from kb.lookup.weights import Weights
+from kb.lookup.page_scores import ScoredPage
+from kb.lookup.query import MAX_QUERY_BYTES, ParsedQuery
+from kb.lookup.retrieve import Source
+from kb.lookup.search import Ranking
 from kb.records import Page, is_project
 from kb.text.everyday import Rarity, plain_word, plain_words
-from kb.text.related import is_english_word
+from kb.text.related import is_common_word
 from kb.text.tokens import chunk_words, token_code
 from kb.text.wording import clip
 
@@ -37,10 +37,10 @@ SIGNS = {
 }
 LEAST_ODDS = 0.4
 _MOST_HINTS = 3
-_WEIGHTS = Weights(repair=False)  # most words that the wiki lacks are no slips here
 _WEIGHED, _MAY_BE_NAMED = 3, 10  # pages
 _FIRST_WORDS, _LAST_WORDS, _WORDS_BETWEEN = 50, 30, 2000
 _WORDS_BEFORE = 3  # a name, which show whether it is used as one
+_NEAR = 12  # words
 _LONGEST_WORD = 80
 _RARE = 0.9
 _SHORTEST_SURE_NAME = 4  # letters: a shorter one stands for too many things
@@ -52,10 +52,10 @@ class Prompt:
     def __init__(self, reader: Reader, text: str, rarity: Rarity) -> None:
         self._reader, self._rarity = reader, rarity
         chunks = self._gist(text.translate(dict.fromkeys(map(ord, '"“”'), " ")).split())
-        self._ranking = Ranking(reader, " ".join(chunks), _MAY_BE_NAMED, weights=_WEIGHTS)
-        self._coverage = Coverage(self._ranking)
-        self._tokenizer = tokenizer = self._ranking.query.tokenizer
-        self._plain = plain_words(self._ranking.text)
+        query = ParsedQuery(reader, " ".join(chunks), repair=False)  # most words that it lacks are no slips
+        self.ranking = Ranking(query, [Source(reader)], _MAY_BE_NAMED)
+        self._tokenizer = tokenizer = query.tokenizer
+        self._plain = plain_words(query.text)
         self._capitalised = {
             word
             for before, chunk in zip(chunks, chunks[1:], strict=False)  # noqa: RUF007
@@ -94,18 +94,18 @@ class Prompt:
 
     def weighed(self) -> list[tuple[Page, dict[str, float]]]:
         """The best pages by words, and those a little further down that it names."""
-        found = self._ranking.candidates()[:_MAY_BE_NAMED]
+        found = self.ranking.pages[:_MAY_BE_NAMED]
         weighed = []
-        for place, candidate in enumerate(found):
-            has_name = any(map(self._ranking.query.codes.issuperset, candidate.tokens.names))
+        for place, scored in enumerate(found):
+            has_name = any(map(self.ranking.query.codes.issuperset, scored.candidate.tokens.names))
             if place >= _WEIGHED and not has_name:
                 continue
-            page = self._reader.page(candidate.address)
+            page = scored.candidate.page
             names = self._names_in_prompt(page)
             if (place < _WEIGHED or names) and not (page.generated or page.copy):
-                rival = max([other.score for other in found if other is not candidate] + [0.3])
-                signs = {"lead": log(max(candidate.score, 0.01) / rival), "place": log(1 + place)}
-                weighed.append((page, signs | self._of_words(candidate) | self._of_names(page, names)))
+                rival = max([other.score for other in found if other is not scored] + [0.3])
+                signs = {"lead": log(max(scored.score, 0.01) / rival), "place": log(1 + place)}
+                weighed.append((page, signs | self._of_words(scored) | self._of_names(page, names)))
         return weighed
 
     def _names_in_prompt(self, page: Page) -> list[list[str]]:
@@ -129,20 +129,28 @@ class Prompt:
         near = reversed(self._plain[max(place - _WORDS_BEFORE, 0) : place])
         return next((w for w in near if w in _DETERMINERS or self._tokenizer.is_stop_word(w)), None)
 
-    def _of_words(self, candidate: Candidate) -> dict[str, float]:
-        tokens, count = candidate.tokens, len(self._words) or 1
-        names, length = "".join(tokens.names), len(tokens.body) / self._ranking.query.average_length
+    def _of_words(self, scored: ScoredPage) -> dict[str, float]:
+        query, tokens, count = self.ranking.query, scored.candidate.tokens, len(self._words) or 1
+        names, length = "".join(tokens.names), len(tokens.body) / query.average_length
         rare = 0.0
         for code, (rarity, in_wiki) in self._words.items():
             times = tokens.body.count(code) / (0.4 + 0.6 * length) + (code in tokens.headings)
             times += 3 * (code in names) + 1.5 * (code in tokens.summary)
             rare += rarity * in_wiki * times / (times + 1.5)
-        sentences = Evidence(self._coverage, candidate, True).around.values()
+        stored, fits = scored.candidate.passages, scored.fits
+        best = [n for _, n in sorted(zip(fits, range(len(fits)), strict=True))[-_WEIGHED:]]
+        near = [
+            names + stored.headings[n] + stored.codes[n][at : at + 2 * _NEAR]
+            for n in best
+            for at in range(0, len(stored.codes[n]), _NEAR)
+        ]
         return {
             "base": 1.0,
             "rare words": rare**0.5,
-            "words together": log(1 + max([mask.bit_count() for mask in sentences], default=0)),
-            "stand-ins": candidate.signals.get("related", 0.0),
+            "words together": log(
+                1 + max([sum([t.is_in(own) for t in query.words]) for own in near], default=0)
+            ),
+            "stand-ins": scored.signals.get("related", 0.0),
             "unknown words": sum([not in_wiki for _, in_wiki in self._words.values()]) / count,
             "prompt's rarity": sum([rarity for rarity, _ in self._words.values()]) / count,
             # Long pages and large wikis bring words together by chance.
@@ -157,7 +165,7 @@ class Prompt:
         own_names = ["".join(self._from_first_word(plain_words(name))) for name in (page.title, page.slug)]
         own = [name for name in names if "".join(name) in own_names]
         rare = [word for word in words if self._rarity_of(word) >= _RARE and word.isalpha()]
-        coined = [word for word in rare if not is_english_word(self._tokenizer.stem(word))]
+        coined = [word for word in rare if not is_common_word(self._tokenizer.stem(word))]
         marked = {*coined, *(rare if page.repos or is_project(page) else ())}
         sure = [n for n in own if any(len(w) >= _SHORTEST_SURE_NAME and w in marked for w in n)]
         return {

@@ -1,102 +1,85 @@
-"""How close one page, its passages and their sentences come to a query."""
+"""How close pages and their passages come to a query."""
 
-from bisect import bisect_right
-from collections.abc import Iterable
 from math import log
-from operator import mul
 from sqlite3 import DatabaseError
-from typing import NamedTuple
 
 import numpy as np
 
+from kb.index.reader import Reader
+from kb.index.schema import exact_term
 from kb.lookup.meaning.model import Embedding
-from kb.lookup.meaning.store import StoredPage, StoredPassage
+from kb.lookup.meaning.store import StoredPage
 from kb.lookup.meaning.vectors import WikiVectors
 from kb.lookup.meaning.words import Vectors, unit, word_directions
-from kb.lookup.weights import Weights
+from kb.lookup.query import ParsedQuery
+from kb.lookup.retrieve import Closeness, Meaning
 
-_CLOSEST_PASSAGES = 3
+_PAGES_COMPARED, _PAGES_ADDED = 30, 12
+_LEAST_SIMILARITY = 0.2  # below this, a page with none of the words is no hit
+_CLOSEST_TEXTS = 3  # of a page: these are matched word by word
+_LENGTH_NORM = 0.025  # a long page has more chances of one close text, which says less about it
+_OF_NAMES = 0.3  # the share of its names and summary in a page's closeness
 
 
-class SentenceCosines(NamedTuple):
-    whole: float  # of its words together, with the query
-    words: list[float]  # of each word of the query, with the closest of its own
-    around: list[float]  # and with the closest in its passage
+def meant_text(query: ParsedQuery) -> str:
+    """With its spelling repaired, since a misspelt word embeds as nonsense."""
+    repairs = {repair.word: repair.to for repair in query.repairs if repair.kind == "spelling"}
+    return " ".join(repairs.get(word.lower().strip("?,."), word) for word in query.text.split())
 
 
-class CloseWords:
-    """The words of passages against those of one query."""
-
-    def __init__(self, vectors: WikiVectors, query: Embedding) -> None:
-        self._vectors, self._query = vectors, query
-        self._stored: dict[bytes, StoredPassage] = {}
-        self._best: dict[bytes, list[float]] = {}
-        self._sentences: dict[bytes, dict[int, SentenceCosines]] = {}
-
-    def load(self, keys: Iterable[bytes]) -> None:
-        """Only saves time, by reading them together."""
-        wanted = set(keys).difference(self._stored)
-        self._stored |= self._vectors.passages(wanted)
-        if not wanted.issubset(self._stored):
+def find_meaning(
+    query: ParsedQuery,
+    embedded: Embedding,
+    vectors: WikiVectors,
+    within: Reader,
+    paths: list[str],
+    limit: int,
+) -> Meaning | None:
+    """Of the pages at `paths`, and of the nearest others. None if no page has vectors yet."""
+    near = vectors.near(embedded.whole, max(_PAGES_COMPARED, limit), within)
+    known = {exact_term(path): path for path in paths}
+    stored = vectors.pages({*near, *known})
+    cosines = {term: _cosines(page, embedded.whole) for term, page in stored.items()}
+    wholes = {term: _of_page(own) for term, own in cosines.items()}
+    near = sorted(filter(stored.__contains__, near), key=lambda term: (-wholes[term], term))
+    near = [term for term in near[: max(_PAGES_ADDED, limit)] if wholes[term] >= _LEAST_SIMILARITY]
+    keys = {
+        term: [stored[term].keys[number] for number in np.argsort(-cosines[term])[:_CLOSEST_TEXTS]]
+        for term in {*near, *known}.intersection(stored)
+    }
+    texts = vectors.passages({key for own in keys.values() for key in own})
+    shares, pages = _word_shares(query, embedded), {}
+    for term, own in keys.items():
+        if not all(map(texts.__contains__, own)):
             raise DatabaseError("a page's passage is missing")
-
-    def _words(self, key: bytes) -> Vectors:
-        if key not in self._stored:
-            self.load([key])
-        return word_directions(self._stored[key].words, self._query.words.shape[1])
-
-    def best(self, key: bytes) -> list[float]:
-        """For each word of the query, its cosine with the closest in the passage."""
-        if key not in self._best:
-            self._best[key] = (self._query.words @ self._words(key).T).max(axis=1, initial=0).tolist()
-        return self._best[key]
-
-    def sentences(self, key: bytes) -> dict[int, SentenceCosines]:
-        """By their places in the passage, from 0."""
-        if key not in self._sentences:
-            found = self._sentences[key] = {}
-            words, parts = self._words(key), self._stored[key].parts
-            if parts:
-                numbers = list(dict.fromkeys(parts))  # the words are in their parts' order
-                by_word = np.maximum.reduceat(words @ self._query.words.T, list(map(parts.index, numbers)))
-                is_own_part = np.frombuffer(parts, np.uint8) == np.array(numbers)[:, None]
-                wholes = unit(is_own_part.astype("f4") @ words) @ self._query.in_words
-                around = by_word.max(axis=0).tolist()
-                for part, whole, own in zip(numbers, wholes.tolist(), by_word.tolist(), strict=True):
-                    if part:  # the first is the title and heading
-                        found[part - 1] = SentenceCosines(whole, own, around)
-        return self._sentences[key]
+        words = word_directions(b"".join(texts[key].words for key in own), embedded.words.shape[1])
+        by_word = (embedded.words @ words.T).max(axis=1, initial=0)
+        pages[term] = Closeness(
+            whole=wholes[term],
+            by_word=float(by_word @ shares),
+            weakest=float(by_word.min(initial=1)),
+            passages={
+                n: cosine
+                for cosine, n in sorted(zip(cosines[term].tolist(), stored[term].numbers, strict=True))
+            },
+            is_whole=vectors.is_whole(term),
+        )
+    addresses = within.addresses(["id:" + term for term in near], len(near)) if near else []
+    return Meaning(near=addresses, pages=pages) if stored else None
 
 
-class ClosePage:
-    def __init__(self, stored: StoredPage, words: CloseWords) -> None:
-        self.stored, self._words = stored, words
-        self.vectors = unit(np.frombuffer(stored.vectors, np.int8).reshape(len(stored.keys), -1).astype("f4"))
-        self.cosines: list[float] = []  # of each passage
-        self.closest: list[int] = []  # the numbers of the best ones
-        self.similarity = 0.0
+def _cosines(page: StoredPage, topic: Vectors) -> Vectors:
+    return unit(np.frombuffer(page.vectors, np.int8).reshape(len(page.keys), -1).astype("f4")) @ topic
 
-    def compare(self, topic: Vectors, weights: Weights) -> None:
-        cosines = self.cosines = (self.vectors @ topic).tolist()
-        self.closest = sorted(range(len(cosines)), key=cosines.__getitem__, reverse=True)[:_CLOSEST_PASSAGES]
-        # A long page has more chances of one close passage, which says less about it.
-        best = cosines[self.closest[0]] - weights.meaning_length_norm * log(len(cosines))
-        self.similarity = best + weights.meaning_of_names * (cosines[0] - best)
 
-    def closest_keys(self) -> list[bytes]:
-        return [self.stored.keys[number] for number in self.closest]
+def _of_page(cosines: Vectors) -> float:
+    best = float(cosines.max()) - _LENGTH_NORM * log(len(cosines))
+    return best + _OF_NAMES * (float(cosines[0]) - best)
 
-    def by_word(self, shares: list[float]) -> float:
-        """How close its best passages come to each word of the query, by the words' shares of it."""
-        best = map(max, zip(*map(self._words.best, self.closest_keys()), strict=True))
-        return float(sum(map(mul, best, shares)))
 
-    def closest_sentences(self) -> list[int]:
-        keys, firsts = self.stored.keys, self.stored.firsts
-        return [firsts[n] + place for n in self.closest if n for place in self._words.sentences(keys[n])]
-
-    def sentence(self, number: int) -> SentenceCosines | None:
-        """None for one that is in no passage, such as a heading."""
-        keys, firsts = self.stored.keys, self.stored.firsts
-        passage = bisect_right(firsts, number, 1) - 1
-        return self._words.sentences(keys[passage]).get(number - firsts[passage]) if passage else None
+def _word_shares(query: ParsedQuery, embedded: Embedding) -> Vectors:
+    """Each word counts as it does in the search by words."""
+    usual = query.total_weight / len(query.terms) if query.terms else 1.0
+    codes = map(query.tokenizer.codes, embedded.spelled)
+    weights = [sum([term.weight for term in query.words if term.is_in(own)]) or usual / 2 for own in codes]
+    return np.array(weights, np.float32) / np.float32(sum(weights) or 1)

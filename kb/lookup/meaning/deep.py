@@ -13,11 +13,12 @@ from kb.errors import FailsAs, KbError
 from kb.index.reader import Reader
 from kb.index.schema import exact_term
 from kb.index.state import SILENT_SECONDS, Progress
-from kb.lookup.meaning.fuse import Fusion, meant_text
+from kb.lookup.meaning.closeness import find_meaning, meant_text
 from kb.lookup.meaning.hub import model_stamp
 from kb.lookup.meaning.model import Model
 from kb.lookup.meaning.store import is_damage
 from kb.lookup.meaning.vectors import WikiVectors, store_file
+from kb.lookup.retrieve import Meaning, Source
 from kb.lookup.search import Ranking
 from kb.system.cores import usable_cores
 from kb.system.lock import Lock, LockBusy
@@ -63,20 +64,21 @@ class DeepSearch:
 
         return self._with_vectors(reader, work)
 
-    def deepen(self, ranking: Ranking) -> None:
-        """With the vectors that exist, and those of a few edited or likely pages."""
-        deadline = time.monotonic() + _LOOKUP_SECONDS
+    def meaning_of(self, ranking: Ranking, source: Source) -> Meaning | None:
+        """For one of its wikis, from the vectors that exist and those of a few edited or likely pages."""
+        deadline, query = time.monotonic() + _LOOKUP_SECONDS, ranking.query
+        found = [page.path for page in ranking.pages if page.candidate.source is source]
 
-        def work(vectors: WikiVectors) -> None:
-            best = [exact_term(each.tokens.path) for each in ranking.candidates()[:_BEST_EMBEDDED]]
+        def work(vectors: WikiVectors) -> Meaning | None:
+            best = list(map(exact_term, found[:_BEST_EMBEDDED]))
             is_few = len(vectors.waiting) <= _FEW_WAITING
             paths = list(dict.fromkeys(best + vectors.waiting if is_few else best))
             with suppress(LockBusy):
-                self._embed(ranking.reader, vectors, paths, deadline, is_few * _LOOKUP_SECONDS / 2)
-            Fusion(ranking, vectors, self._model.embed_query(well_formed(meant_text(ranking)))).add_meaning()
+                self._embed(source.reader, vectors, paths, deadline, is_few * _LOOKUP_SECONDS / 2)
+            embedded = self._model.embed_query(well_formed(meant_text(query)))
+            return find_meaning(query, embedded, vectors, source.within, found, ranking.limit)
 
-        if ranking.text.strip():
-            self._with_vectors(ranking.reader, work)
+        return self._with_vectors(source.reader, work) if query.text.strip() else None
 
     def _embed(
         self,

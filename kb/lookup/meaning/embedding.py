@@ -12,7 +12,7 @@ from kb.index.reader import Reader
 from kb.index.state import Progress
 from kb.lookup.meaning.model import Model
 from kb.lookup.meaning.store import Sketch, StoredPage, StoredPassage, content_key
-from kb.lookup.meaning.texts import PassageText, names_text, passage_texts
+from kb.lookup.meaning.texts import Text, names_text, passage_texts
 from kb.lookup.meaning.vectors import WikiVectors
 from kb.lookup.meaning.words import to_signs
 
@@ -37,7 +37,7 @@ class Embedder:
         self._deadline = deadline
 
     def run(self, jobs: list[Job], threads: int, progress: Progress | None = None) -> None:
-        pages: list[tuple[Job, list[PassageText]]] = []
+        pages: list[tuple[Job, list[Text]]] = []
         with ThreadPoolExecutor(threads) as pool:
             for done, job in enumerate(jobs, 1):
                 pages.append((job, list(self._texts(*job))))
@@ -50,14 +50,14 @@ class Embedder:
                 if is_late:
                     break
 
-    def _texts(self, path: str, is_whole: bool) -> Iterator[PassageText]:
+    def _texts(self, path: str, is_whole: bool) -> Iterator[Text]:
         for address in self._reader.addresses(["id:" + path], 1):
             yield names_text(page := self._reader.page(address))
             if is_whole:
-                yield from islice(passage_texts(page, self._reader.sentences(address)), _MOST_PASSAGES)
+                yield from islice(passage_texts(page, self._reader.passages(address)), _MOST_PASSAGES)
 
-    def _store(self, pages: list[tuple[Job, list[PassageText]]], pool: ThreadPoolExecutor) -> None:
-        wanted = {content_key(text.parts): text.parts for _, texts in pages for text in texts}
+    def _store(self, pages: list[tuple[Job, list[Text]]], pool: ThreadPoolExecutor) -> None:
+        wanted = {content_key(text): text for _, texts in pages for _, text in texts}
         found = self._vectors.passages(wanted)
         missing = [key for key in wanted if key not in found]
         for start in range(0, len(missing), _BATCH):
@@ -69,17 +69,15 @@ class Embedder:
             found |= new
         rows = []
         for (path, is_whole), texts in pages:
-            if keys := list(takewhile(found.__contains__, (content_key(text.parts) for text in texts))):
+            if keys := list(takewhile(found.__contains__, (content_key(text) for _, text in texts))):
                 vectors = b"".join(found[key].vector for key in keys)
-                sections, firsts, _ = map(list, zip(*texts[: len(keys)], strict=True))
+                numbers = [number for number, _ in texts[: len(keys)]]
                 signs = to_signs(np.frombuffer(vectors, np.int8).reshape(len(keys), -1)).tobytes()
                 sketch = Sketch(signs, is_whole and len(keys) == len(texts))
-                rows.append(
-                    (self._vectors.versions[path], sketch, StoredPage(keys, vectors, sections, firsts))
-                )
+                rows.append((self._vectors.versions[path], sketch, StoredPage(keys, vectors, numbers)))
         self._vectors.own.add_pages(rows)
 
-    def _embed(self, parts: list[str]) -> StoredPassage | None:
+    def _embed(self, text: str) -> StoredPassage | None:
         return (
-            StoredPassage.of(self._model.embed_passage(parts)) if time.monotonic() < self._deadline else None
+            StoredPassage.of(self._model.embed_passage(text)) if time.monotonic() < self._deadline else None
         )

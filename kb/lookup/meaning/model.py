@@ -1,7 +1,6 @@
 """Running the embedding model with ONNX Runtime, on the CPU."""
 
 import os
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,14 +26,8 @@ _CROWDED = 0.3  # the mean cosine of those, past which a model's vectors are spr
 
 class Embedding(NamedTuple):
     whole: Vectors  # at unit length
-    words: Vectors  # a row for each distinct word of each part, stop words apart
+    words: Vectors  # a row for each distinct word, stop words apart
     spelled: list[str]  # those words
-    parts: list[int]  # and the number of the part that each is in
-
-    @property
-    def in_words(self) -> Vectors:
-        """The whole, to compare with words. A model's dense layer may have taken it to another space."""
-        return self.whole if len(self.whole) == self.words.shape[1] else unit(self.words.sum(axis=0))
 
 
 class Model:
@@ -81,45 +74,36 @@ class Model:
 
     def _find_centres(self) -> list[bytes]:
         """Some models put every text near one point. Taking it off gives them the default's scale."""
-        found = [self._run("", [text]) for text in _UNRELATED]
+        found = [self._run("", text) for text in _UNRELATED]
         groups = np.array([each.whole for each in found]), np.concatenate([each.words for each in found])
         centres = [group.sum(axis=0) / max(len(group), 1) for group in groups]
         return [(each * (each @ each > _CROWDED)).astype(np.float32).tobytes() for each in centres]
 
     def embed_query(self, text: str) -> Embedding:
-        return self._centred(self._run(self.recipe.query_prefix, [text]))
+        return self._centred(self._run(self.recipe.query_prefix, text))
 
-    def embed_passage(self, parts: Sequence[str]) -> Embedding:
-        return self._centred(self._run(self.recipe.passage_prefix, parts))
+    def embed_passage(self, text: str) -> Embedding:
+        return self._centred(self._run(self.recipe.passage_prefix, text))
 
     def _centred(self, found: Embedding) -> Embedding:
         whole, words = unit(found.whole - self._centre), unit(found.words - self._word_centre)
         return found._replace(whole=whole, words=words)
 
-    def _run(self, prefix: str, parts: Sequence[str]) -> Embedding:
+    def _run(self, prefix: str, text: str) -> Embedding:
         """One text at a time: a quantized model's result depends on what shares its batch."""
         ids = self._opening + self._tokenizer.encode(prefix.rstrip(), add_special_tokens=False).ids
-        room, is_stop_word = (
-            self.recipe.max_tokens - len(self._closing),
-            tokenizer_for("english").is_stop_word,
-        )
-        words: list[tuple[str, int, list[int]]] = []
-        for number, part in enumerate(parts):
-            spaced = " " + part if len(ids) > len(self._opening) else part
-            encoding, start = self._tokenizer.encode(spaced, add_special_tokens=False), len(ids)
-            ids += encoding.ids[: max(room - start, 0)]
-            pieces = self._tokenizer.decode_tokens(encoding)[: len(ids) - start]
-            for word, places in group_pieces(pieces, self._word_mark).items():
-                if not is_stop_word(word):
-                    words.append((word, number, [start + place for place in places]))
+        start, is_stop_word = len(ids), tokenizer_for("english").is_stop_word
+        encoding = self._tokenizer.encode(" " + text if prefix else text, add_special_tokens=False)
+        ids += encoding.ids[: max(self.recipe.max_tokens - len(self._closing) - start, 0)]
+        grouped = group_pieces(self._tokenizer.decode_tokens(encoding)[: len(ids) - start], self._word_mark)
+        words = {word: places for word, places in grouped.items() if not is_stop_word(word)}
         row = np.array([ids + self._closing], dtype=np.int64)
         feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
         found = [each[0] for each in self._session.run(self._outputs, {n: feed[n] for n in self._inputs})]
         whole = unit(self._pooled(found[-1]))
         if found[0].ndim == 1:  # the model gives nothing but its own pooling
-            return Embedding(whole, np.empty((0, len(whole)), np.float32), [], [])
-        vectors = word_vectors(found[0], [places for _, _, places in words])
-        return Embedding(whole, vectors, [word for word, _, _ in words], [part for _, part, _ in words])
+            return Embedding(whole, np.empty((0, len(whole)), np.float32), [])
+        return Embedding(whole, word_vectors(found[0][start:], list(words.values())), list(words))
 
     def _pooled(self, tokens: Vectors) -> Vectors:
         pooled = tokens

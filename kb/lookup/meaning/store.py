@@ -34,12 +34,11 @@ _SET_UP = """
 class StoredPassage(NamedTuple):
     vector: bytes  # a byte for each dimension, at any scale
     words: bytes  # the signs of each word's vector
-    parts: bytes  # for each word, the part that it is in
 
     @classmethod
     def of(cls, embedding: Embedding) -> "StoredPassage":
         vector = np.rint(embedding.whole * (127 / (np.abs(embedding.whole).max() or 1))).astype(np.int8)
-        return cls(vector.tobytes(), to_signs(embedding.words).tobytes(), bytes(embedding.parts))
+        return cls(vector.tobytes(), to_signs(embedding.words).tobytes())
 
 
 class StoredPage(NamedTuple):
@@ -47,8 +46,7 @@ class StoredPage(NamedTuple):
 
     keys: list[bytes]
     vectors: bytes
-    sections: list[int]
-    firsts: list[int]  # the number of its first sentence
+    numbers: list[int]  # of the page's passage that it is, or is part of
 
 
 class Sketch(NamedTuple):
@@ -58,8 +56,8 @@ class Sketch(NamedTuple):
     is_whole: bool  # else only its first passages are embedded
 
 
-def content_key(parts: list[str]) -> bytes:
-    return blake2b("\n".join(parts).encode(), digest_size=12).digest()
+def content_key(text: str) -> bytes:
+    return blake2b(text.encode(), digest_size=12).digest()
 
 
 def _checked(data: bytes) -> Any:

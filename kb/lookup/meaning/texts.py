@@ -1,51 +1,37 @@
-"""What is embedded for a page: its names and summary, then its stored sentences in passages."""
+"""What is embedded for a page: its names and summary, then its passages."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
+from math import ceil
+from textwrap import wrap
 
-from kb.index.schema import PageSentences
-from kb.records import FIELD, HEADING, SUMMARY, Page
+from kb.index.schema import PagePassages
+from kb.index.wording import without_destinations
+from kb.pages.markdown import plain_text
+from kb.pages.outline import open_headings
+from kb.records import Page
 from kb.text.encoding import well_formed
 
-_PASSAGE_CHARS = 600
-_MOST_SENTENCES = 60
+NAMES = -1  # in place of a passage's number
+_MOST_CHARS = 800  # a small model reads little more, and blurs even that
+
+Text = tuple[int, str]  # with the number of its passage
 
 
-class PassageText(NamedTuple):
-    section: int  # 0 before the first heading, else the heading's place in the outline, from 1
-    first: int  # the number of its first sentence
-    parts: list[str]  # what it stands under, then its sentences
-
-
-def names_text(page: Page) -> PassageText:
+def names_text(page: Page) -> Text:
     """Stands for the page as a whole."""
     folder = page.path.split("/")[-2:-1]
     names = ", ".join([page.title, *page.aliases[:5]])
-    above = f"{names} ({folder[0]}):" if folder else f"{names}:"
-    return PassageText(0, 0, [well_formed(above), well_formed(page.summary)])
+    above = f"{names} ({folder[0]})" if folder else names
+    return NAMES, well_formed(f"{above}: {page.summary}")
 
 
-def passage_texts(page: Page, sentences: PageSentences) -> Iterator[PassageText]:
-    texts, heading_lines = sentences.texts.split("\n"), [line for _, _, line in page.outline]
-    for run in _runs(sentences.kinds, texts):
-        section = bisect_right(heading_lines, sentences.lines[run[0]])
-        above = f"{page.title}, {page.outline[section - 1][1]}:" if section else f"{page.title}:"
-        yield PassageText(section, run[0], [well_formed(above), *(texts[number].strip() for number in run)])
-
-
-def _runs(kinds: str, texts: list[str]) -> Iterator[list[int]]:
-    """Neighbouring sentences under one heading, cut between blocks where that can be."""
-    run: list[int] = []
-    size = 0
-    for number, kind in enumerate(kinds):
-        is_text = kind.upper() not in (HEADING, FIELD, SUMMARY)
-        is_full = size + len(texts[number]) / 2 > _PASSAGE_CHARS * (1 if kind.isupper() else 1.4)
-        if run and (is_full or len(run) == _MOST_SENTENCES or not is_text):
-            yield run
-            run, size = [], 0
-        if is_text:
-            run.append(number)
-            size += len(texts[number]) + 1
-    if run:
-        yield run
+def passage_texts(page: Page, stored: PagePassages) -> Iterator[Text]:
+    """A long passage gives several, of about the same length."""
+    for number, (start, stop) in enumerate(stored.runs):
+        if not stored.is_aside(number):
+            headings = [heading for _, heading, _ in open_headings(page, stored.lines[start])[-2:]]
+            above = well_formed(", ".join([page.title, *headings]))
+            words = " ".join(plain_text(without_destinations(text)[0]) for text in stored.texts[start:stop])
+            width = len(words) // ceil(len(words) / _MOST_CHARS or 1) + 40
+            for part in wrap(words, width, break_on_hyphens=False):
+                yield number, f"{above}: {part}"

@@ -12,7 +12,7 @@ from kb.index.reader import Reader
 from kb.lookup.meaning.store import Sketch, Store, StoredPage, StoredPassage
 from kb.lookup.meaning.words import Vectors, differing_signs, sign_columns
 
-_FORMAT = 3
+_FORMAT = 4
 _PASSAGES_PER_PAGE = 6  # that are looked at, for each page that is wanted
 
 
@@ -21,7 +21,7 @@ def store_file(folder: str, model_key: str) -> str:
 
 
 def stored_version(version: str) -> str:
-    """Another format of the index may number the sentences otherwise."""
+    """Another format of the index may number the passages otherwise."""
     return f"{schema.FORMAT} {version}"
 
 
