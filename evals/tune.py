@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
-"""Fit the ranking weights, or measure what each signal is worth. Reads tuning sets only.
+"""Fit the numbers in kb/lookup/weights.py, or measure what each is worth. Reads tuning sets only.
 
-evals/tune.py ablate --corpora DIR [--cranfield FILE] [--deep]
-evals/tune.py fit --corpora DIR [--cranfield FILE] [--deep] [WEIGHT...]
-evals/tune.py sentences --corpora DIR [--agentwiki DIR] [WEIGHT...]
-evals/tune.py confidence --corpora DIR [--agentwiki DIR] [--deep]
+ablate      the figures with each weight switched off in turn
+pages       the weights of pages, one step at a time
+passages    the weights of passages, with figures for each corpus when it is left out of the fit
+confidence  the weights of doubt, likewise
 """
 
 import argparse
@@ -12,212 +12,162 @@ import math
 from pathlib import Path
 from statistics import mean
 
-from kb import Wiki
-from kb.evaluation.sets import comparable, load_set
-from kb.lookup.answers.confidence import LOW, SIGNS, signs_of
-from kb.lookup.answers.reading import Reading
-from kb.lookup.answers.result import search_result
-from kb.lookup.meaning.deep import DeepSearch
-from kb.lookup.meaning.hub import find_model, model_name
+import numpy as np
+from tuning import EVALS, Corpus, chances, find_corpora, fit_choices, outcome_of
+
+from kb.evaluation.sets import comparable
+from kb.lookup.confidence import HIGH, LOW, clues_of
+from kb.lookup.result import SHOWN
 from kb.lookup.search import Ranking
 from kb.lookup.weights import WEIGHTS, Weights
-from kb.pages.markdown import plain_text
-from kb.text.names import fold
 
-EVALS = Path(__file__).resolve().parent
-BOUNDED = ("length_norm", "section_length_norm", "section_spread", "meaning_of_names")  # stay under 1
-SWITCHES = {
-    "names: title, slug and aliases": {"title": 0, "alias": 0, "name_fit": 0},
-    "summary": {"summary": 0, "summary_fit": 0},
-    "folder and tags": {"folder": 0, "tags": 0},
-    "headings": {"heading": 0},
-    "length normalisation": {"length_norm": 0, "title_length_norm": 0},
-    "ceiling on repetition": {"text_ceiling": 1e9},
-    "related words": {"related_name": 0, "related_summary": 0, "related_text": 0},
-    "abbreviations and initials": {"abbreviation": 0, "initials": 0},
-    "compounds and joined words": {"compound": 0, "joined": 0, "identifier": 0},
-    "spelling repair": {"repair": False},
-    "proximity": {"proximity": 0},
-    "the best sentence": {"passage": 0},
-    "links": {"link": 0},
-    "demoting lists of links": {"listing": 0},
-}
-DEEP_SWITCHES = {"meaning word by word": {"word_meaning": 0}, "feedback": {"meaning_feedback": 0}}
+Corpora = dict[str, Corpus]
 
-
-class Corpus:
-    def __init__(self, folder: Path, files: list[Path], deep: bool) -> None:
-        wiki = Wiki(folder)
-        self.reader = wiki.reader()
-        sets = [load_set(wiki.config, str(file)) for file in files]
-        if any(each.held_out for each in sets):
-            raise SystemExit("held-out sets are never tuned on")
-        self.lookups = [lookup for each in sets for lookup in each.lookups]
-        self.deep = DeepSearch(find_model(model_name())) if deep else None
-        if self.deep:
-            self.deep.update(self.reader, None)
-
-    def read(self, query: str, weights: Weights) -> Reading:
-        ranking = Ranking(self.reader, query, 10, weights=weights)
-        if self.deep:
-            self.deep.deepen(ranking)
-        return Reading(ranking)
-
-    def chance_of_answer(self, weights: Weights) -> float:
-        """The mean log of the chance that the best pages' odds give to sentences with the answer."""
-        logs = []
-        for lookup in (lookup for lookup in self.lookups if lookup.answer):
-            reading, answers = self.read(lookup.query, weights), list(map(comparable, lookup.answer))
-            odds = reading.odds(list(map(reading.evidence, reading.ranking.candidates()[:5])))
-            right = [p for p, page, n in odds if any(each in comparable(page.texts[n]) for each in answers)]
-            logs.append(math.log(sum(right) + 0.01))
-        return mean(logs)
-
-    def measure(self, weights: Weights) -> dict[str, float]:
-        rows = []
-        sections = []
-        for lookup in self.lookups:
-            reading = self.read(lookup.query, weights)
-            found = reading.ranking.candidates()
-            right = [place for place, each in enumerate(found) if each.tokens.path in lookup.expect]
-            ideal = sum(map(discount, range(min(10, len(lookup.expect)))))
-            first = min(right, default=math.inf)
-            ndcg = sum(discount(place) for place in right if place < 10) / ideal
-            smooth = sum(discount(smooth_place(found, place)) for place in right) / ideal
-            rows.append((first < 1, first < 5, ndcg, smooth))
-            if lookup.section and first < 5:
-                section = search_result(reading, []).hits[first].section
-                sections.append(bool(section) and fold(section.heading) == fold(plain_text(lookup.section)))
-        figures = dict(
-            zip(("top1", "top5", "ndcg", "smooth"), map(mean, zip(*rows, strict=True)), strict=True)
-        )
-        return {**figures, "section": mean(sections or [0])}
-
-
-def discount(place: float) -> float:
-    return 1 / math.log2(place + 2)
-
-
-def smooth_place(found: list, place: int) -> float:
-    """A near tie counts as half a place, so that the fit does not chase single lookups."""
-    width = 0.04 * max(each.score for each in found) or 1.0
-    gaps = [(each.score - found[place].score) / width for each in found if each is not found[place]]
-    return place if found[place].is_named else sum(1 / (1 + math.exp(-gap)) for gap in gaps)
+NAMES = list(WEIGHTS.to_dict())
+OF_PAGES = NAMES[: NAMES.index("page")]
+OF_MEANING = [name for name in NAMES if "meaning" in name]
+SWITCHED_OFF = {"text_ceiling": 1e9, "saturation": 1e-3, "words_beside_meaning": 1.0}  # for the others, 0
+UNDER_ONE = ("length_norm", "link")
 
 
 def changed(weights: Weights, **values: float) -> Weights:
-    return Weights(**{**weights.to_dict(), **values})
+    return Weights(**weights.to_dict() | values)
 
 
-def show(label: str, corpora: dict[str, Corpus], weights: Weights) -> None:
-    cells = []
-    for name, corpus in corpora.items():
-        got = corpus.measure(weights)
-        pair = f"{100 * got['top5']:.1f} / {100 * got['top1']:.1f}"
-        cells.append(f"{got['ndcg']:.3f}" if name == "cranfield" else pair)
-    print(f"| {label} | {' | '.join(cells)} |", flush=True)
-
-
-def fit_confidence(questions: dict[str, Corpus], others: dict[str, Corpus]) -> None:
-    """Logistic regression. Lookups of pages count a quarter: they only show what has an answer."""
-    import numpy as np
-
-    rows = [
-        (name, share * (1 if lookup.expect else 1.5), not lookup.expect, list(signs_of(reading).values()))
-        for share, corpora in ((1, questions), (0.25, others))
-        for name, corpus in corpora.items()
-        for lookup in corpus.lookups
-        if (found := (reading := corpus.read(lookup.query, WEIGHTS)).ranking.candidates())
-        and not found[0].is_named
+def figures(corpora: Corpora, weights: Weights) -> str:
+    found = [
+        (outcome_of(answer, ranking), answer.lookup in corpus.blind)
+        for corpus in corpora.values()
+        for answer, ranking in corpus.rankings(weights)
+        if answer.pages
     ]
-    names, shares, is_none, signs = map(np.array, zip(*rows, strict=True))
-
-    def fitted(used: np.ndarray) -> np.ndarray:
-        weights, x = np.zeros(signs.shape[1]), signs[used]
-        for _ in range(15):
-            p = 1 / (1 + np.exp(-x @ weights))
-            curve = (x.T * (shares[used] * p * (1 - p))) @ x + 0.05 * np.eye(len(weights))
-            weights -= np.linalg.solve(curve, x.T @ (shares[used] * (p - is_none[used])) + 0.05 * weights)
-        return weights
-
-    print(dict(zip(SIGNS, fitted(shares > 0).round(2).tolist(), strict=False)))
-    for name in questions:
-        is_low, own = (
-            signs @ fitted(names != name) > LOW,
-            (names == name) & (shares >= 1),
-        )
-        caught, alarms = is_low[own & is_none].mean(), is_low[own & ~is_none].mean()
-        print(f"{name}, fitted on the others: flags {caught:.0%} of unanswerable, {alarms:.0%} of the rest")
+    columns = [
+        [each.is_hit for each, _ in found],
+        [each.rank == 1 for each, _ in found],
+        [each.is_usable for each, is_blind in found if is_blind],
+        [each.is_usable for each, is_blind in found if each.is_asked and not is_blind],
+    ]
+    size = mean(len(each.output) for each, is_blind in found if is_blind)
+    return " | ".join([*(f"{100 * mean(column):.1f}" for column in columns), f"{size:.0f}"])
 
 
-def fit(corpora: dict[str, Corpus], names: list[str]) -> Weights:
-    """Coordinate ascent. A step is kept only if it helps on the whole and harms no corpus much."""
-
-    def scores(weights: Weights, figure: str) -> list[float]:
-        if figure == "sentence":  # a tenth of a log is about a point of the others
-            return [corpus.chance_of_answer(weights) / 10 for corpus in corpora.values()]
-        return [corpus.measure(weights)[figure] for corpus in corpora.values()]
-
-    best = WEIGHTS
+def ablate(corpora: Corpora, names: list[str]) -> None:
+    print(f"| switched off | top-5 | top-1 | usable, blind | usable, others | bytes, blind |\n|{'---|' * 6}")
+    print(f"| nothing | {figures(corpora, WEIGHTS)} |")
     for name in names:
-        figure = next(filter(name.startswith, ("section", "sentence")), "smooth")
-        current = scores(best, figure)
-        for factor in (1.4, 1 / 1.4):
-            start = getattr(best, name)
+        weights = changed(WEIGHTS, **{name: SWITCHED_OFF.get(name, 0.0)})
+        print(f"| {name} | {figures(corpora, weights)} |", flush=True)
+
+
+def smooth_gain(ranking: Ranking, paths: list[str]) -> float:
+    """By the first right page's place. A near tie counts as half, so that no fit chases single lookups."""
+    pages = ranking.pages
+    right = next((page for page in pages if page.path in paths), None)
+    if not right:
+        return 0.0
+    width = 0.04 * max(page.score for page in pages) or 1.0
+    ahead = sum(1 / (1 + math.exp((right.score - page.score) / width)) for page in pages if page is not right)
+    return 1 / math.log2(2 + (pages.index(right) if ranking.is_named else ahead))
+
+
+def fit_pages(corpora: Corpora, names: list[str]) -> None:
+    """A step is kept only if it helps whichever corpus is left out."""
+
+    def gains(weights: Weights) -> np.ndarray:
+        each = (corpus.rankings(weights) for corpus in corpora.values())
+        return np.array([mean(smooth_gain(r, answer.paths) for answer, r in own if answer.pages) for own in each])
+
+    best, current = WEIGHTS, gains(WEIGHTS)
+    for name in names:
+        start = getattr(best, name)
+        for factor in (1.35, 1 / 1.35):
             while True:
-                value = round(
-                    getattr(best, name) ** (1 / factor) if name in BOUNDED else getattr(best, name) * factor,
-                    3,
-                )
-                trial = scores(changed(best, **{name: value}), figure)
-                gains = [after - before for before, after in zip(current, trial, strict=True)]
-                if mean(gains) < 0.0004 or min(gains) < -0.003:
+                value = getattr(best, name)
+                trial = changed(best, **{name: round(value ** (1 / factor) if name in UNDER_ONE else value * factor, 3)})
+                step = gains(trial) - current
+                if step.sum() - step.max() < 0.0001 * len(step):
                     break
-                best, current = changed(best, **{name: value}), trial
+                best, current = trial, current + step
             if getattr(best, name) != start:
                 print(f"{name}: {start} -> {getattr(best, name)}", flush=True)
                 break
-    return best
+    print(f"before | {figures(corpora, WEIGHTS)}\nafter  | {figures(corpora, best)}")
+
+
+def fit_passages(corpora: Corpora) -> None:
+    """Each string that an output needs is one choice among the passages of the pages shown."""
+    choices: dict[str, list] = {name: [] for name in corpora}
+    names: list[str] = []
+    for name, corpus in corpora.items():
+        for answer, ranking in corpus.rankings(WEIGHTS):
+            pages, lookup = [page for page in ranking.pages[:SHOWN] if page.fits], answer.lookup
+            if not (pages and (lookup.parts or lookup.answer)) or ranking.is_named:
+                continue
+            names, best = ["page", *pages[0].features], max(page.score for page in pages)
+            values = np.hstack([[[page.score / best] * len(page.fits), *page.features.values()] for page in pages]).T
+            stored = [page.candidate.passages for page in pages]
+            texts = [comparable("".join(own.texts[slice(*run)])) for own in stored for run in own.runs]
+            wanted = [[part] for part in lookup.parts] or [lookup.answer]
+            for strings in wanted:
+                is_right = np.array([any(comparable(each) in text for each in strings) for text in texts])
+                if is_right.any():
+                    choices[name].append((values, is_right, (1 + (lookup in corpus.blind)) / len(wanted)))
+    for name, own in choices.items():
+        weights = fit_choices([each for other in choices if other != name for each in choices[other]])
+        if own:
+            chance = mean(chances(values @ weights)[is_right].sum() for values, is_right, _ in own)
+            print(f"{name}, fitted on the others: the right passages get a chance of {chance:.3f}")
+    weights = fit_choices([each for own in choices.values() for each in own])
+    print(dict(zip(names, weights.round(2).tolist(), strict=True)))
+
+
+def fit_confidence(corpora: Corpora) -> None:
+    """Lookups of pages count for little: they only show what has an answer."""
+    rows = [
+        (name, answer.lookup in corpus.blind, outcome_of(answer, ranking), clues_of(ranking, ranking.query.words))
+        for name, corpus in corpora.items()
+        for answer, ranking in corpus.rankings(WEIGHTS)
+        if ranking.pages and not ranking.is_named
+    ]
+    owners, is_blind = np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
+    is_none = np.array([not row[2].answer.pages for row in rows])
+    is_asked = is_none | [row[2].is_asked for row in rows]
+    holds = np.array([row[2].is_answered for row in rows])
+    clues = np.array([list(row[3].values()) for row in rows])
+    counts = np.where(is_blind, 1, np.where(is_asked, 0.5, 0.1))
+
+    def fitted(used: np.ndarray) -> np.ndarray:
+        options = np.stack([clues, 0 * clues], axis=1)
+        return fit_choices([(options[n], np.array([is_none[n], not is_none[n]]), counts[n]) for n in np.flatnonzero(used)])
+
+    doubt = np.zeros(len(rows))
+    for name in corpora:
+        doubt[owners == name] = clues[owners == name] @ fitted(owners != name)
+    print("Each corpus by a fit on the others:")
+    for label, own in (("blind", is_blind), ("other questions", is_asked & ~is_blind)):
+        low, high = doubt > LOW, own & (doubt < HIGH)
+        print(
+            f"{label}: flags {low[own & is_none].mean():.1%} of the unanswerable and"
+            f" {low[own & ~is_none].mean():.1%} of the rest; {holds[high].mean():.1%} of {high.sum()} high ones answer"
+        )
+    print(dict(zip(rows[0][3], fitted(counts > 0).round(2).tolist(), strict=True)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("task", choices=["ablate", "fit", "sentences", "confidence"])
-    parser.add_argument("weights", nargs="*", help="which to fit; default: all")
-    parser.add_argument("--corpora", type=Path, default=EVALS / "corpora")
-    parser.add_argument("--cranfield", type=Path, help="the Cranfield lookups")
-    parser.add_argument("--agentwiki", type=Path, help="that corpus, which is not fetched")
-    parser.add_argument("--deep", action="store_true")
+    parser.add_argument("task", choices=["ablate", "pages", "passages", "confidence"])
+    parser.add_argument("weights", nargs="*", metavar="WEIGHT", help="only these, for ablate and pages")
+    parser.add_argument("--corpora", type=Path, default=EVALS / "corpora", metavar="DIR")
+    parser.add_argument("--set", type=Path, action="append", default=[], help="another CORPUS-tuning.json")
+    parser.add_argument("--deep", action="store_true", help="with meaning")
     options = parser.parse_intermixed_args()
-    sources = {
-        name: (options.corpora / name, sorted(EVALS.glob(f"{name}-tuning*.json")))
-        for name in ("garden", "hugo")
-    }
-    sources["example"] = EVALS.parent, [EVALS / "kb-retrieval.json"]
-    if options.cranfield:
-        sources["cranfield"] = options.corpora / "cranfield", [options.cranfield]
-    corpora = {name: Corpus(*source, options.deep) for name, source in sources.items()}
-    numbers = [name for name, value in WEIGHTS.to_dict().items() if isinstance(value, float)]
-    if options.task in ("sentences", "confidence"):
-        folders = {name: folder for name, (folder, _) in sources.items()} | {"agentwiki": options.agentwiki}
-        sets = {name: sorted(EVALS.glob(f"{name}-answers-tuning*.json")) for name in folders if folders[name]}
-        questions = {
-            name: Corpus(folders[name], files, options.deep) for name, files in sets.items() if files
-        }
-        if options.task == "confidence":
-            fit_confidence(questions, corpora)
-        else:
-            fit(questions, options.weights or [name for name in numbers if name.startswith("sentence")])
-        return
-    print(f"| switched off | {' | '.join(corpora)} |\n|{'---|' * (len(corpora) + 1)}")
-    show("nothing", corpora, WEIGHTS)
+    corpora = find_corpora(options.corpora, options.set, options.deep)
     if options.task == "ablate":
-        for label, values in (DEEP_SWITCHES if options.deep else SWITCHES).items():
-            show(label, corpora, changed(WEIGHTS, **values))
+        ablate(corpora, options.weights or [name for name in NAMES if (name in OF_MEANING) == options.deep])
+    elif options.task == "pages":
+        fit_pages(corpora, options.weights or [name for name in OF_PAGES if (name in OF_MEANING) == options.deep])
     else:
-        numbers = [name for name in numbers if not name.startswith("sentence")]
-        names = options.weights or [name for name in numbers if options.deep or "meaning" not in name]
-        show("nothing, after the fit", corpora, fit(corpora, names))
+        (fit_passages if options.task == "passages" else fit_confidence)(corpora)
 
 
 if __name__ == "__main__":

@@ -77,7 +77,7 @@ def clues_of(ranking: Ranking, terms: list[Term]) -> dict[str, float]:
     )
 
     def expected(name):
-        return sum([c * pages[p].signs[name][n] for c, p, n in likely]) / mass
+        return sum([c * pages[p].features[name][n] for c, p, n in likely]) / mass
 
     from kb.text.everyday import Rarity, plain_word
 

@@ -16,10 +16,9 @@ ANSWER_BYTES = 4000
 _USUAL_BYTES, _LABEL_BYTES = 600, 150  # of a passage, and what it costs to set a passage apart
 _SIZE_MATTERS = 0.7
 _USUAL_TOKENS, _BUDGET_MATTERS = 1000, 3
-_REACH = 3  # passages each way
-_BY_SECTION, _BY_STEP = 0.5, 2.0  # how a heading, or a procedure that goes on, changes a neighbour's share
+_REACH = 8  # passages each way
+_BY_SECTION, _BY_STEP = 0.5, 3.5  # how a heading, or a procedure that goes on, changes a neighbour's share
 _NEGLIGIBLE = 0.0005
-_WORTH_CUTTING = 4  # times what is worth printing
 _LEAST_CUT = 500  # bytes
 
 Cost = Callable[[Candidate, list[Passage]], int]
@@ -112,8 +111,7 @@ class Packer:
         for offer in offers:
             if offer.worth < least:
                 break
-            least_cut = _LEAST_CUT if offer.worth >= _WORTH_CUTTING * least else None
-            self.take(offer.candidate, offer.number, least_cut, best=best_of[offer.candidate].number)
+            self.take(offer.candidate, offer.number, best=best_of[offer.candidate].number)
 
     def take_from_top(self, candidate: Candidate, most: int | None = None) -> None:
         """The page's text in its order, as far as it fits."""

@@ -1,13 +1,13 @@
 """Stage 3: each page's score, which is the sum of its signals."""
 
 from kb.index.schema import SUPERSEDES_ANY
-from kb.lookup.page_words import saturation_of, word_signals
-from kb.lookup.passage_fit import Signs, passage_fits, signs_of
+from kb.lookup.page_words import word_signals
+from kb.lookup.passage_fit import Features, features_of, passage_fits
 from kb.lookup.query import ParsedQuery
 from kb.lookup.retrieve import Candidate
 from kb.records import MatchKind
 
-_READ = 8  # pages whose passages are weighed
+_READ = 12  # pages whose passages are weighed
 _ANY_TEXT = 0.2  # the cosine that nearly any text has; it would flatten the ratios of scores
 # What is left of a page's score.
 _COPY, _OUTDATED, _MERE_MENTION = 0.1, 0.55, 0.6
@@ -21,11 +21,11 @@ class ScoredPage:
         candidate: Candidate,
         signals: Signals,
         fits: list[float],  # of its passages; empty unless it is among the best pages
-        signs: Signs,
+        features: Features,
         successor: str | None,
     ) -> None:
         self.candidate, self.signals, self.score = candidate, signals, sum(signals.values())
-        self.fits, self.signs, self.successor = fits, signs, successor
+        self.fits, self.features, self.successor = fits, features, successor
 
     @property
     def path(self) -> str:
@@ -47,8 +47,8 @@ def score_pages(query: ParsedQuery, candidates: list[Candidate], half_life: floa
     totals = {each: sum(first[each].values()) for each in kept}
     kept.sort(key=lambda each: _order(each, totals[each]))
     read = [each for place, each in enumerate(kept) if place < _READ or each.is_newest]
-    signs = {each: signs_of(query, each) for each in read}
-    fits = passage_fits(query, signs)
+    features = features_of(query, read)
+    fits = {each: passage_fits(query, each, features[each]) for each in read}
     if cosines:
         fits = {each: _with_meaning(query, fits[each], each, cosines[each][0]) for each in read}
     per_fit = query.weights.best_passage * (query.total_weight or 1)
@@ -64,7 +64,7 @@ def score_pages(query: ParsedQuery, candidates: list[Candidate], half_life: floa
         successor = _successor(candidate)
         for name, left in _shares_left(candidate, has_owner and not query.days, successor, half_life).items():
             signals[name] = (left - 1) * sum(signals.values())
-        return ScoredPage(candidate, signals, fits.get(candidate, []), signs.get(candidate, {}), successor)
+        return ScoredPage(candidate, signals, fits.get(candidate, []), features.get(candidate, {}), successor)
 
     return sorted(map(scored, kept), key=lambda page: _order(page.candidate, page.score))
 
@@ -93,7 +93,7 @@ def _cosines(
 def _of_meaning(query: ParsedQuery, cosines: tuple[float, float] | None) -> Signals:
     if not cosines:
         return {}
-    scale = (query.total_weight or 1.0) / saturation_of(query)  # as the score by words grows
+    scale = query.total_weight or 1.0  # as the score by words grows
     whole, by_word = (scale * max(cosine - _ANY_TEXT, 0) for cosine in cosines)
     return {"meaning": query.weights.meaning * whole, "word_meaning": query.weights.word_meaning * by_word}
 

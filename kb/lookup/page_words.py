@@ -3,15 +3,8 @@
 from kb.index.schema import PageTokens
 from kb.lookup.query import ParsedQuery
 
-_USUAL_WORDS = 4  # of a query. A longer one describes a topic, so repetition saturates later
-_LONG_QUERY = 0.3
 _EXACT = 0.5  # what a ticket's id, or the day in a page's name, adds to its word's worth
 _LISTING = 0.3  # what a page loses if it is all a list of links
-
-
-def saturation_of(query: ParsedQuery) -> float:
-    """Over that of a usual query."""
-    return float((max(len(query.terms), 1) / _USUAL_WORDS) ** _LONG_QUERY)
 
 
 def word_signals(query: ParsedQuery, page: PageTokens) -> dict[str, float]:
@@ -22,7 +15,6 @@ def word_signals(query: ParsedQuery, page: PageTokens) -> dict[str, float]:
         _related_in_front(query, names, page.summary),
     )
     norm = 1 - weights.length_norm + weights.length_norm * len(body) / query.average_length
-    saturation = weights.saturation * saturation_of(query)
     words = related = exact = 0.0
     for number, term in enumerate(query.terms):
         frequency = 0.0
@@ -37,10 +29,8 @@ def word_signals(query: ParsedQuery, page: PageTokens) -> dict[str, float]:
                 frequency += share * weights.other_form
             elif code in page.days:
                 frequency += share
-        met, standing_in = frequency / (frequency + saturation), near.get(number, 0.0)
-        if not frequency:
-            standing_in += weights.related_text * term.closest_in(body) / max(norm, 0.5)
-        elif term.is_identifier or (term in query.days and term.is_in(names)):
+        met, standing_in = frequency / (frequency + weights.saturation), near.get(number, 0.0)
+        if frequency and (term.is_identifier or (term in query.days and term.is_in(names))):
             exact += _EXACT * term.weight
         words += term.weight * met
         related += term.weight * (1 - met) * standing_in / (1 + standing_in)

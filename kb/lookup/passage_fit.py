@@ -11,10 +11,10 @@ _SATURATION, _LENGTH_NORM, _USUAL_LENGTH = 1.5, 0.4, 60  # BM25's, for a passage
 _SAME_THING = 0.7  # of the best dated passage's coverage
 _QUOTED = 10.0  # as the log of the odds: a quoted phrase decides
 
-Signs = dict[str, list[float]]  # by the name of its weight, a value for each passage
+Features = dict[str, list[float]]  # by the name of its weight, a value for each passage
 
 
-def signs_of(query: ParsedQuery, candidate: Candidate) -> Signs:
+def _by_words(query: ParsedQuery, candidate: Candidate) -> Features:
     passages, names = candidate.passages, "".join(candidate.tokens.names)
     codes, headings, contexts = passages.codes, passages.headings, passages.contexts
     count, everything = len(codes), "".join([*codes, *{*headings, *contexts}])
@@ -69,40 +69,41 @@ def signs_of(query: ParsedQuery, candidate: Candidate) -> Signs:
     }
 
 
-def newness(query: ParsedQuery, signs: dict[Candidate, Signs]) -> dict[Candidate, dict[int, float]]:
+def features_of(query: ParsedQuery, candidates: list[Candidate]) -> dict[Candidate, Features]:
+    found = {each: _by_words(query, each) for each in candidates}
+    newest = _newness(query, found)
+    return {each: own | {"newest": newest[each]} for each, own in found.items()}
+
+
+def _newness(query: ParsedQuery, features: dict[Candidate, Features]) -> dict[Candidate, list[float]]:
     """Of the passages that have about the same words of the query at different days, the latest gains most."""
     today = day_number(local_day())
     dated = [
         (day, own["coverage"][n], candidate, n)
-        for candidate, own in signs.items()
+        for candidate, own in features.items()
         for n, day in enumerate(candidate.passages.days)
         if 0 < day <= today
     ]
     best = max([coverage for _, coverage, _, _ in dated], default=0.0)
     alike = [each for each in dated if each[1] >= _SAME_THING * best > 0]
     places = {day: place for place, day in enumerate(sorted({each[0] for each in alike}, reverse=True), 1)}
-    found: dict[Candidate, dict[int, float]] = {}
+    found = {candidate: [0.0] * len(own["coverage"]) for candidate, own in features.items()}
     if len(places) > 1 and not query.days:
         # The more days say something about it, the likelier that it changes.
         changing = log(len(places)) + query.asks_for_latest
         for day, _, candidate, n in alike:
-            found.setdefault(candidate, {})[n] = changing / places[day]
+            found[candidate][n] = changing / places[day]
     return found
 
 
-def passage_fits(query: ParsedQuery, signs: dict[Candidate, Signs]) -> dict[Candidate, list[float]]:
+def passage_fits(query: ParsedQuery, candidate: Candidate, features: Features) -> list[float]:
     """For each passage, the log of the odds that it holds the answer."""
-    weights, newest = query.weights, newness(query, signs)
-    fits = {}
-    for candidate, own in signs.items():
-        fit = [0.0] * len(candidate.passages.codes)
-        for name, values in own.items():
-            if any(values):
-                weight = getattr(weights, name)
-                fit = [before + weight * value for before, value in zip(fit, values, strict=True)]
-        for n, value in newest.get(candidate, {}).items():
-            fit[n] += weights.newest * value
-        for n, codes in enumerate(candidate.passages.codes if query.phrases else ()):
-            fit[n] += _QUOTED * sum([any(form in codes for form in forms) for forms in query.phrases])
-        fits[candidate] = fit
+    codes = candidate.passages.codes
+    fits = [0.0] * len(codes)
+    for name, values in features.items():
+        if any(values):
+            weight = getattr(query.weights, name)
+            fits = [before + weight * value for before, value in zip(fits, values, strict=True)]
+    for n, own in enumerate(codes if query.phrases else ()):
+        fits[n] += _QUOTED * sum([any(form in own for form in forms) for forms in query.phrases])
     return fits

@@ -6,7 +6,7 @@ from kb.lookup.layout import hit_text, render_hits
 from kb.lookup.pack import ANSWER_BYTES, Packer, checked_budget, least_worth, offers_of
 from kb.lookup.page_scores import ScoredPage
 from kb.lookup.page_words import where_found
-from kb.lookup.passage_fit import passage_fits, signs_of
+from kb.lookup.passage_fit import features_of, passage_fits
 from kb.lookup.retrieve import Candidate
 from kb.lookup.search import Ranking
 from kb.pages.outline import open_headings
@@ -115,9 +115,8 @@ def _best_section(ranking: Ranking, page: ScoredPage) -> Section | None:
     candidate = page.candidate
     if candidate.is_named or not candidate.page.outline:
         return None
-    fits = (
-        page.fits or passage_fits(ranking.query, {candidate: signs_of(ranking.query, candidate)})[candidate]
-    )
+    query = ranking.query
+    fits = page.fits or passage_fits(query, candidate, features_of(query, [candidate])[candidate])
     if not fits:
         return None
     first = candidate.passages.runs[fits.index(max(fits))][0]

@@ -48,7 +48,7 @@ def _answering_passage(ranking: Ranking, path: str) -> Passage | None:
     """Nobody asked for it, so only if it is short, whole, clearly the one, and safe to show."""
     query, page = ranking.query, next(page for page in ranking.pages if page.path == path)
     offer = max(offers_of([page], query.weights), key=lambda offer: offer.chance, default=None)
-    if not offer or offer.chance < _LIKELY or page.signs["unnamed"][offer.number] < _BEYOND_NAME:
+    if not offer or offer.chance < _LIKELY or page.features["unnamed"][offer.number] < _BEYOND_NAME:
         return None
     packer = Packer(_PASSAGE_BYTES, lambda _, chosen: size_of("\n".join(passage_lines(chosen, path))), query)
     packer.take(page.candidate, offer.number)
