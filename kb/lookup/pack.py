@@ -28,7 +28,8 @@ class Offer(Record):
     candidate: Candidate
     number: int
     chance: float
-    worth: float  # with a share of its neighbours' chances, and for its size
+    worth: float  # its chance, for its size
+    worth_beside: float  # with a share of its neighbours' chances, once one of them is printed
 
 
 def checked_budget(budget: int) -> int:
@@ -56,7 +57,7 @@ def offers_of(pages: list[ScoredPage], weights: Weights) -> list[Offer]:
     """By their worth."""
     chances = zip(pages, passage_chances(pages, weights), strict=True)
     offers = [offer for page, own in chances for offer in _page_offers(page.candidate, own, weights)]
-    return sorted(offers, key=lambda offer: -offer.worth)
+    return sorted(offers, key=lambda offer: -offer.worth_beside)
 
 
 def _page_offers(candidate: Candidate, chances: list[float], weights: Weights) -> list[Offer]:
@@ -78,9 +79,8 @@ def _page_offers(candidate: Candidate, chances: list[float], weights: Weights) -
     offers = []
     for n, share in shares.items():
         size = (sum(map(size_of, passages.texts[slice(*runs[n])])) + _LABEL_BYTES) / _USUAL_BYTES
-        offers.append(
-            Offer(candidate=candidate, number=n, chance=chances[n], worth=share / size**_SIZE_MATTERS)
-        )
+        worth, beside = chances[n] / size**_SIZE_MATTERS, share / size**_SIZE_MATTERS
+        offers.append(Offer(candidate=candidate, number=n, chance=chances[n], worth=worth, worth_beside=beside))
     return offers
 
 
@@ -92,6 +92,7 @@ class Packer:
         self.repeating: set[Candidate] = set()  # pages with a passage that another had given already
         self._cost, self._stems = cost, [term.stem for term in query.words]
         self._chosen: dict[Candidate, tuple[Stretches, int]] = {}  # with what they cost
+        self._taken: set[tuple[Candidate, int]] = set()
         self._said: set[str] = set()
 
     def passages(self, candidate: Candidate) -> list[Passage]:
@@ -108,10 +109,16 @@ class Packer:
             self.take(offer.candidate, offer.number, least_cut=0)
         for offer in [best_of[first]] if first in best_of else []:
             self.take(offer.candidate, offer.number, least_cut=_LEAST_CUT)
-        for offer in offers:
-            if offer.worth < least:
+        waiting = [offer for offer in offers if offer.worth_beside >= least]
+        while waiting:
+            worth = [offer.worth_beside if self._adjoins(offer) else offer.worth for offer in waiting]
+            if max(worth) < least:
                 break
+            offer = waiting.pop(worth.index(max(worth)))
             self.take(offer.candidate, offer.number, best=best_of[offer.candidate].number)
+
+    def _adjoins(self, offer: Offer) -> bool:
+        return not self._taken.isdisjoint([(offer.candidate, offer.number + step) for step in (-1, 1)])
 
     def take_from_top(self, candidate: Candidate, most: int | None = None) -> None:
         """The page's text in its order, as far as it fits."""
@@ -127,7 +134,7 @@ class Packer:
         """Whole or, where `least_cut` bytes or more of it fit, up to the end of a block."""
         texts, pieces = candidate.passages.texts, range(*candidate.passages.runs[number])
         chosen, spent = self._chosen.get(candidate) or (Stretches(candidate), 0)
-        if pieces[0] in chosen.taken:
+        if (candidate, number) in self._taken:
             return False
         wording = " ".join("".join(texts[pieces.start : pieces.stop]).lower().split())
         if wording in self._said and candidate not in self._chosen:
@@ -140,6 +147,7 @@ class Packer:
                 return False
             self.room -= cost - spent
             self._chosen[candidate] = trial, cost
+            self._taken.add((candidate, number))
             self._said.add(wording)
             return True
 

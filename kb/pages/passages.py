@@ -141,7 +141,7 @@ def _bonds(pieces: list[Piece], parents: list[int | None], days: list[Days]) -> 
 
 
 def steps_under_headings(pieces: list[Piece]) -> Iterator[int]:
-    """The pieces that go on with a procedure whose steps are numbered headings."""
+    """The pieces that go on with a procedure whose steps are numbered headings. Long ones are chapters."""
     last: dict[int, tuple[int, int]] = {}  # by level: the open heading, if it is numbered, and its number
     for number, piece in enumerate(pieces):
         if piece.kind == "heading":
@@ -150,7 +150,8 @@ def steps_under_headings(pieces: list[Piece]) -> Iterator[int]:
             if numbered := _NUMBERED.match(piece.text.lstrip("# ")):
                 last[piece.indent] = number, int(numbered[1] or numbered[2])
                 if before and before[1] + 1 == last[piece.indent][1]:
-                    yield from range(before[0] + 2, min(number + 2, len(pieces)))
+                    is_step = sum(size_of(each.text) for each in pieces[before[0] : number]) <= _USUAL
+                    yield from range(before[0] + 2, min(number + 2, len(pieces))) if is_step else ()
 
 
 def _introduces(piece: Piece) -> bool:
