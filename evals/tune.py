@@ -26,7 +26,7 @@ Corpora = dict[str, Corpus]
 NAMES = list(WEIGHTS.to_dict())
 OF_PAGES = NAMES[: NAMES.index("page")]
 OF_MEANING = [name for name in NAMES if "meaning" in name]
-SWITCHED_OFF = {"text_ceiling": 1e9, "saturation": 1e-3, "words_beside_meaning": 1.0}  # for the others, 0
+SWITCHED_OFF = {"text_ceiling": 1e9, "saturation": 1e-3}  # for the others, 0
 UNDER_ONE = ("length_norm", "link")
 
 
@@ -75,7 +75,9 @@ def fit_pages(corpora: Corpora, names: list[str]) -> None:
 
     def gains(weights: Weights) -> np.ndarray:
         each = (corpus.rankings(weights) for corpus in corpora.values())
-        return np.array([mean(smooth_gain(r, answer.paths) for answer, r in own if answer.pages) for own in each])
+        return np.array(
+            [mean(smooth_gain(r, answer.paths) for answer, r in own if answer.pages) for own in each]
+        )
 
     best, current = WEIGHTS, gains(WEIGHTS)
     for name in names:
@@ -83,7 +85,9 @@ def fit_pages(corpora: Corpora, names: list[str]) -> None:
         for factor in (1.35, 1 / 1.35):
             while True:
                 value = getattr(best, name)
-                trial = changed(best, **{name: round(value ** (1 / factor) if name in UNDER_ONE else value * factor, 3)})
+                trial = changed(
+                    best, **{name: round(value ** (1 / factor) if name in UNDER_ONE else value * factor, 3)}
+                )
                 step = gains(trial) - current
                 if step.sum() - step.max() < 0.0001 * len(step):
                     break
@@ -104,7 +108,9 @@ def fit_passages(corpora: Corpora) -> None:
             if not (pages and (lookup.parts or lookup.answer)) or ranking.is_named:
                 continue
             names, best = ["page", *pages[0].features], max(page.score for page in pages)
-            values = np.hstack([[[page.score / best] * len(page.fits), *page.features.values()] for page in pages]).T
+            values = np.hstack(
+                [[[page.score / best] * len(page.fits), *page.features.values()] for page in pages]
+            ).T
             stored = [page.candidate.passages for page in pages]
             texts = [comparable("".join(own.texts[slice(*run)])) for own in stored for run in own.runs]
             wanted = [[part] for part in lookup.parts] or [lookup.answer]
@@ -122,29 +128,34 @@ def fit_passages(corpora: Corpora) -> None:
 
 
 def fit_confidence(corpora: Corpora) -> None:
-    """Lookups of pages count for little: they only show what has an answer."""
     rows = [
-        (name, answer.lookup in corpus.blind, outcome_of(answer, ranking), clues_of(ranking, ranking.query.words))
+        (
+            name,
+            answer.lookup in corpus.blind,
+            outcome_of(answer, ranking),
+            clues_of(ranking, ranking.query.words),
+        )
         for name, corpus in corpora.items()
         for answer, ranking in corpus.rankings(WEIGHTS)
-        if ranking.pages and not ranking.is_named
+        if ranking.pages and not ranking.is_named and (answer.lookup.answer or not answer.pages)
     ]
     owners, is_blind = np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
     is_none = np.array([not row[2].answer.pages for row in rows])
-    is_asked = is_none | [row[2].is_asked for row in rows]
     holds = np.array([row[2].is_answered for row in rows])
     clues = np.array([list(row[3].values()) for row in rows])
-    counts = np.where(is_blind, 1, np.where(is_asked, 0.5, 0.1))
+    counts = np.where(is_blind, 1, 0.5)
 
     def fitted(used: np.ndarray) -> np.ndarray:
         options = np.stack([clues, 0 * clues], axis=1)
-        return fit_choices([(options[n], np.array([is_none[n], not is_none[n]]), counts[n]) for n in np.flatnonzero(used)])
+        return fit_choices(
+            [(options[n], np.array([not holds[n], holds[n]]), counts[n]) for n in np.flatnonzero(used)]
+        )
 
     doubt = np.zeros(len(rows))
     for name in corpora:
         doubt[owners == name] = clues[owners == name] @ fitted(owners != name)
     print("Each corpus by a fit on the others:")
-    for label, own in (("blind", is_blind), ("other questions", is_asked & ~is_blind)):
+    for label, own in (("blind", is_blind), ("other questions", ~is_blind)):
         low, high = doubt > LOW, own & (doubt < HIGH)
         print(
             f"{label}: flags {low[own & is_none].mean():.1%} of the unanswerable and"
@@ -165,7 +176,9 @@ def main() -> None:
     if options.task == "ablate":
         ablate(corpora, options.weights or [name for name in NAMES if (name in OF_MEANING) == options.deep])
     elif options.task == "pages":
-        fit_pages(corpora, options.weights or [name for name in OF_PAGES if (name in OF_MEANING) == options.deep])
+        fit_pages(
+            corpora, options.weights or [name for name in OF_PAGES if (name in OF_MEANING) == options.deep]
+        )
     else:
         (fit_passages if options.task == "passages" else fit_confidence)(corpora)
 

@@ -52,7 +52,9 @@ class Program:
                 ranked = [path for path in self._search(query) if path in self.paths][:DEPTH]
                 milliseconds = (perf_counter() - started) * 1000
                 printed = self._printed(query, ranked[:SHOWN]) if lookup_set.has_questions else None
-                outcomes.append(Outcome(answer, ranked, milliseconds, False, printed, "medium" if ranked else "low"))
+                outcomes.append(
+                    Outcome(answer, ranked, milliseconds, False, printed, "medium" if ranked else "low")
+                )
         except KbError as reason:
             return Baseline(name=self.name, not_run=str(reason)), []
         scores, latency = score(outcomes), spread(outcome.milliseconds for outcome in outcomes)

@@ -18,6 +18,8 @@ _SIZE_MATTERS = 0.7
 _USUAL_TOKENS, _BUDGET_MATTERS = 1000, 3
 _REACH = 8  # passages each way
 _BY_SECTION, _BY_STEP = 0.5, 3.5  # how a heading, or a procedure that goes on, changes a neighbour's share
+_TIMELINE_DAYS = 4
+_MAY_REPLACE = 0.02  # the least chance of a passage that is newer than the likeliest
 _NEGLIGIBLE = 0.0005
 _LEAST_CUT = 500  # bytes
 
@@ -28,6 +30,7 @@ class Offer(Record):
     candidate: Candidate
     number: int
     chance: float
+    day: int
     worth: float  # its chance, for its size
     worth_beside: float  # with a share of its neighbours' chances, once one of them is printed
 
@@ -64,6 +67,8 @@ def _page_offers(candidate: Candidate, chances: list[float], weights: Weights) -
     """What follows the answer's words often completes it, as the fix does an error."""
     passages, best = candidate.passages, max(chances, default=0.0)
     runs, headings = passages.runs, passages.headings
+    # Its entries stand alone, and a reader needs several to see what has changed.
+    is_timeline = len({*passages.days}) >= _TIMELINE_DAYS
     shares: dict[int, float] = {}
     for start in [n for n, chance in enumerate(chances) if chance > _NEGLIGIBLE or chance == best]:
         shares[start] = shares.get(start, 0.0) + chances[start]
@@ -74,13 +79,25 @@ def _page_offers(candidate: Candidate, chances: list[float], weights: Weights) -
                 if not 0 < later < len(runs) or passages.is_aside(n) or passages.is_aside(start):
                     break
                 is_bound, is_apart = runs[later][0] in passages.bound, headings[later] != headings[later - 1]
+                if is_timeline and not is_bound:
+                    break
                 share *= spill * (_BY_STEP if is_bound else _BY_SECTION if is_apart else 1)
                 shares[n] = shares.get(n, 0.0) + share
     offers = []
     for n, share in shares.items():
         size = (sum(map(size_of, passages.texts[slice(*runs[n])])) + _LABEL_BYTES) / _USUAL_BYTES
-        worth, beside = chances[n] / size**_SIZE_MATTERS, share / size**_SIZE_MATTERS
-        offers.append(Offer(candidate=candidate, number=n, chance=chances[n], worth=worth, worth_beside=beside))
+        scale = (weights.timeline if is_timeline else 1) / size**_SIZE_MATTERS
+        worth, beside = scale * chances[n], scale * share
+        offers.append(
+            Offer(
+                candidate=candidate,
+                number=n,
+                chance=chances[n],
+                day=passages.days[n],
+                worth=worth,
+                worth_beside=beside,
+            )
+        )
     return offers
 
 
@@ -109,6 +126,11 @@ class Packer:
             self.take(offer.candidate, offer.number, least_cut=0)
         for offer in [best_of[first]] if first in best_of else []:
             self.take(offer.candidate, offer.number, least_cut=_LEAST_CUT)
+        later = [
+            offer for offer in likeliest if offer.day > likeliest[0].day > 0 and offer.chance >= _MAY_REPLACE
+        ]
+        for offer in sorted(later, key=lambda offer: -offer.day)[:1]:
+            self.take(offer.candidate, offer.number, best=best_of[offer.candidate].number)
         waiting = [offer for offer in offers if offer.worth_beside >= least]
         while waiting:
             worth = [offer.worth_beside if self._adjoins(offer) else offer.worth for offer in waiting]

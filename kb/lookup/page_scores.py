@@ -101,10 +101,7 @@ def _of_meaning(query: ParsedQuery, cosines: tuple[float, float] | None) -> Sign
 def _with_meaning(query: ParsedQuery, fits: list[float], candidate: Candidate, page: float) -> list[float]:
     """A passage with no vector has its page's cosine."""
     weights, cosines = query.weights, candidate.closeness.passages if candidate.closeness else {}
-    return [
-        weights.words_beside_meaning * fit + weights.passage_meaning * (cosines.get(n, page) - _ANY_TEXT)
-        for n, fit in enumerate(fits)
-    ]
+    return [fit + weights.passage_meaning * (cosines.get(n, page) - _ANY_TEXT) for n, fit in enumerate(fits)]
 
 
 def _successor(candidate: Candidate) -> str | None:

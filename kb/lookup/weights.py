@@ -19,8 +19,8 @@ class Weights(Record):
     related_name: float = 0.8  # a word of like meaning, for one that the page lacks
     # Added to a page's score.
     best_passage: float = 0.03
-    meaning: float = 1.1
-    word_meaning: float = 0.9  # matching word by word, and not the query as a whole
+    meaning: float = 0.8
+    word_meaning: float = 1.3  # matching word by word, and not the query as a whole
     link: float = 0.9  # of the way to the score of the page that the query names
     link_words: float = 0.5  # the query's other words, around that link
     # A passage. Each adds to the log of the odds that it holds the answer.
@@ -40,15 +40,26 @@ class Weights(Record):
     # Packing.
     forward: float = 0.25  # of a passage's chance, for the next one
     backward: float = 0.12
-    worth_printing: float = 0.05  # the least chance, for a passage of the usual size
+    timeline: float = 2.0  # times the worth, for a passage of a page with many days
+    worth_printing: float = 0.048  # the least chance, for a passage of the usual size
     # With meaning.
-    passage_meaning: float = 10.0
-    words_beside_meaning: float = 0.75
+    passage_meaning: float = 9.0
 
 
 WEIGHTS = Weights()
 
-# What each sign adds to the log of the odds of no answer: by words alone, and with meaning.
+# What each clue of confidence.py adds to the log of the odds of no answer: by words alone, and with meaning.
 DOUBT = {
-    "base": (-1, -1),
+    "base": (4.5, 7.4),
+    "query length": (-2.39, -2.17),
+    "missing words": (3.49, 1.39),
+    "missing names": (3.21, 2.81),
+    "unknown words": (3.17, 1.96),
+    "page's words": (-3.09, -2.0),
+    "page's related words": (-2.99, 0.18),
+    "related words": (-2.74, -1.66),
+    "passage length": (0.67, 0.57),
+    "few rivals": (-3.88, -3.08),
+    "word meaning": (0.0, -3.58),
+    "weakest word": (0.0, -2.14),
 }

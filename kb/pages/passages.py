@@ -119,9 +119,7 @@ def _bonds(pieces: list[Piece], parents: list[int | None], days: list[Days]) -> 
             bond, steps = Bond.NONE, {}
         elif days[number].under != days[number - 1].under and not _introduces(before):
             bond = Bond.NONE
-        elif piece.goes_on or piece.kind == "code" or _introduces(before) or _CLOSES.match(piece.bare):
-            bond = Bond.FIRM
-        elif parent == number - 1 or (piece.indent and piece.kind != "item") or piece.text.startswith(": "):
+        elif piece.goes_on or piece.kind == "code" or _introduces(before) or _CLOSES.match(piece.bare) or parent == number - 1 or (piece.indent and piece.kind != "item") or piece.text.startswith(": "):
             bond = Bond.FIRM
         elif (
             _is_same_quote(before, piece)

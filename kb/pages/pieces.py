@@ -82,7 +82,8 @@ def _blocks(parsed: ParsedPage) -> list[Piece]:
     written, lines = parsed.body.split("\n"), without_data(parsed.shown).split("\n")
     whole = {block.start: block for block in parsed.blocks if block.kind in _WHOLE}
     spans: list[tuple[Piece, list[str]]] = []
-    is_open = is_after_comment = False  # open: the next line of text would belong to the last piece
+    # Open: the next line of text would belong to the last piece. Broken: a comment or a rule has followed it.
+    is_open = is_broken = False
     number = 0
     while number < len(lines):
         block, line = whole.get(number), lines[number]
@@ -91,8 +92,8 @@ def _blocks(parsed: ParsedPage) -> list[Piece]:
         above = spans[-1][0].kind if is_open else None
         if not block and _RULE.match(bare):
             is_open = False
-            is_after_comment = is_after_comment or line != written[number]
-            if spans and not is_after_comment:
+            is_broken = is_broken or line != written[number] or bool(bare.strip())
+            if spans and not is_broken:
                 spans[-1][1].append(line)
         elif above and not block and _UNDER_HEADER.match(bare):
             spans[-1][0].kind = "row"
@@ -103,7 +104,7 @@ def _blocks(parsed: ParsedPage) -> list[Piece]:
             indent = len(bare.expandtabs(4)) - len(bare.expandtabs(4).lstrip())
             piece = Piece(kind, parsed.page.body_line + number, "", (block and block.level) or indent)
             spans.append((piece, lines[number:end]))
-            is_open, is_after_comment = not (block or ASIDE.match(line)), False
+            is_open, is_broken = not (block or ASIDE.match(line)), False
         number = end
     return [replace(piece, text="\n".join([*own, ""])) for piece, own in spans]
 
