@@ -35,6 +35,9 @@ def fetch(name: str, source: dict[str, str], into: Path) -> str:
         git(clone, "checkout", "-q", "--detach", source["commit"])
         for licence in sorted(clone.glob("LICEN[CS]E*"))[:1]:
             shutil.copyfile(licence, into / f"{name}.LICENSE")
+        if suffix := source.get("suffix"):  # that its Markdown files have
+            for file in list((clone / source["folder"]).rglob("*" + suffix)):
+                file.rename(str(file).removesuffix(suffix) + ".md")
         if target.exists():
             target.rename(clone / ".replaced")
         stamp.write_text(source["commit"] + "\n")

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """The release gate: each held-out figure clears its bar, and is at most 2 points worse than recorded.json.
 
-It gates top-5 and the answers, for the example wiki and for garden and hugo pooled, and the hints
-on prompts, for the example wiki and garden.
+It gates top-5 and the answers: for the example wiki, for garden and hugo pooled, and for the blind
+questions on hugo and runbooks. It gates the hints on prompts for the example wiki and garden.
 Exit 1 is a failed gate; 2 is one that could not run.
 """
 
@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 from kb import KbError, Wiki
-from kb.evaluation.gate import ANSWER_BARS, describe, rate_shortfalls, shortfalls
+from kb.evaluation.gate import ANSWER_BARS, BLIND_BARS, describe, rate_shortfalls, shortfalls
 from kb.evaluation.metrics import Rate, hint_rates, pool
 from kb.evaluation.results import MODES, SetReport
 from kb.evaluation.scoring import pool_answers
@@ -21,8 +21,7 @@ from kb.system.json_file import write_file
 
 EVALS = Path(__file__).resolve().parent
 RECORDED = EVALS / "recorded.json"
-REAL = ("garden", "hugo")
-GROUPS = ("example", "+".join(REAL))
+GROUPS = {"example": ["example"], "garden+hugo": ["garden", "hugo"], "blind": ["hugo", "runbooks"]}
 HINT_BARS = {"silent": 0.97, "right": 0.75}
 
 
@@ -35,8 +34,9 @@ def wiki_called(name: str, corpora: Path) -> Wiki:
 
 def measure(group: str, corpora: Path, questions: bool, meaning: bool) -> list[SetReport]:
     reports = []
-    for name in group.split("+"):
+    for name in GROUPS[group]:
         stem = f"{name}-answers" if questions else "kb-retrieval" if name == "example" else name
+        stem = f"{name}-blind" if group == "blind" else stem
         evaluation = wiki_called(name, corpora).evaluate(
             EVALS / f"{stem}-heldout.json", deep=None if meaning else False, meaning=meaning
         )
@@ -84,14 +84,14 @@ def run(groups: list[str], corpora: Path, record: bool, meaning: bool) -> bool:
         found = [report.answers for report in measure(group, corpora, True, meaning)]
         if not all(found):
             raise KbError(f"a question set of {group} gives no `answer`")
-        pooled = pool_answers(found)
-        rates = {name: each for name in ANSWER_BARS if (each := getattr(pooled, name))}
-        reasons = rate_shortfalls(rates, ANSWER_BARS, {} if record else answers[group])
+        pooled, bars = pool_answers(found), BLIND_BARS if group == "blind" else ANSWER_BARS
+        rates = {name: each for name in bars if (each := getattr(pooled, name))}
+        reasons = rate_shortfalls(rates, bars, {} if record else answers[group])
         passed &= verdict(group, described(rates), reasons)
         answers[group] = rounded(rates)
 
-        if not meaning:  # hints never load the model
-            name, hints = group.split("+")[0], saved.setdefault("hints", {})
+        if not meaning and group != "blind":  # hints never load the model
+            name, hints = GROUPS[group][0], saved.setdefault("hints", {})
             rates = measure_hints(name, corpora)
             reasons = rate_shortfalls(rates, HINT_BARS, {} if record else hints.get(name, {}))
             passed &= verdict(name, f"hints: {described(rates)}", reasons)
@@ -105,7 +105,11 @@ def run(groups: list[str], corpora: Path, record: bool, meaning: bool) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--corpora", type=Path, default=EVALS / "corpora", metavar="DIR", help="holds garden/ and hugo/"
+        "--corpora",
+        type=Path,
+        default=EVALS / "corpora",
+        metavar="DIR",
+        help="holds garden/, hugo/ and runbooks/",
     )
     parser.add_argument("--only", choices=GROUPS, help="gate just this one")
     parser.add_argument("--record", action="store_true", help="rewrite the figures, if they clear the bars")

@@ -159,7 +159,8 @@ def fit_confidence(corpora: Corpora) -> None:
         low, high = doubt > LOW, own & (doubt < HIGH)
         print(
             f"{label}: flags {low[own & is_none].mean():.1%} of the unanswerable and"
-            f" {low[own & ~is_none].mean():.1%} of the rest; {holds[high].mean():.1%} of {high.sum()} high ones answer"
+            f" {low[own & ~is_none].mean():.1%} of the rest;"
+            f" {holds[high].mean():.1%} of {high.sum()} high ones hold the answer"
         )
     print(dict(zip(rows[0][3], fitted(counts > 0).round(2).tolist(), strict=True)))
 

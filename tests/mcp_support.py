@@ -36,5 +36,7 @@ def connect(server, **options):
 
 
 def over_stdio(*flags, **options):
-    server = StdioServerParameters(command=KB[0], args=[*KB[1:], "mcp", *flags], env=dict(os.environ))
+    server = StdioServerParameters(
+        command=KB[0], args=[*KB[1:], "mcp", "--structured", *flags], env=dict(os.environ)
+    )
     return connect(server, **options)

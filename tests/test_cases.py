@@ -9,7 +9,11 @@ import pytest
 from support import KB, kb, kb_json
 
 CASES = json.loads((Path(__file__).parent / "lookup_cases.json").read_text(encoding="utf-8"))
-VAULTS = json.loads((Path(__file__).parent / "vault_cases.json").read_text(encoding="utf-8"))
+CALLS = [
+    case
+    for name in ("vault_cases.json", "passage_cases.json")
+    for case in json.loads((Path(__file__).parent / name).read_text(encoding="utf-8"))["cases"]
+]
 
 
 @pytest.mark.parametrize("case", CASES["cases"], ids=lambda case: case["kind"])
@@ -24,8 +28,8 @@ def test_case(case, make_wiki):
         assert {key: page[key] for key in case["expect"]} == case["expect"]
 
 
-@pytest.mark.parametrize("case", VAULTS["cases"], ids=lambda case: case["kind"])
-def test_vault(case, make_wiki):
+@pytest.mark.parametrize("case", CALLS, ids=lambda case: case["kind"])
+def test_call(case, make_wiki):
     root, expect = make_wiki(case["files"]), case["expect"]
     for step in case.get("steps", ()):
         kb(*step)

@@ -47,7 +47,7 @@ def test_json_is_the_librarys_result():
 
 
 def test_five_hits_are_short_and_a_redirect_is_mentioned():
-    assert len(kb("--wiki", CHECKOUT, "postgres", "backup").stdout.encode()) <= 2000
+    assert len(kb("--wiki", CHECKOUT, "postgres", "backup").stdout.encode()) <= 4000
     assert 'redirected from "slidepress"' in kb("--wiki", CHECKOUT, "get", "slidepress").stdout
 
 

@@ -33,10 +33,10 @@ def test_never_over_budget_never_repeated_and_true_to_the_files():
         assert len(seen) == len(set(seen))
         printed = re.split(r"(?m)^== (?=\S+:\d+-\d+ \()", context.text)[1:]
         for piece, text in zip(context.loaded, printed, strict=True):
-            header, *shown = text.rstrip("\n").split("\n")
+            header, *shown = re.split("\n-- (?:It goes on|embedded)", text.rstrip("\n"))[0].split("\n")
             lines = Path(wiki.config.file(piece.path)).read_text(encoding="utf-8").split("\n")
             for own, line in zip(lines[piece.lines[0] - 1 : piece.lines[1]], shown, strict=True):
-                assert line == own or (header.endswith("clipped)") and "…" in line and line.strip("…") in own)
+                assert line == own or (", clipped" in header and "…" in line and line.strip("…") in own)
 
     check()
 
@@ -128,12 +128,12 @@ def test_the_manifest_records_what_was_printed(tmp_path):
     assert {"budget", "limits"} <= {item["reason"] for item in manifest["excluded"]}
 
 
-def test_a_paragraph_on_one_long_line_is_clipped_around_the_match(make_wiki):
+def test_a_paragraph_on_one_long_line_is_cut_between_sentences(make_wiki):
     filler = "Other words go here. " * 300
     context = Wiki(make_wiki({"a.md": f"# Long\n\n{filler}The walrus sleeps. {filler}"})).context(
         "walrus", budget=500
     )
-    assert "clipped" in context.text and "The walrus sleeps." in context.text and context.tokens <= 500
+    assert "The walrus sleeps." in context.text and context.tokens <= 500
 
 
 def test_no_page_is_loaded_as_a_bare_heading_unless_that_is_all_it_has(make_wiki):

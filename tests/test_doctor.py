@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from kb import Wiki
-from kb.lookup.search import Ranking
+from kb.lookup.page_scores import score_pages
 
 from eval_support import FIRST, HELD_OUT, MISS, PAGES, lookups
 from support import kb, kb_json, write_files
@@ -37,8 +37,7 @@ def test_the_bar_is_85_percent(root, hits, code):
 def test_a_broken_ranker_fails_retrieval(root, monkeypatch):
     write_files(root, {f"loaf{n}.md": "Rye needs no starter." for n in range(6)} | {HELD_OUT: lookups(FIRST)})
     assert Wiki().doctor("retrieval").ok
-    in_order = Ranking.candidates
-    monkeypatch.setattr(Ranking, "candidates", lambda self: in_order(self)[::-1])
+    monkeypatch.setattr("kb.lookup.search.score_pages", lambda *given: score_pages(*given)[::-1])
     assert not Wiki().doctor("retrieval").ok
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from kb.evaluation.gate import shortfalls
 from kb.evaluation.metrics import rate
-from kb.lookup.search import Ranking
+from kb.lookup.page_scores import score_pages
 
 from eval_support import lookups
 from support import CHECKOUT, commit_all, git, write_files
@@ -26,6 +26,7 @@ PROMPTS = [
     {"query": "tell me about Zorbulator", "expect": "zorbulator.md"},
     {"query": "fix the failing test", "expect": [], "kind": "none"},
 ]
+BLIND = [{**each, "parts": ["plant", "called"]} if each["expect"] else each for each in QUESTIONS]
 REAL = ("garden", "hugo")
 
 
@@ -33,13 +34,14 @@ REAL = ("garden", "hugo")
 def evals(tmp_path):
     folder = tmp_path / "evals"
     write_files(tmp_path, {"kb.toml": 'pages = "evals/example-wiki"'})
-    for wiki in ("example-wiki", "corpora/garden", "corpora/hugo"):
+    for wiki in ("example-wiki", "corpora/garden", "corpora/hugo", "corpora/runbooks"):
         write_files(folder / wiki, {**PAGES, "zorbulator.md": "A tool.\n"})
     write_files(
         folder, {f"{name}-heldout.json": lookups(*HITS) for name in ("kb-retrieval", "garden", "hugo")}
     )
     write_files(folder, {f"{name}-answers-heldout.json": lookups(*QUESTIONS) for name in ("example", *REAL)})
     write_files(folder, {f"{name}-prompts-heldout.json": lookups(*PROMPTS) for name in ("example", "garden")})
+    write_files(folder, {f"{name}-blind-heldout.json": lookups(*BLIND) for name in ("hugo", "runbooks")})
     for script in ("gate.py", "run-baselines.py", "fetch-corpora.py"):
         shutil.copy(CHECKOUT / "evals" / script, folder)
     return folder
@@ -61,11 +63,10 @@ def run(evals, monkeypatch, capsys):
 def test_a_broken_ranker_fails_the_gate(evals, run, monkeypatch):
     run("gate.py", "--record")
     recorded = (evals / "recorded.json").read_text()
-    assert json.loads(recorded)["top5"] == {"example": 1, "garden+hugo": 1}
+    assert json.loads(recorded)["top5"] == {"example": 1, "garden+hugo": 1, "blind": 1}
     run("gate.py")
-    in_order = Ranking.candidates
-    monkeypatch.setattr(Ranking, "candidates", lambda self: in_order(self)[::-1])
-    assert run("gate.py", code=1).count("under 85%") == 2
+    monkeypatch.setattr("kb.lookup.search.score_pages", lambda *given: score_pages(*given)[::-1])
+    assert run("gate.py", code=1).count("under 85%") == 3
     run("gate.py", "--record", code=1)
     assert (evals / "recorded.json").read_text() == recorded
 
@@ -79,8 +80,17 @@ def test_worse_answers_fail_the_gate(evals, run, monkeypatch):
     )
     assert "`answered` is more than 2 points under" in run("gate.py", code=1)
     for level, reason in (("low", "`false_alarms` is over"), ("high", "`flagged` is under")):
-        monkeypatch.setattr("kb.lookup.answers.result.confidence_of", lambda *_, level=level: level)
+        monkeypatch.setattr("kb.lookup.result.confidence_of", lambda *_, level=level: level)
         assert reason in run("gate.py", "--only", "example", code=1)
+
+
+def test_blind_answers_that_lack_a_part_fail_the_gate(evals, run):
+    run("gate.py", "--record")
+    assert json.loads((evals / "recorded.json").read_text())["answers"]["blind"]["usable"] == 1
+    write_files(
+        evals, {"hugo-blind-heldout.json": lookups({**BLIND[0], "parts": ["plant", "root"]}, *BLIND[1:])}
+    )
+    assert "`usable` is more than 2 points under" in run("gate.py", "--only", "blind", code=1)
 
 
 def test_worse_hints_fail_the_gate(evals, run, monkeypatch):

@@ -63,7 +63,7 @@ def test_stdio_gives_what_the_cli_gives(root):
 
 
 def test_edits_show_at_once_and_no_lock_is_kept(root):
-    with connect(build_server(Wiki())) as call:
+    with connect(build_server(Wiki(), structured=True)) as call:
         assert not call("search", query="wombat")["hits"]
         write_files(root, {"zoo.md": "A wombat.\n"})
         assert call("search", query="wombat")["hits"][0]["path"] == "zoo.md"
@@ -74,7 +74,7 @@ def test_edits_show_at_once_and_no_lock_is_kept(root):
 
 
 def test_the_tool_list_is_short_and_marks_what_writes(root):
-    with connect(build_server(Wiki())) as call:
+    with connect(build_server(Wiki(), structured=True)) as call:
         tools = call.tools()
     assert [tool.name for tool in tools] == "search get context list sql links note inbox stale card".split()
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["note"]
@@ -92,7 +92,7 @@ def test_read_only_has_no_note_even_for_an_older_client(root):
 
 
 def test_bad_arguments_are_tool_errors_and_near_misses_are_read(root):
-    with connect(build_server(Wiki())) as call:
+    with connect(build_server(Wiki(), structured=True)) as call:
         for tool, arguments, message in [
             ("search", {}, "'query' is a required"),
             ("search", {"query": "x", "n": "many"}, "`n`"),
@@ -110,7 +110,7 @@ def test_bad_arguments_are_tool_errors_and_near_misses_are_read(root):
 def test_a_file_name_that_is_not_utf8(root):
     name = os.fsdecode(b"caf\xe9.md")
     write_files(root, {name: "A wombat.\n"})
-    with connect(build_server(Wiki())) as call:
+    with connect(build_server(Wiki(), structured=True)) as call:
         result = call.raw("search", query="wombat")
     assert result.model_dump_json() and "caf\\udce9.md" in result.content[0].text
 
@@ -136,7 +136,7 @@ def test_without_the_extra_it_says_how_to_get_it(root):
 
 @contextmanager
 def http_server(*flags, **environment):
-    command = [*KB, "mcp", "--http", "--port", "0", "--json", *flags]
+    command = [*KB, "mcp", "--structured", "--http", "--port", "0", "--json", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, **environment}) as process:
         try:
             yield json.loads(process.stdout.readline())

@@ -52,7 +52,7 @@ def test_each_edit_is_made_and_committed(root):
 
 
 def test_no_guard_can_be_forced(root):
-    with connect(build_server(Wiki(), writable=True)) as call:
+    with connect(build_server(Wiki(), structured=True, writable=True)) as call:
         assert call("page_append", name="atlas", text=made_up_key(), fails=True)["refused"] == "secret"
         assert call("raw_add", text=made_up_key(), fails=True)["refused"] == "secret"
         assert (
@@ -68,7 +68,7 @@ def test_no_guard_can_be_forced(root):
 
 @pytest.mark.parametrize("limit", [{"public": True}, {"deny": "own"}])
 def test_the_limits_bind_the_edits(root, limit):
-    with connect(build_server(Wiki(**limit), writable=True)) as call:
+    with connect(build_server(Wiki(**limit), structured=True, writable=True)) as call:
         assert "no page" in call("page_replace", name="own/pay", old="5", new="6", fails=True)["error"]
         assert "limited" in call("page_new", name="own/pay", type="person", fails=True)["error"]
         assert "limited" in call("page_set", name="atlas", key="repo", value=str(root), fails=True)["error"]
@@ -80,7 +80,7 @@ def test_the_limits_bind_the_edits(root, limit):
 
 def test_a_record_is_added_and_queried(make_wiki):
     make_wiki({"kb.toml": 'records = ["runs.jsonl"]'})
-    with connect(build_server(Wiki(), writable=True)) as call:
+    with connect(build_server(Wiki(), structured=True, writable=True)) as call:
         added = call("record_add", log="runs", fields={"ms": 90})
         assert call("sql", query="select id, ms from runs")["rows"] == [[added["id"], 90]]
         assert call("sql")["tables"][-1]["name"] == "runs"

@@ -72,7 +72,7 @@ def root(make_wiki):
 
 
 def test_without_limits_every_call_shows_a_secret(root):
-    with connect(build_server(Wiki())) as call:
+    with connect(build_server(Wiki(), structured=True)) as call:
         assert [each for each in calls(root) if not secrets_in(call, *each)] == []
 
 

@@ -48,8 +48,13 @@ def test_a_record_is_found_with_its_line_and_date(root):
     assert hit["passage"] == {
         "text": "decision: Use Valkey for the queue; why: The licence",
         "line": 1,
+        "end_line": 1,
         "date": "2026-03-01",
         "heading": None,
+        "headings": [],
+        "more": None,
+        "clipped": False,
+        "embeds": [],
     }
     assert Wiki().search("marathon")[0].passage.line == 2
     assert paths(Wiki().search("walrus")) == []

@@ -13,6 +13,7 @@ from kb.reports.doctor import Check
 
 MIN_TOP5 = 0.85
 ANSWER_BARS = {"answered": 0.75, "flagged": 0.5, "false_alarms": 0.2}
+BLIND_BARS = {"usable": 0.6, "flagged": 0.5, "false_alarms": 0.2}  # for questions asked with no page in view
 MAX_DROP = 0.02
 _ROUNDING = 1e-6  # a figure exactly on a bar passes
 

@@ -17,7 +17,7 @@ from kb.text.escape import single_line
 from kb.text.wording import clip
 
 PAGES_CONSIDERED = 20
-_NOTE_SHARE = 0.4  # of the room that is left
+_NOTE_SHARE, _OPENING_SHARE = 0.4, 0.2  # of the room that is left
 _NOTE_BYTES = 600
 _UNSURE_TOKENS = 400
 _LINKED_PAGES, _LINKS_TRIED = 5, 50
@@ -78,6 +78,10 @@ def pack_context(
     for named in (page.candidate for page in pages if page.candidate.is_named):
         packer.take_from_top(named)
     weights, sources = ranking.query.weights, list(successors)
+    if sources and not ranking.is_named and confidence != "low":  # its opening says what the page is
+        packer.room -= (kept := int((1 - _OPENING_SHARE) * packer.room))
+        packer.take_from_top(sources[0], most=1)
+        packer.room += kept
     packer.fill(offers_of(pages, weights), next(iter(sources), None), least_worth(weights, budget))
     if follow_links and confidence != "low":
         sources += _add_linked(packer, sources)

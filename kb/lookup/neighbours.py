@@ -2,10 +2,10 @@
 
 from tantivy import DocAddress, Occur, Query
 
+from kb.index.reader import Reader
 from kb.index.schema import link_key
 from kb.lookup.links import LinkResolver, backlink_keys
 from kb.lookup.query import ParsedQuery
-from kb.lookup.retrieve import Candidate
 from kb.records import LinkStyle
 
 _FOLLOWED = 10  # links, each way
@@ -13,10 +13,11 @@ _MOST_READ = 500
 _BARE_LINK = 0.25  # its worth with none of the query's other words around it
 
 
-def neighbours(query: ParsedQuery, subject: Candidate) -> list[tuple[DocAddress, float]]:
+def neighbours(query: ParsedQuery, reader: Reader, subject: DocAddress) -> list[tuple[DocAddress, float]]:
     """The pages linked to or from the subject, each with the chance that it is what was asked for."""
-    reader, path = subject.source.within, subject.page.path
-    resolver, asked = LinkResolver(reader), query.beyond_name(subject.tokens.names)
+    own, names = reader.page(subject), reader.tokens(subject).names
+    path = own.path
+    resolver, asked = LinkResolver(reader), query.beyond_name(names)
     total = sum([term.weight for term in asked])
 
     def doubt(around: str) -> float:
@@ -24,15 +25,15 @@ def neighbours(query: ParsedQuery, subject: Candidate) -> list[tuple[DocAddress,
         return 1 - min(_BARE_LINK + query.weights.link_words * met / total, 1)
 
     outwards: dict[tuple[LinkStyle, str], float] = {}
-    for number, around, _ in subject.passages.links[:_MOST_READ]:
-        link = subject.page.links[number][:2]
+    for number, around, _ in reader.passages(subject).links[:_MOST_READ]:
+        link = own.links[number][:2]
         outwards[link] = outwards.get(link, 1.0) * doubt(around)
     doubts: dict[str, float] = {}  # by path: each link leaves less
     for link in sorted(outwards, key=outwards.__getitem__)[:_FOLLOWED]:
         if page := resolver.resolve(path, *link):
             doubts[page.path] = doubts.get(page.path, 1.0) * outwards[link]
 
-    keys = backlink_keys(reader, subject.page)
+    keys = backlink_keys(reader, own)
     words = [(Occur.Should, reader.term(term.stem)) for term in query.words]
     for _, address in reader.top(
         Query.boolean_query([(Occur.Must, reader.any_key(keys)), *words]), _FOLLOWED

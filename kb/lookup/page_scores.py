@@ -7,10 +7,11 @@ from kb.lookup.query import ParsedQuery
 from kb.lookup.retrieve import Candidate
 from kb.records import MatchKind
 
+_WHOLE = 0.99  # of the query
 _READ = 12  # pages whose passages are weighed
 _ANY_TEXT = 0.2  # the cosine that nearly any text has; it would flatten the ratios of scores
 # What is left of a page's score.
-_COPY, _OUTDATED, _MERE_MENTION = 0.1, 0.55, 0.6
+_COPY, _OUTDATED, _MERE_MENTION, _ALL_LINKS = 0.1, 0.55, 0.6, 0.7
 
 Signals = dict[str, float]
 
@@ -51,13 +52,12 @@ def score_pages(query: ParsedQuery, candidates: list[Candidate], half_life: floa
     fits = {each: passage_fits(query, each, features[each]) for each in read}
     if cosines:
         fits = {each: _with_meaning(query, fits[each], each, cosines[each][0]) for each in read}
-    per_fit = query.weights.best_passage * (query.total_weight or 1)
-    passage = {each: per_fit * max([0.0, *fits.get(each, ())]) for each in kept}
-    totals = {each: totals[each] + passage[each] for each in kept}
+    passages = {each: _of_passages(query, fits[each], features[each]) for each in read}
+    totals = {each: totals[each] + sum(passages.get(each, {}).values()) for each in kept}
     has_owner = any(not each.tokens.is_log_like and query.share_in_name(each.tokens.names) for each in read)
 
     def scored(candidate: Candidate) -> ScoredPage:
-        signals = first[candidate] | {"passage": passage[candidate]}
+        signals = first[candidate] | passages.get(candidate, {})
         if candidate.link:  # no page passes the one that the query names by this
             subject, worth = candidate.link
             signals["link"] = query.weights.link * worth * max(totals[subject] - totals[candidate], 0)
@@ -67,6 +67,17 @@ def score_pages(query: ParsedQuery, candidates: list[Candidate], half_life: floa
         return ScoredPage(candidate, signals, fits.get(candidate, []), features.get(candidate, {}), successor)
 
     return sorted(map(scored, kept), key=lambda page: _order(page.candidate, page.score))
+
+
+def _of_passages(query: ParsedQuery, fits: list[float], features: Features) -> Signals:
+    weights, scale = query.weights, query.total_weight or 1
+    newest = [
+        value for value, met in zip(features["newest"], features["coverage"], strict=True) if met > _WHOLE
+    ]
+    return {
+        "passage": scale * weights.best_passage * max([0.0, *fits]),
+        "newest": scale * weights.newest_page * max([0.0, *newest]),
+    }
 
 
 def _order(candidate: Candidate, score: float) -> tuple[object, ...]:
@@ -119,6 +130,8 @@ def _shares_left(
 ) -> Signals:
     """A log mentions subjects that other pages own."""
     tokens, left = candidate.tokens, {}
+    if tokens.listing:
+        left["listing"] = 1 - (1 - _ALL_LINKS) * tokens.listing
     if tokens.is_copy:
         left["copy"] = _COPY
     if tokens.is_outdated or successor:

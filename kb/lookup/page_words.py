@@ -4,7 +4,6 @@ from kb.index.schema import PageTokens
 from kb.lookup.query import ParsedQuery
 
 _EXACT = 0.5  # what a ticket's id, or the day in a page's name, adds to its word's worth
-_LISTING = 0.3  # what a page loses if it is all a list of links
 
 
 def word_signals(query: ParsedQuery, page: PageTokens) -> dict[str, float]:
@@ -37,13 +36,12 @@ def word_signals(query: ParsedQuery, page: PageTokens) -> dict[str, float]:
     if not words:
         return {}
     quoted = sum([any(codes in front or codes in body for codes in forms) for forms in query.phrases])
-    found = {
+    return {
         "words": words,
         "related": related,
         "identifier": exact,
         "phrase": 2 * quoted * query.total_weight,
     }
-    return found | {"listing": -_LISTING * page.listing * sum(found.values())}
 
 
 def _front_frequency(query: ParsedQuery, code: str, page: PageTokens, names: str) -> float:

@@ -76,7 +76,7 @@ def features_of(query: ParsedQuery, candidates: list[Candidate]) -> dict[Candida
 
 
 def _newness(query: ParsedQuery, features: dict[Candidate, Features]) -> dict[Candidate, list[float]]:
-    """Of the passages that have about the same words of the query at different days, the latest gains most."""
+    """Of passages with about the same words of the query at different days, the latest gains most."""
     today = day_number(local_day())
     dated = [
         (day, own["coverage"][n], candidate, n)

@@ -93,7 +93,9 @@ class ParsedQuery:
     def missing(self) -> list[str]:
         """What no page has: identifiers as they were typed, then other words."""
         parts = {part for name in self.unknown_names for part in chunk_words(name)[0]}
-        return self.unknown_names + [word for word in self.unmatched if word not in parts]
+        return self.unknown_names + [
+            w for w in self.unmatched if w not in parts and w not in self.unknown_names
+        ]
 
     def is_in(self, page: PageTokens) -> bool:
         codes = "".join([*page.names, page.folder, page.summary, page.tags, page.extra, page.days])

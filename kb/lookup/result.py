@@ -15,7 +15,7 @@ from kb.text.wording import size_of
 from kb.wiki_names import handle, wiki_name
 
 SHOWN = 5  # hits that may have passages
-_SHOWN_IF_UNSURE, _UNSURE_SHARE = 3, 0.3  # of the budget
+_SHOWN_IF_UNSURE, _UNSURE_SHARE = 3, 0.45  # of the budget
 _NAMES_SHARE = 0.5  # of the budget, at most
 
 

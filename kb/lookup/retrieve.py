@@ -107,7 +107,7 @@ def retrieve(query: ParsedQuery, source: Source, limit: int) -> list[Candidate]:
     if subject and not named and query.asks_about(subject.tokens.names):
         from kb.lookup.neighbours import neighbours
 
-        for address, worth in neighbours(query, subject):
+        for address, worth in neighbours(query, source.within, subject.address):
             add(address).link = subject, worth
     return list(found.values())
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from kb.index.schema import day_text
 from kb.lookup.retrieve import Candidate
-from kb.pages.outline import open_headings, section_end
+from kb.pages.outline import open_headings
 from kb.records import Embed, Passage
 from kb.text.wording import shell_word, size_of
 
@@ -66,9 +66,13 @@ class Stretches:
         stored = self._candidate.passages
         text = "".join(stored.texts[run.start : run.stop]).rstrip()
         passage = self._at(run.start, stored.lines[run.start], text)
-        is_cut = run.stop in stored.bound or run.stop < stored.runs[stored.passage_of(run[-1])][1]
-        if is_cut and run[-1] in self.taken and run.stop not in self.taken:
-            passage.more = self._command_from(stored.lines[run.stop])
+        end = run.stop  # of what belongs with it
+        while end not in self.taken and (
+            end in stored.bound or end in range(*stored.runs[stored.passage_of(end - 1)])
+        ):
+            end += 1
+        if end > run.stop and run[-1] in self.taken:
+            passage.more = self._command_for(range(run.stop, end))
         passage.embeds = _embeds(self._candidate, passage)
         return passage
 
@@ -94,14 +98,18 @@ class Stretches:
             clipped=is_clipped,
         )
 
-    def _command_from(self, line: int) -> str:
+    def _command_for(self, pieces: range) -> str:
         from kb.wiki_names import command_for
 
         page, config = self._candidate.page, self._candidate.source.reader.config
         stored = self._candidate.passages
-        last = min(section_end(page.outline, line), stored.lines[-1] + stored.texts[-1].rstrip().count("\n"))
+        line, last = (
+            stored.lines[pieces[0]],
+            stored.lines[pieces[-1]] + stored.texts[pieces[-1]].rstrip().count("\n"),
+        )
         lines = min(last - line + 1, _MOST_LINES)
-        return f"{command_for(config.root, config.cwd)} get {shell_word(page.path)} --from {line} --lines {lines}"
+        command = command_for(config.root, config.cwd)
+        return f"{command} get {shell_word(page.path)} --from {line} --lines {lines}"
 
 
 def _embeds(candidate: Candidate, passage: Passage) -> list[Embed]:

@@ -14,11 +14,6 @@ def section_lines(outline: Outline, start: int) -> range:
     return range(start, next(ends, PAST_ANY_LINE))
 
 
-def section_end(outline: Outline, line: int) -> int:
-    """The last line before the next heading."""
-    return next((start - 1 for _, _, start in outline if start > line), PAST_ANY_LINE)
-
-
 def open_headings(page: Page, line: int) -> Outline:
     """Those that a line stands under, the outermost first. An H1 that only gives the title is none."""
     found: Outline = []

@@ -15,8 +15,10 @@ from kb.text.wording import size_of
 MAX_PIECES = 30_000
 _USUAL = 800  # bytes of a passage
 _SHORT = 400  # bytes of a lead-in or a warning that is worth repeating
-_OPENS = re.compile(r"\s*(?:<(?:Tab|TabItem|details)\b|\{[{%][<%]? *tab\b|:::+ *[^\s:])")
-_CLOSES = re.compile(r"</(?:Tab|TabItem|details)>|\{[{%][<%]? *(?:/|end)tab\b|^\s*:::+\s*$", re.MULTILINE)
+_OPENS = re.compile(r"(?:<(?:Tab|TabItem|details)\b|\{[{%][<%]? *tab\b|(?<!:):::++ *+[^\s:])")
+_CLOSES = re.compile(
+    r"</(?:Tab|TabItem|details)>|\{[{%][<%]? *(?:/|end)tab\b|^[ \t]*+:::++[ \t]*+$", re.MULTILINE
+)
 _WARNS = re.compile(r"[\s>]*(?:\[!|!!! *|\?\?\?\+? *|:::+ *\{?)(?:warning|caution|danger)", re.IGNORECASE)
 _LABEL = re.compile(r"(\*\*|__)[^\n]{1,200}\1:?|[^\n]{1,200}[?？][*_]*")
 _LEADS_IN = re.compile(r"[:：][*_]*\Z")
@@ -119,7 +121,7 @@ def _bonds(pieces: list[Piece], parents: list[int | None], days: list[Days]) -> 
             bond, steps = Bond.NONE, {}
         elif days[number].under != days[number - 1].under and not _introduces(before):
             bond = Bond.NONE
-        elif piece.goes_on or piece.kind == "code" or _introduces(before) or _CLOSES.match(piece.bare) or parent == number - 1 or (piece.indent and piece.kind != "item") or piece.text.startswith(": "):
+        elif _completes(before, piece) or parent == number - 1:
             bond = Bond.FIRM
         elif (
             _is_same_quote(before, piece)
@@ -150,6 +152,12 @@ def steps_under_headings(pieces: list[Piece]) -> Iterator[int]:
                 if before and before[1] + 1 == last[piece.indent][1]:
                     is_step = sum(size_of(each.text) for each in pieces[before[0] : number]) <= _USUAL
                     yield from range(before[0] + 2, min(number + 2, len(pieces))) if is_step else ()
+
+
+def _completes(before: Piece, piece: Piece) -> bool:
+    if piece.goes_on or piece.kind == "code" or _introduces(before) or _CLOSES.match(piece.bare):
+        return True
+    return (piece.indent > 0 and piece.kind != "item") or piece.text.startswith(": ")
 
 
 def _introduces(piece: Piece) -> bool:

@@ -128,7 +128,7 @@ def _parts(piece: Piece) -> Iterator[Piece]:
         units = [sentence for _, sentence in split_sentences(piece.text)]
     fitting = re.compile(rf"(?s).{{1,{_PART}}}\Z|.{{1,{_PART}}}\n|.{{1,{_PART}}}\s|.{{1,{_PART}}}")
     part = replace(piece, text="")
-    for unit in (each for unit in units for each in fitting.findall(unit)):
+    for unit in (each for whole in units for each in fitting.findall(whole)):
         if len(part.text) + len(unit) > _PART and part.text.strip() and unit.strip():
             yield part
             kind: Kind = "code" if piece.kind == "code" else "prose"
