@@ -16,7 +16,7 @@ from kb.lookup import link_graph, query, search
 from kb.mcp.edit_tools import EDIT_TOOLS
 from kb.mcp.tools import TOOLS
 from kb.notes import captures, exchange, leases, stored
-from kb.pages import files, front_matter, links, logs, parse, sentences
+from kb.pages import files, front_matter, links, logs, parse, passages
 from kb.reports import card
 from kb.tables import append, sql
 
@@ -109,8 +109,8 @@ def limits_part():
         ("Headings in a page", f"{parse.MAX_HEADINGS:,}", "The rest are plain text"),
         ("Links in a page", f"{links.MAX_LINKS:,}", "The rest are plain text"),
         (
-            "Sentences in a page",
-            f"{sentences.MAX_SENTENCES:,}",
+            "Blocks in a page",
+            f"{passages.MAX_PIECES:,}",
             "The rest are searched but not shown; reported",
         ),
         ("A log", size(logs.MAX_LOG_BYTES), "Not read, and reported"),

@@ -253,7 +253,8 @@ def test_an_answer_is_not_called_none(wiki, query):
 
 
 HOOKS = {
-    "hooks.md": "# Hooks\n\nUse a hook to run a tool before a commit. The pre-commit one is the same, or a flake."
+    "hooks.md": "# Hooks\n\nUse a hook to run a tool before a commit. "
+    "The pre-commit one is the same, or a flake."
 }
 
 

@@ -67,7 +67,7 @@ def test_exact_names_filters_and_limits_still_hold(make_wiki, model):
 def test_only_changed_passages_are_embedded_and_intake_keeps_up(make_wiki, model):
     root = make_wiki(PAGES)
     assert Wiki().update_vectors(only_if_used=True) is None
-    assert Wiki().update_vectors() == 7
+    assert Wiki().update_vectors() == 5
     write_files(root, {"pets/vet.md": PAGES["pets/vet.md"].replace("Illness", "Sickness")})
     (root / "bike.md").rename(root / "cycle.md")
     assert Wiki().update_vectors() == 1

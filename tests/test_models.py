@@ -56,7 +56,7 @@ def test_prefixes_are_embedded_but_are_no_words_of_the_text(variant):
         {"config_sentence_transformers.json": {"prompts": {"query": "ask: ", "document": "doc: "}}}
     )
     assert np.allclose(prefixed.embed_query(TEXT).whole, plain.embed_query("ask: " + TEXT).whole)
-    assert np.allclose(prefixed.embed_passage([TEXT]).whole, plain.embed_query("doc: " + TEXT).whole)
+    assert np.allclose(prefixed.embed_passage(TEXT).whole, plain.embed_query("doc: " + TEXT).whole)
     assert prefixed.embed_query(TEXT).spelled == ["puppy", "needed", "medicine"]
     assert prefixed.key != plain.key
 
@@ -64,7 +64,7 @@ def test_prefixes_are_embedded_but_are_no_words_of_the_text(variant):
 def test_a_model_whose_vectors_crowd_together_is_spread_out(variant):
     crowded = variant({"1_Pooling/config.json": {"pooling_mode_cls_token": True}})
     texts = TEXT, "A sick dog.", "Quarterly taxes are due."
-    assert crowded._run("", [TEXT]).whole @ crowded._run("", [texts[2]]).whole > 0.4
+    assert crowded._run("", TEXT).whole @ crowded._run("", texts[2]).whole > 0.4
     puppy, dog, taxes = (crowded.embed_query(text).whole for text in texts)
     assert puppy @ taxes < 0.2 < puppy @ dog
 

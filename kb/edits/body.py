@@ -89,18 +89,6 @@ def append(file: PageFile, parsed: ParsedPage, heading: str | None, text: str) -
     return file.edited([Edit(position + 1, position + 1, gap[1:] + text + "\n")])
 
 
-def check_one_such_section(parsed: ParsedPage, heading: str) -> None:
-    outline = parsed.page.outline
-    lines = [line for _, written, line in outline if written == heading.lstrip("# ").strip()]
-    lines = lines or [line for _, written, line in outline if fold(written) == fold(heading)]
-    if len(lines) > 1:
-        raise Refused(
-            "ambiguous",
-            f"{parsed.page.path} has {heading!r} on lines {', '.join(map(str, lines[:10]))}. Name one as "
-            f"'Parent#{heading}' or the second as '{heading}-1', or add --force for the first",
-        )
-
-
 def ends_in_list(parsed: ParsedPage, heading: str) -> bool:
     """Whether the section's own text does."""
     _, below, end = _section(parsed, heading, subsections=False)

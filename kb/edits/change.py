@@ -12,7 +12,7 @@ from kb.edits.repo_path import as_bound, repo_warning
 from kb.errors import KbError, Refused
 from kb.index.reader import Reader
 from kb.lookup.links import heading_line
-from kb.lookup.sections import section_span
+from kb.lookup.sections import among_headings, heading_lines, section_span
 from kb.lookup.view import LIFT_LIMITS
 from kb.pages.dates import now_spelled_like, parse_day
 from kb.pages.key_lines import normal_key
@@ -158,9 +158,12 @@ class PageChange:
         if section is not None and not section.strip():
             raise KbError("--section is empty. Name a heading, or leave the option out")
         heading = section or in_name
-        if heading and not self._force:
-            body.check_one_such_section(self._before, heading)
-        return heading
+        if not heading or len(starts := heading_lines(self._before.page, heading)) < 2:
+            return heading
+        if not self._force:
+            choices = among_headings(self._before.page, heading, starts)
+            raise Refused("ambiguous", f"{choices}\nOr add --force for the first.")
+        return f"{heading}:{starts[0]}"
 
     def _last_line(self, heading: str | None) -> int:
         total = self._was.text.count("\n") + 1

@@ -2,12 +2,12 @@
 
 from kb.index.schema import SUPERSEDES_ANY
 from kb.lookup.page_words import word_signals
-from kb.lookup.passage_fit import Features, features_of, passage_fits
+from kb.lookup.passage_fit import Features, features_of, gains_by_date, passage_fits, rival_days
 from kb.lookup.query import ParsedQuery
 from kb.lookup.retrieve import Candidate
 from kb.records import MatchKind
 
-_WHOLE = 0.99  # of the query
+_CLOSE = 0.6  # of the best score
 _READ = 12  # pages whose passages are weighed
 _ANY_TEXT = 0.2  # the cosine that nearly any text has; it would flatten the ratios of scores
 # What is left of a page's score.
@@ -52,8 +52,11 @@ def score_pages(query: ParsedQuery, candidates: list[Candidate], half_life: floa
     fits = {each: passage_fits(query, each, features[each]) for each in read}
     if cosines:
         fits = {each: _with_meaning(query, fits[each], each, cosines[each][0]) for each in read}
-    passages = {each: _of_passages(query, fits[each], features[each]) for each in read}
-    totals = {each: totals[each] + sum(passages.get(each, {}).values()) for each in kept}
+    scale = query.weights.best_passage * (query.total_weight or 1)
+    passages = {each: {"passage": scale * max([0.0, *fits[each]])} for each in read}
+    totals |= {each: totals[each] + passages[each]["passage"] for each in read}
+    for each, gain in _for_the_latest(query, features, totals).items():
+        passages[each]["newest"] = gain
     has_owner = any(not each.tokens.is_log_like and query.share_in_name(each.tokens.names) for each in read)
 
     def scored(candidate: Candidate) -> ScoredPage:
@@ -69,15 +72,18 @@ def score_pages(query: ParsedQuery, candidates: list[Candidate], half_life: floa
     return sorted(map(scored, kept), key=lambda page: _order(page.candidate, page.score))
 
 
-def _of_passages(query: ParsedQuery, fits: list[float], features: Features) -> Signals:
-    weights, scale = query.weights, query.total_weight or 1
-    newest = [
-        value for value, met in zip(features["newest"], features["coverage"], strict=True) if met > _WHOLE
-    ]
-    return {
-        "passage": scale * weights.best_passage * max([0.0, *fits]),
-        "newest": scale * weights.newest_page * max([0.0, *newest]),
-    }
+def _for_the_latest(
+    query: ParsedQuery, features: dict[Candidate, Features], totals: dict[Candidate, float]
+) -> dict[Candidate, float]:
+    """For pages that tell of one day. An old post is often still right, so a weak new one stays down."""
+    least = _CLOSE * max(totals.values(), default=0.0)
+    dated = {}
+    for each, own in features.items():
+        if days := rival_days(each, own):
+            is_post = each.page.date and totals[each] >= least and not query.share_in_name(each.tokens.names)
+            if each.tokens.is_log_like or is_post:
+                dated[each] = max(days.values()), totals[each]
+    return dict(zip(dated, gains_by_date(list(dated.values())), strict=True))
 
 
 def _order(candidate: Candidate, score: float) -> tuple[object, ...]:

@@ -9,6 +9,7 @@ from kb.system.clock import local_day
 
 _SATURATION, _LENGTH_NORM, _USUAL_LENGTH = 1.5, 0.4, 60  # BM25's, for a passage's words
 _SAME_THING = 0.7  # of the best dated passage's coverage
+_WHOLE = 0.99  # of the query
 _QUOTED = 10.0  # as the log of the odds: a quoted phrase decides
 
 Features = dict[str, list[float]]  # by the name of its weight, a value for each passage
@@ -96,6 +97,20 @@ def _newness(query: ParsedQuery, features: dict[Candidate, Features]) -> dict[Ca
     return found
 
 
+def rival_days(candidate: Candidate, features: Features) -> dict[int, int]:
+    """The day of each passage that has all of the query, where passages of other days have it too."""
+    both = zip(features["newest"], features["coverage"], strict=True)
+    return {n: candidate.passages.days[n] for n, (newest, met) in enumerate(both) if newest and met > _WHOLE}
+
+
+def gains_by_date(dated: list[tuple[int, float]]) -> list[float]:
+    """What each (day, score) gains when they trade scores, so that the latest has the best."""
+    scores = sorted([score for _, score in dated])
+    by_date = sorted(range(len(dated)), key=dated.__getitem__)
+    traded = dict(zip(by_date, scores, strict=True))
+    return [traded[n] - score for n, (_, score) in enumerate(dated)]
+
+
 def passage_fits(query: ParsedQuery, candidate: Candidate, features: Features) -> list[float]:
     """For each passage, the log of the odds that it holds the answer."""
     codes = candidate.passages.codes
@@ -106,4 +121,7 @@ def passage_fits(query: ParsedQuery, candidate: Candidate, features: Features) -
             fits = [before + weight * value for before, value in zip(fits, values, strict=True)]
     for n, own in enumerate(codes if query.phrases else ()):
         fits[n] += _QUOTED * sum([any(form in own for form in forms) for forms in query.phrases])
+    days = rival_days(candidate, features)
+    for n, gain in zip(days, gains_by_date([(day, fits[n]) for n, day in days.items()]), strict=True):
+        fits[n] += gain
     return fits

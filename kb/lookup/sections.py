@@ -21,12 +21,14 @@ def section_span(page: Page, name: str, total_lines: int) -> tuple[int, int]:
         advice = "\n".join(["Its headings are:", *known]) if known else "It has no headings."
         raise NoAnswer(f"{page.path} has no heading {name!r}. {advice}")
     if len(starts) > 1:
-        choices = [
-            f"  --section {shell_word(_own_name(page, line))}  (line {line})" for line in starts[:_LISTED]
-        ]
-        raise NoAnswer("\n".join([f"{page.path} has {len(starts)} headings {name!r}. Choose one:", *choices]))
+        raise NoAnswer(among_headings(page, name, starts))
     first, last = heading_span(page, starts[0])
     return first, min(last, total_lines)
+
+
+def among_headings(page: Page, name: str, starts: list[int]) -> str:
+    choices = [f"  --section {shell_word(_own_name(page, line))}  (line {line})" for line in starts[:_LISTED]]
+    return "\n".join([f"{page.path} has {len(starts)} headings {name!r}. Choose one:", *choices])
 
 
 def heading_lines(page: Page, name: str) -> list[int]:

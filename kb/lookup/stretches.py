@@ -71,7 +71,9 @@ class Stretches:
             end in stored.bound or end in range(*stored.runs[stored.passage_of(end - 1)])
         ):
             end += 1
-        if end > run.stop and run[-1] in self.taken:
+        # A step's heading is printed as the label of its text.
+        is_cut = any(n in range(*stored.runs[stored.passage_of(n)]) for n in range(run.stop, end))
+        if is_cut and run[-1] in self.taken:
             passage.more = self._command_for(range(run.stop, end))
         passage.embeds = _embeds(self._candidate, passage)
         return passage

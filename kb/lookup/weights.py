@@ -19,7 +19,6 @@ class Weights(Record):
     related_name: float = 0.8  # a word of like meaning, for one that the page lacks
     # Added to a page's score.
     best_passage: float = 0.03
-    newest_page: float = 0.1  # it has the latest of the passages with all of the query's words
     meaning: float = 0.8
     word_meaning: float = 1.3  # matching word by word, and not the query as a whole
     link: float = 0.9  # of the way to the score of the page that the query names
