@@ -8,7 +8,7 @@ from kb.config import Config
 from kb.lookup.confidence import confidence_of
 from kb.lookup.layout import NO_ANSWER, passage_body, printed_trail
 from kb.lookup.links import LinkResolver
-from kb.lookup.pack import Packer, checked_budget, least_worth, offers_of
+from kb.lookup.pack import Packer, checked_budget
 from kb.lookup.retrieve import Candidate
 from kb.lookup.search import Ranking
 from kb.records import Confidence, Note, Page, Passage, Record, standing_of
@@ -77,12 +77,12 @@ def pack_context(
     packed = [note for _, note in notes if _reserve(packer, _note_text(note), _NOTE_SHARE)]
     for named in (page.candidate for page in pages if page.candidate.is_named):
         packer.take_from_top(named)
-    weights, sources = ranking.query.weights, list(successors)
+    sources = list(successors)
     if sources and not ranking.is_named and confidence != "low":  # its opening says what the page is
         packer.room -= (kept := int((1 - _OPENING_SHARE) * packer.room))
         packer.take_from_top(sources[0], most=1)
         packer.room += kept
-    packer.fill(offers_of(pages, weights), next(iter(sources), None), least_worth(weights, budget))
+    packer.fill(pages, next(iter(sources), None), budget)
     if follow_links and confidence != "low":
         sources += _add_linked(packer, sources)
     excluded = [

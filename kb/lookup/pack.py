@@ -20,7 +20,7 @@ _REACH = 8  # passages each way
 _BY_SECTION, _BY_STEP = 0.5, 3.5  # how a heading, or a procedure that goes on, changes a neighbour's share
 _TIMELINE_DAYS = 4
 _MAY_REPLACE = 0.02  # the least chance of a passage that is newer than the likeliest
-_NEGLIGIBLE = 0.0005
+_NEGLIGIBLE = 0.05  # of the least that is worth printing
 _LEAST_CUT = 500  # bytes
 
 Cost = Callable[[Candidate, list[Passage]], int]
@@ -41,11 +41,6 @@ def checked_budget(budget: int) -> int:
     return budget
 
 
-def least_worth(weights: Weights, tokens: int | None) -> float:
-    """Of a passage that is printed. A reader who gives a larger budget wants longer shots too."""
-    return weights.worth_printing / max((tokens or 0) / _USUAL_TOKENS, 1) ** _BUDGET_MATTERS
-
-
 def passage_chances(pages: list[ScoredPage], weights: Weights) -> list[list[float]]:
     """That each passage of each page is the one with the answer, given that one of them is."""
     per_point = weights.page / max([1e-9, *(page.score for page in pages)])
@@ -56,21 +51,22 @@ def passage_chances(pages: list[ScoredPage], weights: Weights) -> list[list[floa
     return [[value / total for value in each] for each in odds]
 
 
-def offers_of(pages: list[ScoredPage], weights: Weights) -> list[Offer]:
-    """By their worth."""
+def offers_of(pages: list[ScoredPage], weights: Weights, least: float) -> list[Offer]:
+    """By their worth. Those far under `least` are left out, but for each page's best."""
     chances = zip(pages, passage_chances(pages, weights), strict=True)
-    offers = [offer for page, own in chances for offer in _page_offers(page.candidate, own, weights)]
+    floor = _NEGLIGIBLE * least
+    offers = [offer for page, own in chances for offer in _page_offers(page.candidate, own, weights, floor)]
     return sorted(offers, key=lambda offer: -offer.worth_beside)
 
 
-def _page_offers(candidate: Candidate, chances: list[float], weights: Weights) -> list[Offer]:
+def _page_offers(candidate: Candidate, chances: list[float], weights: Weights, floor: float) -> list[Offer]:
     """What follows the answer's words often completes it, as the fix does an error."""
     passages, best = candidate.passages, max(chances, default=0.0)
     runs, headings = passages.runs, passages.headings
     # Its entries stand alone, and a reader needs several to see what has changed.
     is_timeline = len({*passages.days}) >= _TIMELINE_DAYS
     shares: dict[int, float] = {}
-    for start in [n for n, chance in enumerate(chances) if chance > _NEGLIGIBLE or chance == best]:
+    for start in [n for n, chance in enumerate(chances) if chance > floor or chance == best]:
         shares[start] = shares.get(start, 0.0) + chances[start]
         for step, spill in ((1, weights.forward), (-1, weights.backward)):
             share = chances[start]
@@ -82,6 +78,8 @@ def _page_offers(candidate: Candidate, chances: list[float], weights: Weights) -
                 if is_timeline and not is_bound:
                     break
                 share *= spill * (_BY_STEP if is_bound else _BY_SECTION if is_apart else 1)
+                if share < floor:
+                    break
                 shares[n] = shares.get(n, 0.0) + share
     offers = []
     for n, share in shares.items():
@@ -107,7 +105,7 @@ class Packer:
     def __init__(self, room: int, cost: Cost, query: ParsedQuery) -> None:
         self.room = room
         self.repeating: set[Candidate] = set()  # pages with a passage that another had given already
-        self._cost, self._stems = cost, [term.stem for term in query.words]
+        self._cost, self._weights, self._stems = cost, query.weights, [term.stem for term in query.words]
         self._chosen: dict[Candidate, tuple[Stretches, int]] = {}  # with what they cost
         self._taken: set[tuple[Candidate, int]] = set()
         self._said: set[str] = set()
@@ -116,8 +114,11 @@ class Packer:
         """The best first, then the others in the page's order."""
         return self._chosen[candidate][0].passages() if candidate in self._chosen else []
 
-    def fill(self, offers: list[Offer], first: Candidate | None, least: float) -> None:
-        """The likeliest passage and the `first` page's best are always taken; others if worth `least`."""
+    def fill(self, pages: list[ScoredPage], first: Candidate | None, tokens: int | None) -> None:
+        """The likeliest passage and the `first` page's best are always taken, and others by their worth."""
+        # A reader who gives a larger budget wants longer shots too.
+        least = self._weights.worth_printing / max((tokens or 0) / _USUAL_TOKENS, 1) ** _BUDGET_MATTERS
+        offers = offers_of(pages, self._weights, least)
         likeliest = sorted(offers, key=lambda offer: -offer.chance)
         best_of: dict[Candidate, Offer] = {}
         for offer in likeliest:

@@ -1,6 +1,7 @@
 """How well each passage of a page fits a query, whatever the page's own score."""
 
 from math import log
+from operator import mul
 
 from kb.index.schema import ASIDE, STEPS, day_number
 from kb.lookup.query import ParsedQuery
@@ -18,7 +19,12 @@ Features = dict[str, list[float]]  # by the name of its weight, a value for each
 def _by_words(query: ParsedQuery, candidate: Candidate) -> Features:
     passages, names = candidate.passages, "".join(candidate.tokens.names)
     codes, headings, contexts = passages.codes, passages.headings, passages.contexts
-    count, everything = len(codes), "".join([*codes, *{*headings, *contexts}])
+    count, texts = len(codes), [own + "\0" + heading for own, heading in zip(codes, headings, strict=True)]
+    any_text, any_context = "".join(texts), "".join({*contexts})
+
+    def having(code: str) -> list[int]:
+        return [n for n, text in enumerate(texts) if code in text] if code in any_text else []
+
     coverage, unnamed, distinctive, context, related, pairs = ([0.0] * count for _ in range(6))
     named = 0.0
     for term in query.terms:
@@ -27,13 +33,11 @@ def _by_words(query: ParsedQuery, candidate: Candidate) -> Features:
         times: dict[int, float] = {}
         around: set[int] = set()
         for code, worth in term.forms:
-            if code in everything:
-                for n in [n for n in range(count) if code in codes[n] or code in headings[n]]:
-                    norm = 1 - _LENGTH_NORM + _LENGTH_NORM * len(codes[n]) / _USUAL_LENGTH
-                    times[n] = times.get(n, 0.0) + worth * (
-                        codes[n].count(code) / norm + (code in headings[n])
-                    )
-                around.update([n for n in range(count) if code in contexts[n]])
+            for n in having(code):
+                norm = 1 - _LENGTH_NORM + _LENGTH_NORM * len(codes[n]) / _USUAL_LENGTH
+                times[n] = times.get(n, 0.0) + worth * (codes[n].count(code) / norm + (code in headings[n]))
+            if code in any_context:
+                around.update([n for n, text in enumerate(contexts) if code in text])
         rarity = log((count + 1) / (len(times) + 0.5)) / log(2 * count + 2) if count else 0.0
         for n, frequency in times.items():
             met = share * frequency / (frequency + _SATURATION)
@@ -47,12 +51,11 @@ def _by_words(query: ParsedQuery, candidate: Candidate) -> Features:
         for n in seen:
             coverage[n] += share
         for code, closeness in term.related:
-            if code in everything:
-                for n in [n for n in range(count) if code in codes[n] or code in headings[n]]:
-                    related[n] += share * closeness * (n not in seen)
-                    seen.add(n)
-    for pair in filter(everything.__contains__, query.pairs):
-        for n in [n for n in range(count) if pair in codes[n] or pair in headings[n]]:
+            for n in having(code):
+                related[n] += share * closeness * (n not in seen)
+                seen.add(n)
+    for pair in query.pairs:
+        for n in having(pair):
             pairs[n] += 1 / len(query.pairs)
     fits = {own: len(query.codes.intersection(own)) / len(own) for own in {*headings} if own}
     return {
@@ -114,11 +117,8 @@ def gains_by_date(dated: list[tuple[int, float]]) -> list[float]:
 def passage_fits(query: ParsedQuery, candidate: Candidate, features: Features) -> list[float]:
     """For each passage, the log of the odds that it holds the answer."""
     codes = candidate.passages.codes
-    fits = [0.0] * len(codes)
-    for name, values in features.items():
-        if any(values):
-            weight = getattr(query.weights, name)
-            fits = [before + weight * value for before, value in zip(fits, values, strict=True)]
+    weights = [getattr(query.weights, name) for name in features]
+    fits = [sum(map(mul, weights, values)) for values in zip(*features.values(), strict=True)]
     for n, own in enumerate(codes if query.phrases else ()):
         fits[n] += _QUOTED * sum([any(form in own for form in forms) for forms in query.phrases])
     days = rival_days(candidate, features)

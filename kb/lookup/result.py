@@ -3,7 +3,7 @@
 from kb.hints import Callable
 from kb.lookup.confidence import confidence_of
 from kb.lookup.layout import hit_text, render_hits
-from kb.lookup.pack import ANSWER_BYTES, Packer, checked_budget, least_worth, offers_of
+from kb.lookup.pack import ANSWER_BYTES, Packer, checked_budget
 from kb.lookup.page_scores import ScoredPage
 from kb.lookup.page_words import where_found
 from kb.lookup.passage_fit import features_of, passage_fits
@@ -66,12 +66,10 @@ def _add_passages(ranking: Ranking, result: SearchResult, budget: int | None) ->
         result.printed -= 1
     if ranking.is_named:  # the page was asked for, and the others only mention it
         return
-    weights, pages = ranking.query.weights, ranking.pages[: min(result.printed, SHOWN)]
+    pages = ranking.pages[: min(result.printed, SHOWN)]
     left = min(left, int(_UNSURE_SHARE * room)) if result.confidence == "low" else left
     packer = Packer(left, cost, ranking.query)
-    packer.fill(
-        offers_of(pages, weights), pages[0].candidate if pages else None, least_worth(weights, budget)
-    )
+    packer.fill(pages, pages[0].candidate if pages else None, budget)
     for page, hit in zip(pages, result.hits, strict=False):
         passages = packer.passages(page.candidate)
         hit.passage, hit.more_passages = next(iter(passages), None), passages[1:]

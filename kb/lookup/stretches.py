@@ -15,14 +15,15 @@ _MOST_LINES = 150  # that the command for the rest asks for
 class Stretches:
     """Never changed: adding to it gives another."""
 
-    def __init__(self, candidate: Candidate) -> None:
+    def __init__(self, candidate: Candidate, made: dict[tuple[range, int], Passage] | None = None) -> None:
+        self._made = {} if made is None else made  # shared with those that come of it, for speed
         self.taken: frozenset[int] = frozenset()  # without the pieces that these only need
         self._candidate = candidate
         self._best: int | None = None  # a piece of the best passage
         self._clip: str | None = None  # all that is shown, where no whole block fits
 
     def with_pieces(self, pieces: range, is_best: bool) -> Stretches:
-        other = Stretches(self._candidate)
+        other = Stretches(self._candidate, self._made)
         other.taken, other._clip = self.taken.union(pieces), None
         other._best = pieces.start if is_best or self._best is None else self._best
         return other
@@ -63,20 +64,19 @@ class Stretches:
         return is_alike and stored.is_aside(one) == stored.is_aside(other)
 
     def _passage(self, run: range) -> Passage:
-        stored = self._candidate.passages
-        text = "".join(stored.texts[run.start : run.stop]).rstrip()
-        passage = self._at(run.start, stored.lines[run.start], text)
-        end = run.stop  # of what belongs with it
-        while end not in self.taken and (
-            end in stored.bound or end in range(*stored.runs[stored.passage_of(end - 1)])
-        ):
+        stored, end = self._candidate.passages, run.stop  # of what belongs with it and is not shown
+        while run[-1] in self.taken and end not in self.taken:
+            if not (end in stored.bound or end in range(*stored.runs[stored.passage_of(end - 1)])):
+                break
             end += 1
-        # A step's heading is printed as the label of its text.
-        is_cut = any(n in range(*stored.runs[stored.passage_of(n)]) for n in range(run.stop, end))
-        if is_cut and run[-1] in self.taken:
-            passage.more = self._command_for(range(run.stop, end))
-        passage.embeds = _embeds(self._candidate, passage)
-        return passage
+        if (run, end) not in self._made:
+            text, rest = "".join(stored.texts[run.start : run.stop]).rstrip(), range(run.stop, end)
+            passage = self._made[run, end] = self._at(run.start, stored.lines[run.start], text)
+            # A step's heading alone is no rest: it is printed as the label of its text.
+            if any(n in range(*stored.runs[stored.passage_of(n)]) for n in rest):
+                passage.more = self._command_for(rest)
+            passage.embeds = _embeds(self._candidate, passage)
+        return self._made[run, end]
 
     def _clipped(self, text: str) -> Passage:
         stored, pieces = self._candidate.passages, sorted(self.taken)

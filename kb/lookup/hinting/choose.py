@@ -47,7 +47,7 @@ def _hint(reader: Reader, page: Page) -> Hint:
 def _answering_passage(ranking: Ranking, path: str) -> Passage | None:
     """Nobody asked for it, so only if it is short, whole, clearly the one, and safe to show."""
     query, page = ranking.query, next(page for page in ranking.pages if page.path == path)
-    offer = max(offers_of([page], query.weights), key=lambda offer: offer.chance, default=None)
+    offer = max(offers_of([page], query.weights, 1), key=lambda offer: offer.chance, default=None)
     if not offer or offer.chance < _LIKELY or page.features["unnamed"][offer.number] < _BEYOND_NAME:
         return None
     packer = Packer(_PASSAGE_BYTES, lambda _, chosen: size_of("\n".join(passage_lines(chosen, path))), query)
