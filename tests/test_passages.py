@@ -118,6 +118,15 @@ def test_an_embed_gives_its_text_unless_the_reader_may_not_see_it(make_wiki):
     assert "svc" not in kb("walrus", "--public").stdout + kb("context", "walrus", "--public").stdout
 
 
+def test_embedded_text_is_not_printed_again_as_its_own_hit(make_wiki):
+    files = {
+        "walrus-restart.md": "To restart the walrus:\n\n![[steps]]",
+        "steps.md": "Restart the walrus by hand.",
+    }
+    shown = render_hits(Wiki(make_wiki(files)).search("how to restart the walrus"))
+    assert shown.count("by hand") == 1 and "2. steps" in shown
+
+
 LONG = "A heading that runs on " * 10
 NESTED = f"""# Tools
 ## Linux

@@ -99,6 +99,10 @@ def _page_offers(candidate: Candidate, chances: list[float], weights: Weights, f
     return offers
 
 
+def _wording(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
 class Packer:
     """Chooses passages until `room` is spent. `cost` says what one page's passages take when printed."""
 
@@ -109,6 +113,7 @@ class Packer:
         self._chosen: dict[Candidate, tuple[Stretches, int]] = {}  # with what they cost
         self._taken: set[tuple[Candidate, int]] = set()
         self._said: set[str] = set()
+        self._embedded: dict[str, set[str]] = {}  # by the path of the page that it comes from
 
     def passages(self, candidate: Candidate) -> list[Passage]:
         """The best first, then the others in the page's order."""
@@ -159,19 +164,22 @@ class Packer:
         chosen, spent = self._chosen.get(candidate) or (Stretches(candidate), 0)
         if (candidate, number) in self._taken:
             return False
-        wording = " ".join("".join(texts[pieces.start : pieces.stop]).lower().split())
-        if wording in self._said and candidate not in self._chosen:
+        wording = _wording("".join(texts[pieces.start : pieces.stop]))
+        is_embedded = any(wording in text for text in self._embedded.get(candidate.tokens.path, ()))
+        if is_embedded or (wording in self._said and candidate not in self._chosen):
             self.repeating.add(candidate)
             return False
         spent = spent or self._cost(candidate, [])
 
         def fits(trial: Stretches) -> bool:
-            if (cost := self._cost(candidate, trial.passages())) - spent > self.room:
+            if (cost := self._cost(candidate, passages := trial.passages())) - spent > self.room:
                 return False
             self.room -= cost - spent
             self._chosen[candidate] = trial, cost
             self._taken.add((candidate, number))
             self._said.add(wording)
+            for embed in [embed for passage in passages for embed in passage.embeds]:
+                self._embedded.setdefault(embed.path, set()).add(_wording(embed.text))
             return True
 
         size, is_best = sum(map(size_of, texts[pieces.start : pieces.stop])), best in (None, number)

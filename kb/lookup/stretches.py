@@ -128,11 +128,15 @@ def _embeds(candidate: Candidate, passage: Passage) -> list[Embed]:
         span = page and fragment_span(page, fragment)
         if not (page and span and (address := reader.address_of(page.path))):
             continue
-        stored, text = reader.passages(address), ""
+        stored = reader.passages(address)
         pieces = [n for n, line in enumerate(stored.lines) if span[0] <= line <= span[1]]
-        whole = 0
-        while whole < len(pieces) and size_of(text + stored.texts[pieces[whole]]) <= room:
-            text, whole = text + stored.texts[pieces[whole]], whole + 1
+        whole = size = 0
+        for count, n in enumerate(pieces, 1):
+            if (size := size + size_of(stored.texts[n])) > room:
+                break
+            if count == len(pieces) or n + 1 not in stored.bound or not whole:  # never ends on a lead-in
+                whole = count
+        text = "".join([stored.texts[n] for n in pieces[:whole]])
         if text.strip():
             room -= size_of(text)
             line, is_cut = stored.lines[pieces[0]], whole < len(pieces)
