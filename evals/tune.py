@@ -27,6 +27,7 @@ NAMES = list(WEIGHTS.to_dict())
 OF_PAGES = NAMES[: NAMES.index("page")]
 OF_MEANING = [name for name in NAMES if "meaning" in name]
 SWITCHED_OFF = {"text_ceiling": 1e9, "saturation": 1e-3}  # for the others, 0
+_SPREAD_OVER = 10  # pages
 UNDER_ONE = ("length_norm", "link")
 
 
@@ -65,8 +66,11 @@ def smooth_gain(ranking: Ranking, paths: list[str]) -> float:
     right = next((page for page in pages if page.path in paths), None)
     if not right:
         return 0.0
-    width = 0.04 * max(page.score for page in pages) or 1.0
-    ahead = sum(1 / (1 + math.exp((right.score - page.score) / width)) for page in pages if page is not right)
+    scores = sorted([page.score for page in pages], reverse=True)[:_SPREAD_OVER]
+    width = 0.1 * (scores[0] - scores[-1]) or 1.0  # or a fit would gain by what it takes off every score
+    ahead = sum(
+        (1 + math.tanh((page.score - right.score) / width / 2)) / 2 for page in pages if page is not right
+    )
     return 1 / math.log2(2 + (pages.index(right) if ranking.is_named else ahead))
 
 

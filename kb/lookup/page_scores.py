@@ -2,7 +2,14 @@
 
 from kb.index.schema import SUPERSEDES_ANY
 from kb.lookup.page_words import word_signals
-from kb.lookup.passage_fit import Features, features_of, gains_by_date, passage_fits, rival_days
+from kb.lookup.passage_fit import (
+    Features,
+    best_evidence,
+    features_of,
+    gains_by_date,
+    passage_fits,
+    rival_days,
+)
 from kb.lookup.query import ParsedQuery
 from kb.lookup.retrieve import Candidate
 from kb.records import MatchKind
@@ -53,7 +60,7 @@ def score_pages(query: ParsedQuery, candidates: list[Candidate], half_life: floa
     if cosines:
         fits = {each: _with_meaning(query, fits[each], each, cosines[each][0]) for each in read}
     scale = query.weights.best_passage * (query.total_weight or 1)
-    passages = {each: {"passage": scale * max([0.0, *fits[each]])} for each in read}
+    passages = {each: {"passage": scale * best_evidence(query, features[each])} for each in read}
     totals |= {each: totals[each] + passages[each]["passage"] for each in read}
     for each, gain in _for_the_latest(query, features, totals).items():
         passages[each]["newest"] = gain

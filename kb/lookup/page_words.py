@@ -35,10 +35,12 @@ def word_signals(query: ParsedQuery, page: PageTokens) -> dict[str, float]:
         related += term.weight * (1 - met) * standing_in / (1 + standing_in)
     if not words:
         return {}
+    in_summary = sum([term.weight for term in query.terms if term.is_in(page.summary)])
     quoted = sum([any(codes in front or codes in body for codes in forms) for forms in query.phrases])
     return {
         "words": words,
         "related": related,
+        "summary": weights.summary_fit * in_summary * query.share_of(page.summary),
         "identifier": exact,
         "phrase": 2 * quoted * query.total_weight,
     }

@@ -57,13 +57,13 @@ def _by_words(query: ParsedQuery, candidate: Candidate) -> Features:
     for pair in query.pairs:
         for n in having(pair):
             pairs[n] += 1 / len(query.pairs)
-    fits = {own: len(query.codes.intersection(own)) / len(own) for own in {*headings} if own}
+    fits = {own: query.share_of(own) for own in {*headings}}
     return {
         "coverage": [named + each for each in coverage],
         "named": [named] * count,
         "unnamed": unnamed,
         "distinctive": distinctive,
-        "own_heading": [fits.get(own, 0.0) for own in headings],
+        "own_heading": [fits[own] for own in headings],
         "context": context,
         "related": related,
         "pairs": pairs,
@@ -112,6 +112,16 @@ def gains_by_date(dated: list[tuple[int, float]]) -> list[float]:
     by_date = sorted(range(len(dated)), key=dated.__getitem__)
     traded = dict(zip(by_date, scores, strict=True))
     return [traded[n] - score for n, (_, score) in enumerate(dated)]
+
+
+def best_evidence(query: ParsedQuery, features: Features) -> float:
+    """What its best passage says for a page. Length and steps only choose between one page's passages."""
+    weights = query.weights
+    pairs, length, newest = weights.best_pairs, weights.best_length, weights.best_newest
+    rows = zip(*map(features.get, ("coverage", "related", "pairs", "length", "newest")), strict=True)
+    return max(
+        [0.0, *[met + near + pairs * p - length * size + newest * n for met, near, p, size, n in rows]]
+    )
 
 
 def passage_fits(query: ParsedQuery, candidate: Candidate, features: Features) -> list[float]:

@@ -101,6 +101,10 @@ class ParsedQuery:
         codes = "".join([*page.names, page.folder, page.summary, page.tags, page.extra, page.days])
         return any(term.is_in(codes) or term.is_in(page.body) for term in self.terms)
 
+    def share_of(self, codes: str) -> float:
+        """How much of a heading or summary is words of the query."""
+        return len(self.codes.intersection(codes)) / (len(codes) or 1)
+
     def share_in_name(self, names: list[str]) -> float:
         """The share of its weight in the longest of a page's names that it has whole."""
         whole = [name for name in names if name and self.codes.issuperset(name)]

@@ -18,23 +18,27 @@ class Weights(Record):
     text_ceiling: float = 6.0  # no amount of repetition counts for more
     related_name: float = 0.8  # a word of like meaning, for one that the page lacks
     # Added to a page's score.
-    best_passage: float = 0.03
+    summary_fit: float = 0.3  # the summary has the query's words, and few others
+    best_passage: float = 0.38  # the most of the query that one passage has, or has related words for
+    best_pairs: float = 0.16  # of that, for words side by side there
+    best_length: float = 0.08  # against a long one
+    best_newest: float = 0.08
     meaning: float = 0.8
     word_meaning: float = 1.3  # matching word by word, and not the query as a whole
     link: float = 0.9  # of the way to the score of the page that the query names
     link_words: float = 0.5  # the query's other words, around that link
     # A passage. Each adds to the log of the odds that it holds the answer.
-    page: float = 6.0
-    coverage: float = 2.7  # the query's words in it, above it or in the page's names
-    named: float = 7.0  # those in the page's names
-    unnamed: float = 6.7  # the others, by BM25
-    distinctive: float = 4.7  # all by BM25, each by how few of the page's passages have it
-    own_heading: float = 1.15
+    page: float = 5.0
+    coverage: float = 2.2  # the query's words in it, above it or in the page's names
+    named: float = 7.5  # those in the page's names
+    unnamed: float = 7.1  # the others, by BM25
+    distinctive: float = 5.9  # all by BM25, each by how few of the page's passages have it
+    own_heading: float = 1.2
     context: float = 0.85
-    related: float = 6.1
-    pairs: float = 0.8
-    length: float = 0.65
-    steps: float = 0.9  # it has code or numbered steps
+    related: float = 5.9
+    pairs: float = 0.7
+    length: float = 0.75
+    steps: float = 1.0  # it has code or numbered steps
     aside: float = 3.9  # against front matter, and the definitions of links
     newest: float = 1.3
     # Packing.
