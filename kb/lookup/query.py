@@ -14,6 +14,7 @@ from kb.text.tokens import chunk_words, token_code
 
 MAX_QUERY_BYTES = 4096
 NOW_WORDS = frozenset("current currently latest newest now recent today".split())
+_MERE_WISH = 0.3  # of its weight: such a word mostly asks for the latest, and is not what is asked about
 _MAX_TERMS = 48
 _MAX_TERMS_WITH_RELATED = 12
 _MAX_REPAIRS = 6
@@ -34,7 +35,7 @@ class Term:
         self.stem = stem
         self.rarity = rarity
         self.share = share  # under 1 for a compound's joined form
-        self.weight: float = rarity**power * share
+        self.weight: float = rarity**power * (min(share, _MERE_WISH) if word in NOW_WORDS else share)
         self.is_identifier = False
         self.forms = [(token_code(stem), 1.0)]
         self.related: list[tuple[str, float]] = []  # words of like meaning, the closest first
