@@ -23,6 +23,8 @@ QUESTIONS = {
     "answers-tuning": ("agentwiki", "hugo"),
     "answers-tuning-2": ("example", "garden", "hugo"),
     "answers-heldout": ("example", "garden", "hugo"),
+    "blind-tuning": ("hugo", "runbooks"),
+    "blind-heldout": ("hugo", "runbooks"),
 }
 EXAMPLE = {"example": "kb-retrieval.json", "example-heldout": "kb-retrieval-heldout.json"}
 
@@ -84,12 +86,12 @@ def as_text(name: str, rows: list[Row]) -> str:
     missing = [f"{row['method']}: not run: {row['not_run']}" for row in rows if row["not_run"]]
     lines = table([[name, *SCORE_COLUMNS], *scored])
     if judged := [row for row in rows if "answers" in row]:
-        kinds = list(judged[0]["answers"].kinds)
+        kinds = list(judged[0]["answers"].usable_kinds)
         cells = [
             [
                 row["method"],
                 *answer_cells(row["answers"], row["bytes"]),
-                *map(percent, row["answers"].kinds.values()),
+                *map(percent, row["answers"].usable_kinds.values()),
             ]
             for row in judged
         ]
@@ -102,7 +104,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", metavar="SET", help=f"{', '.join(known)}; default: tuning heldout")
     parser.add_argument(
-        "--corpora", type=Path, default=EVALS / "corpora", metavar="DIR", help="holds garden/ and hugo/"
+        "--corpora", type=Path, default=EVALS / "corpora", metavar="DIR", help="holds a folder for each wiki"
     )
     parser.add_argument("--cranfield", type=Path, metavar="FILE", help="also these lookups, on DIR/cranfield")
     parser.add_argument("--agentwiki", type=Path, metavar="DIR", help="that corpus, for answers-tuning")

@@ -265,6 +265,15 @@ QUESTIONS = [
 ]
 
 
+def test_an_output_is_usable_only_with_every_part(root):
+    asked = {"query": "what does sourdough need", "expect": "bread", "answer": "starter", "kind": "howto"}
+    whole, short = {**asked, "parts": ["sourdough", "starter"]}, {**asked, "parts": ["starter", "proof it"]}
+    report = report_on(root, lookups(whole, {**short, "query": "sourdough needs"}))
+    answers = report.answers
+    assert (answers.answered.value, answers.usable.value, answers.usable_kinds["howto"].value) == (1, 0.5, 0.5)
+    assert report.unanswered == ["sourdough needs"]
+
+
 def test_answers_and_both_errors_of_confidence_are_scored(make_wiki):
     make_wiki({**PAGES, TUNING: lookups(*QUESTIONS, MISS), HELD_OUT: lookups(*QUESTIONS)})
     tuning, held_out = Wiki().evaluate().sets

@@ -62,6 +62,15 @@ def test_stdio_gives_what_the_cli_gives(root):
         assert call("get", name="twin", fails=True)["candidates"] == ["a/twin.md", "b/twin.md"]
 
 
+def test_results_are_text_alone_by_default(root):
+    with connect(build_server(Wiki())) as call:
+        assert [tool.name for tool in call.tools() if tool.output_schema] == []
+        results = call.raw("search", query="xylophone tuning"), call.raw("get", name="bakups")
+    assert [(each.structured_content, each.is_error) for each in results] == [(None, False), (None, True)]
+    assert results[0].content[0].text.startswith("The wiki probably does not have this.")
+    assert "backups.md" in results[1].content[0].text
+
+
 def test_edits_show_at_once_and_no_lock_is_kept(root):
     with connect(build_server(Wiki(), structured=True)) as call:
         assert not call("search", query="wombat")["hits"]

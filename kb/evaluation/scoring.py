@@ -62,9 +62,7 @@ class Outcome:
 
 def run_lookup(answer: Answer, search: Search, render: Render) -> Outcome:
     started = perf_counter()
-    result = search(
-        answer.lookup.query, SHOWN
-    )  # as a reader gets it: more hits would take room from passages
+    result = search(answer.lookup.query, SHOWN)  # more hits would take room from passages
     milliseconds = (perf_counter() - started) * 1000
     ranked = [hit.path for hit in search(answer.lookup.query, DEPTH).hits]
     right_section = any(

@@ -245,7 +245,7 @@ class Tokenizer:
         return self.analyse(text)[0].rstrip()
 
     def codes(self, text: str) -> str:
-        return "".join([entry[1] for entry in map(self._chunk, text.split())])  # once for every sentence
+        return "".join([entry[1] for entry in map(self._chunk, text.split())])  # once for every passage
 
     def is_stop_word(self, word: str) -> bool:
         """The lists have their accents, so ask for a word as it was written too."""
