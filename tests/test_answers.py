@@ -206,7 +206,7 @@ def test_a_front_matter_field_answers_by_its_key(wiki):
     found = wiki({"atlas.md": f"---\nbudget: 5000\nstack:\n  - go\n\n  - rust\n---\n# Atlas\n\n{PADDING}"})
     result = found.search("atlas budget")
     assert (result[0].passage.text, result[0].passage.line, result.unmatched) == ("budget: 5000", 2, [])
-    assert "atlas.md:3-6 (undated)\nstack:\n  - go\n\n  - rust\n" in found.context("atlas stack").text
+    assert found.search("atlas stack")[0].passage.text == "stack:\n  - go\n\n  - rust"
 
 
 def test_a_page_that_is_partly_read_says_so_and_is_no_proof_of_no_answer(wiki):

@@ -18,7 +18,7 @@ _CLOSE = 0.6  # of the best score
 _READ = 12  # pages whose passages are weighed
 _ANY_TEXT = 0.2  # the cosine that nearly any text has; it would flatten the ratios of scores
 # What is left of a page's score.
-_COPY, _OUTDATED, _MERE_MENTION, _ALL_LINKS = 0.1, 0.55, 0.6, 0.7
+_COPY, _OUTDATED, _MERE_MENTION, _ALL_LINKS = 0.1, 0.55, 0.55, 0.7
 
 Signals = dict[str, float]
 

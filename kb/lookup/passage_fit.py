@@ -58,6 +58,7 @@ def _by_words(query: ParsedQuery, candidate: Candidate) -> Features:
         for n in having(pair):
             pairs[n] += 1 / len(query.pairs)
     fits = {own: query.share_of(own) for own in {*headings}}
+    fits[candidate.tokens.names[0]] = 0.0  # the title is no more one passage's heading than another's
     return {
         "coverage": [named + each for each in coverage],
         "named": [named] * count,

@@ -54,16 +54,16 @@ WEIGHTS = Weights()
 
 # What each clue of confidence.py adds to the log of the odds of no answer: by words alone, and with meaning.
 DOUBT = {
-    "base": (4.5, 7.4),
-    "query length": (-2.39, -2.17),
-    "missing words": (3.49, 1.39),
-    "missing names": (3.21, 2.81),
-    "unknown words": (3.17, 1.96),
-    "page's words": (-3.09, -2.0),
-    "page's related words": (-2.99, 0.18),
-    "related words": (-2.74, -1.66),
-    "passage length": (0.67, 0.57),
-    "few rivals": (-3.88, -3.08),
+    "base": (4.96, 7.4),
+    "query length": (-2.61, -2.17),
+    "missing words": (3.59, 1.39),
+    "missing names": (3.88, 2.81),
+    "unknown words": (3.44, 1.96),
+    "page's words": (-3.64, -2.0),
+    "page's related words": (-2.21, 0.18),
+    "related words": (-2.38, -1.66),
+    "passage length": (0.69, 0.57),
+    "few rivals": (-3.93, -3.08),
     "word meaning": (0.0, -3.58),
     "weakest word": (0.0, -2.14),
 }
