@@ -23,7 +23,7 @@ class Weights(Record):
     best_pairs: float = 0.16  # of that, for words side by side there
     best_length: float = 0.08  # against a long one
     best_newest: float = 0.08
-    meaning: float = 0.8
+    meaning: float = 1.3
     word_meaning: float = 1.3  # matching word by word, and not the query as a whole
     link: float = 0.9  # of the way to the score of the page that the query names
     link_words: float = 0.5  # the query's other words, around that link
@@ -54,16 +54,16 @@ WEIGHTS = Weights()
 
 # What each clue of confidence.py adds to the log of the odds of no answer: by words alone, and with meaning.
 DOUBT = {
-    "base": (4.96, 7.4),
-    "query length": (-2.61, -2.17),
-    "missing words": (3.59, 1.39),
-    "missing names": (3.88, 2.81),
-    "unknown words": (3.44, 1.96),
-    "page's words": (-3.64, -2.0),
-    "page's related words": (-2.21, 0.18),
-    "related words": (-2.38, -1.66),
-    "passage length": (0.69, 0.57),
-    "few rivals": (-3.93, -3.08),
-    "word meaning": (0.0, -3.58),
-    "weakest word": (0.0, -2.14),
+    "base": (4.96, 7.57),
+    "query length": (-2.61, -2.27),
+    "missing words": (3.59, 1.52),
+    "missing names": (3.88, 3.33),
+    "unknown words": (3.44, 1.98),
+    "page's words": (-3.64, -1.76),
+    "page's related words": (-2.21, 0.86),
+    "related words": (-2.38, -1.57),
+    "passage length": (0.69, 0.62),
+    "few rivals": (-3.93, -2.93),
+    "word meaning": (0.0, -4.12),
+    "weakest word": (0.0, -2.34),
 }
