@@ -38,6 +38,24 @@ def test_a_hint_has_the_name_the_summary_and_a_command_that_opens_it(root):
 
 
 @pytest.mark.parametrize(
+    ("front", "fact", "is_shown"),
+    [
+        ("", "Clear a jam with `zorb purge`.", True),
+        ("---\nprivate: true\n---\n", "Clear a jam with `zorb purge`.", False),
+        ("", "Clear a jam with `zorb purge --token ghp_" + "a1B2c3D4e5F6" * 3 + "`.", False),
+        ("", "Clear a jam with `zorb purge`." + " It takes a while." * 60, False),
+    ],
+    ids=["short", "private", "credential", "long"],
+)
+def test_a_hint_brings_the_passage_that_answers_if_it_is_short_and_safe(root, front, fact, is_shown):
+    text = f"{front}> Sorts the mail.\n\n## Ports\n\nIt has two.\n\n## Jams\n\n{fact}\n"
+    write_files(root, {"zorbulator.md": text})
+    Wiki().index()
+    hint = hook("clear the jam in Zorbulator")
+    assert "Sorts the mail." in hint and "It has two" not in hint and ("zorb purge" in hint) == is_shown
+
+
+@pytest.mark.parametrize(
     "prompt",
     [
         "make the video play when the page loads",

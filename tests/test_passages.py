@@ -97,6 +97,14 @@ def test_a_procedure_comes_whole_and_in_order(make_wiki, step):
     assert re.findall("|".join(said), shown) == said and "goes on" not in shown
 
 
+def test_a_long_step_that_is_left_out_is_pointed_to(make_wiki):
+    said = ["Rotate the walrus key.", "Tell the team."]
+    steps = (f"## {n}) Next\n\n{each} {'Wait for green. ' * 150}\n\n" for n, each in enumerate(said, 1))
+    shown = printed(make_wiki, "".join(steps), "rotate the walrus key")
+    rest = kb(*shlex.split(re.search("It goes on: kb (.*)", shown)[1])).stdout
+    assert re.findall("|".join(said), shown + rest) == said
+
+
 @pytest.mark.parametrize("budget", [[], ["--budget", 300]])
 def test_what_does_not_fit_ends_at_a_block_with_a_command_for_the_rest(make_wiki, budget):
     steps = [f"{n}. Turn valve {n} until the gauge beside it shows green, and wait." for n in range(1, 101)]

@@ -150,8 +150,11 @@ def steps_under_headings(pieces: list[Piece]) -> Iterator[int]:
             if numbered := _NUMBERED.match(piece.text.lstrip("# ")):
                 last[piece.indent] = number, int(numbered[1] or numbered[2])
                 if before and before[1] + 1 == last[piece.indent][1]:
-                    is_step = sum(size_of(each.text) for each in pieces[before[0] : number]) <= _USUAL
-                    yield from range(before[0] + 2, min(number + 2, len(pieces))) if is_step else ()
+                    size = sum(size_of(each.text) for each in pieces[before[0] : number])
+                    if size <= _USUAL:
+                        yield from range(before[0] + 2, min(number + 2, len(pieces)))
+                    elif size <= LONGEST:  # only the heading: the next step is pointed to, and not drawn in
+                        yield number
 
 
 def _completes(before: Piece, piece: Piece) -> bool:

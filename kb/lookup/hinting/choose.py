@@ -52,7 +52,8 @@ def _answering_passage(ranking: Ranking, path: str) -> Passage | None:
         return None
     packer = Packer(_PASSAGE_BYTES, lambda _, chosen: size_of("\n".join(passage_lines(chosen, path))), query)
     packer.take(page.candidate, offer.number)
-    chosen = packer.passages(page.candidate)
+    codes, summary = query.tokenizer.codes, page.candidate.page.summary  # the hint has that already
+    chosen = [each for each in packer.passages(page.candidate) if codes(each.text) != codes(summary)]
     if len(chosen) != 1 or chosen[0].more or chosen[0].embeds or page.candidate.page.private:
         return None
     from kb.credentials import credential_in
