@@ -97,6 +97,15 @@ def test_a_procedure_comes_whole_and_in_order(make_wiki, step):
     assert re.findall("|".join(said), shown) == said and "goes on" not in shown
 
 
+@pytest.mark.parametrize(
+    ("dated", "labels"),
+    [("## 2026-03-02\n\nThe walrus came.", 1), ("## Visits\n\nThe walrus came on 2026-03-02.", 0)],
+)
+def test_undated_is_said_only_where_a_label_above_would_seem_to_hold(make_wiki, dated, labels):
+    shown = printed(make_wiki, f"{dated}\n\n## Food\n\nThe walrus eats clams.", "walrus")
+    assert "came" in shown and "clams" in shown and shown.count("(undated)") == labels
+
+
 def test_a_long_step_that_is_left_out_is_pointed_to(make_wiki):
     said = ["Rotate the walrus key.", "Tell the team."]
     steps = (f"## {n}) Next\n\n{each} {'Wait for green. ' * 150}\n\n" for n, each in enumerate(said, 1))

@@ -73,7 +73,7 @@ def _named(page: PageInfo, place: str, colour: bool, facts: Sequence[str]) -> st
 
 def passage_lines(passages: Sequence[Passage], path: str, colour: bool = False) -> list[str]:
     """In the page's order. A heading is not repeated, nor a date that the path or the text gives."""
-    lines, date = [], None
+    lines, before = [], "undated"
     headings: list[str] = []
     for passage in sorted(passages, key=lambda passage: passage.line):
         label = f"-- L{passage.line}" + (f"-{passage.end_line}" if passage.end_line > passage.line else "")
@@ -82,10 +82,13 @@ def passage_lines(passages: Sequence[Passage], path: str, colour: bool = False) 
                 [headings[: n + 1] == passage.headings[: n + 1] for n in range(len(passage.headings) - 1)]
             )
             label += f" § {printed_trail(passage.headings[shared:])}"
-        if passage.date != date and (passage.date or "undated") not in f"{label} {passage.text} {path}":
-            label += f" ({passage.date or 'undated'})"
+        day = passage.date or "undated"
+        if day in passage.text:  # so it does not seem to hold for the next one
+            day = "undated"
+        elif day != before and day not in f"{label} {path}":
+            label += f" ({day})"
         lines += [style(label, DIM, colour), *passage_body(passage, colour)]
-        headings, date = passage.headings, passage.date
+        headings, before = passage.headings, day
     return lines
 
 
