@@ -270,7 +270,8 @@ def test_an_output_is_usable_only_with_every_part(root):
     whole, short = {**asked, "parts": ["sourdough", "starter"]}, {**asked, "parts": ["starter", "proof it"]}
     report = report_on(root, lookups(whole, {**short, "query": "sourdough needs"}))
     answers = report.answers
-    assert (answers.answered.value, answers.usable.value, answers.usable_kinds["howto"].value) == (1, 0.5, 0.5)
+    assert (answers.answered.value, answers.usable.value) == (1, 0.5)
+    assert answers.usable_kinds["howto"].value == 0.5
     assert report.unanswered == ["sourdough needs"]
 
 
