@@ -6,8 +6,8 @@ from kb.lookup.retrieve import Source
 from kb.lookup.search import Ranking
 from kb.lookup.view import View
 
-_CLEAR_LEAD = 1.4  # of the best page's score over the next one's
-_LITTLE_DOUBT = -1.5  # as the log of the odds of no answer
+_CLEAR_LEAD = 1.2  # of the best page's score over the next one's
+_LITTLE_DOUBT = -0.5  # as the log of the odds of no answer
 
 
 def with_meaning(views: list[View], ranking: Ranking, deep: bool | None) -> Ranking:
