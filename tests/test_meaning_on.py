@@ -91,7 +91,7 @@ def test_a_page_without_vectors_keeps_its_place_while_another_process_embeds(roo
     write_files(root, {"new.md": "The dog licence is renewed in March."})
     (file,) = Path(Wiki().config.cache_dir).glob("vectors/*.lock")
     with Lock(str(file), 1, "busy", pulse=True):
-        found = kb_json("sick", "dog", "licence")
+        found = kb_json("sick", "dog", "licence", "fee")  # words that no page has leave doubt
     assert found["meaning"] and [hit["path"] for hit in found["hits"]][:2] == ["new.md", "vet.md"]
     assert waiting() == 1
 

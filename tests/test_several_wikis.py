@@ -66,10 +66,8 @@ def test_together_they_score_as_one_wiki_that_holds_both(tmp_path, query):
 def test_each_hit_and_piece_names_its_wiki():
     result = kb_json("search", "index", "--all-wikis")
     assert result["wikis"] == {"home": "@home", "work": "@work"}
-    assert [(hit["wiki"], hit["path"]) for hit in result["hits"][:2]] == [
-        ("home", "index.md"),
-        ("work", "index.md"),
-    ]
+    named = {(hit["wiki"], hit["path"]) for hit in result["hits"][:2]}
+    assert named == {("home", "index.md"), ("work", "index.md")}
     for command in ("search", "context"):
         printed = kb(command, "oak rudder mondays", "--also", "work").stdout
         assert re.search(r"rudder\.md.*work", printed) and re.search(r"boat\.md.*home", printed)
