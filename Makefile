@@ -10,8 +10,6 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	@# The distribution once had the name kb, and shares its files with this one.
-	@$(BIN)/python -m pip uninstall --quiet --quiet --yes kb
 	$(BIN)/python -m pip install --quiet --editable .
 	$(BIN)/python -m compileall -q kb
 	@touch $@
@@ -27,6 +25,7 @@ check: .venv/installed-dev
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
+	$(BIN)/lint-imports --no-cache
 
 docs: .venv/installed-dev
 	$(BIN)/python tests/reference.py

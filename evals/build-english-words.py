@@ -1,13 +1,13 @@
 #!/usr/bin/env python3
-"""Rebuild kb/text/english-words.txt: the stems of real words, which spelling repair leaves alone.
+"""Rebuild kb/base/data/english-words.txt: the stems of real words, which spelling repair leaves alone.
 
 They come from SCOWL, as Debian's packages wamerican and wbritish have it. Its notice is kept beside them.
 """
 
 from pathlib import Path
 
-from kb.text.related import WORDS_FILE, related_stems
-from kb.text.tokens import tokenizer_for
+from kb.base.english import WORDS_FILE, related_stems
+from kb.base.tokens import tokenizer_for
 
 LISTS = ["/usr/share/dict/american-english", "/usr/share/dict/british-english"]
 

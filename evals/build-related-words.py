@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rebuild kb/text/related-words.bin. Needs the `deep` extra, and takes about a minute.
+"""Rebuild kb/base/data/related-words.bin. Needs the `deep` extra, and takes about a minute.
 
 The words are the whole lower-case words in the vocabularies of all-MiniLM-L6-v2 (Apache 2.0) and
 GPT-2 (MIT). Closeness is the cosine of their all-MiniLM-L6-v2 embeddings. No wiki or lookup is used.
@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from huggingface_hub import hf_hub_download
 
-from kb.lookup.meaning.hub import DEFAULT_MODEL, find_model
-from kb.lookup.meaning.model import Model
-from kb.text.related import NEIGHBOURS, STEM_BYTES, TABLE_FILE
-from kb.text.tokens import tokenizer_for
+from kb.base.english import NEIGHBOURS, STEM_BYTES, TABLE_FILE
+from kb.base.tokens import tokenizer_for
+from kb.search.meaning.hub import DEFAULT_MODEL, find_model
+from kb.search.meaning.model import Model
 
 LEAST_SIMILARITY = 0.3
 

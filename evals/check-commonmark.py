@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from urllib.parse import unquote
 
-from kb.config import Config
+from kb.base.config import Config
+from kb.base.settings import WIKI_KEYS
 from kb.pages.parse import parse_page
-from kb.settings import WIKI_KEYS
 
 EXAMPLE = re.compile(r"^`{32} example\n(.*?)^\.\n(.*?)^`{32}$", re.MULTILINE | re.DOTALL)
 TARGET = re.compile(r"""<(?:a|img)\s[^<>]*?\b(?:href|src)=(?:"([^"]*)"|'([^']*)')""")

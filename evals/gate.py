@@ -12,12 +12,12 @@ import sys
 from pathlib import Path
 
 from kb import KbError, Wiki
+from kb.base.json_file import write_file
 from kb.evaluation.gate import ANSWER_BARS, BLIND_BARS, describe, rate_shortfalls, shortfalls
 from kb.evaluation.metrics import Rate, hint_rates, pool
 from kb.evaluation.results import MODES, SetReport
 from kb.evaluation.scoring import pool_answers
 from kb.evaluation.sets import FORMAT_VERSION, parse_lookups, read_json
-from kb.system.json_file import write_file
 
 EVALS = Path(__file__).resolve().parent
 RECORDED = EVALS / "recorded.json"

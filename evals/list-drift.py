@@ -8,10 +8,10 @@ import tempfile
 from pathlib import Path
 
 from kb import Wiki
-from kb.freshness.drift import described
+from kb.base.encoding import decode
+from kb.base.git import run_git
 from kb.pages.front_matter import read_front_matter
-from kb.system.git import run_git
-from kb.text.encoding import decode
+from kb.upkeep.freshness.drift import described
 
 _NOT_A_MANUAL = re.compile(r"changelog|history|news|release|migrat|test|playground|blog|template", re.I)
 

@@ -14,8 +14,8 @@ from kb.evaluation.baselines import UNMEASURED
 from kb.evaluation.metrics import pool, pool_rates
 from kb.evaluation.results import SetReport
 from kb.evaluation.scoring import pool_answers
-from kb.records import plain
 from kb.render.evaluation import ANSWER_COLUMNS, SCORE_COLUMNS, answer_cells, percent, score_cells, table
+from kb.results import plain
 
 EVALS = Path(__file__).resolve().parent
 POOLED = ("tuning", "tuning-2", "heldout")  # garden's and hugo's lookups together

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Make the two tables behind `kb hook prompt`, from the tuning prompts. Needs numpy.
 
-`words` writes kb/text/everyday-words.txt, from how many ordinary tuning prompts and how many files of
-Python's standard library have each word. `fit` prints the weights for kb/lookup/hinting/signs.py, with
+`words` writes kb/search/hints/everyday-words.txt, from how many ordinary tuning prompts and how many files of
+Python's standard library have each word. `fit` prints the weights for kb/search/hints/evidence.py, with
 cross-validated figures. There, each set is weighed with a table of words that was made without it.
 """
 
@@ -24,8 +24,8 @@ import numpy as np
 from kb import Page, Wiki
 from kb.evaluation.metrics import hint_rates
 from kb.evaluation.sets import Lookup, parse_lookups, read_json
-from kb.lookup.hinting.signs import LEAST_ODDS, Prompt, likeliest
-from kb.text.everyday import TABLE_FILE, Rarity, plain_words
+from kb.search.hints.everyday import TABLE_FILE, Rarity, plain_words
+from kb.search.hints.evidence import LEAST_ODDS, Prompt, likeliest
 
 EVALS = Path(__file__).resolve().parent
 SETS = {

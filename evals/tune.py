@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fit the numbers in kb/lookup/weights.py, or measure what each is worth. Reads tuning sets only.
+"""Fit the numbers in kb/search/weights.py, or measure what each is worth. Reads tuning sets only.
 
 ablate      the figures with each weight switched off in turn
 pages       the weights of pages, one step at a time
@@ -16,10 +16,10 @@ import numpy as np
 from tuning import EVALS, Corpus, chances, find_corpora, fit_choices, outcome_of
 
 from kb.evaluation.sets import comparable
-from kb.lookup.confidence import HIGH, LOW, clues_of
-from kb.lookup.result import SHOWN
-from kb.lookup.search import Ranking
-from kb.lookup.weights import WEIGHTS, Weights
+from kb.search.confidence import HIGH, LOW, clues_of
+from kb.search.ranking import Ranking
+from kb.search.result import SHOWN
+from kb.search.weights import WEIGHTS, Weights
 
 Corpora = dict[str, Corpus]
 

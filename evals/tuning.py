@@ -9,12 +9,12 @@ from kb import Wiki
 from kb.evaluation.answers import Answer, find_answers
 from kb.evaluation.scoring import Outcome
 from kb.evaluation.sets import load_set
-from kb.lookup.layout import render_hits
-from kb.lookup.query import ParsedQuery
-from kb.lookup.result import SHOWN, search_result
-from kb.lookup.retrieve import Meaning, Source
-from kb.lookup.search import Ranking
-from kb.lookup.weights import Weights
+from kb.search.layout import render_hits
+from kb.search.query import ParsedQuery
+from kb.search.ranking import Ranking
+from kb.search.result import SHOWN, search_result
+from kb.search.retrieve import Meaning, Source
+from kb.search.weights import Weights
 
 EVALS = Path(__file__).resolve().parent
 _RIDGE = 0.1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kb.hints import Literal, TypeAlias
+from kb.light_typing import Literal, TypeAlias
 
 RefusalReason: TypeAlias = """Literal[
     "ambiguous", "changed", "empty", "exists", "front-matter", "generated", "git", "link", "name",

@@ -5,36 +5,35 @@ from __future__ import annotations
 import os
 
 import kb
-from kb.config import find_wiki
-from kb.data_folder import has_notes, lease_files, meaning_switch, switch_meaning
+from kb.base.config import find_wiki
+from kb.base.data_folder import has_notes, lease_files, meaning_switch, switch_meaning
 from kb.errors import KbError, PageNotFound
-from kb.hints import Any, Callable, Iterable, Mapping, Self, T, TypeAlias
 from kb.index.cache import IndexCache
 from kb.index.state import Progress
-from kb.lookup.view import Limit, View, routes_in
-from kb.records import NoteKind, Texts, as_list
-from kb.usage.log import EventKind, record
+from kb.light_typing import Any, Callable, Iterable, Mapping, Self, T, TypeAlias
+from kb.results import NoteKind, Texts, as_list
+from kb.search.view import Limit, View, routes_in
+from kb.upkeep.usage_log import EventKind, record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from threading import Event
 
-    from kb.edits.change import EditAction
     from kb.evaluation.results import Mode
     from kb.evaluation.scoring import Render
-    from kb.lookup.search import Ranking
-    from kb.lookup.several import Narrow, Part
+    from kb.search.ranking import Ranking
+    from kb.search.several import Narrow, Part
+    from kb.write.change import EditAction
 
 File = str | os.PathLike[str]
 Ids = str | Iterable[str]
 Wikis: TypeAlias = "Wiki | File | Iterable[Wiki | File]"
-__path__: list[str] = []  # so that kb.moved is asked for kb.wiki.whole
 
 
 def _days(half_life: float | str | None) -> float | None:
     if half_life is None:
         return None
-    from kb.settings import half_life_days
+    from kb.base.settings import half_life_days
 
     return half_life_days(half_life)
 
@@ -43,13 +42,13 @@ def _ranked(
     parts: list[Part], is_joint: bool, text: str, n: int, deep: bool | None, half_life: float | None
 ) -> tuple[Ranking, list[tuple[float, kb.Note]]]:
     """With the pending notes that match."""
-    from kb.lookup.doubt import with_meaning
-    from kb.lookup.query import ParsedQuery
-    from kb.lookup.retrieve import Source
-    from kb.lookup.search import Ranking
+    from kb.search.doubt import with_meaning
+    from kb.search.query import ParsedQuery
+    from kb.search.ranking import Ranking
+    from kb.search.retrieve import Source
 
     if is_joint:  # even if a filter has left one wiki, since hits must name it
-        from kb.lookup.joint import joint_search
+        from kb.search.joint import joint_search
 
         query, sources = joint_search([part[1:] for part in parts], text)
     else:
@@ -134,17 +133,17 @@ class Wiki:
         `deep` forces or forbids meaning. Else it is used where the words leave doubt, if it is switched on.
         `also` and `all_wikis` search other wikis as one with this. A `Wiki` among them keeps its own limits.
         """
-        from kb.lookup.result import search_result
+        from kb.search.result import search_result
 
         def narrow(reader: kb.Reader, folders: list[str]) -> tuple[kb.Reader, kb.Reader]:
             within = reader
             if public or type or tag or folders:
-                from kb.lookup.scope import filtered, visible
+                from kb.search.scope import filtered, visible
 
                 reader = visible(reader, public=public)
                 within = filtered(reader, type, tag, folders)
             if where or links_to or since is not None:
-                from kb.listing.pages import chosen_pages, only
+                from kb.search.listing import chosen_pages, only
 
                 within = only(within, chosen_pages(reader, within, where, since, links_to))
             return reader, within
@@ -170,7 +169,7 @@ class Wiki:
 
         A record's name is its id, or `LOG#ID`. Raises PageNotFound or AmbiguousName.
         """
-        from kb.lookup.excerpt import make_excerpt
+        from kb.search.excerpt import make_excerpt
 
         def run(reader: kb.Reader) -> kb.Excerpt:
             page, excerpt = make_excerpt(reader, name, section, lines, start, full)
@@ -188,11 +187,11 @@ class Wiki:
                 or page.revisit
                 or self.config.settings["freshness.review_every"]
             ):
-                from kb.freshness.judge import page_staleness
+                from kb.upkeep.freshness.judge import page_staleness
 
                 excerpt.stale = page_staleness(self.config, page)
             if excerpt.stale and excerpt.stale.commits and page.mentions:
-                from kb.freshness.drift import find_drift
+                from kb.upkeep.freshness.drift import find_drift
 
                 excerpt.stale.drift = find_drift(reader, [page])[page.path][0]
             return excerpt
@@ -217,8 +216,8 @@ class Wiki:
         all_wikis: bool = False,
     ) -> kb.Context:
         """The best sections of several pages, in at most `budget` tokens. The rest is as in `search`."""
-        from kb.freshness.judge import page_staleness
-        from kb.lookup.context import PAGES_CONSIDERED, pack_context
+        from kb.search.context import PAGES_CONSIDERED, pack_context
+        from kb.upkeep.freshness.judge import page_staleness
 
         def run(parts: list[Part], is_joint: bool) -> kb.Context:
             ranking, notes = _ranked(parts, is_joint, query, PAGES_CONSIDERED, deep, _days(half_life))
@@ -233,7 +232,7 @@ class Wiki:
 
         No page comes twice in one `session`.
         """
-        from kb.lookup.hinting.choose import hints_for
+        from kb.search.hints.choose import hints_for
 
         found = hints_for(self._view.as_indexed(), prompt, session)
         if found.hints:
@@ -242,7 +241,7 @@ class Wiki:
 
     def links(self, name: str, *, depth: int = 1) -> kb.PageLinks:
         """The pages within `depth` links out of a page and into it, and the links that lead nowhere."""
-        from kb.lookup.link_graph import page_links
+        from kb.search.link_graph import page_links
 
         return self._view.read(lambda reader: page_links(reader, name, depth))
 
@@ -264,8 +263,8 @@ class Wiki:
 
         `where` is such as "status=active" or "due<today", `since` "7d" or a day, and `sort` "-updated".
         """
-        from kb.listing.pages import chosen_pages, make_listing
-        from kb.lookup.scope import filtered, visible
+        from kb.search.listing import chosen_pages, make_listing
+        from kb.search.scope import filtered, visible
 
         def run(reader: kb.Reader) -> kb.Listing:
             reader = visible(reader, public=public)
@@ -286,7 +285,7 @@ class Wiki:
 
     def page(self, name: str) -> kb.Page:
         """The one page with this name. Raises PageNotFound or AmbiguousName."""
-        from kb.lookup.find import find_page
+        from kb.search.find import find_page
 
         return self._view.read(lambda reader: find_page(reader, name)[0].page)
 
@@ -300,7 +299,7 @@ class Wiki:
     ) -> T:
         if not (also or all_wikis):
             return self._view.read(lambda reader: work([(self._view, *narrow(reader, folders))], False))
-        from kb.lookup.several import read_together, views_with
+        from kb.search.several import read_together, views_with
 
         given = [also] if isinstance(also, (Wiki, str, os.PathLike)) else also
         others = [each._view if isinstance(each, Wiki) else each for each in given]
@@ -338,7 +337,7 @@ class Wiki:
         `on_ready` hears when the index is first current, and after each pause. `on_lookup` hears of those.
         """
         from kb.index.watch import watch
-        from kb.lookup.meaning.background import embedding_beside
+        from kb.search.background_embedding import embedding_beside
 
         with embedding_beside(self.config, report):
             watch(self.config, stop, report, on_ready, on_lookup)
@@ -415,9 +414,9 @@ class Wiki:
 
     def take_lease(self, name: str, *, holder: str | None = None, duration: str | None = None) -> kb.Lease:
         """Claim a page for 30 minutes or a `duration` such as "2h", or renew the claim. Raises LeaseHeld."""
+        from kb.base.settings import duration_seconds
         from kb.notes.authors import holder_name
         from kb.notes.leases import take_lease
-        from kb.settings import duration_seconds
 
         seconds = None if duration is None else duration_seconds(duration)
         return take_lease(self.reader(), name, holder_name(holder), seconds)
@@ -460,8 +459,8 @@ class Wiki:
 
     def sync_notes(self, remote: str | None = None, *, force: bool = False) -> kb.Exchange:
         """Exchange notes and their states with a git remote; by default the one that the user has named."""
-        from kb.edits.in_a_run import check_not_in_a_run
         from kb.notes.sync import sync_notes
+        from kb.write.in_a_run import check_not_in_a_run
 
         check_not_in_a_run("sync notes")
         self._view.need_no_limits("sync notes")
@@ -483,7 +482,7 @@ class Wiki:
 
     def harvest(self, *, save: bool = False) -> kb.HarvestTable:
         """The table of pending notes and stale pages. `save` also writes it beside the card."""
-        from kb.notes.harvest_table import make_table
+        from kb.upkeep.harvest_table import make_table
 
         if save:
             self._view.need_no_limits("save the harvest table")
@@ -515,19 +514,19 @@ class Wiki:
 
     def stale(self, *, check_urls: bool = False) -> kb.StaleReport:
         """The stale pages, worst first, and those that cannot be judged. `check_urls` uses the network."""
-        from kb.freshness.stale import find_stale
+        from kb.upkeep.freshness.stale import find_stale
 
         return self._view.read(lambda reader: find_stale(reader, check_urls=check_urls))
 
     def unbound(self) -> kb.UnboundReport:
         """The project pages that bind neither a repo nor a site."""
-        from kb.freshness.stale import find_unbound
+        from kb.upkeep.freshness.stale import find_unbound
 
         return self._view.read(find_unbound)
 
     def card(self, *, public: bool = False, write: bool = False) -> kb.Card:
         """What an agent should know at its start. `write` also replaces the card file."""
-        from kb.reports.card import make_card
+        from kb.upkeep.card import make_card
 
         if write:
             self._view.need_no_limits("write the card file")
@@ -535,7 +534,7 @@ class Wiki:
 
     def intake(self) -> kb.Intake:
         """Refresh the index, the card file and any folder indexes and vectors. Check `.failures`."""
-        from kb.reports.intake import run_intake
+        from kb.upkeep.intake import run_intake
 
         self._view.need_no_limits("run the intake")
         return run_intake(self._view, self.recover, lambda: self.update_vectors(only_if_used=True))
@@ -555,21 +554,21 @@ class Wiki:
 
         What is not given comes from `[run]` in the user's config.toml. Check `.failure`.
         """
-        from kb.runs.run import run_playbook
+        from kb.agents.runs.run import run_playbook
 
         options = {"agent": agent, "edits": edits, "time": duration}
         return run_playbook(self._view, playbook, words, options, dry_run, report)
 
     def status(self) -> kb.Status:
         """How many pages, pending notes and stale pages there are, and when the intake last ran."""
-        from kb.reports.status import wiki_status
+        from kb.upkeep.status import wiki_status
 
         return self._view.read(wiki_status)
 
     def usage(self, *, since: str | None = None) -> kb.Usage:
         """What the log of lookups shows, and what that suggests. `since` is "30d" or a day."""
         from kb.pages.dates import moment_of
-        from kb.usage.report import make_usage
+        from kb.upkeep.usage import make_usage
 
         self._view.need_no_limits("show its usage")
         start = 0 if since is None else moment_of(since)
@@ -577,7 +576,7 @@ class Wiki:
 
     def accept_proposals(self, ids: Ids, *, since: str | None = None) -> list[kb.Proposal]:
         """Add these of `usage`'s aliases, as one commit, and its lookups to the tuning set."""
-        from kb.usage.report import pick_proposals
+        from kb.upkeep.usage import pick_proposals
 
         picked = pick_proposals(self.usage(since=since), ids)
         if aliases := [each for each in picked if each.kind == "alias"]:
@@ -591,8 +590,8 @@ class Wiki:
 
     def clear_usage(self) -> None:
         """Delete the log of lookups."""
-        from kb.edits.in_a_run import check_not_in_a_run
-        from kb.usage.log import clear
+        from kb.upkeep.usage_log import clear
+        from kb.write.in_a_run import check_not_in_a_run
 
         check_not_in_a_run("clear the usage")
         self._view.need_no_limits("clear its usage")
@@ -671,7 +670,7 @@ class Wiki:
 
     def edit(self, edits: Iterable[kb.PageEdit], *, force: bool = False) -> kb.EditBatch:
         """Several edits in order, as one commit: all of them, or none."""
-        from kb.edits.batch import make_edits
+        from kb.write.batch import make_edits
 
         wanted = list(edits)
         batch = self._write(lambda reader: make_edits(self._view, reader, wanted, force), may_hide=True)
@@ -682,13 +681,13 @@ class Wiki:
 
     def move(self, old: str, new: str, *, apply: bool = False, force: bool = False) -> kb.Restructuring:
         """Plan a move or rename and, with `apply`, make it."""
-        from kb.moves.results import Move
+        from kb.write.moves.results import Move
 
         return self.restructure([Move(action="mv", old=old, new=new)], apply=apply, force=force)
 
     def merge(self, thin: str, into: str, *, apply: bool = False, force: bool = False) -> kb.Restructuring:
         """Plan folding one page into another as a section and, with `apply`, do it."""
-        from kb.moves.results import Move
+        from kb.write.moves.results import Move
 
         return self.restructure([Move(action="merge", old=thin, new=into)], apply=apply, force=force)
 
@@ -696,7 +695,7 @@ class Wiki:
         self, moves: Iterable[kb.Move], *, apply: bool = False, force: bool = False
     ) -> kb.Restructuring:
         """Moves and merges in order, all or nothing. `force` lets an old name change its meaning."""
-        from kb.moves.plan import Plan
+        from kb.write.moves.plan import Plan
 
         self._view.need_no_limits("move pages")
         wanted = list(moves)
@@ -712,8 +711,8 @@ class Wiki:
 
     def recover(self) -> kb.Recovery | None:
         """Finish or undo a killed move or batch. Every writer does this first. None if there was none."""
-        from kb.edits.journal import has_journal, recover
-        from kb.edits.page_file import write_lock
+        from kb.write.journal import has_journal, recover
+        from kb.write.page_file import write_lock
 
         if not has_journal(self.config):
             return None
@@ -724,8 +723,8 @@ class Wiki:
 
     def history(self, name: str | None = None, *, n: int = 10, since: str | None = None) -> kb.History:
         """The last `n` commits that changed a page, or any page. With `since`, also the pages changed."""
-        from kb.edits.history import changed_since, read_history
         from kb.pages.dates import moment_of
+        from kb.pages.history import changed_since, read_history
 
         self._view.need_no_limits("show history")
         page, moment = None if name is None else self.page(name), 0 if since is None else moment_of(since)
@@ -767,7 +766,7 @@ class Wiki:
     def _write(self, work: Callable[[kb.Reader], T], *, may_hide: bool = False) -> T:
         from contextlib import suppress
 
-        from kb.edits.page_file import write_lock
+        from kb.write.page_file import write_lock
 
         with write_lock(self.config):
             self.recover()
@@ -775,7 +774,7 @@ class Wiki:
             with suppress(KbError):  # the change is made; the next lookup reports the cache's trouble
                 reader = self._view.walked()  # `kb watch` would vouch for the old index a moment longer
                 if may_hide:
-                    from kb.reports.intake import refresh_generated
+                    from kb.upkeep.intake import refresh_generated
 
                     refresh_generated(reader.unrestricted())
         return result
@@ -801,7 +800,7 @@ class Wiki:
 
         Findings in the wiki's `baseline` are left out. `update_baseline` first puts today's there.
         """
-        from kb.lint import lint
+        from kb.lint.rules import lint
 
         if update_baseline:
             self._view.need_no_limits("write the baseline")
@@ -829,7 +828,7 @@ class Wiki:
         `save` is a file for this run's ranks, `compare` such a file from before, and `trec` a folder.
         """
         from kb.evaluation.harness import Harness
-        from kb.lookup.layout import render_hits
+        from kb.search.layout import render_hits
 
         files = [sets] if isinstance(sets, (str, os.PathLike)) else list(sets)
         outputs = [
@@ -871,8 +870,8 @@ class Wiki:
         """Check the index, settings, redirects, pages, set-up and retrieval, or `only` some of them."""
         from functools import partial
 
+        from kb.agents.check import check_wiring
         from kb.evaluation.gate import check_retrieval
-        from kb.reports.doctor import diagnose
-        from kb.setup.check import check_wiring
+        from kb.upkeep.doctor import diagnose
 
         return diagnose(self._view, only, partial(check_retrieval, self.config, self.evaluate), check_wiring)

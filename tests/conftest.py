@@ -58,7 +58,7 @@ def make_wiki(tmp_path, monkeypatch):
 @pytest.fixture
 def model():
     """The real embedding model's folder. Only outside CI may a machine be too offline to get it."""
-    from kb.lookup.meaning.hub import DEFAULT_MODEL, find_model
+    from kb.search.meaning.hub import DEFAULT_MODEL, find_model
 
     try:
         return find_model(DEFAULT_MODEL)

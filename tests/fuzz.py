@@ -5,8 +5,8 @@ from unittest import mock
 
 
 def check_tokens(text):
-    from kb.text.names import fold
-    from kb.text.tokens import MAX_WORD, tokenizer_for
+    from kb.base.names import fold
+    from kb.base.tokens import MAX_WORD, tokenizer_for
 
     tokenizer = tokenizer_for("english")
     stems = tokenizer.stems(text)
@@ -30,9 +30,9 @@ def check_front_matter(text):
 
 
 def check_page(text):
-    from kb.config import Config
+    from kb.base.config import Config
+    from kb.base.settings import WIKI_KEYS
     from kb.pages.parse import parse_page
-    from kb.settings import WIKI_KEYS
 
     config = Config(root="/", pages="/", settings=WIKI_KEYS, problems=[])
     parsed = parse_page(config, "page.md", text)

@@ -10,22 +10,45 @@ from typing import get_args, get_type_hints
 import click
 
 import kb
+from kb.cli.app import app
 from kb.cli.options import COMMON, LIMITS
-from kb.edits.history import MAX_CHANGES
-from kb.lookup import link_graph, query, search
 from kb.mcp.edit_tools import EDIT_TOOLS
 from kb.mcp.tools import TOOLS
 from kb.notes import captures, exchange, leases, stored
 from kb.pages import files, front_matter, links, logs, parse, passages
-from kb.reports import card
+from kb.pages.history import MAX_CHANGES
+from kb.results import Record
+from kb.search import link_graph, query
+from kb.search import ranking as search
 from kb.tables import append, sql
+from kb.upkeep import card
 
 from support import CHECKOUT
-from surface import commands
 
 FILE = CHECKOUT / "docs" / "reference.md"
 BLOCK = re.compile(r"<!-- (?!end)(.+?) -->\n(?s:.*?)<!-- end -->")
 SHARED = [option.flag for option in COMMON + LIMITS]
+
+
+def commands(group=app, prefix="kb"):
+    """Each command line's start, with its click command."""
+    for name in group.list_commands(click.Context(group)):
+        command = group.get_command(click.Context(group), name)
+        yield f"{prefix} {name}", command
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{prefix} {name}")
+    if group is app:
+        yield (
+            "kb eval add",
+            app.get_command(None, "eval").make_context("eval", ["add", "a", "--expect=b"]).command,
+        )
+
+
+def flags():
+    return {
+        line: sorted(flag for each in command.params if isinstance(each, click.Option) for flag in each.opts)
+        for line, command in commands()
+    }
 
 
 def table(*rows):
@@ -58,7 +81,7 @@ def shared_part():
 
 
 def records_in(hint):
-    if isinstance(hint, type) and issubclass(hint, kb.Record):
+    if isinstance(hint, type) and issubclass(hint, Record):
         return [hint]
     return [record for part in get_args(hint) for record in records_in(part)]
 
@@ -66,7 +89,7 @@ def records_in(hint):
 def objects_part():
     """Every exported result type, with the types of the keys that hold others."""
     rows = []
-    for name in sorted(set(kb.__all__) - {"Config", "Page", "Record"}):
+    for name in sorted(set(kb.__all__) - {"Config", "Page"}):
         for record in records_in(getattr(kb, name)):
             hints = get_type_hints(record)
             inner = {key: [each.__name__ for each in records_in(hints[key])] for key in record._fields}

@@ -9,15 +9,17 @@ import signal
 import string
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 
 from kb import Wiki
+from kb.cli import client, main
 from kb.cli.client import SOCKET_FILE
-from kb.index.vouch import watcher_pid
+from kb.index.watch_proof import watcher_pid
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 EXAMPLE_WIKI = CHECKOUT / "evals" / "example-wiki"
@@ -38,20 +40,51 @@ def write_files(root, files):
     return root
 
 
-def kb(*arguments, code=0, stdin="", env=None, **options):
-    """Runs the command, and checks its exit code and that it showed no traceback."""
-    done = subprocess.run(
-        [*KB, *map(str, arguments)],
-        input=stdin,
-        capture_output=True,
-        text=True,
-        env={**os.environ, **(env or {})},
-        timeout=120,
-        **options,
-    )
+def kb(*arguments, code=0, stdin="", env=None, cwd=None, process=False, **options):
+    """Runs the command, and checks its exit code and that it showed no traceback.
+
+    It runs in this process, unless `process`, `env` or options for `subprocess.run` are given.
+    """
+    line = list(map(str, arguments))
+    if process or env or options:
+        options |= {"env": {**os.environ, **(env or {})}, "cwd": cwd, "timeout": 120}
+        done = subprocess.run([*KB, *line], input=stdin, capture_output=True, text=True, **options)
+    else:
+        done = _run_in_process(line, stdin, cwd)
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr and "unexpected fault" not in done.stderr, done.stderr
     return done
+
+
+def _run_in_process(line, stdin, cwd):
+    with ExitStack() as stack:
+        patch = stack.enter_context(pytest.MonkeyPatch.context())
+        if cwd:
+            patch.chdir(cwd)
+        patch.setattr(client, "_hook_input", [])
+        given, out, err = (stack.enter_context(_redirected(number, patch)) for number in range(3))
+        os.pwrite(given.fileno(), stdin.encode(), 0)
+        code = main(line)
+        return subprocess.CompletedProcess(line, code, _written(out), _written(err))
+
+
+@contextmanager
+def _redirected(descriptor, patch):
+    """A file in place of a standard stream. The command uses the descriptors, and click Python's objects."""
+    saved = os.dup(descriptor)
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as file:
+        os.dup2(file.fileno(), descriptor)
+        patch.setattr(sys, ("stdin", "stdout", "stderr")[descriptor], file)
+        try:
+            yield file
+        finally:
+            os.dup2(saved, descriptor)
+            os.close(saved)
+
+
+def _written(file):
+    file.seek(0)
+    return file.read()
 
 
 def obey_file_modes():
@@ -162,4 +195,17 @@ def run_hook(command, **event):
         until(Path(config.cache_dir, SOCKET_FILE).exists)
         os.kill(until(lambda: watcher_pid(config)), signal.SIGTERM)
         until(lambda: watcher_pid(config) is None)
+    return done.stdout
+
+
+def run_as_cron(line, cwd):
+    r"""As in crontab(5): the command ends at an unescaped %, and `\%` loses its backslash."""
+    command, escaped = "", False
+    for char in line.split(None, 5)[5]:
+        if char == "%" and not escaped:
+            break
+        command = command[:-1] + char if escaped and char == "%" else command + char
+        escaped = char == "\\" and not escaped
+    done = subprocess.run(["env", "-i", "/bin/sh", "-c", command], cwd=cwd, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
     return done.stdout

@@ -14,15 +14,14 @@ import yaml
 
 from kb import Wiki
 from kb import __all__ as exports
-from kb.lint.run import RULES
-from kb.settings import ROUTE_KEYS, USER_KEYS, WIKI_KEYS
+from kb.base.settings import ROUTE_KEYS, USER_KEYS, WIKI_KEYS
+from kb.lint.rules import RULES
 
 import reference
-import surface
 from support import CHECKOUT, EXAMPLE_WIKI, KB, commit_all, kb, write_files
 
 MANUAL = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
-PLAYBOOKS = sorted((CHECKOUT / "kb" / "playbooks").glob("*/SKILL.md"))
+PLAYBOOKS = sorted((CHECKOUT / "kb" / "agents" / "playbooks").glob("*/SKILL.md"))
 BLOCK = re.compile(r"^( *)```(sh|console|python|toml)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 EXAMPLE_ID = re.compile(r"\b[0-9a-f]{8}\b")
 
@@ -134,8 +133,8 @@ def test_the_reference_is_generated_and_complete():
     assert reference.generated(text) == text, "run `make docs`"
     blocks = dict(what.partition(": ")[::2] for what in reference.BLOCK.findall(text))
     assert {name for types in blocks.values() for name in types.split(" or ") if name} <= set(exports)
-    flags = surface.flags()
-    for line, command in surface.commands():
+    flags = reference.flags()
+    for line, command in reference.commands():
         is_noun = isinstance(command, click.Group) and not set(flags[line]) - set(reference.SHARED)
         is_as_setup = line.startswith("kb setup ") and set(flags[line]) <= set(flags["kb setup"])
         assert line in blocks or is_noun or (is_as_setup and f"`{line.split()[-1]}`" in text), line

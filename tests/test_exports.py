@@ -1,5 +1,6 @@
 """What `import kb` gives a program."""
 
+import ast
 import dataclasses
 import inspect
 import re
@@ -10,6 +11,7 @@ import typing
 import pytest
 
 import kb
+from kb.results import Record
 
 from support import CHECKOUT
 
@@ -27,7 +29,7 @@ def test_every_type_that_a_caller_meets_is_exported():
     waiting, met = [getattr(kb, name) for name in re.findall(r"kb\.(\w+)", written)], set()
     while waiting:
         met.add(kind := waiting.pop())
-        if issubclass(kind, kb.Record):
+        if issubclass(kind, Record):
             hints = typing.get_type_hints(kind).values()
             waiting += [inner for hint in hints for inner in kb_types(hint) if inner not in met]
     assert {kb.Move, kb.Commit, kb.Rate, kb.Heading} <= met
@@ -42,9 +44,14 @@ def test_every_error_is_exported():
 
 def test_exports_load_on_first_use():
     script = "import kb, sys; print(*sorted(name for name in sys.modules if name.startswith('kb')))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["kb", "kb.moved"]
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["kb"]
     assert all(getattr(kb, name) for name in kb.__all__) and set(kb.__all__) <= set(dir(kb))
     assert not hasattr(kb, "Nothing")
+
+
+def test_type_checkers_see_the_same_exports():
+    stub = ast.parse((CHECKOUT / "kb" / "__init__.pyi").read_text())
+    assert {name.name: line.module for line in stub.body for name in line.names} == kb._HOMES
 
 
 def test_results_work_as_dataclasses():

@@ -3,11 +3,9 @@
 from datetime import date, timedelta
 from pathlib import Path
 
-from test_setup_schedules import run_as_cron
-
 from kb.setup import set_up
 
-from support import commit_all, git, kb, kb_json, write_files
+from support import commit_all, git, kb, kb_json, run_as_cron, write_files
 
 
 def day(number):

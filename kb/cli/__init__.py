@@ -4,8 +4,6 @@ import gc
 import os
 import sys
 
-from kb.cli.quick_import import QuickImports
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
@@ -53,19 +51,8 @@ def _exit_code(arguments: list[str], caller: "Caller") -> int:
     return failure.exit_code
 
 
-def _import_tantivy() -> None:
-    """Tantivy imports datetime, which on Python 3.11 runs 2,600 lines only to swap in its C module."""
-    if sys.version_info < (3, 12) and "datetime" not in sys.modules:
-        sys.modules["datetime"] = __import__("_datetime")
-        try:
-            __import__("tantivy")
-        finally:
-            del sys.modules["datetime"]
-
-
 def run() -> "NoReturn":
     gc.disable()  # a lookup ends before a collection would pay
-    sys.meta_path.insert(0, QuickImports())  # type: ignore[arg-type]
     from kb.cli.client import ask_watcher, is_served
 
     try:
@@ -73,7 +60,6 @@ def run() -> "NoReturn":
     except KeyboardInterrupt:
         code = 130
     if code is None:
-        _import_tantivy()
         from kb.index.cache import IndexCache
 
         IndexCache.may_fork = is_served(sys.argv[1:])

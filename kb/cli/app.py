@@ -6,9 +6,9 @@ from typing import cast
 import click
 from click.shell_completion import CompletionItem
 
+from kb.base.version import __version__
 from kb.cli.command import Call, KbGroup, complete_name, prints
 from kb.cli.options import COMMAND_GROUPS, COMMANDS
-from kb.version import __version__
 
 _print_version = prints(lambda _: f"kb {__version__}")
 

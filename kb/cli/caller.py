@@ -3,12 +3,12 @@
 import os
 import time
 
+from kb.base.quick_json import json_bytes
+from kb.base.terminal import safe
 from kb.cli.client import read_hook_input, write_all
-from kb.hints import Any, Mapping, Sequence
-from kb.lookup.view import routes_in
-from kb.text.quick_json import json_bytes
-from kb.text.terminal import safe
-from kb.usage.log import is_allowed
+from kb.light_typing import Any, Mapping, Sequence
+from kb.search.view import routes_in
+from kb.upkeep.usage_log import is_allowed
 from kb.wiki import Wiki
 
 SHORT_WORK = 20  # steps, which need no counter

@@ -10,9 +10,9 @@ import sys
 import time
 from _collections_abc import Callable
 
-from kb import places
+from kb.base import places
+from kb.base.version import __version__
 from kb.cli.options import COMMANDS, command_position, is_prompt_hook
-from kb.version import __version__
 
 SOCKET_FILE = "socket"
 _SERVED = ("search", "get", "context", "list")
@@ -101,7 +101,7 @@ def _watched_cache(arguments: list[str]) -> str | None:
 
 
 def _from_user_settings(name: str | os.PathLike[str] | None) -> str | os.PathLike[str] | None:
-    from kb.config import folder_of, user_settings
+    from kb.base.config import folder_of, user_settings
     from kb.errors import KbError
 
     try:

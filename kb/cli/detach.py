@@ -4,12 +4,12 @@ import os
 import subprocess
 import time
 
+from kb.agents import jobs
+from kb.base.config import Config
+from kb.base.lock import LockBusy
 from kb.cli.client import shared_variables
-from kb.config import Config
 from kb.errors import KbError
-from kb.index.vouch import Voucher, watcher_pid
-from kb.setup import jobs
-from kb.system.lock import LockBusy
+from kb.index.watch_proof import Voucher, watcher_pid
 
 _START_SECONDS = 10.0
 

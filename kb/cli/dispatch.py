@@ -10,6 +10,8 @@ from difflib import get_close_matches
 
 import click
 
+from kb.base.names import PAGE_SUFFIXES
+from kb.base.places import absolute
 from kb.cli.app import app
 from kb.cli.caller import Caller
 from kb.cli.command import Call
@@ -17,9 +19,7 @@ from kb.cli.options import COMMANDS, command_position, looks_like_option
 from kb.cli.spelling import is_written_as_path, pages_named, right_spelling
 from kb.cli.stdin import STDIN_SECONDS, SilentStdin, piped_note
 from kb.errors import KbError, PageNotFound
-from kb.lookup.resolve import is_log_named
-from kb.places import absolute
-from kb.text.names import PAGE_SUFFIXES
+from kb.search.resolve import is_log_named
 
 _NEVER_A_SEARCH = ("kb search", "kb get", "kb page mv")
 _LONGEST_WORD_BYTES = 24
@@ -159,7 +159,7 @@ def _is_sql(words: tuple[str, ...]) -> bool:
 
 def _is_playbook(name: str) -> bool:
     """Or plainly a slip for one."""
-    from kb.setup.playbooks import playbook_names
+    from kb.agents.playbooks import playbook_names
 
     return bool(get_close_matches(name.lower().removeprefix("kb-"), playbook_names(), 1, 0.9))
 
@@ -186,7 +186,7 @@ def _are_files(call: Call, words: tuple[str, ...]) -> bool:
 
 
 def _takes_list(words: tuple[str, ...], add: object) -> bool:
-    from kb.edits.fields import LIST_KEYS
+    from kb.write.fields import LIST_KEYS
 
     return len(words) > 3 and bool(add or words[1].lower() in LIST_KEYS)
 

@@ -2,13 +2,13 @@
 
 import os
 
+from kb.base.encoding import decode
+from kb.base.quick_json import from_json
 from kb.cli.caller import Caller
 from kb.cli.options import take_limits
 from kb.errors import KbError
-from kb.hints import Any
+from kb.light_typing import Any
 from kb.render.lookups import render_hints
-from kb.text.encoding import decode
-from kb.text.quick_json import from_json
 
 
 def read_event(caller: Caller) -> dict[str, Any]:

@@ -12,9 +12,9 @@ from kb.cli.options import (
     parse_exactly,
     take_limits,
 )
-from kb.hints import Any
-from kb.lookup.layout import render_hits
+from kb.light_typing import Any
 from kb.render.lookups import render_excerpt
+from kb.search.layout import render_hits
 
 
 def run_shortcut(arguments: list[str], caller: Caller) -> bool:

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import click
 
+from kb.base.credentials import redacted
+from kb.base.names import is_timeline
+from kb.base.terminal import rows
 from kb.cli.caller import Caller
-from kb.credentials import redacted
 from kb.errors import KbError
 from kb.notes.placing import Approval, as_approved
 from kb.notes.review import Review
 from kb.render.harvest import render_diff, render_under_review
-from kb.text.names import is_timeline
-from kb.text.terminal import rows
 
 _HELP = """y  approve the note, as the diff shows it
 n  skip it: it stays pending

@@ -14,7 +14,7 @@ from kb.cli import main
 from kb.cli.caller import SHORT_WORK, Caller
 from kb.cli.client import CALLERS_OWN, SOCKET_FILE, at_socket, is_served, surroundings
 from kb.errors import KbError
-from kb.lookup.meaning.hub import find_model, model_name
+from kb.search.meaning.hub import find_model, model_name
 from kb.wiki import Wiki
 
 _TICK_SECONDS = 0.2

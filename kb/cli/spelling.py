@@ -7,11 +7,11 @@ from difflib import get_close_matches
 
 import click
 
+from kb.base.names import PAGE_SUFFIXES
+from kb.base.places import real_folder
 from kb.cli.command import Call
 from kb.cli.options import common_size, looks_like_option, parse_exactly
 from kb.errors import AmbiguousName, KbError
-from kb.places import real_folder
-from kb.text.names import PAGE_SUFFIXES
 
 # Verbs that other programs have, with what does that job here.
 _OTHER_VERBS = {
@@ -135,8 +135,8 @@ def _as_value(call: Call, path: str, word: str) -> list[str] | None:
         return ["--wiki", word]
     if path not in ("kb lint", "kb doctor"):
         return None
-    from kb.lint.run import GROUPS, RULES
-    from kb.reports.doctor import CHECKS
+    from kb.lint.rules import GROUPS, RULES
+    from kb.upkeep.doctor import CHECKS
 
     known = [*GROUPS, *RULES] if path == "kb lint" else CHECKS
     close = [get_close_matches(part, known, 1, _CLOSE) for part in word.lower().split(",")]

@@ -4,10 +4,10 @@ import os
 import select
 import sys
 
+from kb.base.encoding import decode
+from kb.base.files import MIB, read_whole
+from kb.base.places import absolute
 from kb.errors import FailsAs, KbError
-from kb.places import absolute
-from kb.system.files import MIB, read_whole
-from kb.text.encoding import decode
 
 STDIN_SECONDS = 10.0
 

@@ -5,21 +5,21 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from kb.config import Config
-from kb.edits.page_file import write_lock
+from kb.base.config import Config
+from kb.base.json_file import write_file
+from kb.base.names import caseless
 from kb.errors import KbError, NoAnswer
 from kb.evaluation.metrics import DEPTH, first_rank
 from kb.evaluation.results import AddedLookup
 from kb.evaluation.scoring import Search
 from kb.evaluation.sets import FORMAT_VERSION, find_set, is_held_out, own_set, parse_lookups, read_json
 from kb.index.reader import Reader
-from kb.lookup.find import find_page
-from kb.lookup.links import heading_line
-from kb.lookup.resolve import locate_with_records
 from kb.pages.markdown import plain_text
-from kb.records import Page, as_list
-from kb.system.json_file import write_file
-from kb.text.names import caseless
+from kb.results import Page, as_list
+from kb.search.find import find_page
+from kb.search.links import heading_line
+from kb.search.resolve import locate_with_records
+from kb.write.page_file import write_lock
 
 
 def add_lookup(

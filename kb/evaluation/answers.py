@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from kb.base.names import fold
 from kb.errors import KbError
 from kb.evaluation.sets import Lookup, LookupSet
 from kb.index.reader import Reader
-from kb.lookup.resolve import locate_with_records
 from kb.pages.markdown import plain_text
-from kb.records import Page
-from kb.text.names import fold
+from kb.results import Page
+from kb.search.resolve import locate_with_records
 
 _FAULTS_SHOWN = 10
 

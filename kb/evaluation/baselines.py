@@ -9,6 +9,10 @@ from time import perf_counter
 
 import orjson
 
+from kb.base.encoding import well_formed
+from kb.base.names import PAGE_SUFFIXES, fold
+from kb.base.phrases import clip
+from kb.base.programs import Finished, run_program
 from kb.errors import KbError
 from kb.evaluation.answers import Answer
 from kb.evaluation.metrics import DEPTH, SHOWN, spread
@@ -16,10 +20,6 @@ from kb.evaluation.results import Baseline
 from kb.evaluation.scoring import Outcome, output_bytes, score, score_answers
 from kb.evaluation.sets import LookupSet
 from kb.index.reader import Reader
-from kb.system.programs import Finished, run_program
-from kb.text.encoding import well_formed
-from kb.text.names import PAGE_SUFFIXES, fold
-from kb.text.wording import clip
 
 UNMEASURED = "qmd's hybrid mode (`qmd query`) needs its own language models, and is unmeasured."
 

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
+from kb.base.budget import count_tokens
+from kb.base.encoding import split_lines
 from kb.evaluation.answers import Answer
 from kb.evaluation.metrics import rate
 from kb.evaluation.results import Coverage
 from kb.evaluation.scoring import Search
 from kb.index.reader import Reader
-from kb.lookup.context import PAGES_CONSIDERED, Context
-from kb.records import Page
-from kb.text.budget import count_tokens
-from kb.text.encoding import split_lines
+from kb.results import Page
+from kb.search.context import PAGES_CONSIDERED, Context
 
 BUDGETS = (1000, 4000)
 

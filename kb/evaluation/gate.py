@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-from kb.config import Config
+from kb.base.config import Config
 from kb.errors import IndexDamaged, KbError
 from kb.evaluation.metrics import Rate
 from kb.evaluation.results import MODES, Evaluation
 from kb.evaluation.sets import own_set
-from kb.reports.doctor import Check
+from kb.results import Check
 
 MIN_TOP5 = 0.85
 ANSWER_BARS = {"answered": 0.75, "flagged": 0.5, "false_alarms": 0.2}

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 
-from kb.config import Config
+from kb.base.config import Config
 from kb.errors import KbError
 from kb.evaluation import runs
 from kb.evaluation.answers import Answer, find_answers

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from math import ceil, comb, log2, sqrt
 
-from kb.records import Record
+from kb.results import Record
 
 DEPTH = 10  # hits scored
 SHOWN = 5  # hits that a plain lookup prints

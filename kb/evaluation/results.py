@@ -3,7 +3,7 @@
 from typing import Literal
 
 from kb.evaluation.metrics import Rate, Scores, Spread
-from kb.records import Record
+from kb.results import Record
 
 Mode = Literal["words", "meaning", "deep"]
 MODES: dict[Mode, str] = {
@@ -63,9 +63,6 @@ class RankChange(Record):
     query: str
     before: int | None
     after: int | None
-
-
-Change = RankChange  # its released name
 
 
 class PairedTest(Record):

@@ -10,8 +10,8 @@ from kb.evaluation.answers import Answer, same_heading
 from kb.evaluation.metrics import DEPTH, SHOWN, Rate, Scores, Spread
 from kb.evaluation.results import AnswerScores, Miss, SectionScores, SetReport
 from kb.evaluation.sets import LookupSet, comparable
-from kb.lookup.pack import ANSWER_BYTES
-from kb.records import Confidence, SearchResult
+from kb.results import Confidence, SearchResult
+from kb.search.pack import ANSWER_BYTES
 
 Search = Callable[[str, int], SearchResult]
 Render = Callable[[SearchResult], str]

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
-from kb.config import Config
+from kb.base.config import Config
+from kb.base.json_file import read_versioned
+from kb.base.names import caseless, fold
+from kb.base.places import absolute
 from kb.errors import KbError
-from kb.lookup.query import check_query
-from kb.places import absolute
-from kb.system.json_file import read_versioned
-from kb.text.names import caseless, fold
+from kb.search.query import check_query
 
 FORMAT_VERSION = 1
 

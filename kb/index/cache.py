@@ -1,12 +1,12 @@
 """Getting a current index: the check that every lookup makes."""
 
-from kb.config import Config
+from kb.base.config import Config
 from kb.errors import IndexDamaged
 from kb.index.reader import Reader
 from kb.index.state import Progress, Walk, load_state, writable_folder
-from kb.index.vouch import watched_fingerprint
+from kb.index.watch_proof import watched_fingerprint
 from kb.pages.scan import Scan, fingerprint
-from kb.records import IndexReport
+from kb.results import IndexReport
 
 _PAGES_TO_SHARE = 4000
 

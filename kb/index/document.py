@@ -5,7 +5,13 @@ import re
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
-from kb.config import Config
+from kb.base.cached import pack
+from kb.base.config import Config
+from kb.base.encoding import decode, detect_encoding, well_formed
+from kb.base.files import read_start
+from kb.base.languages import COMPOUNDING
+from kb.base.names import bare_name, caseless, folders_above, is_log, log_name, without_suffix
+from kb.base.tokens import Tokenizer, token_code, tokenizer_for
 from kb.index import schema
 from kb.index.language import page_language
 from kb.index.passages import stored_passages
@@ -20,13 +26,7 @@ from kb.pages.privacy import own_say
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE, stamp_of
 from kb.pages.unshown import without_data
-from kb.records import Page
-from kb.system.cached import pack
-from kb.system.files import read_start
-from kb.text.encoding import decode, detect_encoding, well_formed
-from kb.text.languages import COMPOUNDING
-from kb.text.names import bare_name, caseless, folders_above, is_log, log_name, without_suffix
-from kb.text.tokens import Tokenizer, token_code, tokenizer_for
+from kb.results import Page
 
 if TYPE_CHECKING:
     from kb.pages.logs import Entry

@@ -9,7 +9,7 @@ import sys
 import time
 from contextlib import suppress
 
-from kb.text.names import is_skipped_folder
+from kb.base.names import is_skipped_folder
 
 _LIMIT = "the kernel can watch no more folders (raise the fs.inotify limits)"
 

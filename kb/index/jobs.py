@@ -1,6 +1,6 @@
 """What there is to index: a page, or one record of a log."""
 
-from kb.config import Config
+from kb.base.config import Config
 from kb.index.document import Fields, RecordJob, read_fields
 
 Job = tuple[str, int] | RecordJob  # a page's path and its stamp, or a record

@@ -5,10 +5,10 @@ from collections import Counter
 from functools import cache, lru_cache
 from typing import Any
 
+from kb.base.english import is_english_word
+from kb.base.languages import ENGLISH_STOP_WORDS, is_stop_word, latin_language, stem_of
+from kb.base.settings import LANGUAGE_OF_CODE, LANGUAGES
 from kb.pages.parse import ParsedPage
-from kb.settings import LANGUAGE_OF_CODE, LANGUAGES
-from kb.text.languages import ENGLISH_STOP_WORDS, is_stop_word, latin_language, stem_of
-from kb.text.related import is_english_word
 
 _WORD = re.compile(r"(?<![^\s(\"*>\[„“«¿¡'’])[A-Za-zÀ-ɏ][a-zß-ɏ]*(?=[.,;:!?)\"*\]“”»]*(?:\s|$)|['’])")
 _WORDS_READ = 120

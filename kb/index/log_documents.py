@@ -6,7 +6,13 @@ from typing import Any
 
 import orjson
 
-from kb.config import Config
+from kb.base.cached import pack
+from kb.base.config import Config
+from kb.base.encoding import decode
+from kb.base.escape import single_line
+from kb.base.files import MIB
+from kb.base.names import is_database, log_name
+from kb.base.phrases import clip
 from kb.index import schema
 from kb.index.document import Fields, RecordJob, page_fields, page_keys, read_settled
 from kb.pages.dates import day_or_none
@@ -15,13 +21,7 @@ from kb.pages.front_matter import FrontMatter, flat_fields
 from kb.pages.logs import MAX_LOG_BYTES, Log, marks_of
 from kb.pages.parse import TITLE_KEYS, WRITTEN_KEYS, ParsedPage, real_path, split_tags
 from kb.pages.privacy import in_drafts_folder, under_private_glob
-from kb.records import Page
-from kb.system.cached import pack
-from kb.system.files import MIB
-from kb.text.encoding import decode
-from kb.text.escape import single_line
-from kb.text.names import is_database, log_name
-from kb.text.wording import clip
+from kb.results import Page
 
 _DATE_KEYS = (*WRITTEN_KEYS, "timestamp", "time", "ts")
 _LISTS = "aliases retired tags repos urls outline links problems".split()

@@ -3,14 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 
+from kb.base.encoding import well_formed
+from kb.base.tokens import Tokenizer, token_code
 from kb.index.schema import ASIDE, FIELD_KEY, PLAIN, STEPS, PagePassages, day_number, day_tokens
 from kb.index.wording import searchable, without_destinations
 from kb.pages.markdown import plain_text
 from kb.pages.parse import ParsedPage
 from kb.pages.passages import Bond, CutPage, cut_page, steps_under_headings
 from kb.pages.sentences import split_sentences
-from kb.text.encoding import well_formed
-from kb.text.tokens import Tokenizer, token_code
 
 
 def stored_passages(parsed: ParsedPage, tokenizer: Tokenizer) -> tuple[PagePassages, list[str]]:

@@ -7,17 +7,17 @@ import os
 import tantivy
 from tantivy import Occur, Query
 
-from kb.config import Config
+from kb.base.cached import unpack
+from kb.base.config import Config
+from kb.base.encoding import decode
+from kb.base.languages import latin_language
+from kb.base.names import without_suffix
+from kb.base.tokens import tokenizer_for
 from kb.errors import IndexBehind, IndexDamaged, KbError
-from kb.hints import Any, Callable, Iterable, T
 from kb.index import schema
 from kb.index.state import State
-from kb.records import Page
-from kb.system.cached import unpack
-from kb.text.encoding import decode
-from kb.text.languages import latin_language
-from kb.text.names import without_suffix
-from kb.text.tokens import tokenizer_for
+from kb.light_typing import Any, Callable, Iterable, T
+from kb.results import Page
 
 Clause = tuple[Occur, Query]
 # Counting live pages costs time in step with their number, and changes a common word's weight little.

@@ -4,12 +4,12 @@ import os
 
 import tantivy
 
-from kb.config import Config
-from kb.hints import Iterator
+from kb.base.config import Config
+from kb.base.encoding import well_formed
+from kb.base.names import caseless, file_stem, fold, is_folder_page, is_log, site_domain, without_suffix
+from kb.light_typing import Iterator
 from kb.pages.scan import linked_stamp, stamp_of
-from kb.records import NameKind, Page, Record
-from kb.text.encoding import well_formed
-from kb.text.names import caseless, file_stem, fold, is_folder_page, is_log, site_domain, without_suffix
+from kb.results import NameKind, Page, Record
 
 FORMAT = 14
 

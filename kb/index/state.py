@@ -5,15 +5,15 @@ import sys
 
 import tantivy
 
-from kb.config import Config
+from kb.base.cached import load_cached, save_cached
+from kb.base.config import Config
+from kb.base.files import make_private_dir, read_start
+from kb.base.version import __version__
 from kb.errors import KbError
-from kb.hints import Callable, Sequence
 from kb.index.schema import FORMAT
+from kb.light_typing import Callable, Sequence
 from kb.pages.ignored import ignored_builds
-from kb.records import Record
-from kb.system.cached import load_cached, save_cached
-from kb.system.files import make_private_dir, read_start
-from kb.version import __version__
+from kb.results import Record
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
 Walk = tuple[int, dict[str, int]]  # a fingerprint, and the stamps that give it

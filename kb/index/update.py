@@ -6,7 +6,9 @@ from functools import partial
 
 import tantivy
 
-from kb.config import Config
+from kb.base.config import Config
+from kb.base.lock import Lock, LockBusy
+from kb.base.names import is_log
 from kb.errors import IndexDamaged, KbError
 from kb.index import schema, write
 from kb.index import state as states
@@ -14,9 +16,7 @@ from kb.index.integrity import deleted_documents, find_damage
 from kb.index.reader import Reader, guarded
 from kb.index.state import LOCK_FILE, SILENT_SECONDS, Progress, State, Walk, load_state
 from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint
-from kb.records import IndexReport
-from kb.system.lock import Lock, LockBusy
-from kb.text.names import is_log
+from kb.results import IndexReport
 
 # Deleted documents skew Tantivy's scores, so past these shares a rebuild is better than a change.
 _REPLACED_SHARE = 0.5

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import closing
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 
-from kb.config import Config, find_wiki
+from kb.base.config import Config, find_wiki
 from kb.errors import KbError
 from kb.index.cache import IndexCache
 from kb.index.events import Events
 from kb.index.state import Walk, load_state
-from kb.index.vouch import Voucher
+from kb.index.watch_proof import Voucher
 from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint, is_page_name, log_stamps, stamp_of
 
 _TICK_SECONDS = 0.2

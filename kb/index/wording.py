@@ -3,7 +3,7 @@
 import html
 import re
 
-from kb.text.tokens import UNITS
+from kb.base.tokens import UNITS
 
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _GROUPS = re.compile(r"[1-9](?<![\w.,:/-].)[0-9]{0,2}(?:[ \xa0\u2009\u202f][0-9]{3})+(?![0-9])")

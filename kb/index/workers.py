@@ -16,7 +16,7 @@ from queue import Queue
 from threading import Thread
 from typing import cast
 
-from kb.config import Config
+from kb.base.config import Config
 from kb.errors import KbError
 from kb.index.document import Fields
 from kb.index.jobs import Job, do_job

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 import tantivy
 
-from kb.config import Config
+from kb.base.config import Config
+from kb.base.cores import usable_cores
+from kb.base.names import is_log
 from kb.index import schema
 from kb.index.state import Progress
-from kb.system.cores import usable_cores
-from kb.text.names import is_log
 
 if TYPE_CHECKING:
     from kb.index.document import Fields

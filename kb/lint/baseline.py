@@ -4,12 +4,12 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 
-from kb.edits.in_a_run import check_may_edit
-from kb.edits.page_file import real_file
+from kb.base.json_file import read_versioned, write_file
+from kb.base.json_members import as_json
 from kb.errors import KbError
 from kb.lint.survey import Fault, Survey, digest
-from kb.system.json_file import read_versioned, write_file
-from kb.text.json_members import as_json
+from kb.write.in_a_run import check_may_edit
+from kb.write.page_file import real_file
 
 FORMAT_VERSION = 1
 _EXAMPLE = '{"accepted": [["orphan", "a.md", ""]]}'

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from kb.lint.survey import Fault, Survey
 from kb.pages.dates import day_or_none
 from kb.pages.parse import UPDATED_KEYS
-from kb.records import Page
+from kb.results import Page
 
 _MENTIONS_REPLACING = re.compile("uper[sc]ede|UPER[SC]EDE")
 _SUPERSEDES = re.compile(r"(?:^[\W_]*|\. )(?:(?:this|it)(?: \w+)? )?supersedes[\s:*_]*\[", re.IGNORECASE)

@@ -10,7 +10,7 @@ from heapq import nsmallest
 
 from kb.lint.survey import Fault, Survey
 from kb.lint.words import runs, words
-from kb.records import Page
+from kb.results import Page
 
 _RUN = 3
 _MIN_RUNS = 20

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from kb.base.names import file_stem, fold, is_folder_page, without_suffix
 from kb.lint.survey import Fault, ResolvedLink, Survey
-from kb.lookup.links import block_span, heading_line, is_attachment, is_loose
-from kb.records import Page, Record
-from kb.text.names import file_stem, fold, is_folder_page, without_suffix
+from kb.results import Page, Record
+from kb.search.links import block_span, heading_line, is_attachment, is_loose
 
 _KEYWORD_LABELS = 20
 _MAX_SUGGESTIONS = 100  # each costs a pass over the wiki's names

@@ -6,14 +6,14 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
 
-from kb.edits.commit import wiki_repo
+from kb.base.encoding import decode, split_lines
+from kb.base.files import read_whole
+from kb.base.git import run_git
+from kb.base.phrases import counted
 from kb.errors import Refused
 from kb.lint.survey import Fault, Survey
+from kb.pages.history import wiki_repo
 from kb.pages.logs import MAX_LOG_BYTES, Log
-from kb.system.files import read_whole
-from kb.system.git import run_git
-from kb.text.encoding import decode, split_lines
-from kb.text.wording import counted
 
 _COMMITS_COMPARED = 20  # of those that took lines out of one log
 _APPEND_INSTEAD = "put them back, and add a record with the same id instead: kb record add"

@@ -4,16 +4,16 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
+from kb.base.encoding import decode
+from kb.base.names import fold
 from kb.index.schema import page_names
 from kb.lint.survey import Fault, Survey, listing
-from kb.lookup.redirect_check import redirect_problems
-from kb.lookup.resolve import best_matches
-from kb.moves.redirect_file import entry_lines
 from kb.pages.files import read_page_file
 from kb.pages.scan import REDIRECTS_FILE
-from kb.records import NameKind, Page
-from kb.text.encoding import decode
-from kb.text.names import fold
+from kb.results import NameKind, Page
+from kb.search.redirect_check import redirect_problems
+from kb.search.resolve import best_matches
+from kb.write.moves.redirect_file import entry_lines
 
 # The kinds of a page's own names, the strongest claim first, with the keys that set each.
 _KEYS = {"slug": ("slug",), "title": ("title", "name"), "alias": ("aliases", "alias")}

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from kb.edits.placeholders import find_placeholders
+from kb.base.settings import MANY_PINS
 from kb.lint.survey import Fault, Survey
 from kb.pages.copies import is_built
 from kb.pages.privacy import CONFLICT, has_conflict
-from kb.settings import MANY_PINS
+from kb.write.placeholders import find_placeholders
 
 _DATED_SHARE = 0.2
 

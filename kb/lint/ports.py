@@ -13,7 +13,7 @@ from typing import NamedTuple
 from kb.lint.statements import Statement, page_named, statements, tells_of_now
 from kb.lint.survey import Fault, Survey
 from kb.lint.words import words
-from kb.records import Page
+from kb.results import Page
 
 _HOST = r"(?:[a-z][\w-]*(?:\.[\w-]+)*|\d{1,3}(?:\.\d{1,3}){3})"
 _PORT = r"\d{2,5}(?![\w:]|\.\d)"

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from kb.credentials import find_credentials
+from kb.base.credentials import find_credentials
 from kb.index.schema import IS_PRIVATE, log_key
 from kb.lint.survey import Fault, ResolvedLink, Survey, digest
 from kb.lint.words import runs, weight, words
-from kb.lookup.unpublished import git_ignored
 from kb.pages.links import ONLY_REFERS
 from kb.pages.sentences import split_sentences
-from kb.records import Page
+from kb.results import Page
+from kb.search.unpublished import git_ignored
 
 _QUOTE_WORDS = 8
 _SENTENCE_WORDS = 6  # a shorter quote counts if it is a whole sentence of the private page

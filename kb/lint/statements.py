@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from kb.base.names import is_timeline
 from kb.lint.survey import Survey
 from kb.pages.body import read_body
 from kb.pages.dates import find_days
 from kb.pages.markdown import CODE_SPAN, Block, plain_text
 from kb.pages.sentences import split_sentences
-from kb.records import Page
-from kb.text.names import is_timeline
+from kb.results import Page
 
 _LINE_CHARS_READ = 5000
 _SUPPOSED = re.compile(

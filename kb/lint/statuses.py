@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kb.base.names import fold
 from kb.lint.statements import Statement, page_named, statements, tells_of_now
 from kb.lint.status_words import Status, may_give_status, read_status
 from kb.lint.subjects import Subjects, is_snapshot
 from kb.lint.survey import Fault, Survey, digest
-from kb.records import Page
-from kb.text.names import fold
+from kb.results import Page
 
 _KIND = r"(?:project|service|app|product|tool|repo|repository|decision|proposal|adr)"
 _NAME = r"[^\w\"“…]*(?P<name>\w[^:]{0,100}?)"

@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections import defaultdict
 
+from kb.base.names import fold
 from kb.lint.survey import Survey
 from kb.lint.words import words
 from kb.pages.parse import is_filed_away
-from kb.records import Page
-from kb.text.names import fold
+from kb.results import Page
 
 _SUBJECT_KEYS = ("subject", "about", "entity")
 _OWNER_KEYS = ("project", "service", "product")  # a task names its project too, and has its own status

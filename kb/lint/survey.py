@@ -6,15 +6,15 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import NamedTuple
 
+from kb.base.names import caseless, is_database
 from kb.index.reader import Reader
 from kb.index.schema import IS_LOG
-from kb.lookup.links import LinkResolver
-from kb.lookup.unpublished import unpublished_paths
 from kb.pages.front_matter import FrontMatter, read_front_matter
 from kb.pages.key_lines import find_entries
 from kb.pages.markdown import parse_blocks, without_code
-from kb.records import Page
-from kb.text.names import caseless, is_database
+from kb.results import Page
+from kb.search.links import LinkResolver
+from kb.search.unpublished import unpublished_paths
 
 _SHORTCODE_TAG = re.compile(r"\{\{<\s*(/?)\s*([\w./-]+)")
 _MATH_OR_COMMENT = re.compile(r"\$\$|%%")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import kb
-from kb.edits.batch_file import FIELDS, as_edits
 from kb.mcp.tool import Tool, field, texts
 from kb.mcp.tools import NAME
 from kb.render.edits import render_edit, render_edits
 from kb.render.notes import render_captured
 from kb.render.tables import render_added_record
 from kb.wiki import Wiki
+from kb.write.batch_file import FIELDS, as_edits
 
 
 def _set(

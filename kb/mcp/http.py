@@ -15,9 +15,9 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from kb.base.encoding import decode
+from kb.base.files import MIB, read_whole
 from kb.errors import FailsAs, KbError
-from kb.system.files import MIB, read_whole
-from kb.text.encoding import decode
 
 HOST = "127.0.0.1"
 TOKEN_VARIABLE = "KB_MCP_TOKEN"

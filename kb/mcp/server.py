@@ -10,15 +10,15 @@ from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
+from kb.base.encoding import well_formed
+from kb.base.phrases import clip
+from kb.base.quick_json import to_json
+from kb.base.terminal import safe
+from kb.base.version import __version__
 from kb.errors import KbError
 from kb.mcp.edit_tools import EDIT_TOOLS
 from kb.mcp.tool import Tool
 from kb.mcp.tools import TOOLS
-from kb.text.encoding import well_formed
-from kb.text.quick_json import to_json
-from kb.text.terminal import safe
-from kb.text.wording import clip
-from kb.version import __version__
 from kb.wiki import Wiki
 
 _INSTRUCTIONS = "The user's Markdown wiki. Search it before asking or guessing about their projects."

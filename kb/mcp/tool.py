@@ -6,7 +6,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import kb
-from kb.records import Record
+from kb.results import Record
 
 Schema = dict[str, Any]
 Render = Callable[[Any, dict[str, Any]], str]  # of the result and the arguments

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import kb
-from kb.lookup.layout import render_hits
 from kb.mcp.tool import Tool, field, texts
 from kb.notes.stored import KINDS
 from kb.render.context import why_empty
@@ -13,6 +12,7 @@ from kb.render.lookups import render_excerpt
 from kb.render.notes import render_inbox, render_queued
 from kb.render.reports import render_stale, render_unbound
 from kb.render.tables import render_rows
+from kb.search.layout import render_hits
 from kb.wiki import Wiki
 
 

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from kb.config import Config
-from kb.credentials import check_no_credential, redacted
-from kb.data_folder import in_main_checkout, inbox_dirs
+from kb.base.clock import local_time
+from kb.base.config import Config
+from kb.base.credentials import check_no_credential, redacted
+from kb.base.data_folder import in_main_checkout, inbox_dirs
+from kb.base.encoding import unix_text, well_formed
+from kb.base.names import fold
+from kb.base.places import checkout_of, is_under, working_directory
 from kb.errors import KbError
 from kb.index.reader import Reader
-from kb.lookup.find import suggest
-from kb.lookup.resolve import locate
-from kb.lookup.view import View
 from kb.notes.authors import author_name, own_setting
 from kb.notes.filing import Filing, filed_under
 from kb.notes.inbox import adopt_earlier_notes, inbox_lock, read_notes
@@ -30,11 +31,10 @@ from kb.notes.stored import (
     state_dir,
     text_key,
 )
-from kb.places import checkout_of, is_under, working_directory
-from kb.records import HANDOVER, Note
-from kb.system.clock import local_time
-from kb.text.encoding import unix_text, well_formed
-from kb.text.names import fold
+from kb.results import HANDOVER, Note
+from kb.search.find import suggest
+from kb.search.resolve import locate
+from kb.search.view import View
 
 _NO_SPACE = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT)
 

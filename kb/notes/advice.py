@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from kb.credentials import credential_in, redacted
+from kb.base.credentials import credential_in, redacted
+from kb.base.names import fold, is_timeline
 from kb.index.reader import Reader
 from kb.notes.statements import Statement, disagreements, terms_of
 from kb.pages.markdown import plain_text, split_at_code
 from kb.pages.parse import parse_page
 from kb.pages.passages import MAX_PIECES
 from kb.pages.pieces import find_pieces
-from kb.records import Note, Record
-from kb.text.names import fold, is_timeline
+from kb.results import Note, Record
 
 _LONGEST_COMPARED = 2000
 _CONFLICTS_NAMED = 3

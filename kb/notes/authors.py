@@ -5,10 +5,10 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from kb.config import user_settings
+from kb.base.config import user_settings
+from kb.base.encoding import well_formed
+from kb.base.phrases import clip
 from kb.errors import KbError
-from kb.text.encoding import well_formed
-from kb.text.wording import clip
 
 _AUTHOR_BYTES = 200
 _SESSION_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")

@@ -4,8 +4,8 @@ import os
 import re
 import time
 
+from kb.base.git import GitResult, run_git
 from kb.errors import KbError
-from kb.system.git import GitResult, run_git
 
 _PROTOCOLS = "file:git:http:https:ssh"
 _FOR_TRANSPORT = (

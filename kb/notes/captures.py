@@ -10,19 +10,19 @@ from typing import Any, Literal
 
 import orjson
 
-from kb.config import Config
-from kb.credentials import check_no_credential
-from kb.edits.commit import Commit, commit_files
-from kb.edits.page_file import real_file, write_file
+from kb.base.config import Config
+from kb.base.credentials import check_no_credential
+from kb.base.encoding import decode, detect_encoding, well_formed
+from kb.base.files import MIB, read_start, read_whole
+from kb.base.names import is_skipped_folder
+from kb.base.places import absolute
 from kb.errors import FailsAs, KbError, NoAnswer
 from kb.index.reader import Reader
-from kb.lookup.owners import TEXT_READ, likely_owners
-from kb.lookup.view import View
-from kb.places import absolute
-from kb.records import Record
-from kb.system.files import MIB, read_start, read_whole
-from kb.text.encoding import decode, detect_encoding, well_formed
-from kb.text.names import is_skipped_folder
+from kb.results import Record
+from kb.search.owners import TEXT_READ, likely_owners
+from kb.search.view import View
+from kb.write.commit import Commit, commit_files
+from kb.write.page_file import real_file, write_file
 
 RAW_FOLDER = ".raw"  # in the pages' folder; the dot keeps it out of every search
 MAX_RAW_BYTES = 64 * MIB

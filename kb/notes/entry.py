@@ -4,10 +4,10 @@ import html
 import re
 from textwrap import indent
 
-from kb.edits.page_file import PageFile
+from kb.base.escape import code_block, escape_markdown
 from kb.pages.markdown import split_at_code
-from kb.records import Note
-from kb.text.escape import code_block, escape_markdown
+from kb.results import Note
+from kb.write.page_file import PageFile
 
 _LINK_PARTS = re.compile(r"\[[^\[\]]*\]+(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?")
 _BLOCK_SIGN = r"[#>|=~]|[-+*_](?=[-+*_ ]|$)|`(?=``)|\[(?=.*\]:)"

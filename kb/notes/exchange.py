@@ -11,10 +11,12 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from kb.config import Config
-from kb.credentials import credential_in
-from kb.data_folder import inbox_dir
-from kb.edits.in_a_run import check_may_edit
+from kb.base.config import Config
+from kb.base.credentials import credential_in
+from kb.base.data_folder import inbox_dir
+from kb.base.encoding import decode, well_formed
+from kb.base.files import MIB, make_private_dir
+from kb.base.phrases import clip
 from kb.errors import FailsAs, KbError
 from kb.notes.filing import NAMES_KEPT
 from kb.notes.inbox import inbox_lock, read_notes
@@ -27,10 +29,8 @@ from kb.notes.stored import (
     file_name,
     state_dir,
 )
-from kb.records import Record
-from kb.system.files import MIB, make_private_dir
-from kb.text.encoding import decode, well_formed
-from kb.text.wording import clip
+from kb.results import Record
+from kb.write.in_a_run import check_may_edit
 
 EXCHANGE_VERSION = 1
 MAX_TOTAL_BYTES = 128 * MIB

@@ -1,15 +1,15 @@
 """Which page a note is about, however the pages have moved since. On the lookup path."""
 
-from kb.config import Config
-from kb.data_folder import NOTE_SUFFIX, inbox_dirs
-from kb.hints import Any
+from kb.base.config import Config
+from kb.base.data_folder import NOTE_SUFFIX, inbox_dirs
+from kb.base.names import file_stem, own_name
 from kb.index import schema
 from kb.index.reader import Reader
-from kb.lookup.links import retired_names
-from kb.lookup.resolve import best_matches, find_matches, locate
+from kb.light_typing import Any
 from kb.notes.stored import name_keys, note_names, read_note
-from kb.records import HANDOVER, Note, Page
-from kb.text.names import file_stem, own_name
+from kb.results import HANDOVER, Note, Page
+from kb.search.links import retired_names
+from kb.search.resolve import best_matches, find_matches, locate
 
 NAMES_KEPT = 6  # their keys have to fit in a file name
 
@@ -63,7 +63,7 @@ class Filing:
 
     def _moved_by_hand(self, path: str, names: list[str], named: Page) -> list[Page]:
         """`named` may be a mere namesake. So one in the old folder comes first, and no route is got round."""
-        from kb.lookup.scope import routes_opened
+        from kb.search.scope import routes_opened
 
         folder = path.rpartition("/")[0]
         pages = {match.page.path: match.page for name in names for match in find_matches(self._reader, name)}

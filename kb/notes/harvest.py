@@ -7,10 +7,11 @@ what is already done, so running again finishes a harvest that was killed anywhe
 import os
 from collections.abc import Iterable, Sequence
 
-from kb.config import Config
-from kb.edits.commit import Commit, check_git_is_settled, commit_files, wiki_repo
-from kb.edits.page_file import PageFile, read_page, real_file, write_page
-from kb.edits.timeline import HEADING
+from kb.base.config import Config
+from kb.base.encoding import decode, split_lines
+from kb.base.files import sweep_scratch
+from kb.base.git import run_git
+from kb.base.phrases import counted
 from kb.errors import KbError, NoAnswer, Refused
 from kb.index.reader import Reader
 from kb.notes.advice import advise, advise_on_page, remarks
@@ -19,11 +20,11 @@ from kb.notes.filing import apart_from_handover
 from kb.notes.inbox import Queue
 from kb.notes.placing import Approval, as_approved, check_no_credential_in, placed
 from kb.notes.stored import StoredNote
-from kb.records import HANDOVER, Note, Record
-from kb.system.files import sweep_scratch
-from kb.system.git import run_git
-from kb.text.encoding import decode, split_lines
-from kb.text.wording import counted
+from kb.pages.history import wiki_repo
+from kb.results import HANDOVER, Note, Record
+from kb.write.commit import Commit, check_git_is_settled, commit_files
+from kb.write.page_file import PageFile, read_page, real_file, write_page
+from kb.write.timeline import HEADING
 
 _Approved = list[tuple[StoredNote, Approval]]
 

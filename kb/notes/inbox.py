@@ -6,18 +6,18 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
-from kb.config import Config
-from kb.data_folder import INBOX, NAMED, inbox_dir, inbox_dirs, wikis_home
-from kb.edits.in_a_run import check_may_edit
+from kb.base.config import Config
+from kb.base.data_folder import INBOX, NAMED, inbox_dir, inbox_dirs, wikis_home
+from kb.base.files import make_private_dir
+from kb.base.lock import Lock
+from kb.base.names import fold
 from kb.errors import FailsAs, NoAnswer
 from kb.index.reader import Reader
-from kb.lookup.find import find_page
 from kb.notes.filing import Filing, apart_from_handover, filed_under
 from kb.notes.stored import STATES, StoredNote, note_names, read_note, state_dir
-from kb.records import Note, NoteState, Record
-from kb.system.files import make_private_dir
-from kb.system.lock import Lock
-from kb.text.names import fold
+from kb.results import Note, NoteState, Record
+from kb.search.find import find_page
+from kb.write.in_a_run import check_may_edit
 
 _SHORTEST_PREFIX = 4
 

@@ -3,19 +3,19 @@
 import os
 import time
 
-from kb.config import Config
-from kb.data_folder import LEASES, inbox_dir, lease_files
+from kb.base.clock import local_time
+from kb.base.config import Config
+from kb.base.data_folder import LEASES, inbox_dir, lease_files
+from kb.base.encoding import decode
+from kb.base.files import MIB, make_private_dir, read_whole, write_atomic
+from kb.base.phrases import lease_terms
+from kb.base.quick_json import from_json, json_bytes
 from kb.errors import FailsAs, KbError, NoAnswer
-from kb.hints import Any, Callable
 from kb.index.reader import Reader
-from kb.lookup.find import find_page
+from kb.light_typing import Any, Callable
 from kb.notes.filing import Filing, filed_under
-from kb.records import Lease
-from kb.system.clock import local_time
-from kb.system.files import MIB, make_private_dir, read_whole, write_atomic
-from kb.text.encoding import decode
-from kb.text.quick_json import from_json, json_bytes
-from kb.text.wording import lease_terms
+from kb.results import Lease
+from kb.search.find import find_page
 
 FORMAT_VERSION = 1
 MAX_SECONDS = 7 * 86400
@@ -93,7 +93,7 @@ def _change(
     reader: Reader, path: str, holder: str | None, change: Callable[[Stored | None], Stored | None]
 ) -> tuple[Stored | None, Stored | None]:
     """The page's lease before and after."""
-    from kb.system.lock import Lock
+    from kb.base.lock import Lock
 
     config, inbox = reader.config, inbox_dir(reader.config)
     with FailsAs(f"cannot write {inbox}", "In a sandbox, allow that folder, as `kb setup --apply` does"):

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from kb.credentials import check_no_credential
-from kb.edits import body, timeline
-from kb.edits.change import PageChange, PageEdit
-from kb.edits.page_file import PageFile
+from kb.base.credentials import check_no_credential
+from kb.base.names import is_timeline
 from kb.index.reader import Reader
 from kb.notes.entry import as_item, as_prose, section_entry, timeline_entry, times_written
 from kb.pages.markdown import split_at_code
 from kb.pages.parse import parse_page
-from kb.records import Note, Record
-from kb.text.names import is_timeline
+from kb.results import Note, Record
+from kb.write import body, timeline
+from kb.write.change import PageChange, PageEdit
+from kb.write.page_file import PageFile
 
 
 class Approval(Record):

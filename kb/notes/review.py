@@ -2,15 +2,15 @@
 
 from difflib import unified_diff
 
-from kb.credentials import redacted
-from kb.edits.page_file import PageFile, read_page
+from kb.base.credentials import redacted
 from kb.errors import NoAnswer
-from kb.lookup.view import View
 from kb.notes.advice import NoteAdvice, advise, advise_on_page
 from kb.notes.inbox import assign_note, list_for_review
 from kb.notes.placing import Approval, as_approved, placed, replacement_for
 from kb.pages.parse import parse_page
-from kb.records import Note
+from kb.results import Note
+from kb.search.view import View
+from kb.write.page_file import PageFile, read_page
 
 
 class Review:

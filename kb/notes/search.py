@@ -1,14 +1,14 @@
 """The pending notes that match a query. On the lookup path, so their tokens are cached."""
 
+from kb.base.cached import load_cached, save_cached
+from kb.base.encoding import well_formed
+from kb.base.tokens import chunk_words, token_code
 from kb.index.reader import Reader
-from kb.lookup.query import ParsedQuery
-from kb.lookup.retrieve import Source
 from kb.notes.filing import Filing, pending_files
 from kb.notes.stored import read_note
-from kb.records import Note
-from kb.system.cached import load_cached, save_cached
-from kb.text.encoding import well_formed
-from kb.text.tokens import chunk_words, token_code
+from kb.results import Note
+from kb.search.query import ParsedQuery
+from kb.search.retrieve import Source
 
 _MOST_NOTES = 5
 _ENOUGH = 0.5  # of the query's weight

@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from kb.base.tokens import Tokenizer, chunk_words
 from kb.notes.figures import Figure, find_figures
-from kb.text.tokens import Tokenizer, chunk_words
 
 _CLAUSE_END = re.compile(r"[.;!?](?=\s|$)|, | [—–-] |[()]|\b(?:and|but|because|so|since|while|which)\b")
 _NAME_BEFORE = re.compile(r"\b(?!Version|About|Only|The)([A-Z][\w.+#]{2,}) $")

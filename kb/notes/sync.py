@@ -7,14 +7,14 @@ import re
 import time
 from tempfile import TemporaryDirectory
 
-from kb.config import Config, user_settings
+from kb.base.config import Config, user_settings
+from kb.base.files import MIB
+from kb.base.phrases import capped, clip, counted
+from kb.base.places import path_key, real_folder, user_settings_file
 from kb.errors import FailsAs, KbError
 from kb.notes import exchange
 from kb.notes.branch import RemoteBranch, without_password
 from kb.notes.exchange import Exchange, NoteExport, Portable
-from kb.places import path_key, real_folder, user_settings_file
-from kb.system.files import MIB
-from kb.text.wording import capped, clip, counted
 
 REMOTE_VARIABLE = "KB_SYNC_REMOTE"
 _BRANCH, _MARKER = "kb-notes", "kb-notes.json"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from kb.pages.dialects import Dialect
+from kb.base.dialects import Dialect
 from kb.pages.front_matter import read_front_matter
 from kb.pages.markdown import Block, outside_code, parse_blocks
 from kb.pages.skim import skim_blocks

@@ -3,11 +3,11 @@
 import os
 import re
 
-from kb.config import Config
+from kb.base.config import Config
+from kb.base.encoding import decode
+from kb.base.files import MIB, read_start
+from kb.base.names import file_stem
 from kb.pages.ignored import BUILD_FOLDERS, ignore_files, ignored_paths
-from kb.system.files import MIB, read_start
-from kb.text.encoding import decode
-from kb.text.names import file_stem
 
 _CONFLICT = re.compile(
     r"[._ -]sync-conflict-\d|_conflict-\d{8}|\(SFConflict |\.conflict\d*$|\[conflict\]"

@@ -4,9 +4,9 @@ import re
 import time
 from datetime import date
 
+from kb.base.clock import day_start, local_day
+from kb.base.settings import period_days
 from kb.errors import KbError
-from kb.settings import period_days
-from kb.system.clock import day_start, local_day
 
 _MONTHS = "january february march april may june july august september october november december".split()
 _TIME = r"(?:[Tt ,]+(?:at )?\d{1,2}[:.]?\d\d.*)?"

@@ -2,8 +2,8 @@
 
 import os
 
+from kb.base.files import MIB, read_start
 from kb.errors import FailsAs
-from kb.system.files import MIB, read_start
 
 MAX_PAGE_BYTES = 16 * MIB
 

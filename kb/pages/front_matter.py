@@ -114,7 +114,7 @@ def _bare_json(text: str, start: int) -> FrontMatter:
 
 def _json_end(text: str, start: int) -> int:
     """0 where no JSON starts there."""
-    from kb.text.json_members import DECODER
+    from kb.base.json_members import DECODER
 
     try:
         return DECODER.raw_decode(text, start)[1]
@@ -155,7 +155,7 @@ def _read(text: str, matter: FrontMatter, suspect: str, trouble: str | None = No
 def load_table(block: str, syntax: str | None) -> Any:
     """Raises ValueError, YAMLError or RecursionError."""
     if syntax == "json":
-        from kb.text.json_members import DECODER
+        from kb.base.json_members import DECODER
 
         return DECODER.decode(
             block if block.lstrip().startswith("{") else f"{{{block}}}"

@@ -2,7 +2,7 @@
 
 import os
 
-from kb.text.names import is_skipped_folder
+from kb.base.names import is_skipped_folder
 
 
 class Globs:

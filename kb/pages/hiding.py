@@ -1,8 +1,8 @@
 """A rule by which a publisher holds pages back."""
 
-from kb.hints import Callable, Iterable
+from kb.light_typing import Callable, Iterable
 from kb.pages.globs import LastMatch
-from kb.records import Record
+from kb.results import Record
 
 
 class Rule(Record):

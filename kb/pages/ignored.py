@@ -2,10 +2,10 @@
 
 import os
 
-from kb.config import Config
-from kb.hints import Any, Iterable
-from kb.places import checkout_of, config_home, is_under
-from kb.system.files import MIB, read_start
+from kb.base.config import Config
+from kb.base.files import MIB, read_start
+from kb.base.places import checkout_of, config_home, is_under
+from kb.light_typing import Any, Iterable
 
 BUILD_FOLDERS = frozenset(
     """_book _build _site book-out bower_components build builds cache coverage deps dist env gen generated
@@ -54,7 +54,7 @@ def ignore_files(config: Config, paths: Iterable[str], with_users: bool = False)
 
 
 def _users_file(checkout: str) -> str:
-    from kb.system.git import run_git
+    from kb.base.git import run_git
 
     named = run_git(checkout, "config", "--type=path", "core.excludesFile", timeout=5)
     return os.path.join(config_home(), "git/ignore") if named.code else os.path.join(checkout, named.text)

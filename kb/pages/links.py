@@ -10,10 +10,10 @@ from urllib.parse import unquote
 from markdown_it.common.utils import unescapeAll
 from markdown_it.helpers import parseLinkDestination, parseLinkTitle
 
-from kb.pages.dialects import Dialect
+from kb.base.dialects import Dialect
 from kb.pages.front_matter import FrontMatter
 from kb.pages.markdown import blanked
-from kb.records import LinkStyle
+from kb.results import LinkStyle
 
 SUCCESSOR_KEYS = ("superseded_by", "replaced_by")
 PREDECESSOR_KEYS = ("supersedes", "replaces")

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from kb.config import Config
+from kb.base.config import Config
+from kb.base.encoding import decode, split_lines
+from kb.base.files import MIB, read_whole
+from kb.base.names import CSV_LOG_SUFFIXES
+from kb.base.phrases import counted
 from kb.pages import privacy
 from kb.pages.files import content_hash
 from kb.pages.front_matter import flat_fields
-from kb.system.files import MIB, read_whole
-from kb.text.encoding import decode, split_lines
-from kb.text.names import CSV_LOG_SUFFIXES
-from kb.text.wording import counted
 
 MAX_LOG_BYTES = 256 * MIB
 _TOP_LINES = 30

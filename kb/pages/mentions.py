@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import islice
 from urllib.parse import unquote
 
+from kb.base.names import PAGE_SUFFIXES
 from kb.pages.links import Link
 from kb.pages.outline import PAST_ANY_LINE, timelines
-from kb.text.names import PAGE_SUFFIXES
 
 _MOST = 2000
 _CODE_SPAN = re.compile(r"(?<![`\\])(`{1,3})(?!`) ?([^`\n]{2,300}?) ?\1(?!`)")

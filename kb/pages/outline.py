@@ -1,7 +1,7 @@
 """Which lines a page's sections have. On the lookup path."""
 
-from kb.records import Page
-from kb.text.names import is_timeline
+from kb.base.names import is_timeline
+from kb.results import Page
 
 Outline = list[tuple[int, str, int]]  # each heading's level, text and line
 PAST_ANY_LINE = 2**31

@@ -8,12 +8,16 @@ from dataclasses import dataclass
 from functools import partial
 from urllib.parse import unquote
 
-from kb.config import Config
+from kb.base.config import Config
+from kb.base.dialects import Dialect
+from kb.base.encoding import unix_text, well_formed
+from kb.base.names import file_stem, own_name
+from kb.base.phrases import clip
+from kb.base.settings import period_days
 from kb.pages import privacy
 from kb.pages.anchors import block_ids, bullet_sections, inline_tags
 from kb.pages.body import read_body
 from kb.pages.dates import day_or_none, first_day, journal_name, parse_day
-from kb.pages.dialects import Dialect
 from kb.pages.front_matter import FrontMatter, read_front_matter, table_at
 from kb.pages.globs import Globs
 from kb.pages.links import PREDECESSOR_KEYS, SUCCESSOR_KEYS, Link, find_links
@@ -22,11 +26,7 @@ from kb.pages.mentions import find_mentions
 from kb.pages.privacy import NULL, TRUE
 from kb.pages.statuses import NOT_IN_FORCE, OUTDATED
 from kb.pages.unshown import Span, without_data
-from kb.records import WHOLE_ON_CARD, Page, ProblemKind
-from kb.settings import period_days
-from kb.text.encoding import unix_text, well_formed
-from kb.text.names import file_stem, own_name
-from kb.text.wording import clip
+from kb.results import WHOLE_ON_CARD, Page, ProblemKind
 
 TITLE_KEYS = ("title", "name")
 SUMMARY_KEYS = ("summary", "description", "desc")

@@ -6,11 +6,11 @@ from enum import IntEnum
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
+from kb.base.phrases import size_of
 from kb.pages.markdown import ASIDE
 from kb.pages.parse import ParsedPage
 from kb.pages.piece_days import Days, days_of
 from kb.pages.pieces import DEFINITION, LONGEST, Piece, find_pieces
-from kb.text.wording import size_of
 
 MAX_PIECES = 30_000
 _USUAL = 800  # bytes of a passage

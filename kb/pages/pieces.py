@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from kb.base.phrases import size_of
 from kb.pages.markdown import ASIDE
 from kb.pages.parse import TITLE_KEYS, ParsedPage
 from kb.pages.sentences import split_sentences
 from kb.pages.unshown import without_data
-from kb.text.wording import size_of
 
 Kind = Literal["field", "heading", "prose", "item", "row", "code", "definition"]
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from kb.config import Config
+from kb.base.config import Config
+from kb.base.places import is_under
 from kb.pages.dates import day_or_none
 from kb.pages.front_matter import FrontMatter, flat_fields, table_at
 from kb.pages.globs import Globs
 from kb.pages.key_lines import read_key_lines
 from kb.pages.properties import read_properties
-from kb.places import is_under
 
 TRUE = ("true", "yes", "on", "y", "1")
 FALSE = ("false", "no", "off", "n", "0")

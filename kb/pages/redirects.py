@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from kb.text.encoding import well_formed
+from kb.base.encoding import well_formed
 
 
 def parse_redirects(text: str) -> tuple[list[tuple[str, str]], list[str]]:

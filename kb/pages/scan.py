@@ -4,12 +4,12 @@ import os
 from stat import S_ISDIR, S_ISREG
 from zlib import crc32
 
-from kb.config import Config
+from kb.base.config import Config
+from kb.base.dialects import BACKUP_FOLDERS
+from kb.base.names import PAGE_SUFFIXES, is_log, is_skipped_folder
+from kb.base.places import is_under
 from kb.errors import KbError
-from kb.hints import Callable
-from kb.pages.dialects import BACKUP_FOLDERS
-from kb.places import is_under
-from kb.text.names import PAGE_SUFFIXES, is_log, is_skipped_folder
+from kb.light_typing import Callable
 
 REDIRECTS_FILE = "meta/wiki-redirects.json"
 CANVAS = ".canvas"

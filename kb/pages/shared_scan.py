@@ -3,10 +3,10 @@
 import marshal
 import os
 
-from kb.config import Config
-from kb.hints import Any
+from kb.base.config import Config
+from kb.base.cores import usable_cores
+from kb.light_typing import Any
 from kb.pages.scan import Scan, fingerprint
-from kb.system.cores import usable_cores
 
 _MOST_PARTS = 4  # each lists every folder
 

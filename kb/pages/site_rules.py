@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import tantivy
 
+from kb.base.encoding import well_formed
+from kb.base.names import folders_above
+from kb.base.places import is_under
 from kb.pages.front_matter import flat_fields, table_at
 from kb.pages.hiding import Rule, glob_rule
 from kb.pages.key_lines import MAX_VALUES
 from kb.pages.privacy import says_draft, without_braces
-from kb.places import is_under
-from kb.text.encoding import well_formed
-from kb.text.names import folders_above
 
 
 class Site(NamedTuple):

@@ -9,13 +9,13 @@ from typing import Any
 
 import yaml
 
+from kb.base.encoding import decode
+from kb.base.files import MIB, read_whole
 from kb.errors import FailsAs, KbError
 from kb.pages.front_matter import flat_fields, load_table, table_at
 from kb.pages.hiding import Rule, default_rules
 from kb.pages.privacy import hidden_by_defaults
 from kb.pages.site_rules import FORMS, Site
-from kb.system.files import MIB, read_whole
-from kb.text.encoding import decode
 
 _SYNTAXES = {"yml": "yaml", "yaml": "yaml", "toml": "toml", "json": "json"}
 _TOKEN = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`]*`|;;.*|//.*|/\*[\s\S]*?\*/|[][]|:[\w/?-]+|\w+""")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kb.pages.dialects import Dialect
+from kb.base.dialects import Dialect
 
 Span = tuple[int, int]
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import kb
-from kb.text.terminal import rows
-from kb.text.wording import capped, clip
+from kb.base.phrases import capped, clip
+from kb.base.terminal import rows
 
 _DONE = {"new": "Created", "write": "Wrote", "append": "Added to", "checked": "Checked"}
 _CHANGES_SHOWN = 20

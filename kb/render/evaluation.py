@@ -1,5 +1,7 @@
 """An evaluation as text."""
 
+from kb.base.phrases import capped, clip
+from kb.base.terminal import one_line
 from kb.evaluation.baselines import UNMEASURED
 from kb.evaluation.metrics import Rate, Scores
 from kb.evaluation.results import (
@@ -13,8 +15,6 @@ from kb.evaluation.results import (
     RankChange,
     SetReport,
 )
-from kb.text.terminal import one_line
-from kb.text.wording import capped, clip
 
 SCORE_COLUMNS = ["n", "top-1 %", "top-5 %", "MRR", "nDCG@10"]
 ANSWER_COLUMNS = ["answered %", "usable %", "unanswerable flagged %", "others flagged %", "bytes"]

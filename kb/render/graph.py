@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import kb
-from kb.text.escape import single_line
-from kb.text.wording import clip
+from kb.base.escape import single_line
+from kb.base.phrases import clip
 
 _LABEL_BYTES = 80
 _MERMAID_EDGES = 500  # by default it draws nothing if there are more

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import kb
-from kb.credentials import redacted_note
+from kb.base.credentials import redacted_note
+from kb.base.phrases import capped
+from kb.base.terminal import BOLD, DIM, GREEN, RED, YELLOW, Styled, rows, safe, style
 from kb.notes.advice import remarks
 from kb.render.notes import whose
-from kb.text.terminal import BOLD, DIM, GREEN, RED, YELLOW, Styled, rows, safe, style
-from kb.text.wording import capped
 
 _HARVESTED_SHOWN = 20
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import kb
-from kb.text.terminal import rows
-from kb.text.wording import lease_terms
+from kb.base.phrases import lease_terms
+from kb.base.terminal import rows
 
 
 def render_leases(leases: list[kb.Lease]) -> str:

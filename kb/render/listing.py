@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from kb.listing.fields import texts_of
-from kb.listing.pages import Listing
-from kb.text.terminal import rows
-from kb.text.wording import clip
+from kb.base.phrases import clip
+from kb.base.terminal import rows
+from kb.search.field_filters import texts_of
+from kb.search.listing import Listing
 
 _CELL_BYTES = 120
 

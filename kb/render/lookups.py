@@ -1,9 +1,9 @@
 """Hints and opened pages as text."""
 
-from kb.lookup.layout import TITLE_BYTES, headline, note_facts, passage_lines
-from kb.records import DRIFT_MARK, Excerpt, Hints
-from kb.text.terminal import DIM, YELLOW, Styled, one_line, safe, style
-from kb.text.wording import clip, lease_terms, shell_word
+from kb.base.phrases import clip, lease_terms, shell_word
+from kb.base.terminal import DIM, YELLOW, Styled, one_line, safe, style
+from kb.results import DRIFT_MARK, Excerpt, Hints
+from kb.search.layout import TITLE_BYTES, headline, note_facts, passage_lines
 
 _OUTLINE_ENTRIES = 40
 _NOTES_SHOWN = 5
@@ -71,7 +71,7 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False) -> Styled:
 def _marked_text(excerpt: Excerpt, colour: bool) -> str:
     lines, (first, last) = safe(excerpt.text).split("\n"), excerpt.lines
     for drift in excerpt.stale.drift if excerpt.stale else ():
-        from kb.freshness.drift import described
+        from kb.upkeep.freshness.drift import described
 
         if first <= drift.line <= last:
             lines[drift.line - first] += style(f"{DRIFT_MARK}{clip(described(drift), 300)}]", YELLOW, colour)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import kb
-from kb.credentials import redacted_note
+from kb.base.credentials import redacted_note
+from kb.base.phrases import capped, clip, counted, screenful, shell_word
+from kb.base.terminal import one_line, rows
 from kb.render.edits import commit_note
-from kb.text.terminal import one_line, rows
-from kb.text.wording import capped, clip, counted, screenful, shell_word
 
 _OVERVIEW_BYTES = 300
 _CAPTURES_SHOWN = 20

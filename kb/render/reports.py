@@ -6,9 +6,9 @@ from collections import Counter
 from itertools import groupby
 
 import kb
-from kb.freshness.drift import described
-from kb.text.terminal import one_line, rows
-from kb.text.wording import capped, clip, counted, screenful, shell_word, to_the_minute
+from kb.base.phrases import capped, clip, counted, screenful, shell_word, to_the_minute
+from kb.base.terminal import one_line, rows
+from kb.upkeep.freshness.drift import described
 
 FINDINGS_PER_RULE = 5
 _PROBLEMS_SHOWN = 20

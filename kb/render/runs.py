@@ -5,9 +5,9 @@ from __future__ import annotations
 import shlex
 
 import kb
-from kb.credentials import redacted
-from kb.text.terminal import rows
-from kb.text.wording import capped, clip, counted
+from kb.base.credentials import redacted
+from kb.base.phrases import capped, clip, counted
+from kb.base.terminal import rows
 
 _SHOWN = 20
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import kb
+from kb.base.names import log_name
+from kb.base.phrases import clip, counted, screenful
+from kb.base.terminal import one_line, rows
 from kb.tables.sources import as_written
-from kb.text.names import log_name
-from kb.text.terminal import one_line, rows
-from kb.text.wording import clip, counted, screenful
 
 _CELL_BYTES = 300
 

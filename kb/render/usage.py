@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import kb
-from kb.text.terminal import rows
-from kb.text.wording import capped, clip, counted
+from kb.base.phrases import capped, clip, counted
+from kb.base.terminal import rows
 
 _SHOWN = 6
 

@@ -9,23 +9,23 @@ from typing import Any
 
 import orjson
 
-from kb.config import Config
-from kb.credentials import check_no_credential
-from kb.edits.in_a_run import check_may_edit
-from kb.edits.page_file import Edit, PageFile, real_file
+from kb.base.clock import local_day
+from kb.base.config import Config
+from kb.base.credentials import check_no_credential
+from kb.base.encoding import well_formed
+from kb.base.files import append_whole, read_whole
+from kb.base.lock import Lock
+from kb.base.names import is_database, is_log, log_name
 from kb.errors import FailsAs, KbError, NoAnswer, Refused
 from kb.index.reader import Reader
-from kb.lookup.resolve import is_log_named, record_matches
-from kb.lookup.view import View
 from kb.pages.dates import day_or_none
 from kb.pages.logs import MAX_LOG_BYTES, Entry, Log, Row, marks_of, own_id
 from kb.pages.scan import log_stamps
-from kb.records import Record
-from kb.system.clock import local_day
-from kb.system.files import append_whole, read_whole
-from kb.system.lock import Lock
-from kb.text.encoding import well_formed
-from kb.text.names import is_database, is_log, log_name
+from kb.results import Record
+from kb.search.resolve import is_log_named, record_matches
+from kb.search.view import View
+from kb.write.in_a_run import check_may_edit
+from kb.write.page_file import Edit, PageFile, real_file
 
 MAX_RECORD_BYTES = 64 * 1024
 

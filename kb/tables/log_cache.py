@@ -5,14 +5,14 @@ import sqlite3
 from contextlib import closing
 from typing import Any, NamedTuple
 
+from kb.base.cached import load_cached, save_cached
+from kb.base.places import path_key
+from kb.base.version import __version__
 from kb.errors import FailsAs
 from kb.index.reader import Reader
 from kb.pages.logs import Log, marks_of, read_log
 from kb.pages.scan import stamp_of
-from kb.places import path_key
-from kb.system.cached import load_cached, save_cached
 from kb.tables.numbers import typed
-from kb.version import __version__
 
 _FORMAT = 2
 _MOST_COLUMNS = 1000

@@ -9,18 +9,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from kb.base.encoding import well_formed
+from kb.base.files import read_start
+from kb.base.names import is_database, log_name
+from kb.base.phrases import counted
+from kb.base.quick_json import to_json
 from kb.errors import KbError
 from kb.index import schema
 from kb.index.reader import Reader
-from kb.lookup.links import LinkResolver
 from kb.notes.inbox import list_inbox
-from kb.records import Page, Record
-from kb.system.files import read_start
+from kb.results import Page, Record
+from kb.search.links import LinkResolver
 from kb.tables.log_cache import CachedLog, cached_log
-from kb.text.encoding import well_formed
-from kb.text.names import is_database, log_name
-from kb.text.quick_json import to_json
-from kb.text.wording import counted
 
 _PAGE_COLUMNS = "path title type updated slug summary status date private tags aliases".split()
 _NOTE_COLUMNS = "id path page kind state text source created author".split()

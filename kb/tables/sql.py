@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
+from kb.base.encoding import well_formed
+from kb.base.files import MIB
 from kb.errors import KbError
 from kb.index.reader import Reader
-from kb.records import Record
-from kb.system.files import MIB
+from kb.results import Record
 from kb.tables.sources import Sources, Table
-from kb.text.encoding import well_formed
 
 DEFAULT_ROWS, MAX_ROWS = 1000, 100_000
 MAX_SECONDS = 5

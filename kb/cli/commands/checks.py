@@ -8,7 +8,7 @@ from kb.cli.command import Call, KbCommand, complete_name
 from kb.cli.options import command_position
 from kb.errors import SettingsError
 from kb.render.reports import FINDINGS_PER_RULE, render_diagnosis, render_lint
-from kb.reports.doctor import CHECKS, chosen_checks, diagnose_unopened
+from kb.upkeep.doctor import CHECKS, chosen_checks, diagnose_unopened
 
 
 @click.command("lint", cls=KbCommand)

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
+from kb.base.terminal import one_line
 from kb.cli.command import Call, KbGroup, page_names
 from kb.render.leases import render_leases
-from kb.text.terminal import one_line
 
 _as = click.option(
     "--as", "holder", metavar="WHO", help="Default: KB_AUTHOR, else you and your agent's session."

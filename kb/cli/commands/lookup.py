@@ -4,15 +4,15 @@ from typing import Any
 
 import click
 
+from kb.base.clock import local_time
+from kb.base.files import write_atomic
+from kb.base.places import absolute
+from kb.base.quick_json import json_bytes
 from kb.cli.command import Call, KbCommand, click_option, page_names
 from kb.cli.lookup import run_lookup
 from kb.cli.options import DEEP, FILTERS, LOOKUP_OPTIONS, OTHER_WIKIS
 from kb.errors import FailsAs
-from kb.places import absolute
 from kb.render.context import why_empty
-from kb.system.clock import local_time
-from kb.system.files import write_atomic
-from kb.text.quick_json import json_bytes
 
 MANIFEST_VERSION = 1
 
@@ -62,7 +62,7 @@ def context_command(call: Call, words: tuple[str, ...], manifest: str | None, **
     wiki = call.open()
     context = wiki.context(" ".join(words), links=not options.pop("no_links"), **options)
     if manifest:
-        from kb.edits.in_a_run import check_not_in_a_run
+        from kb.write.in_a_run import check_not_in_a_run
 
         check_not_in_a_run("write a manifest")
         created = local_time()

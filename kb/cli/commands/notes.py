@@ -6,16 +6,16 @@ from typing import Any
 import click
 
 import kb
+from kb.base.phrases import counted
+from kb.base.quick_json import to_json
 from kb.cli.command import Call, KbCommand, KbGroup, full_option, page_names
 from kb.cli.stdin import STDIN_SECONDS, piped_note, read_given, read_stdin
 from kb.errors import KbError
 from kb.notes.adding import NoteNotSaved, editable_file
 from kb.notes.stored import KINDS
-from kb.records import HANDOVER, NoteKind
 from kb.render.edits import commit_note
 from kb.render.notes import render_captured, render_captures, render_exchange, render_inbox, render_queued
-from kb.text.quick_json import to_json
-from kb.text.wording import counted
+from kb.results import HANDOVER, NoteKind
 
 _force = click.option("--force", is_flag=True, help="Go on even where a text seems to hold a credential.")
 
@@ -144,7 +144,7 @@ def harvest_command(
             call.caller.say(f"Dropped {counted(len(wiki.drop_notes(choices.dropped).notes), 'note')}.")
         result = wiki.apply_notes(choices.approvals, force=force)
     else:
-        from kb.notes.harvest_table import table_text
+        from kb.upkeep.harvest_table import table_text
 
         table = wiki.harvest(save=save)
         call.answer(table, table_text(table, full=full))

@@ -5,14 +5,14 @@ from typing import Any
 import click
 
 import kb
+from kb.base.encoding import decode
+from kb.base.files import MIB
 from kb.cli.command import Call, KbCommand, KbGroup, page_names, stacked
 from kb.cli.stdin import STDIN_SECONDS, read_given, read_stdin
 from kb.errors import KbError, PageNotFound
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.render.edits import render_edit, render_edits, render_history, render_links, render_restructuring
 from kb.render.graph import DRAWINGS
-from kb.system.files import MIB
-from kb.text.encoding import decode
 
 Words = tuple[str, ...]
 _name = page_names("NAME")
@@ -125,7 +125,7 @@ def batch_command(call: Call, words: Words, force: bool) -> None:
     The actions are new, write, append, replace, set and checked. The other
     keys are their options, and `key` and `value` for set.
     """
-    from kb.edits.batch_file import parse_edits
+    from kb.write.batch_file import parse_edits
 
     done = call.open().edit(parse_edits(read_given(words[0], call.caller.cwd, MAX_PAGE_BYTES)), force=force)
     call.answer(done, render_edits(done))
@@ -203,7 +203,7 @@ def _report(call: Call, result: "kb.EditResult") -> None:
 
 
 def _restructure(call: Call, action: Any, words: Words, plan: str | None, **options: bool) -> None:
-    from kb.moves.plan_file import parse_plan
+    from kb.write.moves.plan_file import parse_plan
 
     if plan is None:
         moves = [kb.Move(action=action, old=words[0], new=words[1])]

@@ -6,7 +6,7 @@ from kb.cli.command import Call, KbCommand, full_option
 from kb.errors import KbError
 from kb.render.reports import render_intake, render_stale, render_status, render_unbound
 from kb.render.usage import render_accepted, render_usage
-from kb.usage.log import is_on
+from kb.upkeep.usage_log import is_on
 
 
 @click.command("card", cls=KbCommand)
@@ -77,7 +77,7 @@ def usage_command(
         accepted = call.open().accept_proposals(words, since=since)
         call.answer({"accepted": accepted}, render_accepted(accepted))
     elif clear or switch is not None:
-        from kb.setup.user_settings import switch_usage
+        from kb.agents.user_settings import switch_usage
 
         if switch is not None:
             switch_usage(switch)

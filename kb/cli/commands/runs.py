@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from kb.agents.harnesses import AGENTS
+from kb.agents.playbooks import playbook_names
 from kb.cli.command import Call, KbCommand
 from kb.render.runs import render_run
-from kb.setup.harnesses import AGENTS
-from kb.setup.playbooks import playbook_names
 
 
 @click.command("run", cls=KbCommand, epilog=f"The playbooks: {', '.join(playbook_names())}.")

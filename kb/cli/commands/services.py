@@ -6,12 +6,12 @@ import threading
 
 import click
 
-from kb import extras
+from kb.base import extras
+from kb.base.places import data_home
+from kb.base.settings import duration_seconds
 from kb.cli.command import Call, KbCommand
 from kb.errors import KbError
-from kb.places import data_home
 from kb.render.reports import render_index
-from kb.settings import duration_seconds
 from kb.wiki import Wiki
 
 _PORT = 8765

@@ -5,15 +5,15 @@ from typing import Any
 
 import click
 
+from kb.agents.harnesses import AGENTS
+from kb.agents.jobs import RUNS
+from kb.agents.targets import EVERYTHING
+from kb.base.config import user_settings
+from kb.base.places import named_folder
 from kb.cli.command import Call, KbCommand, KbGroup, stacked
-from kb.config import user_settings
 from kb.errors import KbError
-from kb.places import named_folder
 from kb.render.reports import render_init, render_setup
 from kb.setup import init_wiki, set_up
-from kb.setup.harnesses import AGENTS
-from kb.setup.jobs import RUNS
-from kb.setup.targets import EVERYTHING
 
 _FOR_AGENTS = click.option("--mcp", is_flag=True, help="Also register `kb mcp` as a server.")
 _MANAGER = click.option(

@@ -2,13 +2,13 @@
 
 import click
 
+from kb.base.encoding import decode
+from kb.base.phrases import capped
 from kb.cli.command import Call, KbCommand, KbGroup, full_option
 from kb.cli.stdin import read_stdin
 from kb.errors import KbError
 from kb.render.tables import render_added_record, render_rows
 from kb.tables.sql import DEFAULT_ROWS, MAX_QUERY_BYTES, MAX_ROWS
-from kb.text.encoding import decode
-from kb.text.wording import capped
 
 _PROBLEMS_SHOWN = 3
 

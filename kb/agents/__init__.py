@@ -1,0 +1,1 @@
+"""Wiring kb into agents, schedulers and shells, and having an agent follow a playbook."""

@@ -1,0 +1,71 @@
+"""For `kb doctor`: whether what `kb setup` did for a wiki is still in place, and can still start kb."""
+
+import os
+import shlex
+from collections.abc import Iterator
+
+from kb.agents.harnesses import AGENTS
+from kb.agents.jobs import Runner
+from kb.agents.plan import Plan, Step
+from kb.agents.receipt import Wiring, read_receipt
+from kb.agents.targets import plan_job
+from kb.agents.wiring import AgentPlan
+from kb.base.config import Config
+from kb.base.programs import failure, run_program
+from kb.base.wiki_names import spelled_out
+from kb.errors import KbError
+
+
+def check_wiring(config: Config) -> tuple[list[str], list[str]]:
+    """What is wired, and what is wrong with it. Each place is planned again, as the kb that made it would."""
+    wired, problems = [], []
+    for place, wiring in read_receipt()["wikis"].get(config.root, {}).items():
+        if "file" in wiring:  # meaning has a check of its own
+            continue
+        name = wiring.get("target") or next(
+            (n for n, agent in AGENTS.items() if agent.folder == place), place
+        )
+        wired.append(name if "runner" in wiring else f"{name} (by an earlier kb: `kb setup` has more for it)")
+        try:
+            found = list(_problems(config, place, name, wiring))
+        except KbError as error:
+            found = [str(error)]
+        mend = f"To mend it: {spelled_out(config.root)} setup {name} --apply"
+        problems += [f"{name}: {'; '.join(found)}. {mend}"] * bool(found)
+    return wired, problems
+
+
+def _problems(config: Config, place: str, name: str, wiring: Wiring) -> Iterator[str]:
+    plan = Plan()
+    if "runner" not in wiring:
+        commands = (
+            AgentPlan(plan, config, name, False, folder=place).hook_commands() if name in AGENTS else []
+        )
+        for words in (shlex.split(command.partition(" -P -m kb ")[0]) for command in commands):
+            yield from _failure_to_start(Runner([words[-1], "-P", "-m", "kb"], {}, dict(os.environ)))
+        return
+    plan.runner = Runner(**wiring["runner"])
+    yield from _failure_to_start(plan.runner)
+    if name in AGENTS:
+        AgentPlan(plan, config, name, wiring["mcp"], folder=place).make()
+    else:
+        plan_job(plan, config.root, name)
+    # A playbook that an upgrade has outdated still works.
+    steps = [step for step in plan.steps if step.action != "update" or not step.target.endswith("/SKILL.md")]
+    yield from dict.fromkeys(map(_described, steps))
+
+
+def _failure_to_start(runner: Runner) -> Iterator[str]:
+    done = run_program([*runner.launcher, "--version"], env=runner.environment)
+    if done.returncode:
+        yield failure(done)
+
+
+def _described(step: Step) -> str:
+    if step.action == "run":
+        return "its job is not loaded"
+    keys = dict.fromkeys(line[2:].partition(": ")[0] for line in step.details)
+    is_settings = step.target.endswith((".json", ".jsonc", ".toml"))
+    if step.action == "create":
+        return f"{step.target} is missing"
+    return f"{step.target} is not as it should be" + f" at {', '.join(keys)}" * is_settings

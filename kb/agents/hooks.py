@@ -1,0 +1,106 @@
+"""kb's two hooks in an agent's settings, and the limits that they and the MCP server are given."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from kb.agents.harnesses import Hooks
+from kb.agents.jobs import Runner
+from kb.agents.json_edit import Settings, put_value, value_at
+
+_QUICK_START = ["-c", "from kb.cli import run; run()"]  # `-m kb` would add a fifth to every prompt's wait
+_WORD = r"""(?:[^\s'"\\|;&<>]|\\.|'[^']*'|"[^"]*")+"""
+_LIMIT = re.compile(rf" +(?:--public(?![^\s|;&<>])|--(?:route|allow|deny)(?:=| +){_WORD})")
+# Earlier releases ran `card` itself.
+_OURS = r" (?:card|hook card|hook prompt)(?: --watch)?(?: --reply \w+)?(?![^\s|;&<>])"
+
+
+def limits_in(options: str) -> str:
+    return "".join(_LIMIT.findall(options))
+
+
+def added_limits(earlier: str, given: str) -> str:
+    """Only `--allow` replaces its earlier self, since a second would open up more than was asked for."""
+    new = _LIMIT.findall(given)
+    kept = [each for each in _LIMIT.findall(earlier) if not (_is_allow(each) and any(map(_is_allow, new)))]
+    return "".join(dict.fromkeys([*kept, *new]))
+
+
+def _is_allow(limit: str) -> bool:
+    return limit.lstrip().startswith("--allow")
+
+
+def with_limits(options: str, limits: str) -> str:
+    return added_limits(options, limits) + _LIMIT.sub("", options)
+
+
+class WikiHooks:
+    """Those of one wiki. Whatever the user has added to the end of a command stays there."""
+
+    def __init__(self, hooks: Hooks, runner: Runner, root: str) -> None:
+        self._hooks, self._runner, self._root = hooks, runner, root
+        starts = "|".join(re.escape(shlex.join(words)) for words in (["-m", "kb"], _QUICK_START))
+        self._signature = re.compile(f" -P (?:{starts}) --wiki {re.escape(shlex.quote(root))}{_OURS}")
+
+    def commands(self, settings: Settings) -> list[str]:
+        events = filter(None, (self._hooks.card, self._hooks.prompt))
+        listed = (value_at(settings, ("hooks", event), list) for event in events)
+        return [hook["command"] for entries in listed for _, hook in self._find(entries)]
+
+    def limits(self, settings: Settings) -> str:
+        found = (limits_in(self._options(command)) for command in self.commands(settings))
+        return next(filter(None, found), "")
+
+    def remove(self, settings: Settings) -> None:
+        had_any = bool(self.commands(settings))
+        for event in filter(None, (self._hooks.card, self._hooks.prompt)):
+            entries = value_at(settings, ("hooks", event), list)
+            for holder, hook in list(self._find(entries)):
+                holder.remove(hook)
+                if not holder:
+                    entries[:] = [
+                        e for e in entries if not (isinstance(e, dict) and e.get("hooks") is holder)
+                    ]
+            put_value(settings, ("hooks", event), entries)
+        if had_any and settings == self._hooks.head:
+            settings.clear()
+
+    def install(self, settings: Settings, limits: str, is_given: bool) -> None:
+        """A hook that is there keeps its own limits, unless new ones are given."""
+        hooks = self._hooks
+        for key, value in hooks.head.items():
+            settings.setdefault(key, value)
+        for event in filter(None, (hooks.card, hooks.prompt)):
+            is_card = event == hooks.card
+            command = self._command(["card", "--watch"] if is_card else ["prompt"])
+            entries = value_at(settings, ("hooks", event), list)
+            found = [hook for _, hook in self._find(entries)]
+            for hook in found:
+                options = self._options(hook["command"])
+                keeps_own = not is_given and (is_card or limits_in(options))
+                hook["command"] = command + (options if keeps_own else with_limits(options, limits))
+            if not found:  # at the end, since Codex trusts a hook by its place
+                hook = {"command": command + limits, **({} if is_card else {"timeout": hooks.timeout})}
+                matcher = {"matcher": hooks.matcher} if is_card and hooks.matcher else {}
+                entries.append(
+                    {**matcher, "hooks": [{"type": "command", **hook}]} if hooks.is_grouped else hook
+                )
+            put_value(settings, ("hooks", event), entries)
+
+    def _command(self, words: list[str]) -> str:
+        reply = ["--reply", self._hooks.reply] if self._hooks.reply else []
+        variables = [f"{name}={shlex.quote(value)}" for name, value in self._runner.variables.items()]
+        start = [self._runner.launcher[0], "-P", *_QUICK_START, "--wiki", self._root]
+        return " ".join([*variables, shlex.join([*start, "hook", *words, *reply])])
+
+    def _options(self, command: str) -> str:
+        return self._signature.split(command, 1)[1]
+
+    def _find(self, entries: list[Any]) -> Iterator[tuple[list[Any], Settings]]:
+        """Each with the list that holds it."""
+        groups = [entry.get("hooks") for entry in entries if isinstance(entry, dict)]
+        for holder in (each for each in (entries, *groups) if isinstance(each, list)):
+            for hook in holder:
+                if isinstance(hook, dict) and self._signature.search(str(hook.get("command"))):
+                    yield holder, hook

@@ -1,0 +1,30 @@
+"""Switching meaning on as part of a set-up. The watcher and the morning job then embed the pages."""
+
+from kb.agents.plan import Plan, Step
+from kb.base.config import Config
+from kb.base.data_folder import meaning_file, meaning_switch, switch_meaning
+from kb.base.extras import is_installed
+from kb.errors import KbError
+from kb.search.meaning.hub import find_model, model_name
+
+_PLACE = "meaning"
+
+
+def plan_meaning(plan: Plan, config: Config) -> None:
+    """A choice that the user has made stands, either way."""
+    if plan.remove:
+        file = plan.record(config.root, _PLACE, _PLACE).get("file")
+        if file and b"true" in (plan.read(file) or b""):
+            plan.put(file, None, ["- search by meaning"])
+    elif is_installed("deep") and meaning_switch(config) is None:
+
+        def switch_on() -> None:
+            try:
+                find_model(model_name())
+                switch_meaning(config, True)
+                plan.record(config.root, _PLACE, _PLACE, file=meaning_file(config))
+            except KbError as error:  # all else works without it
+                plan.notes.append(f"Meaning stays off: {error}")
+
+        details = [f"+ search by meaning, with {model_name()}, which is downloaded if it is not here yet"]
+        plan.add(Step(action="create", target=meaning_file(config), details=details), switch_on)

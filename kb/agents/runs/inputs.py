@@ -1,0 +1,48 @@
+"""What a playbook is to work on. Each piece has a key, so that no later run is given the same again."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kb.index.reader import Reader
+from kb.notes.captures import list_captures
+from kb.search.view import View
+from kb.upkeep.freshness.drift import described
+from kb.upkeep.freshness.stale import find_stale
+from kb.upkeep.usage import page_uses
+from kb.upkeep.usage_events import read_events
+
+_USED_WITHIN = 90 * 86400
+
+
+class Piece(NamedTuple):
+    key: str
+    text: str
+    file: str | None = None  # to be copied into the agent's folder, the only one that some may read
+    repos: tuple[str, ...] = ()
+
+
+def _captures(view: View, reader: Reader) -> list[Piece]:
+    view.need_no_limits("list captures")
+    pieces = []
+    for each in list_captures(view, reader, archived=False).captures:
+        text = f"Capture {each.id}, from {each.origin}. Likely owners: {', '.join(each.owners) or 'none'}."
+        pieces.append(Piece(each.id, text, each.file))
+    return pieces
+
+
+def _stale_pages(view: View, reader: Reader) -> list[Piece]:
+    """The most used first, and otherwise the worst."""
+    opened, found = page_uses(read_events(reader.config, time.time() - _USED_WITHIN))
+    pieces = []
+    for stale in sorted(find_stale(reader).stale, key=lambda each: -opened[each.path] - found[each.path]):
+        page = reader.page_at(stale.path)
+        repos = tuple(map(reader.config.repo_path, page.repos)) if page else ()
+        facts = [stale.reason, *(f"line {each.line}: {described(each)}" for each in stale.drift)]
+        facts += [f"commit: {subject}" for subject in stale.subjects] + [f"repo: {repo}" for repo in repos]
+        key = f"{stale.path} {stale.updated} {stale.newest_commit} {stale.commits}"
+        pieces.append(Piece(key, f"{stale.path}: {'; '.join(facts)}", None, repos))
+    return pieces
+
+
+INPUTS: dict[str, Callable[[View, Reader], list[Piece]]] = {"ingest": _captures, "fact-check": _stale_pages}

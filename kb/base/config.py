@@ -1,0 +1,144 @@
+"""One wiki: its folders and its settings."""
+
+import os
+
+from kb.base.cached import remembered
+from kb.base.dialects import PLAIN, Dialect, find_dialect
+from kb.base.files import MIB, read_whole
+from kb.base.places import (
+    SETTINGS_FILE,
+    as_stored,
+    as_typed,
+    cache_dir,
+    named_folder,
+    nearest_with,
+    user_settings_file,
+)
+from kb.base.settings import USER_KEYS, WIKI_KEYS, parse_settings
+from kb.base.version import __version__
+from kb.errors import FailsAs, KbError, SettingsError
+from kb.light_typing import Any
+from kb.results import Record
+
+NAME_MARK = "@"
+
+
+class Config(Record):
+    """One wiki. `settings` holds every key of `kb.base.settings.WIKI_KEYS`, by its dotted name."""
+
+    root: str
+    pages: str
+    settings: dict[str, Any]
+    problems: list[str]
+    # Where `private` globs apply: a real folder, what the globs call it, and the globs.
+    private_scopes: tuple[tuple[str, str, list[str]], ...] = ()
+    cwd: str | None = None  # the caller's working directory, where it is not this process's
+    dialect: Dialect = PLAIN
+    typed: str | None = None  # the folder that was asked for, where that was in another letter case
+
+    @property
+    def cache_dir(self) -> str:
+        return cache_dir(self.root)
+
+    def file(self, path: str) -> str:
+        file = os.path.join(self.pages, path)
+        return os.path.normpath(file) if path.startswith("../") else file  # a log may lie beside the pages
+
+    def is_capture(self, path: str) -> bool:
+        """Whether it lies in the wiki's own raw folder."""
+        raw = self.settings["raw"]
+        return bool(raw) and self.file(path).startswith(os.path.join(self.root, raw, ""))
+
+    def repo_path(self, repo: str) -> str:
+        return os.path.normpath(os.path.join(self.root, os.path.expanduser(repo)))
+
+
+def user_settings() -> dict[str, Any]:
+    return read_settings(user_settings_file(), "user")[0]
+
+
+def find_wiki(given: str | os.PathLike[str] | None = None, cwd: str | None = None) -> Config:
+    """The wiki that `given` names, else `KB_WIKI`, else the one around the caller, else the default."""
+    if given is not None and not os.fspath(given):
+        raise KbError("the wiki's path is empty. Give a folder: --wiki DIR")
+    folder = named_folder(given, cwd) or user_settings()["default_wiki"]
+    if not folder:
+        raise KbError("no wiki found. Pass --wiki DIR, set KB_WIKI, or run `kb init DIR` to set a default")
+    typed = as_typed(folder_of(folder, cwd), cwd)
+    if not os.path.isdir(typed):
+        known = ", ".join(registered_wikis())
+        is_name = str(folder).startswith(NAME_MARK) and folder_of(folder, cwd) == folder
+        raise KbError(
+            (f"no wiki is called {folder}" if is_name else f"the wiki {typed} is not a folder")
+            + ". Pass --wiki DIR"
+            + (f", or one of these names: {known}" if known else ", or run `kb init DIR`")
+        )
+    root = as_stored(typed)
+    config = _wiki_at(root, cwd)
+    if typed != root:
+        config.typed = typed
+    return config
+
+
+def folder_of(given: str | os.PathLike[str], cwd: str | None) -> str | os.PathLike[str]:
+    """That of a wiki's short name. A folder of the same name comes first, so `@name` is always the wiki."""
+    if not isinstance(given, str) or "/" in given or os.path.isdir(as_typed(given, cwd)):
+        return given
+    return registered_wikis().get(given.removeprefix(NAME_MARK).lower(), given)
+
+
+def registered_wikis() -> dict[str, str]:
+    """Each short name's folder."""
+    return {name.lower(): folder for name, folder in user_settings()["wikis"].items()}
+
+
+def _wiki_at(root: str, cwd: str | None) -> Config:
+    outer_root = nearest_with(SETTINGS_FILE, root)
+    if outer_root is None or outer_root == root:
+        return _load(root, cwd)
+    # A wiki's pages' folder means that wiki. Any other folder in it keeps at least its private globs.
+    outer = _load(outer_root, cwd)
+    if outer.pages == root:
+        return outer
+    config = _load(root, cwd)
+    config.private_scopes = outer.private_scopes
+    config.dialect = find_dialect(outer.root, config.pages, outer.settings["dialect"])
+    return config
+
+
+def _load(root: str, cwd: str | None) -> Config:
+    file = os.path.join(root, SETTINGS_FILE)
+    settings, problems = read_settings(file, "wiki")
+    pages = os.path.realpath(os.path.join(root, settings["pages"]))
+    if not os.path.isdir(pages):
+        raise SettingsError(f"{file}: the pages' folder {pages} does not exist. Make it, or correct `pages`")
+    config = Config(root=root, pages=pages, settings=settings, problems=problems, cwd=cwd)
+    config.private_scopes = _private_scopes(root, pages, settings) if settings["private"] else ()
+    config.dialect = find_dialect(root, pages, settings["dialect"])
+    return config
+
+
+def _private_scopes(
+    root: str, pages: str, settings: dict[str, Any]
+) -> tuple[tuple[str, str, list[str]], ...]:
+    """Globs start at the pages' folder, but must hold too if written from the root or through a symlink."""
+    globs = settings["private"]
+    names = [(pages, ""), (pages, settings["pages"])] + [(root, "")] * bool(settings["records"])
+    for glob in globs:
+        literal = glob.partition("*")[0].strip("/")
+        written = os.path.join(pages, literal.replace("\0", ""))
+        if (real := os.path.realpath(written)) != written:
+            names.append((real, literal))
+    return tuple((real, name, globs) for real, name in dict.fromkeys(names))
+
+
+def read_settings(file: str, kind: str) -> tuple[dict[str, Any], list[str]]:
+    """Parsed settings, cached by the file's bytes: importing tomllib takes as long as a lookup."""
+    with FailsAs(f"cannot read {file}", "Correct the file or its permissions", SettingsError):
+        data = read_whole(file, MIB) if os.path.isfile(file) else b""
+
+    def parse() -> tuple[dict[str, Any], list[str]]:
+        return parse_settings(data, file, kind)
+
+    cache_file = os.path.join(cache_dir(os.path.dirname(file)), f"{kind}-settings")
+    return remembered(cache_file, (__version__, WIKI_KEYS, USER_KEYS, data), parse) if data else parse()

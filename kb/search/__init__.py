@@ -1,0 +1,1 @@
+"""From a name, a query or a filter to pages and their passages."""

@@ -1,0 +1,125 @@
+"""An answer as text. It is here, and not in `render`, since the packer measures what will be printed."""
+
+from kb.base.phrases import clip, counted, shell_word
+from kb.base.terminal import BOLD, DIM, YELLOW, Styled, one_line, safe, style
+from kb.light_typing import Sequence
+from kb.results import Explanation, Hit, Note, PageInfo, Passage, SearchResult
+
+NO_ANSWER = "The wiki probably does not have this."
+TRAIL_MARK = " > "
+TITLE_BYTES = 70
+_HEADING_BYTES, _SUMMARY_BYTES, _NOTE_BYTES = 160, 300, 240
+_NOTES_SHOWN = 2
+_HOW_MATCHED = {"text": "", "meaning": "by meaning", "link": "by a link", "redirect": "retired name"}
+
+
+def render_hits(result: SearchResult, colour: bool = False) -> Styled:
+    lines = []
+    if result.confidence == "low":
+        lines.append(style(NO_ANSWER + ("" if result.hits else " No hits."), YELLOW, colour))
+    if result.repairs:
+        repairs = ", ".join(f'"{clip(each.word, 40)}" as "{clip(each.to, 40)}"' for each in result.repairs)
+        lines.append(style(f"Read {repairs}.", YELLOW, colour))
+    if result.hits and result.unmatched:
+        lines.append(style(f"No page has: {clip(', '.join(result.unmatched), 200)}.", YELLOW, colour))
+    shown = result.hits[: result.printed]
+    lines += [hit_text(result, number, hit, hit.passages, colour) for number, hit in enumerate(shown, 1)]
+    if len(shown) < len(result.hits) and result.confidence != "low":
+        left_out = counted(len(result.hits) - len(shown), "more hit")
+        lines.append(style(f"And {left_out}: use --json, or a larger --budget.", DIM, colour))
+    for note in result.notes[:_NOTES_SHOWN]:
+        page = _in_wiki(result, clip(note.path or note.page, 100), note.wiki)
+        label = f"Unreviewed note on {page} ({note_facts(note)}):"
+        lines.append(f"{style(label, YELLOW, colour)} {one_line(clip(note.text, _NOTE_BYTES))}")
+    if result.hint:
+        lines.append(style(result.hint, DIM, colour))
+    return Styled("\n".join(lines).rstrip("\n"))
+
+
+def hit_text(
+    result: SearchResult, number: int, hit: Hit, passages: list[Passage], colour: bool = False
+) -> str:
+    """A hit with no passage is only a name, and the heading to open."""
+    place = _in_wiki(result, hit.path, hit.wiki)
+    standing = f"superseded by {hit.superseded_by}" if hit.superseded_by else "outdated" * hit.outdated
+    marks = _HOW_MATCHED.get(hit.match, f"exact {hit.match}"), standing, hit.standing or ""
+    is_named = hit.match not in ("text", "meaning", "link")
+    if passages or is_named:
+        lines = [f"{number}. {headline(hit, place, colour, *marks)}"]
+    else:
+        lines = [f"{number}. {_named(hit, place, colour, marks)}"]
+    if hit.explain:
+        lines += ["   " + style(line, DIM, colour) for line in _explanation(hit.score, hit.explain)]
+    if is_named and hit.summary:
+        lines.append("   " + one_line(clip(hit.summary, _SUMMARY_BYTES // min(number, 2))))
+    if passages:
+        lines += [*passage_lines(passages, hit.path, colour), ""]
+    return "\n".join(lines)
+
+
+def headline(page: PageInfo, place: str, colour: bool, *marks: str) -> str:
+    facts = clip(page.type or "", 30), f"checked {page.updated}" if page.updated else "", *marks
+    return _named(page, place, colour, facts)
+
+
+def _named(page: PageInfo, place: str, colour: bool, facts: Sequence[str]) -> str:
+    parts = [style(clip(page.title, TITLE_BYTES), BOLD, colour), one_line(place)]
+    if any(facts):
+        parts.append(style(f"({', '.join(filter(None, facts))})", DIM, colour))
+    if page.private:
+        parts.append(style("[private]", YELLOW, colour))
+    return "  ".join(parts)
+
+
+def passage_lines(passages: Sequence[Passage], path: str, colour: bool = False) -> list[str]:
+    """In the page's order. A heading is not repeated, nor a date that the path or the text gives."""
+    lines, before = [], "undated"
+    headings: list[str] = []
+    for passage in sorted(passages, key=lambda passage: passage.line):
+        label = f"-- L{passage.line}" + (f"-{passage.end_line}" if passage.end_line > passage.line else "")
+        if passage.headings and passage.headings != headings:
+            shared = sum(
+                [headings[: n + 1] == passage.headings[: n + 1] for n in range(len(passage.headings) - 1)]
+            )
+            label += f" § {printed_trail(passage.headings[shared:])}"
+        day = passage.date or "undated"
+        if day in passage.text:  # so it does not seem to hold for the next one
+            day = "undated"
+        elif day != before and day not in f"{label} {path}":
+            label += f" ({day})"
+        lines += [style(label, DIM, colour), *passage_body(passage, colour)]
+        headings, before = passage.headings, day
+    return lines
+
+
+def passage_body(passage: Passage, colour: bool = False) -> list[str]:
+    lines = [safe(passage.text)]
+    for embed in passage.embeds:
+        label = f"-- embedded from {embed.path}:{embed.line}" + (
+            ", which has more" if embed.truncated else ""
+        )
+        lines += [style(label, DIM, colour), safe(embed.text)]
+    if passage.more:
+        lines.append(style(f"-- It goes on: {passage.more}", DIM, colour))
+    return lines
+
+
+def printed_trail(headings: Sequence[str]) -> str:
+    """As `kb get --section` takes it."""
+    return TRAIL_MARK.join([clip(heading, _HEADING_BYTES) for heading in headings])
+
+
+def note_facts(note: Note) -> str:
+    origin = f", received from {clip(note.origin, 40)}" if note.origin else ""
+    return f"{note.created[:10]} {note.kind}{origin}"
+
+
+def _in_wiki(result: SearchResult, path: str, wiki: str | None) -> str:
+    """Among several wikis, as `kb get` takes it."""
+    return f"{path} --wiki {shell_word(result.wikis[wiki])}" if wiki and result.wikis else path
+
+
+def _explanation(score: float, explain: Explanation) -> list[str]:
+    signals = ", ".join(f"{name.replace('_', ' ')} {value:+.2f}" for name, value in explain.signals.items())
+    words = "; ".join(f"{word}: {', '.join(fields) or 'absent'}" for word, fields in explain.words.items())
+    return [f"score {score:.2f}: {signals}", *([words] if words else [])]

@@ -1,0 +1,76 @@
+"""Which wikis a search covers, and what the caller's folders and filters mean in each."""
+
+import os
+
+from kb.base.config import Config, find_wiki
+from kb.base.data_folder import data_dir
+from kb.base.wiki_names import known_folders
+from kb.errors import PageNotFound
+from kb.index.cache import IndexCache
+from kb.index.reader import Reader
+from kb.light_typing import Callable, T
+from kb.search.scope import find_folder
+from kb.search.view import Limit, View
+
+# From a wiki's reader and the folders to search in: all that the caller sees, and what the filters leave.
+Narrow = Callable[[Reader, list[str]], tuple[Reader, Reader]]
+Part = tuple[View, Reader, Reader]
+
+
+def views_with(own: View, also: list["View | str | os.PathLike[str]"], all_wikis: bool) -> list[View]:
+    """A view keeps its limits. A wiki that is only named gets the caller's, for the folders that it has."""
+    first = own.current_cache().config
+    given = {view.cache.config.root: view for view in also if isinstance(view, View)}
+    configs = [first, *(find_wiki(name, first.cwd) for name in also if not isinstance(name, View))]
+    for folder in filter(os.path.isdir, known_folders() if all_wikis else ()):
+        config = find_wiki(folder)
+        if data_dir(config) not in map(data_dir, configs):  # else it is a worktree of one of them
+            configs.append(config)
+    given.pop(first.root, None)
+    configs = list({config.root: config for config in configs if config.root not in given}.values())
+    views = []
+    for config in configs:
+        limits = [_own_limit(config, limit, configs) for limit in own.limits]
+        if config.root == first.root and limits == own.limits:
+            views.append(own)
+        elif all(here.allow or not asked.allow for here, asked in zip(limits, own.limits, strict=True)):
+            its_own = [name for name in own.routes if name in config.settings["routes"] and config != first]
+            views.append(View(IndexCache(config, own.cache.progress), limits, its_own))
+    return views + list(given.values())
+
+
+def _own_limit(config: Config, limit: Limit, everywhere: list[Config]) -> Limit:
+    allow, deny = (_own_folders(config, folders, everywhere) for folders in (limit.allow, limit.deny))
+    return Limit(allow=allow, deny=deny, public=limit.public, route=limit.route)
+
+
+def _own_folders(config: Config, folders: list[str], everywhere: list[Config]) -> list[str]:
+    """One that no wiki has is kept, to be reported."""
+    return [
+        folder
+        for folder in folders
+        if find_folder(config, folder) or not any(find_folder(other, folder) for other in everywhere)
+    ]
+
+
+def read_together(
+    views: list[View], folders: list[str], narrow: Narrow, work: Callable[[list[Part]], T]
+) -> T:
+    """As `View.read`. A wiki that lacks the folders, or a page that a filter names, is left out."""
+    configs = [view.cache.config for view in views]
+
+    def with_readers(readers: list[Reader]) -> T:
+        if len(readers) < len(views):
+            return views[len(readers)].read(lambda reader: with_readers([*readers, reader]))
+        parts, missing = [], []
+        for view, reader in zip(views, readers, strict=True):
+            try:
+                if (own := _own_folders(reader.config, folders, configs)) or not folders:
+                    parts.append((view, *narrow(reader, own)))
+            except PageNotFound as error:
+                missing.append(error)
+        if not parts:
+            raise missing[0]
+        return work(parts)
+
+    return with_readers([])

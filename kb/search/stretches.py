@@ -1,0 +1,144 @@
+"""The pieces chosen from one page, joined into stretches as the page has them."""
+
+from __future__ import annotations
+
+from kb.base.phrases import shell_word, size_of
+from kb.index.schema import day_text
+from kb.pages.outline import open_headings
+from kb.results import Embed, Passage
+from kb.search.retrieve import Candidate
+
+_EMBEDDED_BYTES = 1000  # for one stretch
+_MOST_LINES = 150  # that the command for the rest asks for
+
+
+class Stretches:
+    """Never changed: adding to it gives another."""
+
+    def __init__(self, candidate: Candidate, made: dict[tuple[range, int], Passage] | None = None) -> None:
+        self._made = {} if made is None else made  # shared with those that come of it, for speed
+        self.taken: frozenset[int] = frozenset()  # without the pieces that these only need
+        self._candidate = candidate
+        self._best: int | None = None  # a piece of the best passage
+        self._clip: str | None = None  # all that is shown, where no whole block fits
+
+    def with_pieces(self, pieces: range, is_best: bool) -> Stretches:
+        other = Stretches(self._candidate, self._made)
+        other.taken, other._clip = self.taken.union(pieces), None
+        other._best = pieces.start if is_best or self._best is None else self._best
+        return other
+
+    def with_clip(self, pieces: range, text: str) -> Stretches:
+        other = self.with_pieces(pieces, True)
+        other._clip = text
+        return other
+
+    def passages(self) -> list[Passage]:
+        """The best first, then the others in the page's order."""
+        if self._clip:
+            return [self._clipped(self._clip)]
+        runs = sorted(self._runs(), key=lambda run: self._best not in run)
+        return list(map(self._passage, runs))
+
+    def _runs(self) -> list[range]:
+        stored, pieces, waiting = self._candidate.passages, set(self.taken), list(self.taken)
+        while waiting:
+            new = set(stored.needs[waiting.pop()]) - pieces
+            pieces |= new
+            waiting += new
+        runs: list[range] = []
+        for n in sorted(pieces):
+            if runs and runs[-1].stop == n and self._runs_on(n):
+                runs[-1] = range(runs[-1].start, n + 1)
+            else:
+                runs.append(range(n, n + 1))
+        return runs
+
+    def _runs_on(self, piece: int) -> bool:
+        """From the piece before it, with no comment between them, and under the same heading and day."""
+        stored = self._candidate.passages
+        if stored.lines[piece - 1] + stored.texts[piece - 1].count("\n") != stored.lines[piece]:
+            return False
+        one, other = stored.passage_of(piece - 1), stored.passage_of(piece)
+        is_alike = stored.days[one] == stored.days[other] and stored.headings[one] == stored.headings[other]
+        return is_alike and stored.is_aside(one) == stored.is_aside(other)
+
+    def _passage(self, run: range) -> Passage:
+        stored, end = self._candidate.passages, run.stop  # of what belongs with it and is not shown
+        while run[-1] in self.taken and end not in self.taken:
+            if not (end in stored.bound or end in range(*stored.runs[stored.passage_of(end - 1)])):
+                break
+            end += 1
+        if (run, end) not in self._made:
+            text, rest = "".join(stored.texts[run.start : run.stop]).rstrip(), range(run.stop, end)
+            passage = self._made[run, end] = self._at(run.start, stored.lines[run.start], text)
+            # A step's heading alone is no rest: it is printed as the label of its text.
+            if any(n in range(*stored.runs[stored.passage_of(n)]) for n in rest):
+                passage.more = self._command_for(rest)
+            passage.embeds = _embeds(self._candidate, passage)
+        return self._made[run, end]
+
+    def _clipped(self, text: str) -> Passage:
+        stored, pieces = self._candidate.passages, sorted(self.taken)
+        whole = "".join([stored.texts[n] for n in pieces])
+        above = whole.count("\n", 0, max(whole.find(text.strip("…")), 0))
+        return self._at(pieces[0], stored.lines[pieces[0]] + above, text, is_clipped=True)
+
+    def _at(self, piece: int, line: int, text: str, is_clipped: bool = False) -> Passage:
+        stored = self._candidate.passages
+        number = stored.passage_of(piece)
+        trail = (
+            [] if stored.is_aside(number) else [h for _, h, _ in open_headings(self._candidate.page, line)]
+        )
+        return Passage(
+            text=text,
+            line=line,
+            end_line=line + text.count("\n"),
+            heading=trail[-1] if trail else None,
+            headings=trail,
+            date=day_text(stored.days[number]),
+            clipped=is_clipped,
+        )
+
+    def _command_for(self, pieces: range) -> str:
+        from kb.base.wiki_names import command_for
+
+        page, config = self._candidate.page, self._candidate.source.reader.config
+        stored = self._candidate.passages
+        line, last = (
+            stored.lines[pieces[0]],
+            stored.lines[pieces[-1]] + stored.texts[pieces[-1]].rstrip().count("\n"),
+        )
+        lines = min(last - line + 1, _MOST_LINES)
+        command = command_for(config.root, config.cwd)
+        return f"{command} get {shell_word(page.path)} --from {line} --lines {lines}"
+
+
+def _embeds(candidate: Candidate, passage: Passage) -> list[Embed]:
+    """The start of what its `![[embeds]]` bring in. Each stands in the text too, and points to the rest."""
+    links = [candidate.page.links[number] for number, _, is_embed in candidate.passages.links if is_embed]
+    links = [link for link in links if passage.line <= link[3] <= passage.end_line]
+    if not links:
+        return []
+    from kb.search.links import LinkResolver, fragment_span
+
+    reader, found, room = candidate.source.reader, [], _EMBEDDED_BYTES
+    for style, target, fragment, _ in dict.fromkeys(links):
+        page = LinkResolver(reader).resolve(candidate.page.path, style, target)
+        span = page and fragment_span(page, fragment)
+        if not (page and span and (address := reader.address_of(page.path))):
+            continue
+        stored = reader.passages(address)
+        pieces = [n for n, line in enumerate(stored.lines) if span[0] <= line <= span[1]]
+        whole = size = 0
+        for count, n in enumerate(pieces, 1):
+            if (size := size + size_of(stored.texts[n])) > room:
+                break
+            if count == len(pieces) or n + 1 not in stored.bound or not whole:  # never ends on a lead-in
+                whole = count
+        text = "".join([stored.texts[n] for n in pieces[:whole]])
+        if text.strip():
+            room -= size_of(text)
+            line, is_cut = stored.lines[pieces[0]], whole < len(pieces)
+            found.append(Embed(path=page.path, line=line, text=text.rstrip(), truncated=is_cut))
+    return found

@@ -1,0 +1,127 @@
+"""What one caller sees of a wiki: a current index, within the caller's limits."""
+
+from __future__ import annotations
+
+from kb.base.config import Config, find_wiki
+from kb.base.data_folder import meaning_switch
+from kb.errors import IndexBehind, IndexDamaged, KbError
+from kb.index.cache import IndexCache
+from kb.index.reader import Reader
+from kb.light_typing import Callable, Mapping, Sequence, T
+from kb.results import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb.search.meaning.deep import DeepSearch
+
+LIFT_LIMITS = "Do that without --route, KB_ROUTE, --allow, --deny or --public"
+
+
+class Limit(Record):
+    """A caller sees only the pages that each of its limits leaves, so one more can never widen a view."""
+
+    allow: list[str]
+    deny: list[str]
+    public: bool
+    route: str | None = None
+
+    def narrows(self) -> bool:
+        return bool(self.allow or self.deny or self.public)
+
+
+def routes_in(environ: Mapping[str, str]) -> list[str]:
+    return list(filter(None, map(str.strip, environ.get("KB_ROUTE", "").split(","))))
+
+
+def route_limit(config: Config, name: str) -> Limit:
+    routes = config.settings["routes"]
+    if name not in routes:
+        known = f"It has: {', '.join(routes)}" if routes else "Add [routes.NAME] to its kb.toml"
+        raise KbError(f"the wiki {config.root} has no route {name!r} (from --route or KB_ROUTE). {known}")
+    return Limit(route=name, **{key: routes[name][key] for key in ("allow", "deny", "public")})
+
+
+class View:
+    def __init__(self, cache: IndexCache, limits: Sequence[Limit] = (), routes: Sequence[str] = ()) -> None:
+        self.cache = cache
+        self._own_limits = [limit for limit in limits if limit.narrows()]
+        self.routes = list(dict.fromkeys(routes))
+        self.assumes_meaning = False  # even if the user has not switched it on
+        self._frozen: Reader | None = None
+        self._deep: DeepSearch | None = None
+
+    @property
+    def limits(self) -> list[Limit]:
+        """With the routes as kb.toml has them now."""
+        of_routes = [route_limit(self.cache.config, name) for name in self.routes]
+        return self._own_limits + [limit for limit in of_routes if limit.narrows()]
+
+    @property
+    def is_limited(self) -> bool:
+        return bool(self.limits)
+
+    def current_cache(self) -> IndexCache:
+        known = self.cache.config
+        if (config := find_wiki(known.typed or known.root, known.cwd)) != known:  # kb.toml was edited
+            self.cache = IndexCache(config, self.cache.progress)
+        return self.cache
+
+    def snapshot(self) -> View:
+        view = View(self.cache if self._frozen else self.current_cache(), self._own_limits, self.routes)
+        view._frozen, view._deep = self._frozen or self.cache.open(), self._deep
+        return view
+
+    def reader(self, *, walk: bool = False) -> Reader:
+        return self._limited(self._frozen or self.current_cache().open(trust_watcher=not walk))
+
+    def as_indexed(self) -> Reader | None:
+        """With no update. Limits hold only on an index that is current: a page may have become private."""
+        reader = self._frozen or self.current_cache().as_indexed(if_current=self.is_limited)
+        return reader and self._limited(reader)
+
+    def walked(self) -> Reader:
+        """`reader(walk=True)`, even on a snapshot."""
+        return self._limited(self.current_cache().open(trust_watcher=False))
+
+    def read(self, work: Callable[[Reader], T], *, walk: bool = False) -> T:
+        """`work` must be done with the index before it writes: it runs again if that is behind or damaged."""
+        try:
+            return work(self.walked() if walk else self.reader())
+        except IndexBehind:
+            return work(self.walked())
+        except IndexDamaged:
+            return work(self._limited(self.cache.update(rebuild=True)[0]))
+
+    def reuse(self, other: View) -> None:
+        self.cache.reuse(other.cache)
+        self._deep = other._deep
+
+    def uses_meaning(self) -> bool:
+        return self.assumes_meaning or bool(meaning_switch(self.cache.config))
+
+    def deep_search(self, *, download: bool = True) -> DeepSearch:
+        from kb.search.meaning.hub import find_model, model_name, model_stamp
+
+        if not self._deep:
+            from kb.base.extras import require
+
+            require("deep")
+        folder = find_model(model_name(), download=download)
+        if not self._deep or self._deep.model_stamp != model_stamp(folder):
+            from kb.search.meaning.deep import DeepSearch
+
+            self._deep = DeepSearch(folder)
+        return self._deep
+
+    def need_no_limits(self, task: str) -> None:
+        if self.routes:
+            self.current_cache()
+        if self.is_limited:
+            raise KbError(f"a limited view of the wiki cannot {task}. {LIFT_LIMITS}")
+
+    def _limited(self, reader: Reader) -> Reader:
+        for limit in self.limits:
+            from kb.search.scope import visible
+
+            reader = visible(reader, **vars(limit))
+        return reader

@@ -1,1 +1,0 @@
-"""Bytes to text, text to names and tokens."""

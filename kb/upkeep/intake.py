@@ -1,0 +1,118 @@
+"""The morning job, and what `kb status` remembers of it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import orjson
+
+from kb.base.clock import local_time
+from kb.base.config import Config
+from kb.base.credentials import vendor_rules
+from kb.base.data_folder import data_dir, inbox_dir, intake_file, save_report
+from kb.base.encoding import well_formed
+from kb.base.files import MIB, make_private_dir, read_whole, sweep_scratch
+from kb.base.lock import Lock
+from kb.errors import FailsAs, KbError
+from kb.index.reader import Reader
+from kb.index.schema import IS_DIGEST
+from kb.notes.branch import RemoteUnreachable
+from kb.notes.exchange import Exchange
+from kb.notes.inbox import adopt_earlier_notes
+from kb.notes.sync import left_out, named_remote, sync_notes
+from kb.results import IndexReport, Record
+from kb.search.view import View
+from kb.upkeep.card import make_card, written_card_is_public
+from kb.upkeep.folder_indexes import FolderIndexes, refresh_folder_indexes
+from kb.upkeep.freshness.stale import find_stale
+from kb.write.page_file import write_lock
+
+FORMAT_VERSION = 1
+_WAIT_SECONDS = 1800
+
+
+class Intake(Record):
+    index: IndexReport | None = None  # this and the next three are null for a step that failed or is off
+    folder_indexes: FolderIndexes | None = None
+    card: str | None = None  # the file
+    embedded: int | None = None
+    notes: Exchange | None = None  # null unless a remote is named, and was reached
+    warnings: list[str]
+    failures: list[str]
+
+
+class LastIntake(Record):
+    finished: str
+    failures: list[str]
+    warnings: Sequence[str] = ()
+
+
+def run_intake(view: View, recover: Callable[[], object], embed: Callable[[], int | None]) -> Intake:
+    """A step that fails is listed in `failures`, and the others still run."""
+    config = view.current_cache().config
+    result = Intake(warnings=[], failures=[])
+
+    @contextmanager
+    def step() -> Iterator[None]:
+        try:
+            yield
+        except (KbError, OSError) as error:
+            if str(error) not in result.failures:
+                result.failures.append(str(error))
+
+    with FailsAs(f"cannot write {data_dir(config)}", "Set XDG_DATA_HOME to a writable folder"):
+        make_private_dir(data_dir(config))
+    # Or a slow intake could put its older card over a newer one.
+    with Lock(data_dir(config), _WAIT_SECONDS, "another `kb intake` has run for half an hour. End it first"):
+        adopt_earlier_notes(config)
+        sweep_scratch(inbox_dir(config), older_than=3600)
+        with step():
+            if recover():
+                result.warnings.append("a move was interrupted and has now been settled; see `kb log`")
+        with step():
+            _sync(config, result)
+        with step():
+            result.index = view.cache.update(thorough=True)[1]
+        if config.settings["intake.folder_indexes"]:
+            with step(), write_lock(config):
+                result.folder_indexes = refresh_folder_indexes(view.walked())
+                result.failures += result.folder_indexes.failures
+        with step():
+            card = make_card(view.walked(), written_card_is_public(config), write=True)
+            result.card = card.file
+            result.warnings += card.warnings
+        with step():  # cached now, since a lookup has no time for it and a sandbox cannot keep it
+            vendor_rules()
+            view.read(find_stale)
+        with step():
+            result.embedded = embed()
+        with step():
+            record = {"version": FORMAT_VERSION, "finished": local_time()}
+            record |= {key: list(map(well_formed, getattr(result, key))) for key in ("failures", "warnings")}
+            save_report(intake_file(config), orjson.dumps(record, option=orjson.OPT_INDENT_2).decode() + "\n")
+    return result
+
+
+def _sync(config: Config, result: Intake) -> None:
+    if named_remote(config):
+        try:
+            result.notes = sync_notes(config, None, False)
+            result.warnings += left_out(result.notes)
+        except RemoteUnreachable as error:  # a laptop is often offline at that hour
+            result.warnings.append(str(error))
+
+
+def last_intake(config: Config) -> LastIntake | None:
+    try:
+        record = orjson.loads(read_whole(intake_file(config), MIB))
+        failures, warnings = list(map(str, record["failures"])), list(map(str, record.get("warnings", ())))
+        return LastIntake(finished=str(record["finished"]), failures=failures, warnings=warnings)
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def refresh_generated(reader: Reader) -> None:
+    """So that what was hidden or moved is not on show until morning. The caller holds the write lock."""
+    if reader.config.settings["intake.folder_indexes"] and reader.has_key(IS_DIGEST):
+        refresh_folder_indexes(reader)
+    if written_card_is_public(reader.config):
+        make_card(reader, public=True, write=True)

@@ -1,0 +1,1 @@
+"""Changing pages: edits, moves and merges, each made whole or not at all."""

@@ -1,0 +1,263 @@
+"""Moves and merges, worked out in memory one after another before any file is touched."""
+
+import os
+import posixpath
+from functools import cached_property
+from typing import Literal
+
+from kb.base.names import fold, own_name, without_suffix
+from kb.errors import KbError, Refused
+from kb.index.reader import Reader
+from kb.pages.parse import ParsedPage, parse_page
+from kb.pages.scan import Scan
+from kb.results import Page
+from kb.search.find import find_page
+from kb.search.resolve import locate
+from kb.write.commit import EARLIER_CHANGES, has_uncommitted_changes
+from kb.write.destination import page_path
+from kb.write.fields import add_to_field, set_field
+from kb.write.guards import check_not_generated
+from kb.write.journal import OnMoved, carry_out
+from kb.write.moves import folders, names
+from kb.write.moves.draft import Draft
+from kb.write.moves.exposure import Exposure
+from kb.write.moves.fold_in import ALIASES, CARRIED_OVER, SPENT_KEYS, FoldIn
+from kb.write.moves.link_upkeep import LinkUpkeep
+from kb.write.moves.results import FieldChange, Move, Redirect, Restructuring
+from kb.write.moves.workspace import Workspace
+from kb.write.page_file import PageFile, check_writable
+from kb.write.steps import is_same_file_in_other_case
+
+_CLUTTER = (".DS_Store", ".gitkeep", "Thumbs.db")
+
+
+class Plan:
+    def __init__(self, reader: Reader, moves: list[Move], force: bool) -> None:
+        self._reader, self._config, self._force = reader, reader.config, force
+        self._draft = Draft(reader)
+        self._work = Workspace(self._config)
+        self._moves: list[Move] = []
+        self._attachments: list[Move] = []
+        self._fields: list[FieldChange] = []
+        self._warnings: list[str] = []
+        self._gone: list[str] = []  # the old paths that other text may mention
+        self._exposure = Exposure(reader)
+        pages = reader.pages()
+        self._links = LinkUpkeep(self._draft, reader, pages, self._work, self._warnings)
+        self._generated = {page.path for page in pages if page.generated}  # for their generator to move
+        self._paths = {page.path for page in pages} - self._generated
+        if not moves or any(move.action not in ("mv", "merge") for move in moves):
+            raise KbError("a plan needs one or more moves, each with the action mv or merge")
+        for number, move in enumerate(moves, 1):
+            try:
+                self._make(move)
+            except KbError as error:
+                if len(moves) > 1:
+                    error.args = (f"nothing was changed, as move {number} cannot be made: {error}",)
+                raise
+        self._links.rewrite(self._draft)
+        self._steps = self._work.steps(self._draft.retired)
+        self._mentions = self._links.mentions(self._gone, self._moves)
+        self._warnings += folders.left_behind(self._moves, self._paths)
+        self._warnings += self._exposure.warnings(self._moves, self._attachments)
+
+    def result(self) -> Restructuring:
+        known = set(self._work.redirects)
+        added = [
+            Redirect(old=old, new=new) for old, new in self._draft.redirects()[0] if (old, new) not in known
+        ]
+        return Restructuring(
+            applied=False,
+            moves=self._moves,
+            redirects=added,
+            fields=self._fields,
+            links=self._links.changes,
+            attachments=self._attachments,
+            mentions=self._mentions,
+            files=sorted({path for step in self._steps for path in step.paths}),
+            warnings=list(self._warnings),
+        )
+
+    def apply(self, on_moved: OnMoved) -> Restructuring:
+        result = self.result()
+        was_dirty = has_uncommitted_changes(self._config, result.files)
+        lines = [
+            ("Move {} to {}" if m.action == "mv" else "Merge {} into {}").format(m.old, m.new)
+            for m in self._moves
+        ]
+        message = "\n".join(lines if len(lines) == 1 else [f"Restructure {len(lines)} pages", "", *lines])
+        outcome = carry_out(self._config, self._steps, message, on_moved)
+        if outcome.cause:
+            raise KbError(f"the move was undone: {outcome.cause}. Run it again")
+        result.applied, result.commit = True, outcome.commit
+        result.warnings += [f"{path} changed meanwhile, so its links were left" for path in outcome.skipped]
+        result.warnings += [EARLIER_CHANGES] * bool(was_dirty and outcome.commit and outcome.commit.id)
+        return result
+
+    def _make(self, move: Move) -> None:
+        folder, parts = folders.expand(self._config, move, self._paths)
+        for each in parts:
+            (self._merge if each.action == "merge" else self._move)(self._find(each.old), each.new)
+        last = self._moves[-1]
+        if folder is None:
+            self._gone.append(last.old)
+        else:
+            self._take_along(folder, last.new[: len(last.new) - len(last.old) + len(folder) + 1].rstrip("/"))
+
+    def _take_along(self, folder: str, goal: str) -> None:
+        """A folder's files other than its pages, which have gone."""
+        renamed = [path for path in self._work.renamed() if path.startswith(folder + "/")]
+        staying = []
+        for old in dict.fromkeys([*folders.files_in(self._config, folder), *renamed]):
+            new = posixpath.join(goal, old[len(folder) + 1 :])
+            if old in self._paths or not self._work.exists(old):
+                continue
+            is_clutter = posixpath.basename(old) in _CLUTTER and self._work.exists(new)
+            if old in self._generated or is_clutter or not folders.can_go_along(self._config, old, new):
+                staying.append(old)
+                continue
+            if self._work.exists(new):
+                raise Refused("exists", f"{new} exists, so {old} cannot go along. Rename one of them first")
+            for path in (old, new):
+                check_writable(self._config, path)
+            self._work.rename(old, new)
+            self._links.moves.add(old, new)
+            self._attachments.append(Move(action="mv", old=old, new=new))
+        self._links.moves.add_folder(folder, goal, staying)
+        self._gone.append(folder + "/")
+        if left := [
+            path
+            for path in staying
+            if path not in self._generated and posixpath.basename(path) not in _CLUTTER
+        ]:
+            self._warnings.append(f"these stay in {folder}/: {', '.join(left[:10])}{' …' * (len(left) > 10)}")
+
+    def _move(self, old: Page, given: str) -> None:
+        self._check_can_go(old)
+        path = self._destination(old, given)
+        file = self._work.read(old.path)
+        if old.private and not self._parse(file, path).page.private:
+            file = set_field(file, "private", "true", self._config.dialect)
+            self._fields.append(FieldChange(path=path, key="private", value="true"))
+        if own_name(path) != own_name(old.path) and fold(old.title) != fold(own_name(path)):
+            try:
+                file = self._add(file, path, ALIASES, [old.title])
+            except Refused:
+                self._warnings.append(f"{path} gets no alias, as its front matter cannot be edited safely")
+        self._work.put(file)
+        new = self._parse(file, path).page
+        self._exposure.note_move(old, new)
+        if new.private and not old.private:
+            self._warnings.append(f"{path} becomes private, by a glob in kb.toml")
+        self._keep_names(old, new)
+        self._work.rename(old.path, path)
+        self._finish("mv", old.path, path)
+
+    def _merge(self, thin: Page, name: str) -> None:
+        self._links.rewrite(self._draft)
+        into = self._find(name)
+        if into.path == thin.path:
+            raise KbError(f"both names lead to {thin.path}. Give two different pages")
+        self._check_can_go(thin)
+        check_not_generated(into)
+        source, file = self._parse(self._work.read(thin.path)), self._work.read(into.path)
+        if (thin.private or source.page.private) and not self._parse(file).page.private:
+            raise Refused(
+                "private",
+                f"{thin.path} is private and {into.path} is not. Merge the other way, or first make one "
+                "match the other with `kb page set NAME private true` or `false`",
+            )
+        self._exposure.check_merge(thin, into, self._force)
+        if shared := {own for own, _, _ in thin.blocks} & {own for own, _, _ in into.blocks}:
+            self._warnings.append(
+                f"both pages have the block ^{min(shared)}, so its links will lead to the first"
+            )
+        if into.private and not thin.private:
+            self._warnings.append(f"links to {thin.path} will name and lead to a private page")
+        if into.updated and (thin.updated or "") < into.updated:
+            checked = f"was last updated {thin.updated}" if thin.updated else "has no date"
+            self._warnings.append(
+                f"{thin.path} {checked}, but its text will look checked on {into.updated}, "
+                f"the date of {into.path}. Check that it is still true"
+            )
+        fold_in = FoldIn(self._config, source, self._parse(file))
+        for keys in CARRIED_OVER:
+            title = [thin.title] if keys is ALIASES and thin.title != into.title else []
+            file = self._add(file, into.path, keys, title + source.matter.values(*keys))
+        kept = self._parse(file)
+        fields = (
+            () if source.matter.syntax == "properties" else source.matter.fields.items()
+        )  # those stay as text
+        if lost := [k for k, v in fields if k not in SPENT_KEYS and v != kept.matter.fields.get(k)]:
+            self._warnings.append(f"these keys of {thin.path} are not carried over: {', '.join(lost)}")
+        self._work.put(file)
+        self._keep_names(thin, kept.page)
+        self._links.rewrite(self._draft, fold_in.new_fragment)
+        self._work.put(fold_in.merged(self._work.read(thin.path), self._work.read(into.path)))
+        self._work.delete(thin.path, merged_into=into.path)
+        self._links.record(into.path, gone=thin.path)
+        self._finish("merge", thin.path, into.path)
+
+    def _keep_names(self, old: Page, new: Page) -> None:
+        before = self._draft
+        at_stake = names.names_at_stake(before, [old, new])
+        after = before.with_pages({old.path: None, new.path: new})
+        after = names.redirected(before, after, old, new, at_stake)
+        lost = names.lost_names(before, after, old.path, new.path, at_stake)
+        if lost and not self._force:
+            raise Refused(
+                "name",
+                f"{lost[0]}. Choose another name, or merge the two pages. To accept that, add --force: "
+                "links are rewritten either way",
+            )
+        self._warnings += lost
+        self._draft = after
+        self._links.moves.add(old.path, new.path)
+        self._links.moves.names |= at_stake
+
+    def _finish(self, action: Literal["mv", "merge"], old: str, new: str) -> None:
+        self._paths.discard(old)
+        self._paths.add(new)
+        self._moves.append(Move(action=action, old=old, new=new))
+
+    def _find(self, name: str) -> Page:
+        # The draft cannot be searched for suggestions, so an unknown name goes to the index.
+        reader = self._draft if locate(self._draft, name)[0] else self._reader
+        match, heading = find_page(reader, name)
+        if heading or reader is not self._draft:
+            raise KbError(f"{name!r} does not name a whole page here. Give the page's path")
+        return match.page
+
+    def _destination(self, old: Page, given: str) -> str:
+        folder, name = posixpath.split(old.path)
+        if given.endswith("/") or (given.strip() and os.path.isdir(self._config.file(given))):
+            given = posixpath.join(given, name)
+        elif "/" not in given:
+            given = posixpath.join(folder, given)
+        path = page_path(self._config, given, old.path[len(without_suffix(old.path)) :])
+        if path == old.path:
+            raise KbError(f"the page is already at {path}. Give another name or folder")
+        files = self._config.file(old.path), self._config.file(path)
+        if self._work.exists(path) and not (os.path.exists(files[0]) and is_same_file_in_other_case(*files)):
+            raise Refused("exists", f"{path} exists. Choose another name, or use `kb page merge`")
+        return path
+
+    def _check_can_go(self, page: Page) -> None:
+        check_not_generated(page)
+        link = page.path if page.real != page.path else self._symlinks.get(self._config.file(page.path))
+        if link:
+            raise Refused("symlink", f"{page.path} is reached through a symlink, at {link}. Remove it first")
+
+    @cached_property
+    def _symlinks(self) -> dict[str, str]:
+        return {os.path.realpath(self._config.file(path)): path for path in Scan(self._config).links}
+
+    def _add(self, file: PageFile, path: str, keys: tuple[str, ...], values: list[str]) -> PageFile:
+        had = self._parse(file).matter.values(*keys)
+        values = [value for value in dict.fromkeys(values) if value not in (*had, "null", "~")]
+        file = add_to_field(file, keys, values, self._config.dialect)
+        self._fields += [FieldChange(path=path, key=keys[0], value=value) for value in values]
+        return file
+
+    def _parse(self, file: PageFile, path: str | None = None) -> ParsedPage:
+        return parse_page(self._config, path or file.path, file.text)

@@ -1,0 +1,241 @@
+"""`kb run` with a scripted agent, and its schedules."""
+
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from kb import KbError, Wiki
+from kb.agents.harnesses import AGENTS
+from kb.setup import set_up
+
+from support import KB, commit_all, git, kb, kb_json, until, write_files
+
+
+def stale_page(name):
+    return f"---\nupdated: 2020-01-01\nreview_every: 30d\n---\nThe {name} is blue.\n"
+
+
+@pytest.fixture
+def root(make_wiki):
+    root = make_wiki(
+        {
+            "kb.toml": '[routes.sea]\nallow = ["sea"]',
+            "atlas.md": stale_page("atlas"),
+            "sea/boat.md": stale_page("boat"),
+        }
+    )
+    commit_all(root)
+    return root
+
+
+@pytest.fixture
+def agent(home, tmp_path):
+    def write(script, settings=""):
+        write_files(tmp_path, {"agent.sh": script})
+        command = json.dumps(["sh", str(tmp_path / "agent.sh")])
+        write_files(home, {".config/kb/config.toml": f"[run]\ncommand = {command}\n{settings}"})
+
+    return write
+
+
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+    return state.strip()[:1] not in ("", "Z")
+
+
+def test_it_streams_the_agent_and_ends_with_its_notes(root, agent, tmp_path):
+    agent(f"""cat > {tmp_path}/prompt; printf 'working\\033[2J\\n'
+        until [ -e {tmp_path}/go ]; do sleep 0.05; done; kb note atlas "It is green" --source paint""")
+    with subprocess.Popen([*KB, "run", "reflect", "on $(colours)"], stdout=subprocess.PIPE, text=True) as run:
+        assert run.stdout.readline() == "working\ufffd[2J\n"
+        Wiki().note("boat", "Someone else's note")
+        assert "another `kb run`" in kb("run", "reflect", code=2).stderr
+        (tmp_path / "go").touch()
+        rest = run.stdout.read()
+    assert run.returncode == 0 and "0 commits and 1 note" in rest and "atlas.md: It is green" in rest
+    prompt = (tmp_path / "prompt").read_text()
+    assert "# Reflect" in prompt and "on $(colours)" in prompt and "only queue notes" in prompt
+    assert "reflect" in kb("status").stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "page append atlas --text x",
+        "page mv atlas maps --apply",
+        "raw add ./bin/kb",
+        "harvest --apply-all",
+        "inbox drop ID",
+        "record add a --set a=b",
+        "lint --update-baseline",
+        "eval add blue --expect atlas",
+        "setup codex --apply",
+        "run reflect --edits",
+        "context blue --manifest made.json",
+        "inbox sync --remote ./remote",
+        "usage --clear",
+    ],
+)
+def test_without_leave_it_only_queues_notes(root, agent, command):
+    note = Wiki().note("atlas", "It prints")
+    agent("env -i HOME=$HOME PATH=$PATH kb --json " + command.replace("ID", note.id))
+    heard = []
+    run = Wiki().run("refactor", report=heard.append)
+    assert (run.exit_code, json.loads(heard[-1])["refused"]) == (2, "run")
+    assert (git(root, "status", "-s"), run.commits, len(Wiki().inbox().notes)) == ("", [], 1)
+
+
+def test_with_leave_it_lists_its_own_commits_and_commits_what_is_left(root, agent):
+    write_files(root, {"mine.md": "Work in progress.\n"})
+    agent(
+        """cd $KB_WIKI; kb page append atlas --text Green.
+        GIT_COMMITTER_NAME=other git commit -q --allow-empty -m Others; echo Mine. > draft.md
+        touch .git/index.lock; kb page append boat --text Red.; rm .git/index.lock""",
+        "edits = true",
+    )
+    run = kb_json("run", "refactor")
+    assert [commit["subject"][:15] for commit in run["commits"]] == ["Edits of kb run", "Add to atlas.md"]
+    assert (
+        git(root, "status", "-s").split() == ["??", "draft.md", "??", "mine.md"]
+        and "atlas.md" in run["changed"]
+    )
+    assert "only queue notes" in kb("run", "refactor", "--no-edits", "--dry-run").stdout
+
+
+def test_an_edit_behind_its_back_is_named(root, agent):
+    agent("echo Red. >> $KB_WIKI/atlas.md")
+    assert "no leave to edit: atlas.md" in kb("run", "reflect").stdout
+
+
+def test_its_time_is_bounded_and_its_children_go_too(root, agent, tmp_path):
+    agent(
+        f"kb note atlas Half --source s; trap '' TERM; sleep 300 & echo $! > {tmp_path}/child; wait",
+        'time = "1h"',
+    )
+    run = kb_json("run", "fact-check", "--for", "10s", code=2)  # ample for the note on a busy machine
+    assert (run["exit_code"], len(run["notes"])) == (None, 1) and "stopped after 10s" in run["failure"]
+    until(lambda: not is_alive((tmp_path / "child").read_text().strip()))
+    assert "atlas.md" in Wiki().run("fact-check", dry_run=True).prompt  # so it is tried again
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 130), (signal.SIGKILL, -9)])
+def test_stopping_kb_stops_the_agent(root, agent, number, code):
+    agent("echo $$; sleep 300")
+    with subprocess.Popen([*KB, "run", "reflect"], stdout=subprocess.PIPE, text=True) as run:
+        pid = int(run.stdout.readline())
+        run.send_signal(number)
+    assert run.returncode == code and until(lambda: not is_alive(pid))
+
+
+def test_the_command_never_comes_from_the_wiki(root, agent, tmp_path):
+    write_files(
+        root, {"kb.toml": f'[run]\ncommand = ["touch", "{tmp_path}/ran"]\nagent = "codex"\nedits = true'}
+    )
+    assert "config.toml" in kb("run", "reflect", code=2).stderr and not (tmp_path / "ran").exists()
+    agent("pwd; ls -A")
+    folder, *files = kb("run", "reflect", cwd=root).stdout.splitlines()[:-1]
+    assert files == ["bin"] and not folder.startswith(str(root)) and not os.path.exists(folder)
+    assert not Wiki().run("reflect", dry_run=True).edits
+    assert "hits" in kb_json("run", "the", "tests") and "fact-check" in kb("run", "factcheck", code=2).stderr
+    assert "can be scheduled" in kb("setup", "run", "reflect", code=2).stderr
+
+
+def test_a_program_that_is_missing_or_fails_is_reported(root, agent, home):
+    agent("exit 3")
+    assert "exit code 3" in kb("run", "reflect", code=2).stderr and "failed" in kb("status").stdout
+    write_files(home, {".config/kb/config.toml": '[run]\ncommand = "no-such-agent --flag"'})
+    assert "cannot start `no-such-agent`" in kb("run", "reflect", code=2).stderr
+    write_files(home, {".config/kb/config.toml": '[run]\ncommand = ["echo", "{prompt}"]'})
+    assert "# Reflect" in kb("run", "reflect").stdout
+
+
+def test_a_fact_check_takes_the_most_used_stale_pages_once(root, agent):
+    write_files(root, {**{f"p{n}.md": stale_page(n) for n in range(5)}, "fresh.md": "Never stale.\n"})
+    agent("true")
+    for name in ("p4", "p4", "boat", "fresh"):
+        kb("get", name)
+
+    def given(run):
+        return [
+            line[2:].partition(":")[0]
+            for line in run.prompt.partition("# Input")[2].split("\n")
+            if line[:1] == "-"
+        ]
+
+    first, second, third = (Wiki().run("fact-check") for _ in range(3))
+    assert given(first)[:2] == ["p4.md", "sea/boat.md"] and first.waiting == 2
+    assert len({*given(first), *given(second)}) == 7 and not third.started
+
+
+def test_an_ingest_gets_what_waits_in_raw(root, agent):
+    agent("cat input/*")
+    assert "no agent was started" in kb("run", "ingest").stdout
+    Wiki().capture(b"The boat sank.\n", name="call.txt")
+    assert kb("run", "ingest").stdout.startswith("The boat sank.\n")
+    assert not Wiki().run("ingest").started and Wiki().run("ingest", edits=True).started
+
+
+def test_a_route_binds_the_agent(root, agent):
+    agent("kb list")
+    shown = kb("run", "reflect", "--route", "sea").stdout
+    assert "boat" in shown and "atlas" not in shown
+    assert "only a route" in kb("run", "reflect", "--public", code=2).stderr
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_each_preset_starts_its_program_with_the_playbook(root, name, tmp_path, monkeypatch):
+    """The programs are stand-ins, which print an event as Claude Code and Cursor do."""
+    parts = [
+        {"type": "text", "text": "Looking"},
+        {"type": "tool_use", "name": "Bash", "input": {"command": "kb stale"}},
+    ]
+    event = json.dumps({"type": "assistant", "message": {"content": parts}})
+    program = AGENTS[name].programs[-1]
+    write_files(
+        tmp_path / "bin", {program: f"#!/bin/sh\n{{ echo \"$@\"; cat; }} > {tmp_path}/given\necho '{event}'"}
+    )
+    (tmp_path / "bin" / program).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:/usr/bin:/bin")
+    heard = []
+    run = Wiki().run("reflect", agent=name, report=heard.append)
+    assert run.failure is None and (tmp_path / "given").read_text().count("# Reflect") == 1
+    assert heard == (["Looking", "$ kb stale"] if name in ("claude", "cursor") else [event])
+    assert not any(word in " ".join(run.command[:-1]) for word in ("danger", "yolo", "bypass", "--force"))
+
+
+def test_a_scheduled_run_works_from_a_bare_environment(root, home, schedulers, tmp_path, monkeypatch):
+    with pytest.raises(KbError, match="no agent is named"):
+        set_up("run", playbook="fact-check", manager="cron")
+    write_files(tmp_path, {"own/agent": '#!/bin/sh\nkb note atlas "It is green" --source night'})
+    (tmp_path / "own/agent").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{tmp_path}/own")
+    write_files(home, {".config/kb/config.toml": '[run]\ncommand = ["agent"]'})
+    kb("setup", "cron", "--apply")
+    kb("setup", "run", "fact-check", "--apply")
+    kb("setup", "run", "ingest", "--apply")
+    [line] = [
+        line for line in (schedulers / "crontab").read_text().splitlines() if line.endswith("run fact-check")
+    ]
+    assert line.startswith("10 3 * * * ")
+    subprocess.run(["sh", "-c", line.split(" ", 5)[5]], env={}, check=True, capture_output=True)
+    assert [note.text for note in Wiki().inbox().notes] == ["It is green"]
+    assert Wiki().doctor("setup").ok and set_up("run", playbook="ingest").steps == []
+    kb("setup", "run", "ingest", "--remove")
+    assert (schedulers / "crontab").read_text().count("begin") == 2
+    kb("setup", "--remove")
+    assert (schedulers / "crontab").read_text().strip() == ""
+
+
+@pytest.mark.parametrize(
+    ("manager", "pattern"), [("systemd", "kb-run-ingest-*.timer"), ("launchd", "kb.run-ingest.*.plist")]
+)
+def test_the_other_schedulers_take_a_run_too(root, agent, home, schedulers, manager, pattern):
+    agent("true")
+    kb("setup", "run", "ingest", "--with", manager, "--apply")
+    assert len(list(home.rglob(pattern))) == 1 and Wiki().doctor("setup").ok
+    assert "scheduled already" in kb("setup", "run", "ingest", "--with", "cron", code=2).stderr
+    kb("setup", "run", "ingest", "--remove")
+    assert list(home.rglob(pattern)) == []
