@@ -80,9 +80,11 @@ class Record:
         return f"{type(self).__name__}({fields})"
 
 
-def as_list(values: Texts) -> list[str]:
+def as_list(values: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None) -> list[str]:
     """An argument that may be one text or path, several, or none."""
-    return list(map(os.fspath, [values] if isinstance(values, (str, os.PathLike)) else values or ()))
+    return [
+        os.fspath(each) for each in ([values] if isinstance(values, (str, os.PathLike)) else values or ())
+    ]
 
 
 def plain(value: Any) -> Any:

@@ -6,59 +6,26 @@ import os
 
 import kb
 from kb.base.config import find_wiki
-from kb.base.data_folder import has_notes, lease_files, meaning_switch, switch_meaning
-from kb.errors import KbError, PageNotFound
+from kb.base.data_folder import lease_files
+from kb.errors import KbError
 from kb.index.cache import IndexCache
 from kb.index.state import Progress
 from kb.light_typing import Any, Callable, Iterable, Mapping, Self, T, TypeAlias
+from kb.lookups import Question, open_page, prompt_hints
 from kb.results import NoteKind, Texts, as_list
-from kb.search.view import Limit, View, routes_in
-from kb.upkeep.usage_log import EventKind, record
+from kb.search.view import Filters, Limit, View, routes_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from threading import Event
 
-    from kb.evaluation.results import Mode
     from kb.evaluation.scoring import Render
-    from kb.search.ranking import Ranking
-    from kb.search.several import Narrow, Part
+    from kb.search.several import Other
     from kb.write.change import EditAction
 
 File = str | os.PathLike[str]
 Ids = str | Iterable[str]
 Wikis: TypeAlias = "Wiki | File | Iterable[Wiki | File]"
-
-
-def _days(half_life: float | str | None) -> float | None:
-    if half_life is None:
-        return None
-    from kb.base.settings import half_life_days
-
-    return half_life_days(half_life)
-
-
-def _ranked(
-    parts: list[Part], is_joint: bool, text: str, n: int, deep: bool | None, half_life: float | None
-) -> tuple[Ranking, list[tuple[float, kb.Note]]]:
-    """With the pending notes that match."""
-    from kb.search.doubt import with_meaning
-    from kb.search.query import ParsedQuery
-    from kb.search.ranking import Ranking
-    from kb.search.retrieve import Source
-
-    if is_joint:  # even if a filter has left one wiki, since hits must name it
-        from kb.search.joint import joint_search
-
-        query, sources = joint_search([part[1:] for part in parts], text)
-    else:
-        query, sources = ParsedQuery(parts[0][1], text), [Source(*parts[0][1:])]
-    notes = []
-    if any(has_notes(source.reader.config) for source in sources):
-        from kb.notes.search import matching_notes
-
-        notes = matching_notes(query, sources)
-    return with_meaning([part[0] for part in parts], Ranking(query, sources, n, half_life), deep), notes
 
 
 class Wiki:
@@ -89,7 +56,7 @@ class Wiki:
         limit = Limit(allow=as_list(allow), deny=as_list(deny), public=public)
         routes = as_list(route) + routes_in(os.environ)
         self._view = View(IndexCache(config, progress), [limit], routes)
-        self._is_logged = logged
+        self._view.is_logged = logged
         if reuse:
             self._view.reuse(reuse._view)
 
@@ -133,28 +100,9 @@ class Wiki:
         `deep` forces or forbids meaning. Else it is used where the words leave doubt, if it is switched on.
         `also` and `all_wikis` search other wikis as one with this. A `Wiki` among them keeps its own limits.
         """
-        from kb.search.result import search_result
-
-        def narrow(reader: kb.Reader, folders: list[str]) -> tuple[kb.Reader, kb.Reader]:
-            within = reader
-            if public or type or tag or folders:
-                from kb.search.scope import filtered, visible
-
-                reader = visible(reader, public=public)
-                within = filtered(reader, type, tag, folders)
-            if where or links_to or since is not None:
-                from kb.search.listing import chosen_pages, only
-
-                within = only(within, chosen_pages(reader, within, where, since, links_to))
-            return reader, within
-
-        def run(parts: list[Part], is_joint: bool) -> kb.SearchResult:
-            ranking, notes = _ranked(parts, is_joint, query, n, deep, _days(half_life))
-            result = search_result(ranking, notes, explain, budget)
-            self._log_search("search", ranking, result.confidence)
-            return result
-
-        return self._read_with(also, all_wikis, run, narrow, as_list(folder))
+        filters = Filters(public, type, tag, folder, where, since, links_to)
+        question = Question(self._view, query, filters, deep, half_life, _others(also), all_wikis)
+        return question.search(n, explain, budget)
 
     def get(
         self,
@@ -169,40 +117,7 @@ class Wiki:
 
         A record's name is its id, or `LOG#ID`. Raises PageNotFound or AmbiguousName.
         """
-        from kb.search.excerpt import make_excerpt
-
-        def run(reader: kb.Reader) -> kb.Excerpt:
-            page, excerpt = make_excerpt(reader, name, section, lines, start, full)
-            if has_notes(self.config):
-                from kb.notes.filing import apart_from_handover, page_notes
-
-                excerpt.notes, excerpt.handover = apart_from_handover(page_notes(reader, page))
-            if lease_files(self.config):
-                from kb.notes.leases import list_leases
-
-                excerpt.lease = next((each for each in list_leases(reader) if each.path == page.path), None)
-            if (
-                page.repos
-                or page.review_every
-                or page.revisit
-                or self.config.settings["freshness.review_every"]
-            ):
-                from kb.upkeep.freshness.judge import page_staleness
-
-                excerpt.stale = page_staleness(self.config, page)
-            if excerpt.stale and excerpt.stale.commits and page.mentions:
-                from kb.upkeep.freshness.drift import find_drift
-
-                excerpt.stale.drift = find_drift(reader, [page])[page.path][0]
-            return excerpt
-
-        try:
-            excerpt = self._view.read(run)
-        except PageNotFound:
-            self._log(self.config, "get", name, [])
-            raise
-        self._log(self.config, "get", name, [excerpt.path])
-        return excerpt
+        return open_page(self._view, name, section, lines, start, full)
 
     def context(
         self,
@@ -216,28 +131,15 @@ class Wiki:
         all_wikis: bool = False,
     ) -> kb.Context:
         """The best sections of several pages, in at most `budget` tokens. The rest is as in `search`."""
-        from kb.search.context import PAGES_CONSIDERED, pack_context
-        from kb.upkeep.freshness.judge import page_staleness
-
-        def run(parts: list[Part], is_joint: bool) -> kb.Context:
-            ranking, notes = _ranked(parts, is_joint, query, PAGES_CONSIDERED, deep, _days(half_life))
-            context = pack_context(ranking, notes, budget, links, page_staleness)
-            self._log_search("context", ranking, context.confidence)
-            return context
-
-        return self._read_with(also, all_wikis, run, lambda reader, _: (reader, reader), [])
+        question = Question(self._view, query, Filters(), deep, half_life, _others(also), all_wikis)
+        return question.context(budget, links)
 
     def hints(self, prompt: str, *, session: str | None = None) -> kb.Hints:
         """Up to three pages that a prompt names or surely concerns, and mostly none. It never indexes.
 
         No page comes twice in one `session`.
         """
-        from kb.search.hints.choose import hints_for
-
-        found = hints_for(self._view.as_indexed(), prompt, session)
-        if found.hints:
-            self._log(self.config, "hint", "", [hint.path for hint in found.hints])
-        return found
+        return prompt_hints(self._view, prompt, session)
 
     def links(self, name: str, *, depth: int = 1) -> kb.PageLinks:
         """The pages within `depth` links out of a page and into it, and the links that lead nowhere."""
@@ -263,15 +165,10 @@ class Wiki:
 
         `where` is such as "status=active" or "due<today", `since` "7d" or a day, and `sort` "-updated".
         """
-        from kb.search.listing import chosen_pages, make_listing
-        from kb.search.scope import filtered, visible
+        from kb.search.listing import make_listing
 
-        def run(reader: kb.Reader) -> kb.Listing:
-            reader = visible(reader, public=public)
-            pages = chosen_pages(reader, filtered(reader, type, tag, folder), where, since, links_to)
-            return make_listing(reader, pages, sort, fields, n)
-
-        return self._view.read(run)
+        filters = Filters(public, type, tag, folder, where, since, links_to)
+        return self._view.read(lambda reader: make_listing(reader, filters, sort, fields, n))
 
     def sql(self, query: str | None = None, *, n: int = 1000) -> kb.Rows:
         """Up to `n` rows of one read-only SQLite query. Without a query, the tables."""
@@ -288,35 +185,6 @@ class Wiki:
         from kb.search.find import find_page
 
         return self._view.read(lambda reader: find_page(reader, name)[0].page)
-
-    def _read_with(
-        self,
-        also: Wikis,
-        all_wikis: bool,
-        work: Callable[[list[Part], bool], T],
-        narrow: Narrow,
-        folders: list[str],
-    ) -> T:
-        if not (also or all_wikis):
-            return self._view.read(lambda reader: work([(self._view, *narrow(reader, folders))], False))
-        from kb.search.several import read_together, views_with
-
-        given = [also] if isinstance(also, (Wiki, str, os.PathLike)) else also
-        others = [each._view if isinstance(each, Wiki) else each for each in given]
-        views = views_with(self._view, others, all_wikis)
-        return read_together(views, folders, narrow, lambda parts: work(parts, True))
-
-    def _log_search(self, kind: EventKind, ranking: Ranking, confidence: str) -> None:
-        """In the wiki that has the best page."""
-        home = ranking.pages[0].candidate.source if ranking.pages else ranking.sources[0]
-        paths = [page.path for page in ranking.pages if page.candidate.source is home]
-        self._log(home.reader.config, kind, ranking.query.text, paths, confidence)
-
-    def _log(
-        self, config: kb.Config, kind: EventKind, query: str, paths: list[str], confidence: str | None = None
-    ) -> None:
-        if self._is_logged:
-            record(config, kind, query, paths, confidence)
 
     # The index
 
@@ -349,35 +217,25 @@ class Wiki:
 
     def switch_meaning(self, on: bool) -> None:
         """For this user's lookups in this wiki. Switching on gets the model, but embeds nothing."""
-        if on:
-            self._view.deep_search()
-        switch_meaning(self.config, on)
+        from kb.search.meaning_switch import set_meaning
+
+        set_meaning(self._view, on)
 
     def update_vectors(self, *, only_if_used: bool = False) -> int | None:
         """Embed the passages that meaning lacks, and return how many there were. This switches it on.
 
         With `only_if_used` it does not, and returns None unless meaning is in use or `intake.deep` is set.
         """
-        from contextlib import suppress
+        from kb.search.meaning_switch import update_vectors
 
-        is_asked = not only_if_used or self.config.settings["intake.deep"]
-        choice = meaning_switch(self.config)
-        if not (
-            is_asked or (os.path.isdir(f"{self.config.cache_dir}/vectors") if choice is None else choice)
-        ):
-            return None
-        deep = self._view.deep_search(download=is_asked)
-        if not only_if_used:
-            with suppress(KbError):  # a sandbox may allow only the embedding
-                self.switch_meaning(True)
-        return self._view.read(lambda reader: deep.update(reader, self._view.cache.progress, tidy=True))
+        return update_vectors(self._view, only_if_used)
 
     def snapshot(self) -> Self:
         """The wiki as indexed now. Its lookups skip the freshness check and the log, which suits batches."""
         from copy import copy
 
         frozen = copy(self)
-        frozen._view, frozen._is_logged = self._view.snapshot(), False
+        frozen._view = self._view.snapshot()
         return frozen
 
     def reader(self, *, walk: bool = False) -> kb.Reader:
@@ -537,7 +395,7 @@ class Wiki:
         from kb.upkeep.intake import run_intake
 
         self._view.need_no_limits("run the intake")
-        return run_intake(self._view, self.recover, lambda: self.update_vectors(only_if_used=True))
+        return run_intake(self._view, self.recover)
 
     def run(
         self,
@@ -575,17 +433,12 @@ class Wiki:
         return self._view.read(lambda reader: make_usage(reader, self.snapshot().search, start))
 
     def accept_proposals(self, ids: Ids, *, since: str | None = None) -> list[kb.Proposal]:
-        """Add these of `usage`'s aliases, as one commit, and its lookups to the tuning set."""
+        """Add these of `usage`'s proposed lookups to the tuning set."""
         from kb.upkeep.usage import pick_proposals
 
         picked = pick_proposals(self.usage(since=since), ids)
-        if aliases := [each for each in picked if each.kind == "alias"]:
-            self.edit(
-                kb.PageEdit(action="set", name=each.path, key="aliases", value=[each.query], add=True)
-                for each in aliases
-            )
-        for lookup in (each for each in picked if each.kind == "lookup"):
-            self.add_lookup(lookup.query, lookup.path, kind="usage")
+        for proposal in picked:
+            self.add_lookup(proposal.query, proposal.path, kind="usage")
         return picked
 
     def clear_usage(self) -> None:
@@ -723,17 +576,10 @@ class Wiki:
 
     def history(self, name: str | None = None, *, n: int = 10, since: str | None = None) -> kb.History:
         """The last `n` commits that changed a page, or any page. With `since`, also the pages changed."""
-        from kb.pages.dates import moment_of
-        from kb.pages.history import changed_since, read_history
+        from kb.pages.history import history_of
 
         self._view.need_no_limits("show history")
-        page, moment = None if name is None else self.page(name), 0 if since is None else moment_of(since)
-        history = read_history(self.config, page.path if page else None, n, moment)
-        if since is not None:
-            history.pages = [
-                p.path for p in changed_since(self.config, [page] if page else self.pages(), moment)
-            ]
-        return history
+        return history_of(self.config, None if name is None else self.page(name), self.pages, n, since)
 
     def capture(
         self, source: File | bytes, *, name: str | None = None, origin: str | None = None, force: bool = False
@@ -827,28 +673,22 @@ class Wiki:
         `deep` is as in `search`, and `meaning` scores as if that were switched on.
         `save` is a file for this run's ranks, `compare` such a file from before, and `trec` a folder.
         """
-        from kb.evaluation.harness import Harness
+        from kb.evaluation.harness import Harness, settle_mode
         from kb.search.layout import render_hits
-
-        files = [sets] if isinstance(sets, (str, os.PathLike)) else list(sets)
-        outputs = [
-            os.path.join(self.config.cwd or "", each) if each else None for each in (compare, save, trec)
-        ]
 
         def run(_: object) -> kb.Evaluation:
             wiki = self.snapshot()
-            wiki._view.assumes_meaning = meaning
-            mode: Mode = "deep" if deep else "meaning" if deep is None and wiki.uses_meaning else "words"
-            if mode == "meaning":  # else the figures would depend on what happens to be embedded
-                wiki._view.deep_search(download=meaning).update(wiki.reader(), self._view.cache.progress)
-            harness = Harness(
-                wiki.reader(), lambda query, n: wiki.search(query, n, deep=deep), render or render_hits, mode
-            )
-            harness.baselines, harness.progress = baselines, self._view.cache.progress
-            if context:
-                harness.load_context = lambda query, budget: wiki.context(query, budget=budget, deep=deep)
-            return harness.evaluate(files, *outputs)
+            return Harness(
+                mode=settle_mode(wiki._view, deep, meaning),
+                reader=wiki.reader(),
+                search=lambda query, n: wiki.search(query, n, deep=deep),
+                render=render or render_hits,
+                load_context=(lambda query, n: wiki.context(query, budget=n, deep=deep)) if context else None,
+                baselines=baselines,
+                progress=self._view.cache.progress,
+            ).evaluate(files, compare, save, trec)
 
+        files = as_list(sets)
         return self._view.read(run)
 
     def add_lookup(
@@ -875,3 +715,8 @@ class Wiki:
         from kb.upkeep.doctor import diagnose
 
         return diagnose(self._view, only, partial(check_retrieval, self.config, self.evaluate), check_wiring)
+
+
+def _others(also: Wikis) -> list[Other]:
+    given = [also] if isinstance(also, (Wiki, str, os.PathLike)) else also
+    return [each._view if isinstance(each, Wiki) else each for each in given]

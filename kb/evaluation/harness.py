@@ -17,26 +17,32 @@ from kb.evaluation.scoring import Outcome, Render, Search, answerable, report_se
 from kb.evaluation.sets import LookupSet, find_set, load_set, overlap_warnings, own_set
 from kb.index.reader import Reader
 from kb.index.state import Progress
+from kb.search.view import View
+
+
+def settle_mode(view: View, deep: bool | None, meaning: bool) -> Mode:
+    """For a snapshot. Meaning embeds all first, or the figures would depend on what happens to be there."""
+    view.assumes_meaning = meaning
+    if deep is None and view.uses_meaning():
+        view.deep_search(download=meaning).update(view.reader(), view.cache.progress)
+        return "meaning"
+    return "deep" if deep else "words"
 
 
 @dataclass
 class Harness:
     reader: Reader
+    mode: Mode
     search: Search
     render: Render
-    mode: Mode = "words"
-    load_context: LoadContext | None = None
-    baselines: bool = False
-    progress: Progress | None = None
+    load_context: LoadContext | None
+    baselines: bool
+    progress: Progress | None
 
-    def evaluate(
-        self,
-        files: Sequence[str | os.PathLike[str]],
-        compare: str | None = None,
-        save: str | None = None,
-        trec: str | None = None,
-    ) -> Evaluation:
+    def evaluate(self, files: list[str], *paths: str | os.PathLike[str] | None) -> Evaluation:
+        """`paths` are the run to compare with, the file to save this one in, and a folder for TREC files."""
         config = self.reader.config
+        compare, save, trec = (os.path.join(config.cwd or "", each) if each else None for each in paths)
         sets = _load_sets(config, files)
         if not self.reader.state.pages:
             raise KbError(f"the index is empty: there are no pages in {config.pages}. Check --wiki")

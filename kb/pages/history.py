@@ -2,12 +2,14 @@
 
 import os
 import shlex
+from collections.abc import Callable
 from contextlib import suppress
 
 from kb.base.config import Config
 from kb.base.git import run_git
 from kb.base.places import checkout_of, is_under
 from kb.errors import KbError, Refused
+from kb.pages.dates import moment_of
 from kb.results import Page, Record
 
 TRAILER = "Made-with: kb"  # in each commit that kb makes
@@ -46,6 +48,17 @@ def wiki_repo(config: Config) -> str | None:
     if found.code and (is_own or "not a git repository" not in found.errors):
         raise Refused("git", f"git cannot use {top}: {found.cause}")
     return top if is_own or run_git(config.root, "ls-files", "--", ".").data else None
+
+
+def history_of(
+    config: Config, page: Page | None, all_pages: Callable[[], list[Page]], limit: int, since: str | None
+) -> History:
+    """Of one page, or of the wiki. With `since`, it also lists the pages that changed."""
+    moment = 0 if since is None else moment_of(since)
+    history = read_history(config, page.path if page else None, limit, moment)
+    if since is not None:
+        history.pages = [each.path for each in changed_since(config, [page] if page else all_pages(), moment)]
+    return history
 
 
 def read_history(

@@ -4,14 +4,19 @@ import operator
 import re
 from decimal import Decimal
 
+from tantivy import Occur
+
 from kb.base.clock import local_day
 from kb.base.names import bare_name, caseless
 from kb.errors import KbError
+from kb.index import schema
 from kb.index.reader import Reader
-from kb.pages.dates import day_or_none
+from kb.pages.dates import day_or_none, moment_of
+from kb.pages.history import changed_since
 from kb.pages.key_lines import normal_key
 from kb.results import Page
-from kb.search.links import LinkResolver
+from kb.search.find import find_page
+from kb.search.links import LinkResolver, backlinks
 from kb.search.resolve import best_matches
 
 Value = str | bool | list[str] | None
@@ -80,3 +85,19 @@ class Condition:
             self._resolver.resolve(page.path, "wiki", bare_name(text).partition("#")[0]) if is_link else None
         )
         return bool(linked and linked.path in self._named and text[0] != "#")
+
+
+def meeting(
+    reader: Reader, within: Reader, where: list[str], since: str | None, links_to: list[str]
+) -> Reader:
+    """The pages of `within` that meet every filter. Names are looked up in all of `reader`."""
+    conditions = [Condition(reader, written) for written in where]
+    moment = None if since is None else moment_of(since)
+    pages = [page for page in within.pages() if all(condition.holds(page) for condition in conditions)]
+    for name in links_to:
+        linking = {source.path for source, _ in backlinks(reader, find_page(reader, name)[0].page)}
+        pages = [page for page in pages if page.path in linking]
+    if moment is not None:
+        pages = changed_since(reader.config, pages, moment)
+    keys = ("id:" + schema.exact_term(page.path) for page in pages)
+    return within.restricted([(Occur.Must, within.any_key(keys))])

@@ -1,18 +1,12 @@
-"""Choosing, sorting and showing pages."""
+"""`kb list`: the pages that filters leave, sorted and with the chosen fields."""
 
 from typing import Any
 
-from tantivy import Occur
-
 from kb.errors import KbError
-from kb.index import schema
 from kb.index.reader import Reader
-from kb.pages.dates import moment_of
-from kb.pages.history import changed_since
 from kb.results import Page, Record, Texts, as_list, page_info
-from kb.search.field_filters import Condition, order_of, texts_of, value_of
-from kb.search.find import find_page
-from kb.search.links import backlinks
+from kb.search.field_filters import order_of, texts_of, value_of
+from kb.search.view import Filters
 
 
 class Listing(Record):
@@ -20,28 +14,10 @@ class Listing(Record):
     pages: list[dict[str, Any]]  # each has `path`, then the chosen fields or else a hit's first eight
 
 
-def chosen_pages(
-    reader: Reader, within: Reader, where: Texts, since: str | None, links_to: Texts
-) -> list[Page]:
-    """Those of `within` that meet every filter, by path. Names are looked up in all of `reader`."""
-    conditions = [Condition(reader, written) for written in as_list(where)]
-    moment = None if since is None else moment_of(since)
-    pages = [page for page in within.pages() if all(condition.holds(page) for condition in conditions)]
-    for name in as_list(links_to):
-        linking = {source.path for source, _ in backlinks(reader, find_page(reader, name)[0].page)}
-        pages = [page for page in pages if page.path in linking]
-    return pages if moment is None else changed_since(reader.config, pages, moment)
-
-
-def only(reader: Reader, pages: list[Page]) -> Reader:
-    return reader.restricted(
-        [(Occur.Must, reader.any_key("id:" + schema.exact_term(page.path) for page in pages))]
-    )
-
-
-def make_listing(reader: Reader, pages: list[Page], sort: Texts, fields: Texts, limit: int) -> Listing:
+def make_listing(reader: Reader, filters: Filters, sort: Texts, fields: Texts, limit: int) -> Listing:
     if limit < 0:
         raise KbError("-n must be 0 or more")
+    pages = filters.narrow(reader)[1].pages()
     for key in reversed(_keys(sort)):
         pages = _sorted(pages, key.removeprefix("-"), key.startswith("-"))
 

@@ -10,14 +10,13 @@ from kb.index.cache import IndexCache
 from kb.index.reader import Reader
 from kb.light_typing import Callable, T
 from kb.search.scope import find_folder
-from kb.search.view import Limit, View
+from kb.search.view import Filters, Limit, View
 
-# From a wiki's reader and the folders to search in: all that the caller sees, and what the filters leave.
-Narrow = Callable[[Reader, list[str]], tuple[Reader, Reader]]
-Part = tuple[View, Reader, Reader]
+Other = View | str | os.PathLike[str]
+Part = tuple[View, Reader, Reader]  # with all that the caller sees, and what the filters leave
 
 
-def views_with(own: View, also: list["View | str | os.PathLike[str]"], all_wikis: bool) -> list[View]:
+def views_with(own: View, also: list[Other], all_wikis: bool) -> list[View]:
     """A view keeps its limits. A wiki that is only named gets the caller's, for the folders that it has."""
     first = own.current_cache().config
     given = {view.cache.config.root: view for view in also if isinstance(view, View)}
@@ -53,9 +52,7 @@ def _own_folders(config: Config, folders: list[str], everywhere: list[Config]) -
     ]
 
 
-def read_together(
-    views: list[View], folders: list[str], narrow: Narrow, work: Callable[[list[Part]], T]
-) -> T:
+def read_together(views: list[View], filters: Filters, work: Callable[[list[Part]], T]) -> T:
     """As `View.read`. A wiki that lacks the folders, or a page that a filter names, is left out."""
     configs = [view.cache.config for view in views]
 
@@ -65,8 +62,8 @@ def read_together(
         parts, missing = [], []
         for view, reader in zip(views, readers, strict=True):
             try:
-                if (own := _own_folders(reader.config, folders, configs)) or not folders:
-                    parts.append((view, *narrow(reader, own)))
+                if (own := _own_folders(reader.config, filters.folders, configs)) or not filters.folders:
+                    parts.append((view, *filters.narrow(reader, own)))
             except PageNotFound as error:
                 missing.append(error)
         if not parts:

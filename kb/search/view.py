@@ -8,7 +8,7 @@ from kb.errors import IndexBehind, IndexDamaged, KbError
 from kb.index.cache import IndexCache
 from kb.index.reader import Reader
 from kb.light_typing import Callable, Mapping, Sequence, T
-from kb.results import Record
+from kb.results import Record, Texts, as_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +29,38 @@ class Limit(Record):
         return bool(self.allow or self.deny or self.public)
 
 
+class Filters:
+    """What one search or list asks for, within its caller's limits."""
+
+    def __init__(
+        self,
+        public: bool = False,
+        types: Texts = None,
+        tags: Texts = None,
+        folders: Texts = None,
+        where: Texts = None,
+        since: str | None = None,
+        links_to: Texts = None,
+    ) -> None:
+        self.public, self.since = public, since
+        self.types, self.tags, self.folders = as_list(types), as_list(tags), as_list(folders)
+        self.where, self.links_to = as_list(where), as_list(links_to)
+
+    def narrow(self, reader: Reader, folders: list[str] | None = None) -> tuple[Reader, Reader]:
+        """All that the caller sees, and what the filters leave of it. `folders` replace its own."""
+        within, folders = reader, self.folders if folders is None else folders
+        if self.public or self.types or self.tags or folders:
+            from kb.search.scope import filtered, visible
+
+            reader = visible(reader, public=self.public)
+            within = filtered(reader, self.types, self.tags, folders)
+        if self.where or self.links_to or self.since is not None:
+            from kb.search.field_filters import meeting
+
+            within = meeting(reader, within, self.where, self.since, self.links_to)
+        return reader, within
+
+
 def routes_in(environ: Mapping[str, str]) -> list[str]:
     return list(filter(None, map(str.strip, environ.get("KB_ROUTE", "").split(","))))
 
@@ -47,6 +79,7 @@ class View:
         self._own_limits = [limit for limit in limits if limit.narrows()]
         self.routes = list(dict.fromkeys(routes))
         self.assumes_meaning = False  # even if the user has not switched it on
+        self.is_logged = False  # whether its lookups count in `kb usage`
         self._frozen: Reader | None = None
         self._deep: DeepSearch | None = None
 

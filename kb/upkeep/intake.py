@@ -20,6 +20,7 @@ from kb.notes.exchange import Exchange
 from kb.notes.inbox import adopt_earlier_notes
 from kb.notes.sync import left_out, named_remote, sync_notes
 from kb.results import IndexReport, Record
+from kb.search.meaning_switch import update_vectors
 from kb.search.view import View
 from kb.upkeep.card import make_card, written_card_is_public
 from kb.upkeep.folder_indexes import FolderIndexes, refresh_folder_indexes
@@ -46,7 +47,7 @@ class LastIntake(Record):
     warnings: Sequence[str] = ()
 
 
-def run_intake(view: View, recover: Callable[[], object], embed: Callable[[], int | None]) -> Intake:
+def run_intake(view: View, recover: Callable[[], object]) -> Intake:
     """A step that fails is listed in `failures`, and the others still run."""
     config = view.current_cache().config
     result = Intake(warnings=[], failures=[])
@@ -84,7 +85,7 @@ def run_intake(view: View, recover: Callable[[], object], embed: Callable[[], in
             vendor_rules()
             view.read(find_stale)
         with step():
-            result.embedded = embed()
+            result.embedded = update_vectors(view, only_if_used=True)
         with step():
             record = {"version": FORMAT_VERSION, "finished": local_time()}
             record |= {key: list(map(well_formed, getattr(result, key))) for key in ("failures", "warnings")}

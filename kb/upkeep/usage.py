@@ -14,13 +14,11 @@ from kb.base.names import caseless
 from kb.errors import NoAnswer
 from kb.evaluation.sets import load_set, own_set
 from kb.index.reader import Reader
-from kb.results import Page, Record, SearchResult, Texts, as_list
-from kb.search.resolve import locate
+from kb.results import Record, SearchResult, Texts, as_list
 from kb.upkeep.usage_events import Event, read_events
 from kb.upkeep.usage_log import is_on, log_files
 
 _MOST_LISTED = 100
-_LONGEST_ALIAS = 3  # words
 
 
 class PageUse(Record):
@@ -47,8 +45,10 @@ class Detour(Record):
 
 
 class Proposal(Record):
+    """A detour that could be a lookup in the tuning set."""
+
     id: str
-    kind: Literal["alias", "lookup"]  # the query as a name of the page, or as a lookup in the tuning set
+    kind: Literal["lookup"]
     query: str
     path: str
     private: bool
@@ -90,7 +90,7 @@ def make_usage(reader: Reader, search: Search, since: float) -> Usage:
     detours = [detour for same in asked if (detour := _detour(same)) and detour.opened in paths][
         :_MOST_LISTED
     ]
-    proposals = _proposals(reader, search, detours)
+    proposals = _proposals(reader, detours)
     for detour in detours:
         detour.query = redacted(detour.query)
     return Usage(
@@ -152,27 +152,19 @@ def _detour(same: list[Event]) -> Detour | None:
     return Detour(query=query, first=next(iter(last.paths), None), opened=page, count=len(detours))
 
 
-def _proposals(reader: Reader, search: Search, detours: list[Detour]) -> list[Proposal]:
+def _proposals(reader: Reader, detours: list[Detour]) -> list[Proposal]:
     """None that the wiki has taken already."""
     file = own_set(reader.config, "tuning")
     lookups = load_set(reader.config, file).lookups if detours and os.path.isfile(file) else []
     known, proposals = {_plain(lookup.query) for lookup in lookups}, []
     for detour in detours:
         query, page = detour.query, reader.page_at(detour.opened)
-        if not page or credential_in(query) or query.endswith("…"):
-            continue
-        could_be_name = len(query.split()) <= _LONGEST_ALIAS and {*"/#?"}.isdisjoint(query)
-        is_free = could_be_name and not page.generated and not locate(reader, query)[0]
-        if is_free and (not detour.first or [hit.path for hit in search(query)][:1] != [page.path]):
-            proposals.append(_proposal("alias", query, page))
-        if _plain(query) not in known:
-            proposals.append(_proposal("lookup", query, page))
+        if page and _plain(query) not in known and not credential_in(query) and not query.endswith("…"):
+            id = blake2b(ascii(("lookup", _plain(query), page.path)).encode(), digest_size=4).hexdigest()
+            proposals.append(
+                Proposal(id=id, kind="lookup", query=query, path=page.path, private=page.private)
+            )
     return proposals
-
-
-def _proposal(kind: Literal["alias", "lookup"], query: str, page: Page) -> Proposal:
-    id = blake2b(ascii((kind, _plain(query), page.path)).encode(), digest_size=4).hexdigest()
-    return Proposal(id=id, kind=kind, query=query, path=page.path, private=page.private)
 
 
 def pick_proposals(usage: Usage, ids: Texts) -> list[Proposal]:

@@ -44,7 +44,7 @@ def test_a_gap_is_asked_twice_and_closes_when_a_page_answers(root):
     assert Wiki().usage().gaps == []
 
 
-def test_a_detour_becomes_an_alias_and_a_lookup_only_once_accepted():
+def test_a_detour_becomes_a_lookup_once_accepted_and_never_an_alias():
     for _ in range(3):
         assert paths(Wiki(logged=True).search("dinghy")) == ["harbour.md"]
         Wiki(logged=True).get("boat")
@@ -52,11 +52,12 @@ def test_a_detour_becomes_an_alias_and_a_lookup_only_once_accepted():
     assert [(each.query, each.first, each.opened) for each in usage.detours] == [
         ("dinghy", "harbour.md", "boat.md")
     ]
-    assert [each.kind for each in usage.proposals] == ["alias", "lookup"]
+    assert [each.kind for each in usage.proposals] == ["lookup"]
     kb("usage", "--accept", usage.proposals[0].id, "00000000", code=1)
-    assert not Wiki().page("boat").aliases
+    assert Wiki().usage().proposals == usage.proposals
     kb("usage", "--accept", *(each.id for each in usage.proposals))
-    assert Wiki().evaluate().sets[0].scores.top1.value == 1
+    assert not Wiki().page("boat").aliases
+    assert [miss.query for miss in Wiki().evaluate().sets[0].misses] == ["dinghy"]
     usage = Wiki().usage()
     assert usage.proposals == [] and usage.lookups == 6
 

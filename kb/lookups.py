@@ -1,0 +1,153 @@
+"""One lookup from start to end: its pages, what notes, leases and repos add to them, and its log entry."""
+
+from __future__ import annotations
+
+from kb.base.data_folder import has_notes, lease_files
+from kb.errors import PageNotFound
+from kb.light_typing import Callable, T
+from kb.search.view import Filters, View
+from kb.upkeep.usage_log import EventKind, record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb.index.reader import Reader
+    from kb.results import Excerpt, Hints, Note, Page, SearchResult
+    from kb.search.context import Context
+    from kb.search.ranking import Ranking
+    from kb.search.several import Other, Part
+
+    Notes = list[tuple[float, Note]]
+
+
+class Question:
+    """A query with all that decides its ranking. `others` are further wikis to search."""
+
+    def __init__(
+        self,
+        view: View,
+        text: str,
+        filters: Filters,
+        deep: bool | None = None,
+        half_life: float | str | None = None,
+        others: list[Other] | None = None,
+        all_wikis: bool = False,
+    ) -> None:
+        self._view, self._text, self._filters, self._deep = view, text, filters, deep
+        self._others, self._all_wikis = others or [], all_wikis
+        self._is_joint = bool(others or all_wikis)  # even if a filter leaves one wiki: hits must name it
+        self._half_life = None
+        if half_life is not None:
+            from kb.base.settings import half_life_days
+
+            self._half_life = half_life_days(half_life)
+
+    def search(self, n: int, explain: bool = False, budget: int | None = None) -> SearchResult:
+        from kb.search.result import search_result
+
+        def answer(parts: list[Part]) -> SearchResult:
+            ranking, notes = self._ranked(parts, n)
+            result = search_result(ranking, notes, explain, budget)
+            self._log("search", ranking, result.confidence)
+            return result
+
+        return self._read(answer)
+
+    def context(self, budget: int, links: bool = True) -> Context:
+        from kb.search.context import PAGES_CONSIDERED, pack_context
+        from kb.upkeep.freshness.judge import page_staleness
+
+        def answer(parts: list[Part]) -> Context:
+            ranking, notes = self._ranked(parts, PAGES_CONSIDERED)
+            context = pack_context(ranking, notes, budget, links, page_staleness)
+            self._log("context", ranking, context.confidence)
+            return context
+
+        return self._read(answer)
+
+    def _read(self, answer: Callable[[list[Part]], T]) -> T:
+        view, filters = self._view, self._filters
+        if not self._is_joint:
+            return view.read(lambda reader: answer([(view, *filters.narrow(reader))]))
+        from kb.search.several import read_together, views_with
+
+        return read_together(views_with(view, self._others, self._all_wikis), filters, answer)
+
+    def _ranked(self, parts: list[Part], n: int) -> tuple[Ranking, Notes]:
+        """With the pending notes that match."""
+        from kb.search.doubt import with_meaning
+        from kb.search.query import ParsedQuery
+        from kb.search.ranking import Ranking
+        from kb.search.retrieve import Source
+
+        views, readers = [part[0] for part in parts], [part[1:] for part in parts]
+        if self._is_joint:
+            from kb.search.joint import joint_search
+
+            query, sources = joint_search(readers, self._text)
+        else:
+            query, sources = ParsedQuery(readers[0][0], self._text), [Source(*readers[0])]
+        notes = []
+        if any(has_notes(source.reader.config) for source in sources):
+            from kb.notes.search import matching_notes
+
+            notes = matching_notes(query, sources)
+        return with_meaning(views, Ranking(query, sources, n, self._half_life), self._deep), notes
+
+    def _log(self, kind: EventKind, ranking: Ranking, confidence: str) -> None:
+        """In the wiki that has the best page."""
+        if self._view.is_logged:
+            home = ranking.pages[0].candidate.source if ranking.pages else ranking.sources[0]
+            paths = [page.path for page in ranking.pages if page.candidate.source is home]
+            record(home.reader.config, kind, ranking.query.text, paths, confidence)
+
+
+def open_page(
+    view: View, name: str, section: str | None, lines: int | None, start: int | None, full: bool
+) -> Excerpt:
+    from kb.search.excerpt import make_excerpt
+
+    try:
+        excerpt = view.read(
+            lambda reader: _annotated(reader, *make_excerpt(reader, name, section, lines, start, full))
+        )
+    except PageNotFound:
+        _log(view, "get", name, [])
+        raise
+    _log(view, "get", name, [excerpt.path])
+    return excerpt
+
+
+def _annotated(reader: Reader, page: Page, excerpt: Excerpt) -> Excerpt:
+    """Each part is imported only for a page that can need it."""
+    config = reader.config
+    if has_notes(config):
+        from kb.notes.filing import apart_from_handover, page_notes
+
+        excerpt.notes, excerpt.handover = apart_from_handover(page_notes(reader, page))
+    if lease_files(config):
+        from kb.notes.leases import list_leases
+
+        excerpt.lease = next((each for each in list_leases(reader) if each.path == page.path), None)
+    if page.repos or page.review_every or page.revisit or config.settings["freshness.review_every"]:
+        from kb.upkeep.freshness.judge import page_staleness
+
+        excerpt.stale = page_staleness(config, page)
+    if excerpt.stale and excerpt.stale.commits and page.mentions:
+        from kb.upkeep.freshness.drift import find_drift
+
+        excerpt.stale.drift = find_drift(reader, [page])[page.path][0]
+    return excerpt
+
+
+def prompt_hints(view: View, prompt: str, session: str | None) -> Hints:
+    from kb.search.hints.choose import hints_for
+
+    found = hints_for(view.as_indexed(), prompt, session)
+    if found.hints:
+        _log(view, "hint", "", [hint.path for hint in found.hints])
+    return found
+
+
+def _log(view: View, kind: EventKind, query: str, paths: list[str]) -> None:
+    if view.is_logged:
+        record(view.cache.config, kind, query, paths)
