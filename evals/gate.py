@@ -13,15 +13,18 @@ from pathlib import Path
 
 from kb import KbError, Wiki
 from kb.base.json_file import write_file
-from kb.evaluation.gate import ANSWER_BARS, BLIND_BARS, describe, rate_shortfalls, shortfalls
-from kb.evaluation.metrics import Rate, hint_rates, pool
+from kb.evaluation.gate import MIN_TOP5, describe
+from kb.evaluation.metrics import Rate
 from kb.evaluation.results import MODES, SetReport
-from kb.evaluation.scoring import pool_answers
 from kb.evaluation.sets import FORMAT_VERSION, parse_lookups, read_json
+
+from totals import hint_rates, pool, pool_answers, shortfalls
 
 EVALS = Path(__file__).resolve().parent
 RECORDED = EVALS / "recorded.json"
 GROUPS = {"example": ["example"], "garden+hugo": ["garden", "hugo"], "blind": ["hugo", "runbooks"]}
+ANSWER_BARS = {"answered": 0.75, "flagged": 0.5, "false_alarms": 0.2}
+BLIND_BARS = {"usable": 0.6, "flagged": 0.5, "false_alarms": 0.2}  # for questions asked with no page in view
 HINT_BARS = {"silent": 0.97, "right": 0.75}
 
 
@@ -77,7 +80,9 @@ def run(groups: list[str], corpora: Path, record: bool, meaning: bool) -> bool:
     passed = True
     for group in groups:
         scores = pool([report.scores for report in measure(group, corpora, False, meaning)])
-        reasons = shortfalls(scores.top5, None if record else top5[group])
+        reasons = shortfalls(
+            {"top-5": scores.top5}, {"top-5": MIN_TOP5}, {} if record else {"top-5": top5[group]}
+        )
         passed &= verdict(group, f"{describe(scores.top5)}, top-1 {scores.top1.value:.1%}", reasons)
         top5[group] = round(scores.top5.value, 8)
 
@@ -86,14 +91,14 @@ def run(groups: list[str], corpora: Path, record: bool, meaning: bool) -> bool:
             raise KbError(f"a question set of {group} gives no `answer`")
         pooled, bars = pool_answers(found), BLIND_BARS if group == "blind" else ANSWER_BARS
         rates = {name: each for name in bars if (each := getattr(pooled, name))}
-        reasons = rate_shortfalls(rates, bars, {} if record else answers[group])
+        reasons = shortfalls(rates, bars, {} if record else answers[group])
         passed &= verdict(group, described(rates), reasons)
         answers[group] = rounded(rates)
 
         if not meaning and group != "blind":  # hints never load the model
             name, hints = GROUPS[group][0], saved.setdefault("hints", {})
             rates = measure_hints(name, corpora)
-            reasons = rate_shortfalls(rates, HINT_BARS, {} if record else hints.get(name, {}))
+            reasons = shortfalls(rates, HINT_BARS, {} if record else hints.get(name, {}))
             passed &= verdict(name, f"hints: {described(rates)}", reasons)
             hints[name] = rounded(rates)
     if record and passed:

@@ -11,11 +11,11 @@ from typing import Any
 from kb import KbError, Wiki
 from kb.cli.caller import Caller
 from kb.evaluation.baselines import UNMEASURED
-from kb.evaluation.metrics import pool, pool_rates
 from kb.evaluation.results import SetReport
-from kb.evaluation.scoring import pool_answers
 from kb.render.evaluation import ANSWER_COLUMNS, SCORE_COLUMNS, answer_cells, percent, score_cells, table
 from kb.results import plain
+
+from totals import pool, pool_answers, pool_rates
 
 EVALS = Path(__file__).resolve().parent
 POOLED = ("tuning", "tuning-2", "heldout")  # garden's and hugo's lookups together

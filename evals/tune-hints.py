@@ -22,10 +22,11 @@ from zlib import crc32
 import numpy as np
 
 from kb import Page, Wiki
-from kb.evaluation.metrics import hint_rates
 from kb.evaluation.sets import Lookup, parse_lookups, read_json
 from kb.search.hints.everyday import TABLE_FILE, Rarity, plain_words
 from kb.search.hints.evidence import LEAST_ODDS, Prompt, likeliest
+
+from totals import hint_rates
 
 EVALS = Path(__file__).resolve().parent
 SETS = {
@@ -109,8 +110,8 @@ def all_rows(corpora: Path) -> list[Row]:
 
 def fit(rows: list[Row], names: list[str]) -> dict[str, tuple[float, float]]:
     """A wrong page beside the right one costs less than a hint on an ordinary prompt."""
-    pages = [(row.lookup.expect, page.path, signs) for row in rows for page, signs in row.weighed]
-    signs = np.array(
+    pages = [(row.lookup.expect, page.path, clues) for row in rows for page, clues in row.weighed]
+    clues = np.array(
         [
             [own.get(name, 0.0) * (is_named == ("own name" in own)) for name in names for is_named in (0, 1)]
             for _, _, own in pages
@@ -118,11 +119,11 @@ def fit(rows: list[Row], names: list[str]) -> dict[str, tuple[float, float]]:
     )
     right = np.array([path in expect for expect, path, _ in pages], float)
     cost = np.array([0.3 if expect and path not in expect else 1.0 for expect, path, _ in pages])
-    weights, ridge = np.zeros(signs.shape[1]), 0.03
+    weights, ridge = np.zeros(clues.shape[1]), 0.03
     for _ in range(15):
-        chance = 1 / (1 + np.exp(-signs @ weights))
-        curvature = (signs.T * (cost * chance * (1 - chance))) @ signs + ridge * np.eye(len(weights))
-        weights -= np.linalg.solve(curvature, signs.T @ (cost * (chance - right)) + ridge * weights)
+        chance = 1 / (1 + np.exp(-clues @ weights))
+        curvature = (clues.T * (cost * chance * (1 - chance))) @ clues + ridge * np.eye(len(weights))
+        weights -= np.linalg.solve(curvature, clues.T @ (cost * (chance - right)) + ridge * weights)
     return {name: (pair[0], pair[1]) for name, pair in zip(names, weights.reshape(-1, 2), strict=True)}
 
 
@@ -153,7 +154,7 @@ def main() -> None:
         Path(TABLE_FILE).write_bytes(word_table())
         return
     rows = all_rows(options.corpora)
-    names = list(dict.fromkeys(name for row in rows for _, signs in row.weighed for name in signs))
+    names = list(dict.fromkeys(name for row in rows for _, clues in row.weighed for name in clues))
     report(rows, names)
     for name, pair in fit(rows, names).items():
         print(f'    "{name}": ({pair[0] + 0:.2f}, {pair[1]:.2f}),')

@@ -13,13 +13,14 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from tuning import EVALS, Corpus, chances, find_corpora, fit_choices, outcome_of
 
 from kb.evaluation.sets import comparable
 from kb.search.confidence import HIGH, LOW, clues_of
 from kb.search.ranking import Ranking
 from kb.search.result import SHOWN
 from kb.search.weights import WEIGHTS, Weights
+
+from tuning import EVALS, Corpus, chances, find_corpora, fit_choices, outcome_of
 
 Corpora = dict[str, Corpus]
 

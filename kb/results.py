@@ -82,9 +82,8 @@ class Record:
 
 def as_list(values: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None) -> list[str]:
     """An argument that may be one text or path, several, or none."""
-    return [
-        os.fspath(each) for each in ([values] if isinstance(values, (str, os.PathLike)) else values or ())
-    ]
+    several = [values] if isinstance(values, (str, os.PathLike)) else values or ()
+    return [os.fspath(each) for each in several]
 
 
 def plain(value: Any) -> Any:

@@ -10,6 +10,7 @@ import string
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -43,15 +44,16 @@ def write_files(root, files):
 def kb(*arguments, code=0, stdin="", env=None, cwd=None, process=False, **options):
     """Runs the command, and checks its exit code and that it showed no traceback.
 
-    It runs in this process, unless `process`, `env` or options for `subprocess.run` are given.
+    It runs in this process, unless `process`, `env` or options for `subprocess.run` are given, or it is
+    called from a thread, which is how tests run commands in parallel.
     """
     line = list(map(str, arguments))
-    if process or env or options:
+    if process or env or options or threading.current_thread() is not threading.main_thread():
         options |= {"env": {**os.environ, **(env or {})}, "cwd": cwd, "timeout": 120}
         done = subprocess.run([*KB, *line], input=stdin, capture_output=True, text=True, **options)
     else:
         done = _run_in_process(line, stdin, cwd)
-    assert done.returncode == code, done.stdout + done.stderr
+    assert done.returncode in (code if isinstance(code, tuple) else (code,)), done.stdout + done.stderr
     assert "Traceback" not in done.stderr and "unexpected fault" not in done.stderr, done.stderr
     return done
 

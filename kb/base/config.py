@@ -123,7 +123,9 @@ def _private_scopes(
 ) -> tuple[tuple[str, str, list[str]], ...]:
     """Globs start at the pages' folder, but must hold too if written from the root or through a symlink."""
     globs = settings["private"]
-    names = [(pages, ""), (pages, settings["pages"])] + [(root, "")] * bool(settings["records"])
+    names = [(pages, ""), (pages, settings["pages"])]
+    if settings["records"]:
+        names.append((root, ""))
     for glob in globs:
         literal = glob.partition("*")[0].strip("/")
         written = os.path.join(pages, literal.replace("\0", ""))

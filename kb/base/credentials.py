@@ -21,7 +21,7 @@ _NAME_BEFORE = 60  # characters, for the rules that read a variable's name
 _SHORTEST = 16
 _REST = re.compile(r"[\w.+/=-]*(?<!\.)", re.ASCII)
 _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_STAND_IN = re.compile(r"example|sample|redacted|change_?-?me|your|x{6}|0{12}|\*\*\*|\.\.\.|[…<{$]", re.I)
+_PLACEHOLDER = re.compile(r"example|sample|redacted|change_?-?me|your|x{6}|0{12}|\*\*\*|\.\.\.|[…<{$]", re.I)
 _NAMES_A_PASSWORD = re.compile(r"[A-Z_]+|(?i:[a-z_-]*(?:pass(?:word|wd)?|pwd|secret|token|key)|.{0,4}|x+)")
 # The library finds only a private key's first line, and reads the other two shapes only in source code.
 _PRIVATE_KEY = re.compile(
@@ -136,7 +136,7 @@ def _by_vendor(text: str) -> Iterator[Credential]:
                 ):
                     rest = _REST.match(text, end)
                     end = rest.end() if rest else end
-                    if not _STAND_IN.search(text, start, end):
+                    if not _PLACEHOLDER.search(text, start, end):
                         yield Credential(start, end, kind)
 
 
@@ -145,10 +145,10 @@ def _by_shape(text: str) -> Iterator[Credential]:
         yield Credential(*match.span("value"), "Private Key")
     for match in _PREFIXED.finditer(text):
         value = match["value"]
-        if value.lower() != value != value.upper() and _is_random(value) and not _STAND_IN.search(value):
+        if value.lower() != value != value.upper() and _is_random(value) and not _PLACEHOLDER.search(value):
             yield Credential(*match.span(), "API Token")
     for match in _OTHER_VENDORS.finditer(text):
-        if not _STAND_IN.search(match[0]):
+        if not _PLACEHOLDER.search(match[0]):
             yield Credential(*match.span(), "API Token")
     for match in _LOGIN.finditer(text):
         if _is_random(match["value"]) and _is_password(match["value"]):
@@ -165,7 +165,7 @@ def _by_shape(text: str) -> Iterator[Credential]:
 
 
 def _is_password(value: str) -> bool:
-    return not (_STAND_IN.search(value) or _NAMES_A_PASSWORD.fullmatch(value))
+    return not (_PLACEHOLDER.search(value) or _NAMES_A_PASSWORD.fullmatch(value))
 
 
 def _is_random(value: str) -> bool:

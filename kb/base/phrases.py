@@ -55,7 +55,7 @@ def clip_around(text: str, stems: list[str], limit: int) -> str:
     before = text[max(0, found - limit // 4) : found].encode("utf-8", "replace")[-limit // 3 :]
     start = found - len(before.decode("utf-8", "ignore"))
     start = text.find(" ", start, found) + 1 or start if start else 0
-    return clip("…" * bool(start) + text[start:], limit)
+    return clip("…" + text[start:] if start else text, limit)
 
 
 def to_the_minute(time: str) -> str:

@@ -3,7 +3,7 @@
 _PRESENTED, _KEYCAP = "\ufe0f", "\u20e3"
 _EMOJI_RANGES = (0x2139, 0x213A), (0x231A, 0x23FB), (0x2600, 0x27C0), (0x2B00, 0x2C00), (0x1F000, 0x1FB00)
 _NO_WORDS = (_PRESENTED, _KEYCAP, "™", "℠", *map(chr, range(0x1F3FB, 0x1F400)))  # the last are skin tones
-_SIGNS: set[str] = set()  # all of the above; filled on first use
+_SYMBOLS: set[str] = set()  # all of the above; filled on first use
 
 
 def _is_flag_half(char: str) -> bool:
@@ -12,9 +12,9 @@ def _is_flag_half(char: str) -> bool:
 
 def part_emoji(text: str) -> tuple[str, list[str]]:
     """The text with a space for each emoji, some of which would pass for letters, and those emoji."""
-    if not _SIGNS and max(text, default="") >= _KEYCAP:
-        _SIGNS.update([*_NO_WORDS, *[chr(code) for span in _EMOJI_RANGES for code in range(*span)]])
-    if _SIGNS.isdisjoint(text):
+    if not _SYMBOLS and max(text, default="") >= _KEYCAP:
+        _SYMBOLS.update([*_NO_WORDS, *[chr(code) for span in _EMOJI_RANGES for code in range(*span)]])
+    if _SYMBOLS.isdisjoint(text):
         return text, []
     kept: list[str] = []
     emoji: list[str] = []
@@ -23,8 +23,9 @@ def part_emoji(text: str) -> tuple[str, list[str]]:
             char = " "
         elif _is_flag_half(char) and emoji and len(emoji[-1]) == 1 and _is_flag_half(emoji[-1]):
             emoji[-1], char = emoji[-1] + char, " "
-        elif char in _SIGNS or text[index + 1 : index + 2] in (_PRESENTED, _KEYCAP):
-            emoji += [char] * (char > "~" or char.isdigit())
+        elif char in _SYMBOLS or text[index + 1 : index + 2] in (_PRESENTED, _KEYCAP):
+            if char > "~" or char.isdigit():
+                emoji.append(char)
             char = " "
         kept.append(char)
     return "".join(kept), emoji
@@ -57,5 +58,6 @@ def dotted_names(text: str) -> list[str]:
         if before and before[-1] in " \"'`*([{<=:/~|$,“‘" and after[:1].isalpha() and after[0].isascii():
             ends = (at for at, char in enumerate(after) if not (char.isalnum() and char.isascii()))
             name = after[: next(ends, None)]
-            names += ["." + name.lower()[:60]] * (name[0].islower() or name.isupper())
+            if name[0].islower() or name.isupper():
+                names.append("." + name.lower()[:60])
     return names

@@ -32,7 +32,7 @@ class Spread(Record):
     p95: float
 
 
-def _wilson(total: float, count: int) -> Rate:
+def wilson(total: float, count: int) -> Rate:
     """Nothing from 0 to 1 varies more than a yes or no, so for MRR and nDCG this errs wide."""
     mean, pull = total / count, _Z**2 / count
     centre = (mean + pull / 2) / (1 + pull)
@@ -42,23 +42,7 @@ def _wilson(total: float, count: int) -> Rate:
 
 
 def rate(values: Sequence[float]) -> Rate:
-    return _wilson(sum(values), len(values))
-
-
-def hint_rates(prompts: Iterable[tuple[Collection[str], set[str]]]) -> dict[str, Rate]:
-    """From each prompt's expected and hinted pages. An ordinary prompt expects none."""
-    outcomes: dict[str, list[float]] = {"silent": [], "right": []}
-    for expected, hinted in prompts:
-        if expected:
-            outcomes["right"].append(not hinted.isdisjoint(expected))
-        else:
-            outcomes["silent"].append(not hinted)
-    return {name: rate(values) for name, values in outcomes.items() if values}
-
-
-def pool_rates(rates: Sequence[Rate]) -> Rate:
-    """As if the lookups behind them were one set."""
-    return _wilson(sum(each.value * each.of for each in rates), sum(each.of for each in rates))
+    return wilson(sum(values), len(values))
 
 
 def first_rank(ranked: Sequence[str], relevant: Collection[str]) -> int | None:
@@ -84,12 +68,6 @@ def score(rankings: Sequence[tuple[Sequence[str], Collection[str]]]) -> Scores:
         mrr=rate([1 / rank if rank else 0.0 for rank in ranks]),
         ndcg10=rate([ndcg(*pair) for pair in rankings]),
     )
-
-
-def pool(parts: Sequence[Scores]) -> Scores:
-    names = ("top1", "top5", "mrr", "ndcg10")
-    rates = {name: pool_rates([getattr(part, name) for part in parts]) for name in names}
-    return Scores(lookups=sum(part.lookups for part in parts), **rates)
 
 
 def spread(values: Iterable[float]) -> Spread:

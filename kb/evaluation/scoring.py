@@ -1,7 +1,6 @@
 """Running a set's lookups through a search, and scoring what comes back."""
 
-from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from time import perf_counter
 
@@ -100,29 +99,6 @@ def score_answers(lookup_set: LookupSet, outcomes: list[Outcome]) -> AnswerScore
         flagged=share([each.confidence == "low" for each in unanswerable]),
         false_alarms=metrics.rate([each.confidence == "low" for each in answerable(outcomes)]),
         high_answered=share([each.is_answered for each in asked + unanswerable if each.confidence == "high"]),
-    )
-
-
-def pool_answers(parts: list[AnswerScores]) -> AnswerScores:
-    """As if their lookups were one set."""
-
-    def pooled(rates: list[Rate | None]) -> Rate | None:
-        return metrics.pool_rates(known) if (known := list(filter(None, rates))) else None
-
-    def by_kind(each: list[Mapping[str, Rate]]) -> dict[str, Rate]:
-        return {
-            kind: metrics.pool_rates([own[kind] for own in each if kind in own])
-            for kind in ChainMap(*map(dict, each))
-        }
-
-    return AnswerScores(
-        answered=pooled([part.answered for part in parts]),
-        kinds=by_kind([part.kinds for part in parts]),
-        usable=pooled([part.usable for part in parts]),
-        usable_kinds=by_kind([part.usable_kinds for part in parts]),
-        flagged=pooled([part.flagged for part in parts]),
-        false_alarms=metrics.pool_rates([part.false_alarms for part in parts]),
-        high_answered=pooled([part.high_answered for part in parts]),
     )
 
 

@@ -41,7 +41,8 @@ def hit_text(
 ) -> str:
     """A hit with no passage is only a name, and the heading to open."""
     place = _in_wiki(result, hit.path, hit.wiki)
-    standing = f"superseded by {hit.superseded_by}" if hit.superseded_by else "outdated" * hit.outdated
+    outdated = "outdated" if hit.outdated else ""
+    standing = f"superseded by {hit.superseded_by}" if hit.superseded_by else outdated
     marks = _HOW_MATCHED.get(hit.match, f"exact {hit.match}"), standing, hit.standing or ""
     is_named = hit.match not in ("text", "meaning", "link")
     if passages or is_named:

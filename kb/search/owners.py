@@ -21,7 +21,7 @@ TEXT_READ = 64 * 1024
 _OWNERS = 3
 _CONSIDERED = (10, 200)  # in a wiki of daily pages, the first owner may lie far down
 _QUERY_WORDS = 16
-_CHRONICLE = re.compile(
+_LOG_NAME = re.compile(
     r"(?:(?:change|work|activity|ingest|session|daily|wiki) ?)?logs?|journals?|daily(?: notes)?|digests?"
     r"|(?:wiki )?lint(?: (?:reports?|results?|pass))?|reports"
 )
@@ -41,7 +41,7 @@ def likely_owners(view: View, reader: Reader, name: str, text: str = "") -> list
             [view], Ranking(ParsedQuery(reader, query), [Source(reader, within)], limit), None
         ).pages
         pages = (each.candidate.page for each in found)
-        owners = [page.path for page in pages if not (page.generated or _is_chronicle(page))][:_OWNERS]
+        owners = [page.path for page in pages if not (page.generated or _mentions_everything(page))][:_OWNERS]
         if len(owners) == _OWNERS or len(found) < limit:
             break
     return owners
@@ -59,10 +59,10 @@ def _telling_words(reader: Reader, text: str) -> str:
     return " ".join(word for word in dict.fromkeys(map(str.lower, words)) if word in chosen)
 
 
-def _is_chronicle(page: Page) -> bool:
+def _mentions_everything(page: Page) -> bool:
     """A log, a daily page or a lint report mentions every subject, and owns none."""
     names = [own_name(page.path), page.title, page.type or "", *page.path.split("/")[:-1]]
     bare = [" ".join(re.findall(r"[^\W\d_]+", name.lower())) for name in names]
     dated = sum(bool(find_days(heading)) for _, heading, _ in page.outline[:100])
     is_by_day = dated >= 3 and dated >= 0.8 * (len(page.outline[:100]) - 1) and not page.type
-    return any(map(_CHRONICLE.fullmatch, bare)) or bool(page.day and not bare[0]) or is_by_day
+    return any(map(_LOG_NAME.fullmatch, bare)) or bool(page.day and not bare[0]) or is_by_day

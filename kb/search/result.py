@@ -128,4 +128,4 @@ def _hint(ranking: Ranking) -> str:
         return f"There are no pages in {first.reader.config.pages}. Check --wiki, or add a .md file."
     advice = "other words" if ranking.by_meaning else "other words, or a search by meaning: kb --deep WORDS"
     is_filtered = first.within is not first.reader and not ranking.pages
-    return f"Try {'dropping a filter, or ' * is_filtered}{advice}"
+    return f"Try dropping a filter, or {advice}" if is_filtered else f"Try {advice}"

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -63,15 +64,16 @@ def add_record(view: View, name: str, given: Mapping[str, Any], new: bool, force
             earlier = log.entries.get(own_id(row) or "")
             _check_row(row, earlier, fields)
             # A line that a killed writer left without its end stays a bad line of its own.
-            lead = "\n" * (was.text[-1:] not in ("", "\n"))
+            lead = "" if was.text[-1:] in ("", "\n") else "\n"
             lead += _written(log, list(row)) if log.is_csv and not log.header else ""
             line = _written(log, list(row.values())) if log.is_csv else orjson.dumps(row).decode() + "\n"
             now = was.edited([Edit(len(was.text), len(was.text), lead + line)])
             append_whole(file, now.data[len(was.data) :])
     lost = [key for key, value in earlier.row.items() if value and key not in _filled(row)] if earlier else []
-    warnings = [f"the record that this supersedes also had: {', '.join(lost)}"] * bool(lost)
+    warnings = [f"the record that this supersedes also had: {', '.join(lost)}"] if lost else []
     date = next((str(row[key]) for key in row if key.lower() == "date"), None)
-    warnings += [f"{date!r} is not read as a date. Write YYYY-MM-DD"] * bool(date and not day_or_none(date))
+    if date and not day_or_none(date):
+        warnings.append(f"{date!r} is not read as a date. Write YYYY-MM-DD")
     return AddedRecord(
         id=own_id(row) or list(Log(path, now.text).entries)[-1],
         date=date,
@@ -157,7 +159,8 @@ def _no_log(name: str, paths: list[str], advice: str) -> NoAnswer:
 
 
 def _own_fields() -> Row:
-    return {"id": os.urandom(6).hex(), "date": local_day()}
+    # With a letter first, neither SQL nor a spreadsheet takes the id for a number.
+    return {"id": secrets.choice("abcdf") + secrets.token_hex(6)[1:], "date": local_day()}
 
 
 def _json_row(log: Log, fields: Row) -> Row:

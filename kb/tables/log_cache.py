@@ -3,7 +3,8 @@
 import os
 import sqlite3
 from contextlib import closing
-from typing import Any, NamedTuple
+from dataclasses import astuple, dataclass
+from typing import Any
 
 from kb.base.cached import load_cached, save_cached
 from kb.base.places import path_key
@@ -18,14 +19,16 @@ _FORMAT = 2
 _MOST_COLUMNS = 1000
 
 
-class Column(NamedTuple):
+@dataclass(frozen=True)
+class Column:
     name: str
     type: str
     is_public: bool  # some record that is neither private nor a draft has it
     doubt: str
 
 
-class CachedLog(NamedTuple):
+@dataclass(frozen=True)
+class CachedLog:
     """The table `records` has the line as its rowid, `hidden`, and the columns as c0, c1 and so on."""
 
     data: bytes
@@ -38,8 +41,8 @@ def cached_log(reader: Reader, path: str) -> CachedLog:
     with FailsAs(f"cannot read {path} into {file}", "Check the log, and the free space"):
         made_from = _FORMAT, __version__, stamp_of(os.stat(reader.config.file(path)))
         if not (saved := load_cached(file)) or saved[0] != made_from:
-            data, columns, superseded = _built(read_log(reader.config, path))
-            saved = made_from, data, list(map(tuple, columns)), superseded
+            built = _built(read_log(reader.config, path))
+            saved = made_from, built.data, list(map(astuple, built.columns)), built.superseded
             save_cached(file, saved)
     return CachedLog(saved[1], [Column(*column) for column in saved[2]], saved[3])
 
@@ -72,4 +75,4 @@ def _built(log: Log) -> CachedLog:
         columns = [
             Column(name, read[key].type, key in public, read[key].doubt) for key, name in names.items()
         ]
-        return CachedLog(database.serialize(), columns, log.superseded * log.is_csv)
+        return CachedLog(database.serialize(), columns, log.superseded if log.is_csv else 0)

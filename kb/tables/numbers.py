@@ -1,7 +1,8 @@
 """Which of a log's columns hold numbers, however those are written."""
 
 import re
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import orjson
 
@@ -14,7 +15,8 @@ _FORMS = {
 _NUMBER_LIKE = re.compile(r"[-+$¢-¥€ ]*(?!0\d)\d[\d.,\s]*[%$¢-¥€]?")
 
 
-class Typed(NamedTuple):
+@dataclass(frozen=True)
+class Typed:
     type: str
     values: list[Any]
     doubt: str = ""  # why a column that looks numeric is text

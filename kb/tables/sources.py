@@ -119,7 +119,9 @@ class Sources:
         try:
             self._connection.deserialize(cached.data, name="cached")
             columns = ", ".join(quoted(column.name) for column in shown.values())
-            rows = f"SELECT line, {', '.join(shown)} FROM cached.records" + " WHERE NOT hidden" * is_public
+            rows = f"SELECT line, {', '.join(shown)} FROM cached.records"
+            if is_public:
+                rows += " WHERE NOT hidden"
             run(f"INSERT INTO main.{quoted(name)} (_rowid_, {columns}) {rows}")
         finally:
             run("DETACH cached")
@@ -162,7 +164,7 @@ def _read_only_address(file: str) -> str:
     is_closed = read_start(file, 20)[0][18:19] == b"\2" and not os.path.exists(
         os.path.realpath(file) + "-wal"
     )
-    return Path(file).as_uri() + "?mode=ro" + "&immutable=1" * is_closed
+    return Path(file).as_uri() + ("?mode=ro&immutable=1" if is_closed else "?mode=ro")
 
 
 def _table_names(paths: list[str]) -> dict[str, str]:

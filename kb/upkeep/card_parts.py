@@ -71,7 +71,7 @@ def route_lines(reader: Reader) -> dict[str, str]:
             for key, word in (("allow", "only"), ("deny", "not"))
             if route[key]
         ]
-        does = "; ".join(parts + ["public pages"] * route["public"])
+        does = "; ".join([*parts, "public pages"] if route["public"] else parts)
         lines[name] = route["about"] or ("" if reader.is_restricted else does)
     return lines
 

@@ -80,14 +80,14 @@ class CardText:
 
     def _short_lists(self) -> Iterator[str]:
         handovers = [
-            f"- {_name(entry)} ({note.created[:10]}{', received' * bool(note.origin)}): "
+            f"- {_name(entry)} ({_day(note)}): "
             + _prose(clip(note.text, _HERE_BYTES if place else 2 * _HERE_BYTES))
             for place, (entry, note) in enumerate(self.handovers)
         ]
         leases = [f"- {_name(entry)}: {_prose(lease_terms(lease))}" for entry, lease in self.leases]
         routes = [
             f"- {code_span(f'--route {shlex.quote(clip(name, 60))}')}"
-            + f": {_prose(clip(about, 120))}" * bool(about)
+            + (f": {_prose(clip(about, 120))}" if about else "")
             for name, about in self.routes.items()
         ]
         for heading, lines, count, where in (
@@ -96,7 +96,7 @@ class CardText:
             ("Routes, which narrow any lookup", routes, self.routes_shown, "kb.toml"),
         ):
             if lines and count:
-                rest = [f"- {len(lines) - count} more: see {where}."] * (len(lines) > count)
+                rest = [f"- {len(lines) - count} more: see {where}."] if len(lines) > count else []
                 yield "\n".join([f"## {heading}", *lines[:count], *rest])
 
     def _command(self, words: str) -> str:
@@ -115,10 +115,7 @@ class CardText:
             lines.append(f"- Stale: {_prose(clip(here.stale.reason, _HERE_BYTES))}")
         shown = here.notes[::-1][: self.notes]
         for note in shown:
-            received = ", received" * bool(note.origin)
-            lines.append(
-                f"- Unreviewed note ({note.created[:10]}{received}): {_prose(clip(note.text, _HERE_BYTES))}"
-            )
+            lines.append(f"- Unreviewed note ({_day(note)}): {_prose(clip(note.text, _HERE_BYTES))}")
         if rest := len(here.notes) - len(shown):
             lines.append(f"- Not shown: {counted(rest, 'pending note')}. Open the page for them.")
         return "\n".join(lines)
@@ -134,11 +131,17 @@ class CardText:
                     : self.entries
                 ]
                 lines.append(f"{label}, for `list {flag}`: {', '.join(shown)}.")
-        return "\n".join(lines + ["Most linked:", *map(self._line, linked[: self.entries])] * bool(linked))
+        if linked:
+            lines += ["Most linked:", *map(self._line, linked[: self.entries])]
+        return "\n".join(lines)
 
 
 def _name(entry: CardEntry) -> str:
     return code_span(entry.name if entry.name.isalnum() else shlex.quote(entry.name))
+
+
+def _day(note: Note) -> str:
+    return f"{note.created[:10]}, received" if note.origin else note.created[:10]
 
 
 def _facts(entry: CardEntry) -> str:

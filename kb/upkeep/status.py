@@ -38,7 +38,7 @@ def wiki_status(reader: Reader) -> Status:
         last_intake(config),
     )
     if last and reader.is_restricted:  # they can name a hidden folder
-        last.failures, last.warnings = ["see `kb status`"] * bool(last.failures), []
+        last.failures, last.warnings = ["see `kb status`"] if last.failures else [], []
     card, harvest = (
         file if os.path.isfile(file) else None for file in (card_file(config), harvest_file(config))
     )

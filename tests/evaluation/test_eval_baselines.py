@@ -47,6 +47,7 @@ def test_rg_runs_on_the_wikis_pages_only(root, home, monkeypatch):
     ).read_text() == "1 Q0 ops/Deploy%20Guide.md 1 10 rg-phrase\n"
 
 
+@pytest.mark.release
 @pytest.mark.skipif(not shutil.which("qmd"), reason="qmd is not on PATH")
 def test_qmd_runs_in_an_index_of_its_own(root, home, monkeypatch):
     write_files(root, {TUNING: lookups(ENTRIES[0], ENTRIES[3])})
@@ -62,7 +63,7 @@ def test_a_missing_program_is_not_run_rather_than_zero(root, home, monkeypatch):
     assert "rg-words: not run: rg is not on PATH" in text and "unmeasured" in text
 
 
-def stand_in_qmd(monkeypatch, home, on_search):
+def fake_qmd(monkeypatch, home, on_search):
     only_on_path(monkeypatch, home / "bin")
     write_files(home, {"bin/qmd": f'#!/bin/sh\n[ "$1" = search ] || {{ echo qmd 1; exit; }}\n{on_search}\n'})
     (home / "bin/qmd").chmod(0o755)
@@ -71,17 +72,17 @@ def stand_in_qmd(monkeypatch, home, on_search):
 @pytest.mark.parametrize("on_search", ['echo "$@" >&2; exit 1', 'echo "$@"'])
 def test_a_failing_program_is_not_run_and_quotes_no_query(make_wiki, home, monkeypatch, on_search):
     make_wiki({**PAGES, HELD_OUT: lookups(ENTRIES[3])})
-    stand_in_qmd(monkeypatch, home, on_search)
+    fake_qmd(monkeypatch, home, on_search)
     found = baselines()["qmd-search"]
     assert found.scores is None and "xylophone" not in found.not_run
 
 
 def test_file_names_that_qmd_rewrote_are_recognised(root, home, monkeypatch):
-    stand_in_qmd(monkeypatch, home, f"echo '{json.dumps([{'file': 'qmd://wiki/ops/deploy-guide.md'}])}'")
+    fake_qmd(monkeypatch, home, f"echo '{json.dumps([{'file': 'qmd://wiki/ops/deploy-guide.md'}])}'")
     assert baselines()["qmd-search"].scores.top1.value == 1 / 4
 
 
-@pytest.mark.parametrize("name", ["rg-words", "qmd-search"])
+@pytest.mark.parametrize("name", ["rg-words", pytest.param("qmd-search", marks=pytest.mark.release)])
 def test_what_a_baseline_prints_is_judged_too(root, name):
     if not shutil.which(name.partition("-")[0]):
         pytest.skip(f"{name} cannot be run")

@@ -7,6 +7,7 @@ from kb import Wiki
 from kb.evaluation import metrics
 
 from support import CHECKOUT
+from totals import pool
 
 MEASURES = {"top1": "success_1", "top5": "success_5", "mrr": "recip_rank", "ndcg10": "ndcg_cut_10"}
 pages = st.sampled_from([f"p{number}" for number in range(16)])
@@ -39,7 +40,7 @@ def test_exported_trec_files_give_the_reported_scores(tmp_path):
 
 @given(rankings, rankings)
 def test_pooling_is_scoring_both_sets_as_one(one, other):
-    pooled, whole = metrics.pool([metrics.score(one), metrics.score(other)]), metrics.score(one + other)
+    pooled, whole = pool([metrics.score(one), metrics.score(other)]), metrics.score(one + other)
     for name in MEASURES:
         assert getattr(pooled, name).to_dict() == pytest.approx(getattr(whole, name).to_dict(), abs=2e-4)
 

@@ -8,12 +8,13 @@ import sys
 
 import pytest
 
-from kb.evaluation.gate import shortfalls
+from kb.evaluation.gate import MIN_TOP5
 from kb.evaluation.metrics import rate
 from kb.search.page_scores import score_pages
 
 from eval_support import lookups
 from support import CHECKOUT, commit_all, git, write_files
+from totals import shortfalls
 
 WORDS = "apple birch cedar daisy elder fern gorse hazel iris juniper".split()
 PAGES = {f"p{n}.md": f"A plant called {word}.\n" for n, word in enumerate(WORDS)}
@@ -42,7 +43,7 @@ def evals(tmp_path):
     write_files(folder, {f"{name}-answers-heldout.json": lookups(*QUESTIONS) for name in ("example", *REAL)})
     write_files(folder, {f"{name}-prompts-heldout.json": lookups(*PROMPTS) for name in ("example", "garden")})
     write_files(folder, {f"{name}-blind-heldout.json": lookups(*BLIND) for name in ("hugo", "runbooks")})
-    for script in ("gate.py", "run-baselines.py", "fetch-corpora.py"):
+    for script in ("gate.py", "totals.py", "run-baselines.py", "fetch-corpora.py"):
         shutil.copy(CHECKOUT / "evals" / script, folder)
     return folder
 
@@ -113,7 +114,8 @@ def test_a_drop_fails_the_pooled_gate_even_above_the_bar(evals, run):
     ("hits", "recorded", "reasons"), [(170, None, 0), (169, None, 1), (182, 0.93, 0), (181, 0.93, 1)]
 )
 def test_a_figure_on_the_bar_passes(hits, recorded, reasons):
-    assert len(shortfalls(rate([1] * hits + [0] * (200 - hits)), recorded)) == reasons
+    top5 = {"top-5": rate([1] * hits + [0] * (200 - hits))}
+    assert len(shortfalls(top5, {"top-5": MIN_TOP5}, {"top-5": recorded or 0})) == reasons
 
 
 def test_the_gate_never_passes_on_nothing(evals, run):

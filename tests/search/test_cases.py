@@ -1,12 +1,11 @@
 """Tiny wikis, each with one call that is easy to get wrong. The right results are model-labelled."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import KB, kb, kb_json
+from support import kb, kb_json
 
 CASES = json.loads((Path(__file__).parent / "lookup_cases.json").read_text(encoding="utf-8"))
 CALLS = [
@@ -33,8 +32,7 @@ def test_call(case, make_wiki):
     root, expect = make_wiki(case["files"]), case["expect"]
     for step in case.get("steps", ()):
         kb(*step)
-    done = subprocess.run([*KB, *case["args"]], capture_output=True, text=True)
-    assert done.returncode in ([expect["code"]] if "code" in expect else [0, 1]), done.stderr
+    done = kb(*case["args"], code=expect.get("code", (0, 1)))
     result = json.loads(done.stdout) if "--json" in case["args"] else {}
     if "first" in expect:
         assert result["hits"][0]["path"] == expect["first"]

@@ -139,7 +139,9 @@ def test_no_query_crashes():
 
 
 @needs_corpora
-@pytest.mark.parametrize("corpus", ["garden", "hugo", "cranfield"])
+@pytest.mark.parametrize(
+    "corpus", ["garden", *(pytest.param(name, marks=pytest.mark.release) for name in ("hugo", "cranfield"))]
+)
 def test_every_real_page_is_first_for_its_path_and_its_own_title(corpus):
     wiki = Wiki(CORPORA / corpus).snapshot()
     pages = wiki.pages()

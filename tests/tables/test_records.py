@@ -136,6 +136,13 @@ def test_rows_without_ids_get_lasting_ones(root):
         Wiki().add_record("weight", {"mood": "good"})
 
 
+def test_an_id_that_kb_picks_never_reads_as_a_number(root, monkeypatch):
+    monkeypatch.setattr("secrets.token_hex", lambda count: "7" * 2 * count)
+    write_files(root, {LOG: ""})
+    added = Wiki().add_record("decisions", {"n": 1})
+    assert Wiki().sql("select id from decisions").rows == [[added.id]]
+
+
 def test_parallel_writers_lose_nothing(root):
     with ThreadPoolExecutor(10) as pool:
         add = ["record", "add", "decisions", "--set", "pad=" + "x " * 9000, "--set"]

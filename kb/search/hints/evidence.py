@@ -14,14 +14,14 @@ from kb.search.query import MAX_QUERY_BYTES, ParsedQuery
 from kb.search.ranking import Ranking
 from kb.search.retrieve import Source
 
-# What each sign adds to the log of the odds: where the prompt has none of the page's names, and where it has.
-SIGNS = {
+# What each clue adds to the log of the odds: where the prompt has none of the page's names, and where it has.
+CLUES = {
     "base": (-4.23, -5.13),
     "lead": (1.35, 1.78),
     "place": (-1.66, -0.36),
     "rare words": (6.04, 2.56),
     "words together": (4.81, 3.25),
-    "stand-ins": (1.39, 0.53),
+    "related words": (1.39, 0.53),
     "unknown words": (-6.50, -7.29),
     "prompt's rarity": (2.46, 1.78),
     "page length": (-4.25, -0.70),
@@ -104,8 +104,8 @@ class Prompt:
             names = self._names_in_prompt(page)
             if (place < _WEIGHED or names) and not (page.generated or page.copy):
                 rival = max([other.score for other in found if other is not scored] + [0.3])
-                signs = {"lead": log(max(scored.score, 0.01) / rival), "place": log(1 + place)}
-                weighed.append((page, signs | self._of_words(scored) | self._of_names(page, names)))
+                clues = {"lead": log(max(scored.score, 0.01) / rival), "place": log(1 + place)}
+                weighed.append((page, clues | self._of_words(scored) | self._of_names(page, names)))
         return weighed
 
     def _names_in_prompt(self, page: Page) -> list[list[str]]:
@@ -150,7 +150,7 @@ class Prompt:
             "words together": log(
                 1 + max([sum([t.is_in(own) for t in query.words]) for own in near], default=0)
             ),
-            "stand-ins": scored.signals.get("related", 0.0),
+            "related words": scored.signals.get("related", 0.0),
             "unknown words": sum([not in_wiki for _, in_wiki in self._words.values()]) / count,
             "prompt's rarity": sum([rarity for rarity, _ in self._words.values()]) / count,
             # Long pages and large wikis bring words together by chance.
@@ -182,13 +182,13 @@ class Prompt:
 
 def likeliest(
     weighed: list[tuple[Page, dict[str, float]]],
-    weights: dict[str, tuple[float, float]] = SIGNS,
+    weights: dict[str, tuple[float, float]] = CLUES,
     least_odds: float = LEAST_ODDS,
 ) -> list[Page]:
     """Those worth a hint. A name that can hardly mean anything else is enough by itself."""
     chosen = []
-    for page, signs in weighed:
-        odds = sum([weights[name]["own name" in signs] * value for name, value in signs.items()])
-        if odds > least_odds or signs.get("sure name"):
+    for page, clues in weighed:
+        odds = sum([weights[name]["own name" in clues] * value for name, value in clues.items()])
+        if odds > least_odds or clues.get("sure name"):
             chosen.append((odds, page))
     return [page for _, page in sorted(chosen, key=lambda pair: -pair[0])[:_MOST_HINTS]]

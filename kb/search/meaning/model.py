@@ -1,7 +1,7 @@
 """Running the embedding model with ONNX Runtime, on the CPU."""
 
 import os
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,7 +24,8 @@ Comets have long orbits""".split(", ")
 _CROWDED = 0.3  # the mean cosine of those, past which a model's vectors are spread out again
 
 
-class Embedding(NamedTuple):
+@dataclass(frozen=True)
+class Embedding:
     whole: Vectors  # at unit length
     words: Vectors  # a row for each distinct word, stop words apart
     spelled: list[str]  # those words
@@ -87,7 +88,7 @@ class Model:
 
     def _centred(self, found: Embedding) -> Embedding:
         whole, words = unit(found.whole - self._centre), unit(found.words - self._word_centre)
-        return found._replace(whole=whole, words=words)
+        return Embedding(whole, words, found.spelled)
 
     def _run(self, prefix: str, text: str) -> Embedding:
         """One text at a time: a quantized model's result depends on what shares its batch."""

@@ -1,7 +1,8 @@
 """How a model wants to be used, as its own files say."""
 
 import json
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from kb.search.meaning import hub
 
@@ -9,7 +10,8 @@ _MAX_TOKENS = 256
 _POOLINGS = {"cls_token": "cls", "mean_tokens": "mean", "max_tokens": "max", "lasttoken": "lasttoken"}
 
 
-class Recipe(NamedTuple):
+@dataclass(frozen=True)
+class Recipe:
     pooling: str  # one of _POOLINGS' values
     query_prefix: str
     passage_prefix: str

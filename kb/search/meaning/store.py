@@ -8,8 +8,9 @@ import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import astuple, dataclass
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -31,7 +32,8 @@ _SET_UP = """
 """
 
 
-class StoredPassage(NamedTuple):
+@dataclass(frozen=True)
+class StoredPassage:
     vector: bytes  # a byte for each dimension, at any scale
     words: bytes  # the signs of each word's vector
 
@@ -41,7 +43,8 @@ class StoredPassage(NamedTuple):
         return cls(vector.tobytes(), to_signs(embedding.words).tobytes())
 
 
-class StoredPage(NamedTuple):
+@dataclass(frozen=True)
+class StoredPage:
     """Each field has an entry for each passage. The first is the page's names and summary."""
 
     keys: list[bytes]
@@ -49,7 +52,8 @@ class StoredPage(NamedTuple):
     numbers: list[int]  # of the page's passage that it is, or is part of
 
 
-class Sketch(NamedTuple):
+@dataclass(frozen=True)
+class Sketch:
     """What is held in memory for every page."""
 
     signs: bytes  # of each passage's vector
@@ -115,12 +119,12 @@ class Store:
 
     def add_passages(self, passages: dict[bytes, StoredPassage]) -> None:
         with self._db:
-            rows = [(key, pack(tuple(passage))) for key, passage in passages.items()]
+            rows = [(key, pack(astuple(passage))) for key, passage in passages.items()]
             self._db.executemany("INSERT OR REPLACE INTO passages VALUES (?, ?)", rows)
 
     def add_pages(self, pages: Iterable[tuple[str, Sketch, StoredPage]]) -> None:
         with self._db:
-            rows = [(version, pack(tuple(sketch)), pack(tuple(page))) for version, sketch, page in pages]
+            rows = [(version, pack(astuple(sketch)), pack(astuple(page))) for version, sketch, page in pages]
             self._db.executemany("INSERT OR REPLACE INTO pages VALUES (NULL, ?, ?, ?)", rows)
 
     def tidy(self, live: set[str]) -> None:

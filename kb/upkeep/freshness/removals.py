@@ -5,8 +5,8 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from kb.base.places import is_under
 from kb.base.repos import Removal, repo_git
@@ -18,7 +18,8 @@ _FEW = 3  # so many uses may all be in comments
 _HEADER = "--format=%x01%ct %H"
 
 
-class _FileEvent(NamedTuple):
+@dataclass(frozen=True)
+class _FileEvent:
     moment: int
     commit: str
     old: str

@@ -4,8 +4,8 @@ import threading
 import urllib.request
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from http.client import HTTPException
-from typing import NamedTuple
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote, urlsplit
 
@@ -16,7 +16,8 @@ _PARALLEL_SITES = 16
 _GONE = (404, 410)
 
 
-class Trouble(NamedTuple):
+@dataclass(frozen=True)
+class Trouble:
     is_gone: bool  # else it is merely unknown: the fault may be this machine's, or pass
     reason: str
 
