@@ -1,10 +1,11 @@
 """Writes the generated parts of docs/reference.md, each between `<!-- WHAT -->` and `<!-- end -->`.
 
-WHAT is a command with the types that its `--json` prints, or one of the names in PARTS.
+WHAT is one of the names in PARTS, or `kb` and some commands, which are listed with their subcommands.
 """
 
 import inspect
 import re
+import textwrap
 from typing import get_args, get_type_hints
 
 import click
@@ -18,8 +19,7 @@ from kb.notes import captures, exchange, leases, stored
 from kb.pages import files, front_matter, links, logs, parse, passages
 from kb.pages.history import MAX_CHANGES
 from kb.results import Record
-from kb.search import link_graph, query
-from kb.search import ranking as search
+from kb.search import link_graph, query, ranking
 from kb.tables import append, sql
 from kb.upkeep import card
 
@@ -29,55 +29,130 @@ FILE = CHECKOUT / "docs" / "reference.md"
 BLOCK = re.compile(r"<!-- (?!end)(.+?) -->\n(?s:.*?)<!-- end -->")
 SHARED = [option.flag for option in COMMON + LIMITS]
 
+# What each command's `--json` prints. A subcommand that is not named prints the same as its group.
+PRINTS = {
+    "kb search": "SearchResult",
+    "kb get": "Excerpt",
+    "kb context": "Context",
+    "kb list": "Listing",
+    "kb record add": "AddedRecord",
+    "kb sql": "Rows",
+    "kb note": "QueuedNote",
+    "kb inbox": "Inbox Exchange NoteExport",
+    "kb harvest": "HarvestTable Harvested",
+    "kb lease take": "Lease",
+    "kb lease release": "Lease",
+    "kb stale": "StaleReport UnboundReport",
+    "kb card": "Card",
+    "kb usage": "Usage",
+    "kb intake": "Intake",
+    "kb status": "Status",
+    "kb page": "EditResult",
+    "kb page checked": "EditResult EditBatch",
+    "kb page batch": "EditBatch",
+    "kb page mv": "Restructuring",
+    "kb page merge": "Restructuring",
+    "kb page links": "PageLinks",
+    "kb log": "History",
+    "kb raw": "Captures",
+    "kb raw add": "Captured",
+    "kb lint": "LintReport",
+    "kb init": "InitReport",
+    "kb setup": "SetupReport",
+    "kb hook prompt": "Hints",
+    "kb hook card": "Card",
+    "kb run": "Run",
+    "kb index": "IndexReport",
+    "kb eval": "Evaluation",
+    "kb eval add": "AddedLookup",
+    "kb doctor": "Diagnosis",
+}
+
 
 def commands(group=app, prefix="kb"):
     """Each command line's start, with its click command."""
-    for name in group.list_commands(click.Context(group)):
-        command = group.get_command(click.Context(group), name)
-        yield f"{prefix} {name}", command
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        line, command = f"{prefix} {name}", group.get_command(context, name)
+        yield line, command
         if isinstance(command, click.Group):
-            yield from commands(command, f"{prefix} {name}")
-    if group is app:
-        yield (
-            "kb eval add",
-            app.get_command(None, "eval").make_context("eval", ["add", "a", "--expect=b"]).command,
-        )
+            yield from commands(command, line)
+        elif line == "kb eval":  # its first word may be a file, so it is no group
+            yield "kb eval add", command.make_context("eval", ["add", "a", "--expect=b"]).command
 
 
-def flags():
-    return {
-        line: sorted(flag for each in command.params if isinstance(each, click.Option) for flag in each.opts)
-        for line, command in commands()
-    }
+def options(command):
+    return [each for each in command.params if isinstance(each, click.Option)]
 
 
-def table(*rows):
-    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
-    return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
+def own_options(command):
+    return [each for each in options(command) if each.opts[0] not in SHARED]
 
 
-def flag_table(options):
-    records = [option.get_help_record(click.Context(click.Command("kb"))) for option in options]
-    return table(
-        ("flag", "effect"), *((f"`{flags}`", about.replace("<", "&lt;")) for flags, about in records)
-    )
+def code(names):
+    return ", ".join(f"`{name}`" for name in names)
 
 
-def command_part(line, types):
-    command = dict(commands())[line]
-    context = click.Context(command)
-    words = [word for each in command.params for word in each.get_usage_pieces(context)]
-    summary = " ".join(inspect.cleandoc(command.help).partition("\n\n")[0].split())
-    options = [
-        each for each in command.params if isinstance(each, click.Option) and each.opts[0] not in SHARED
-    ]
-    printed = " or ".join(f"`{name}`" for name in types.split(" or ") if name)
-    opening = f"`{' '.join([line, *words])}`: {summary}" + f" JSON: {printed}." * bool(printed)
-    return "\n\n".join([opening, *([flag_table(options)] if options else [])])
+def spelling(option):
+    flags = "/".join(option.opts + option.secondary_opts)
+    return flags if option.is_flag else f"{flags} {option.make_metavar(click.Context(app))}"
+
+
+def explained(option):
+    return f"- `{spelling(option)}`: {option.help}".replace("<", "&lt;")
 
 
 def shared_part():
-    return flag_table([each for each in dict(commands())["kb get"].params if each.opts[0] in SHARED])
+    return "\n".join(
+        explained(each) for each in options(app.get_command(None, "get")) if each.opts[0] in SHARED
+    )
+
+
+def command_entry(line, command, explained_under):
+    """`explained_under` has the command under which each flag was first explained, and gains the new ones."""
+    new, repeated = [], {}
+    for option in own_options(command):
+        first = explained_under.setdefault(explained(option), line)
+        if first == line:
+            new.append(explained(option))
+        else:
+            repeated.setdefault(first, []).append(option.opts[0])
+    arguments = [piece for each in command.params for piece in each.get_usage_pieces(click.Context(command))]
+    sentences = [" ".join(inspect.cleandoc(command.help).partition("\n\n")[0].split())]
+    if line in PRINTS:
+        sentences.append(f"JSON: {code(PRINTS[line].split())}.")
+    if repeated:
+        borrowed = [f"{code(flags)} of `{first}`" for first, flags in repeated.items()]
+        sentences.append(f"Takes {', and '.join(borrowed)}.")
+    opening = f"**`{' '.join([line, *arguments])}`**: {' '.join(sentences)}"
+    return "\n".join([opening, "", *new]).strip()
+
+
+def commands_part(names, explained_under):
+    every = dict(commands())
+    entries = []
+    for name in names:
+        family = {line: each for line, each in every.items() if line.split()[1] == name}
+        inherited = {explained(option) for option in own_options(family[f"kb {name}"])}
+        # The targets of `kb setup` would each repeat its entry.
+        targets = [
+            line
+            for line, each in family.items()
+            if line.startswith("kb setup ")
+            and all(isinstance(param, click.Option) for param in each.params)
+            and set(map(explained, own_options(each))) <= inherited
+        ]
+        for line, command in family.items():
+            if line not in targets:
+                entries.append(command_entry(line, command, explained_under))
+            if line == "kb setup":
+                entries.append(f"Its targets are {code(each.split()[-1] for each in targets)} and these:")
+    return "\n\n".join(entries)
+
+
+def listing(lines):
+    wrapped = [textwrap.fill(line, 100, subsequent_indent="    ", break_on_hyphens=False) for line in lines]
+    return "\n".join(["```text", *wrapped, "```"])
 
 
 def records_in(hint):
@@ -87,91 +162,99 @@ def records_in(hint):
 
 
 def objects_part():
-    """Every exported result type, with the types of the keys that hold others."""
-    rows = []
-    for name in sorted(set(kb.__all__) - {"Config", "Page"}):
-        for record in records_in(getattr(kb, name)):
-            hints = get_type_hints(record)
-            inner = {key: [each.__name__ for each in records_in(hints[key])] for key in record._fields}
-            keys = [key + f":{inner[key][0]}" if inner[key] else key for key in inner]
-            rows.append((f"`{name}`", f"`{', '.join(keys)}`"))
-    return table(("object", "keys"), *rows)
+    """Every exported result type, and those that they hold."""
+    waiting = [
+        record for name in set(kb.__all__) - {"Config", "Page"} for record in records_in(getattr(kb, name))
+    ]
+    lines = {}
+    while waiting:
+        record = waiting.pop()
+        base, hints = record.__base__, get_type_hints(record)
+        keys = [] if base is Record else [f"*{base.__name__}"]
+        for key in record._fields:
+            inner = records_in(hints[key])
+            waiting += [each for each in inner if each.__name__ not in lines]
+            if key not in base._fields:
+                keys.append(f"{key}:{inner[0].__name__}" if inner else key)
+        waiting += [] if base is Record else [base]
+        lines[record.__name__] = f"{record.__name__}: {', '.join(keys)}"
+    return listing(line for _, line in sorted(lines.items()))
 
 
 def methods_part():
     def call(name, method):
+        def spelled(parameter):
+            if parameter.kind == parameter.VAR_POSITIONAL:
+                return f"*{parameter.name}"
+            return parameter.name if parameter.default is parameter.empty else f"{parameter.name}="
+
         signature = inspect.signature(method)
-        names = [
-            "*" * (each.kind == each.VAR_POSITIONAL) + each.name + "=" * (each.default is not each.empty)
-            for each in list(signature.parameters.values())[1:]
-        ]
-        return f"`{name}({', '.join(names)})`", f"`{signature.return_annotation.replace('kb.', '')}`"
+        called = f"{name}({', '.join(map(spelled, list(signature.parameters.values())[1:]))})"
+        returned = str(signature.return_annotation).replace("kb.", "")
+        return called if returned == "None" else f"{called}: {returned}"
 
     methods = [(name, each) for name, each in vars(kb.Wiki).items() if inspect.isfunction(each)]
-    rows = [call(name, method) for name, method in methods if name[0] != "_"]
-    return table(("method", "returns"), (call("Wiki", kb.Wiki.__init__)[0], ""), *rows)
+    return listing([call("Wiki", kb.Wiki.__init__), *(call(*each) for each in methods if each[0][0] != "_")])
+
+
+def errors_part():
+    exported = {name: getattr(kb, name) for name in sorted(kb.__all__)}
+    errors = [
+        name for name, each in exported.items() if isinstance(each, type) and issubclass(each, kb.KbError)
+    ]
+    return f"Errors derive from `KbError`: {code(name for name in errors if name != 'KbError')}."
 
 
 def tools_part():
-    def row(tool):
+    def call(tool):
         required = tool.schema.get("required", ())
-        arguments = ", ".join(f"**{name}**" if name in required else name for name in tool.arguments)
-        return f"`{tool.name}`", arguments, "`--writable`" * (tool in EDIT_TOOLS)
+        return (
+            f"{tool.name}({', '.join(name if name in required else f'{name}=' for name in tool.arguments)})"
+        )
 
-    return table(("tool", "arguments (required in bold)", "needs"), *map(row, (*TOOLS, *EDIT_TOOLS)))
+    return listing([*map(call, TOOLS), "", "With --writable:", *map(call, EDIT_TOOLS)])
 
 
-def limits_part():
+def sizes_part():
     def size(count):
         return f"{count >> 20} MiB" if count >= 1 << 20 else f"{count >> 10} KiB"
 
-    return table(
-        ("what", "limit", "past it"),
-        ("A page", size(files.MAX_PAGE_BYTES), "Only its start is searched, and it is reported"),
-        ("Front matter", size(front_matter.MAX_BYTES), "Partly read, and reported"),
-        ("Headings in a page", f"{parse.MAX_HEADINGS:,}", "The rest are plain text"),
-        ("Links in a page", f"{links.MAX_LINKS:,}", "The rest are plain text"),
-        (
-            "Blocks in a page",
-            f"{passages.MAX_PIECES:,}",
-            "The rest are searched but not shown; reported",
-        ),
-        ("A log", size(logs.MAX_LOG_BYTES), "Not read, and reported"),
-        ("A query", size(query.MAX_QUERY_BYTES), "Refused. Of a shorter one, the 48 rarest words count"),
-        ("`-n` of a search", f"{search.MAX_HITS:,}", "Refused"),
-        ("`-n` of `kb log`", f"{MAX_CHANGES:,}", "Refused"),
-        ("`--depth` of links", f"{link_graph.MAX_DEPTH}", "Refused. Each list is cut at 1,000"),
-        ("A note", size(stored.MAX_NOTE_BYTES), "Refused"),
-        ("Its name or source", size(stored.MAX_FIELD_BYTES), "Refused"),
-        ("An export or a sync", size(exchange.MAX_TOTAL_BYTES), "Refused"),
-        ("A capture", size(captures.MAX_RAW_BYTES), "Refused"),
-        ("A new record", size(append.MAX_RECORD_BYTES), "Refused"),
-        ("An SQL query", size(sql.MAX_QUERY_BYTES), "Refused"),
-        ("Its time", f"{sql.MAX_SECONDS} s", "Stopped"),
-        ("Its result", size(sql.MAX_BYTES), "Cut. A value over a quarter of that is an error"),
-        ("A lease", f"{leases.MAX_SECONDS // 86400} days", "Refused"),
-        (
-            "The card",
-            f"{card.MAX_TOKENS:,} tokens, {card.MAX_CHARACTERS:,} characters",
-            "Cut, and it says so",
-        ),
+    return "\n".join(
+        [
+            f"- **Partly read, and reported:** a page over {size(files.MAX_PAGE_BYTES)} or"
+            f" {passages.MAX_PIECES:,} blocks, and front matter over {size(front_matter.MAX_BYTES)}."
+            f" A log over {size(logs.MAX_LOG_BYTES)} is reported and not read.",
+            f"- **Read as plain text:** a page's headings after {parse.MAX_HEADINGS:,}, and its links after"
+            f" {links.MAX_LINKS:,}.",
+            f"- **Refused:** a query over {size(query.MAX_QUERY_BYTES)}, a note over"
+            f" {size(stored.MAX_NOTE_BYTES)} (its name or source, {size(stored.MAX_FIELD_BYTES)}), a record"
+            f" over {size(append.MAX_RECORD_BYTES)}, SQL over {size(sql.MAX_QUERY_BYTES)}, a capture over"
+            f" {size(captures.MAX_RAW_BYTES)}, an export or sync over {size(exchange.MAX_TOTAL_BYTES)}, and a"
+            f" lease over {leases.MAX_SECONDS // 86400} days. So are more than {ranking.MAX_HITS:,} hits or"
+            f" {MAX_CHANGES:,} changes, and a `--depth` over {link_graph.MAX_DEPTH}.",
+            f"- **Stopped or cut:** SQL after {sql.MAX_SECONDS} s or {size(sql.MAX_BYTES)} of results,"
+            f" and the card at {card.MAX_TOKENS:,} tokens or {card.MAX_CHARACTERS:,} characters.",
+        ]
     )
 
 
 PARTS = {
-    "shared flags": shared_part,
+    "shared": shared_part,
     "objects": objects_part,
     "methods": methods_part,
+    "errors": errors_part,
     "tools": tools_part,
-    "limits": limits_part,
+    "sizes": sizes_part,
 }
 
 
 def generated(text):
+    explained_under = {}
+
     def block(match):
-        line, _, types = match[1].partition(": ")
-        body = PARTS[line]() if line in PARTS else command_part(line, types)
-        return f"<!-- {match[1]} -->\n{body}\n<!-- end -->"
+        what = match[1]
+        body = PARTS[what]() if what in PARTS else commands_part(what.split()[1:], explained_under)
+        return f"<!-- {what} -->\n{body}\n<!-- end -->"
 
     return BLOCK.sub(block, text)
 

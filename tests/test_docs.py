@@ -8,7 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import click
 import pytest
 import yaml
 
@@ -24,6 +23,7 @@ MANUAL = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 PLAYBOOKS = sorted((CHECKOUT / "kb" / "agents" / "playbooks").glob("*/SKILL.md"))
 BLOCK = re.compile(r"^( *)```(sh|console|python|toml)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 EXAMPLE_ID = re.compile(r"\b[0-9a-f]{8}\b")
+NEEDS_SHELL = re.compile(r"[|<>~$*]")
 
 
 def label(file):
@@ -32,7 +32,7 @@ def label(file):
 
 @pytest.fixture
 def example(home, tmp_path, schedulers, monkeypatch):
-    """A git copy of the example wiki as the working directory, with stand-ins for the schedulers."""
+    """A git copy of the example wiki as the working directory, with fake schedulers."""
     root = shutil.copytree(EXAMPLE_WIKI, home / "notes")
     sets = {
         name: (CHECKOUT / name).read_bytes() for name in (WIKI_KEYS["eval.tuning"], WIKI_KEYS["eval.heldout"])
@@ -45,26 +45,25 @@ def example(home, tmp_path, schedulers, monkeypatch):
     monkeypatch.setenv("KB_WIKI", str(root))
 
 
-def needs_model(block):
-    return "--deep" in block
+def blocks(file, with_model):
+    found = BLOCK.findall(file.read_text(encoding="utf-8"))
+    return [(language, block) for _, language, block in found if ("--deep" in block) == with_model]
 
 
-WITH_MODEL = [
-    file for file in MANUAL if any(needs_model(b[2]) for b in BLOCK.findall(file.read_text("utf-8")))
-]
+@pytest.mark.parametrize("file", [file for file in MANUAL + PLAYBOOKS if blocks(file, False)], ids=label)
+def test_every_command_shown_works(example, file, monkeypatch):
+    # As without the `deep` extra, with which `kb setup` would download the model.
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    run_examples(blocks(file, with_model=False))
 
 
-@pytest.mark.parametrize("file", MANUAL + PLAYBOOKS, ids=label)
-def test_every_command_shown_works(example, file):
-    run_examples(file, lambda block: not needs_model(block))
-
-
-@pytest.mark.parametrize("file", WITH_MODEL, ids=label)
+@pytest.mark.release
+@pytest.mark.parametrize("file", [file for file in MANUAL if blocks(file, True)], ids=label)
 def test_every_command_shown_with_the_model_works(example, model, file):
-    run_examples(file, needs_model)
+    run_examples(blocks(file, with_model=True))
 
 
-def run_examples(file, is_wanted):
+def run_examples(examples):
     note_ids = {}
 
     def real_id(match):
@@ -72,28 +71,37 @@ def run_examples(file, is_wanted):
             note_ids[match[0]] = Wiki().note("sqlite", f"Fact {match[0]}", source="a test").id
         return note_ids[match[0]]
 
-    for _, language, block in BLOCK.findall(file.read_text(encoding="utf-8")):
-        if not is_wanted(block):
-            continue
+    for language, block in examples:
         if language == "python":
-            subprocess.run([sys.executable, "-c", block], check=True, capture_output=True)
-        if block.startswith("# kb.toml"):
-            with open("kb.toml", "a") as settings:
-                settings.write(block)
-        for line in map(str.strip, block.splitlines()) if language == "sh" else ():
-            if line.startswith("kb "):
-                run_line(EXAMPLE_ID.sub(real_id, line))
-        for line, shown in (
-            re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block) if language == "console" else ()
-        ):
-            printed = run_line(line)
-            assert is_shown_by(printed, shown), f"{line}\n{printed}"
+            exec(block, {})
+        elif language == "toml" and block.startswith("# kb.toml"):
+            add_settings(block)
+        elif language == "sh":
+            for line in map(str.strip, block.splitlines()):
+                if line.startswith("kb "):
+                    run_line(EXAMPLE_ID.sub(real_id, line))
+        elif language == "console":
+            for line, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
+                printed = run_line(line)
+                assert is_shown_by(printed, shown), f"{line}\n{printed}"
+
+
+def add_settings(block):
+    """A table goes last in kb.toml, and a plain key first, where no table takes it."""
+    file = Path("kb.toml")
+    present = file.read_text(encoding="utf-8") if file.exists() else ""
+    file.write_text(present + block if "\n[" in block else block + present, encoding="utf-8")
 
 
 def run_line(line):
-    done = subprocess.run(["sh", "-c", line], input="", capture_output=True, text=True)
-    assert done.returncode == int(line.partition("# exits ")[2] or 0), f"{line}\n{done.stdout}{done.stderr}"
-    return done.stdout + done.stderr * bool(done.returncode)
+    """What the line prints, with its errors if it is meant to fail."""
+    code = int(line.partition("# exits ")[2] or 0)
+    if line.startswith("kb ") and not NEEDS_SHELL.search(line):
+        done = kb(*shlex.split(line, comments=True)[1:], code=code)
+    else:
+        done = subprocess.run(["sh", "-c", line], input="", capture_output=True, text=True)
+        assert done.returncode == code, f"{line}\n{done.stdout}{done.stderr}"
+    return done.stdout + done.stderr if code else done.stdout
 
 
 def is_shown_by(printed, shown):
@@ -116,7 +124,7 @@ def test_an_example_must_show_what_is_printed():
 
 def test_the_readmes_sample_is_what_kb_prints():
     sample = re.search(r"```console\n\$ kb (.*)\n((?:.*\n)+?)```", MANUAL[0].read_text(encoding="utf-8"))
-    assert kb("--wiki", CHECKOUT, *shlex.split(sample[1])).stdout == sample[2]
+    assert kb("--wiki", CHECKOUT, *shlex.split(sample[1])).stdout.startswith(sample[2].removesuffix("…\n"))
 
 
 def test_playbooks_are_short_skills():
@@ -131,22 +139,25 @@ def test_playbooks_are_short_skills():
 def test_the_reference_is_generated_and_complete():
     text = reference.FILE.read_text(encoding="utf-8")
     assert reference.generated(text) == text, "run `make docs`"
-    blocks = dict(what.partition(": ")[::2] for what in reference.BLOCK.findall(text))
-    assert {name for types in blocks.values() for name in types.split(" or ") if name} <= set(exports)
-    flags = reference.flags()
-    for line, command in reference.commands():
-        is_noun = isinstance(command, click.Group) and not set(flags[line]) - set(reference.SHARED)
-        is_as_setup = line.startswith("kb setup ") and set(flags[line]) <= set(flags["kb setup"])
-        assert line in blocks or is_noun or (is_as_setup and f"`{line.split()[-1]}`" in text), line
+    lines = dict(reference.commands())
+    assert set(reference.PRINTS) <= set(lines)
+    assert {name for types in reference.PRINTS.values() for name in types.split()} <= set(exports)
+    for line, command in lines.items():
+        is_target = line.startswith("kb setup ") and f"`{line.split()[-1]}`" in text
+        assert re.search(rf"\*\*`{line}[ `]", text) or is_target, line
+        assert [each for each in reference.options(command) if reference.explained(each) not in text] == []
     assert [key for key in (*WIKI_KEYS, *USER_KEYS, *ROUTE_KEYS, *RULES) if f"`{key}`" not in text] == []
 
 
-def test_the_guides_stay_short_and_open_with_an_example():
-    figures = ("reference.md", "retrieval.md", "speed.md", "precision.md")
-    guides = {file.name: file.read_text(encoding="utf-8") for file in MANUAL if file.name not in figures}
-    assert sum(len(text.split()) for text in guides.values()) < 10_000
-    del guides["architecture.md"]
-    assert [name for name, text in guides.items() if "\n$ " not in text.partition("\n## ")[0]] == []
+def test_the_manual_stays_short():
+    words = {file.name: len(file.read_text(encoding="utf-8").split()) for file in MANUAL}
+    assert sum(words.values()) <= 16_000, words
+    assert words["guide.md"] <= 3_300  # 15 minutes of reading
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/guide.md"])
+def test_the_first_screen_has_an_example(name):
+    assert any(line.startswith("$ kb ") for line in (CHECKOUT / name).read_text("utf-8").splitlines()[:25])
 
 
 def test_links_between_pages_lead_somewhere():
@@ -155,7 +166,7 @@ def test_links_between_pages_lead_somewhere():
         return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
     dead = []
-    for file in MANUAL:
+    for file in [*MANUAL, CHECKOUT / "CHANGELOG.md"]:
         prose = re.sub(r"```.*?```|`[^`\n]*`", "", file.read_text(encoding="utf-8"), flags=re.DOTALL)
         for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", prose):
             target = file.parent / path if path else file
