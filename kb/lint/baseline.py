@@ -1,11 +1,11 @@
 """The findings that a wiki has accepted, so that only new ones fail."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Iterable
 
 from kb.base.json_file import read_versioned, write_file
-from kb.base.json_members import as_json
 from kb.errors import KbError
 from kb.lint.survey import Fault, Survey, digest
 from kb.write.in_a_run import check_may_edit
@@ -52,7 +52,7 @@ class Baseline:
         rows = [row for row in self._rows if row[0] not in accepted]
         rows += [[rule, fault.path, fault.subject] for rule, faults in accepted.items() for fault in faults]
         shown = (list(self._key(row)) if row[1] in self._survey.hidden else row for row in rows)
-        lines = ",".join(f"\n  {as_json(row)}" for row in sorted(shown))
+        lines = ",".join(f"\n  {json.dumps(row, ensure_ascii=False)}" for row in sorted(shown))
         config = self._survey.reader.config
         file = real_file(config, os.path.relpath(self.file, config.pages))
         check_may_edit()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kb.base.encoding import decode
 from kb.base.names import fold
 from kb.index.schema import page_names
-from kb.lint.survey import Fault, Survey, listing
+from kb.lint.survey import Fault, Survey
 from kb.pages.files import read_page_file
 from kb.pages.scan import REDIRECTS_FILE
 from kb.results import NameKind, Page
@@ -38,11 +38,15 @@ def name_collisions(survey: Survey) -> Iterator[Fault]:
         fix = "rename one (kb page mv), or merge them if they share a subject (kb page merge)"
         if kind == "alias" or is_minor:
             fix = "ask for them by path, or merge or rename them" if is_minor else "keep the name on one page"
-        message = f"its {kind} {name!r} also names {listing([other.path for _, _, other in others])}"
+        message = f"its {kind} {name!r} also names {_listing([other.path for _, _, other in others])}"
         fault = Fault(page.path, survey.key_line(page, *_KEYS[kind]), message, fix, is_minor)
         if faults.setdefault(tuple(claimants), fault).is_minor and not is_minor:
             faults[tuple(claimants)] = fault
     yield from faults.values()
+
+
+def _listing(paths: list[str]) -> str:
+    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
 
 
 def _names_in_links(survey: Survey) -> set[str]:

@@ -8,7 +8,7 @@ that names only one.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from kb.lint.statements import Statement, page_named, statements, tells_of_now
 from kb.lint.survey import Fault, Survey
@@ -58,7 +58,8 @@ _HOW_TO = re.compile(
 )
 
 
-class Claim(NamedTuple):
+@dataclass(frozen=True)
+class Claim:
     page: Page
     line: int
     host: str  # empty if it names none

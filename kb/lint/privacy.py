@@ -72,9 +72,7 @@ class _PrivateWording:
     def __init__(self, survey: Survey, pages: list[Page]) -> None:
         self._survey = survey
         self._runs: dict[int, str] = {}  # each run of words, with its page
-        self._sentences: dict[int, dict[tuple[str, ...], str]] = defaultdict(
-            dict
-        )  # short ones, by their start
+        self._sentences: dict[int, dict[tuple[str, ...], str]] = defaultdict(dict)  # short ones, by start
         for page in pages:
             self._add(page)
 

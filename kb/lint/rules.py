@@ -4,7 +4,8 @@ import math
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from kb.base.credentials import redacted
 from kb.base.names import caseless
@@ -23,7 +24,8 @@ _BEST_WITH_AN_ERROR = 79
 _PER_TENFOLD_ERRORS = 10
 
 
-class Rule(NamedTuple):
+@dataclass(frozen=True)
+class Rule:
     group: str
     severity: Severity
     check: Callable[[Survey], Iterator[Fault]]
@@ -126,17 +128,22 @@ def _faults(survey: Survey, rule: Rule, switched_off: list[str], is_named: bool)
     if "/" in switched_off or not (is_named or rule.suits(survey)):
         return []
     faults = {fault for fault in rule.check(survey) if survey.is_checked(fault.path)}
-    return sorted(f._replace(message=redacted(f.message), subject=redacted(f.subject)) for f in faults)
+    return sorted(replace(f, message=redacted(f.message), subject=redacted(f.subject)) for f in faults)
 
 
 def _findings(by_rule: dict[str, list[Fault]]) -> list[Finding]:
-    findings = []
-    for rule, faults in by_rule.items():
-        for path, line, message, fix, is_minor, _ in faults:
-            severity: Severity = "hint" if is_minor else RULES[rule].severity
-            findings.append(
-                Finding(rule=rule, severity=severity, path=path, line=line, message=message, fix=fix)
-            )
+    findings = [
+        Finding(
+            rule=rule,
+            severity="hint" if fault.is_minor else RULES[rule].severity,
+            path=fault.path,
+            line=fault.line,
+            message=fault.message,
+            fix=fault.fix,
+        )
+        for rule, faults in by_rule.items()
+        for fault in faults
+    ]
     return sorted(findings, key=lambda finding: -PENALTIES[finding.severity])
 
 

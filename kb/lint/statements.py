@@ -6,7 +6,7 @@ History, plans, conditions, denials, questions, examples, quotations and code ar
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 from urllib.parse import unquote
 
 from kb.base.names import is_timeline
@@ -47,7 +47,8 @@ _IN_QUOTE = re.compile(r"[\s*+-]*>")
 _CALLOUT = re.compile(r"\[!(?!quote|cite|example)\w+\][+-]?", re.I)
 
 
-class Statement(NamedTuple):
+@dataclass(frozen=True)
+class Statement:
     """A sentence or a table's row, as plain text."""
 
     line: int
@@ -61,7 +62,8 @@ class Statement(NamedTuple):
         return self.topics[-1] if self.topics else ""
 
 
-class _Outer(NamedTuple):
+@dataclass(frozen=True)
+class _Outer:
     """A heading, lead-in or list item, which colours all below it."""
 
     depth: int
@@ -78,10 +80,10 @@ def statements(survey: Survey, page: Page, may_matter: Callable[[str], object]) 
     if not may_matter(survey.body(page)):
         return
     links = _LinkLabels(survey, page)
-    for block, topics in _current_blocks(survey, page):
+    for start, text, topics in _current_blocks(survey, page):
         columns: list[str] = []
-        for offset, passage in _passages(block.text) if may_matter(block.text) else ():
-            line = page.body_line + block.start + offset
+        for offset, passage in _passages(text) if may_matter(text) else ():
+            line = page.body_line + start + offset
             if not survey.is_markdown(page, line):
                 continue
             labels = links.within(passage, line)
@@ -107,8 +109,8 @@ def page_named(survey: Survey, page: Page, said: Statement, name: str) -> Page |
     return survey.resolver.resolve(page.path, "wiki", name) if name else None
 
 
-def _current_blocks(survey: Survey, page: Page) -> Iterator[tuple[Block, list[str]]]:
-    """Each with its topics."""
+def _current_blocks(survey: Survey, page: Page) -> Iterator[tuple[int, str, list[str]]]:
+    """The first line, text and topics of each."""
     body = read_body(survey.body(page), page.path, survey.reader.config.dialect, None)
     lines = body.shown.split("\n")
     above: list[_Outer] = []
@@ -132,7 +134,7 @@ def _current_blocks(survey: Survey, page: Page) -> Iterator[tuple[Block, list[st
             # As decision records write it: a heading for the label, and the value below.
             is_value = is_status and block.kind == "paragraph" and _VALUE.match(text)
             topics = [outer.topic for outer in above if outer.topic]
-            yield block._replace(text="Status: " + block.text) if is_value else block, topics
+            yield block.start, f"Status: {block.text}" if is_value else block.text, topics
         is_status = block.kind == "heading" and text.lower() == "status"
         if is_lead_in:
             topic = "" if is_title or _ABOUT_ITSELF.fullmatch(text.rstrip(":")) else text.rstrip(":")

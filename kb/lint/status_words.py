@@ -1,7 +1,7 @@
 """Reading a status from a text, and which statuses can be true together."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from kb.pages.statuses import STAGES
 
@@ -22,7 +22,8 @@ _HINT = re.compile(
 _ANY = re.compile(rf"\b{_WORD}\b", re.IGNORECASE)
 
 
-class Status(NamedTuple):
+@dataclass(frozen=True)
+class Status:
     word: str
     stages: frozenset[str]
 

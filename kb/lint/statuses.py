@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from kb.base.names import fold
 from kb.lint.statements import Statement, page_named, statements, tells_of_now
@@ -33,7 +33,8 @@ _NAME_COLUMN = re.compile(rf"name|title|page|system|{_KIND}(?: name)?")
 _PART_COLUMNS = {"environment", "env", "version", "region", "task", "step", "feature"}
 
 
-class Claim(NamedTuple):
+@dataclass(frozen=True)
+class Claim:
     page: Page
     line: int
     name: str
@@ -42,7 +43,8 @@ class Claim(NamedTuple):
     is_field: bool = False
 
 
-class _Reading(NamedTuple):
+@dataclass(frozen=True)
+class _Reading:
     name: str  # empty for the page's own subject
     status: Status
     needs_page: bool = False  # or it may be a field's name: "Backups: paused"
@@ -94,7 +96,7 @@ def _claims(survey: Survey, subjects: Subjects, page: Page) -> Iterator[tuple[st
     for said in statements(survey, page, may_give_status):
         if not (reading := _reading(page, said)) or (is_past and reading.name):
             continue
-        name, status, needs_page = reading
+        name, status, needs_page = reading.name, reading.status, reading.needs_page
         named = page if not name or _ITSELF.fullmatch(name) else _page_of(survey, subjects, page, said, name)
         is_own = bool(named and named.path == page.path)
         if named and (is_own or speaks_of_others):

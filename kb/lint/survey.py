@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
-from typing import NamedTuple
 
 from kb.base.names import caseless, is_database
 from kb.index.reader import Reader
@@ -21,7 +21,8 @@ _MATH_OR_COMMENT = re.compile(r"\$\$|%%")
 _TEMPLATE_FIELD = re.compile(r"\{\{.*\}\}|<%.*%>")
 
 
-class Fault(NamedTuple):
+@dataclass(frozen=True, order=True)
+class Fault:
     path: str
     line: int
     message: str
@@ -30,7 +31,8 @@ class Fault(NamedTuple):
     subject: str = ""  # tells it from the page's others under that rule. Baselines store it
 
 
-class ResolvedLink(NamedTuple):
+@dataclass(slots=True)
+class ResolvedLink:
     source: Page
     style: str
     target: str
@@ -133,10 +135,6 @@ def _raw_lines(text: str) -> set[int]:
             elif line.lstrip().startswith(mark):
                 opened[mark] = number
     return lines
-
-
-def listing(paths: list[str]) -> str:
-    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
 
 
 def digest(text: str) -> str:
