@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
@@ -93,7 +94,7 @@ def test_with_leave_it_lists_its_own_commits_and_commits_what_is_left(root, agen
     agent(
         """cd $KB_WIKI; kb page append atlas --text Green.
         GIT_COMMITTER_NAME=other git commit -q --allow-empty -m Others; echo Mine. > draft.md
-        touch .git/index.lock; kb page append boat --text Red.; rm .git/index.lock""",
+        GIT_COMMITTER_DATE=invalid kb page append boat --text Red.""",
         "edits = true",
     )
     run = kb_json("run", "refactor")
@@ -110,12 +111,14 @@ def test_an_edit_behind_its_back_is_named(root, agent):
     assert "no leave to edit: atlas.md" in kb("run", "reflect").stdout
 
 
-def test_its_time_is_bounded_and_its_children_go_too(root, agent, tmp_path):
-    agent(
-        f"kb note atlas Half --source s; trap '' TERM; sleep 300 & echo $! > {tmp_path}/child; wait",
-        'time = "1h"',
-    )
-    run = kb_json("run", "fact-check", "--for", "10s", code=2)  # ample for the note on a busy machine
+def test_its_time_is_bounded_and_its_children_go_too(root, agent, tmp_path, monkeypatch):
+    """The clock jumps once the agent has made its note, however long that takes."""
+    script = f"kb note atlas Half --source s; trap '' TERM; sleep 300 & echo $! > {tmp_path}/child"
+    agent(f"{script}; touch {tmp_path}/late; wait", 'time = "1h"')
+    clock = SimpleNamespace(monotonic=lambda: 11 if (tmp_path / "late").exists() else 0)
+    monkeypatch.setattr("kb.agents.runs.agent.time", clock)
+    monkeypatch.setattr("kb.agents.runs.agent._GRACE_SECONDS", 0.1)
+    run = kb_json("run", "fact-check", "--for", "10s", code=2)
     assert (run["exit_code"], len(run["notes"])) == (None, 1) and "stopped after 10s" in run["failure"]
     until(lambda: not is_alive((tmp_path / "child").read_text().strip()))
     assert "atlas.md" in Wiki().run("fact-check", dry_run=True).prompt  # so it is tried again
@@ -187,7 +190,7 @@ def test_a_route_binds_the_agent(root, agent):
 
 @pytest.mark.parametrize("name", AGENTS)
 def test_each_preset_starts_its_program_with_the_playbook(root, name, tmp_path, monkeypatch):
-    """The programs are stand-ins, which print an event as Claude Code and Cursor do."""
+    """The programs are fakes, which print an event as Claude Code and Cursor do."""
     parts = [
         {"type": "text", "text": "Looking"},
         {"type": "tool_use", "name": "Bash", "input": {"command": "kb stale"}},

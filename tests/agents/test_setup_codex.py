@@ -15,7 +15,9 @@ from kb.setup import init_wiki, set_up
 
 from support import CHECKOUT, KB, commit_all, git, write_files
 
-NO_NETWORK = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0)]
+NO_NETWORK = ["unshare", "--net"] if os.geteuid() == 0 else ["unshare", "--net", "--map-root-user"]
+
+pytestmark = pytest.mark.release
 
 
 @pytest.fixture(autouse=True)
@@ -100,8 +102,8 @@ def test_it_reads_the_set_up_back(home):
     assert playbooks <= {skill["name"] for skill in skills["skills"]}
 
 
-STAND_IN = """
-model = "stand-in"
+FAKE_MODEL = """
+model = "fake"
 model_provider = "local"
 [model_providers.local]
 name = "local"
@@ -111,10 +113,16 @@ base_url = "http://127.0.0.1:8099/v1"
 
 def run_with_codex(home, orders, *options):
     settings = (home / ".config/kb/config.toml").read_text() + '\n[run]\nagent = "codex"\ntime = "90s"\n'
-    write_files(home, {".codex/config.toml": STAND_IN, ".config/kb/config.toml": settings})
+    write_files(home, {".codex/config.toml": FAKE_MODEL, ".config/kb/config.toml": settings})
     write_files(home, {".gitconfig": "[user]\nname = kb tests\nemail = tests@kb.example\n"})
     commit_all(home / "wiki")
-    model = [sys.executable, CHECKOUT / "tests/model_stand_in.py", 8099, json.dumps(orders), home / "request"]
+    model = [
+        sys.executable,
+        CHECKOUT / "tests/agents/fake_model.py",
+        8099,
+        json.dumps(orders),
+        home / "request",
+    ]
     done = subprocess.run(
         isolated(*model, *KB, "run", "reflect", "--json", *options), capture_output=True, text=True
     )
@@ -134,7 +142,7 @@ def test_a_run_queues_notes_and_its_sandbox_keeps_the_wiki_as_it_is(home):
     assert ([note["text"] for note in run["notes"]], run["changed"]) == (["The pier floods"], [])
 
 
-def test_a_run_with_leave_edits_and_commits(home):
+def test_a_run_that_may_edit_edits_and_commits(home):
     run, _ = run_with_codex(home, ["kb page append boat --text Sunk."], "--edits")
     assert (len(run["commits"]), run["changed"]) == (1, ["boat.md"])
     assert git(home / "wiki", "status", "-s") == "" and "Sunk." in (home / "wiki/boat.md").read_text()

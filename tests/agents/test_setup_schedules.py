@@ -1,4 +1,4 @@
-"""Stand-ins for crontab, systemctl and launchctl keep their state in files: the real ones never run."""
+"""Fakes of crontab, systemctl and launchctl keep their state in files: the real ones never run."""
 
 import plistlib
 import shutil

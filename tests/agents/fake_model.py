@@ -1,6 +1,6 @@
-"""Runs a command beside a stand-in for a model's API on loopback, which orders shell commands in turn.
+"""Runs a command beside a fake of a model's API on loopback, which orders shell commands in turn.
 
-Use: model_stand_in.py PORT ORDERS_AS_JSON LOG_FILE COMMAND...   It is for a network namespace of its own.
+Use: fake_model.py PORT ORDERS_AS_JSON LOG_FILE COMMAND...   It is for a network namespace of its own.
 """
 
 import fcntl
