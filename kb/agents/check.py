@@ -19,25 +19,33 @@ from kb.errors import KbError
 def check_wiring(config: Config) -> tuple[list[str], list[str]]:
     """What is wired, and what is wrong with it. Each place is planned again, as the kb that made it would."""
     wired, problems = [], []
+    names = {agent.folder: name for name, agent in AGENTS.items()}
     for place, wiring in read_receipt()["wikis"].get(config.root, {}).items():
         if "file" in wiring:  # meaning has a check of its own
             continue
-        name = wiring.get("target") or next(
-            (n for n, agent in AGENTS.items() if agent.folder == place), place
-        )
-        wired.append(name if "runner" in wiring else f"{name} (by an earlier kb: `kb setup` has more for it)")
+        name = wiring.get("target") or names.get(place, place)
         try:
             found = list(_problems(config, place, name, wiring))
         except KbError as error:
             found = [str(error)]
-        mend = f"To mend it: {spelled_out(config.root)} setup {name} --apply"
-        problems += [f"{name}: {'; '.join(found)}. {mend}"] * bool(found)
+        is_removed = "removed" in wiring
+        if "target" not in wiring:
+            wired.append(f"{name} (by an earlier kb: `kb setup` has more for it)")
+        elif found or not is_removed:
+            wired.append(name)
+        if found:
+            mend = f"{spelled_out(config.root)} setup {name} {'--remove' if is_removed else '--apply'}"
+            problems.append(f"{name}: {'; '.join(found)}. To mend it: {mend}")
     return wired, problems
 
 
 def _problems(config: Config, place: str, name: str, wiring: Wiring) -> Iterator[str]:
-    plan = Plan()
-    if "runner" not in wiring:
+    plan = Plan(remove="removed" in wiring)
+    if plan.remove:
+        AgentPlan(plan, config, name, False, folder=place).make()
+        yield from (f"{step.target} still has kb's entries" for step in plan.steps)
+        return
+    if "runner" not in wiring:  # from a record of version 1
         commands = (
             AgentPlan(plan, config, name, False, folder=place).hook_commands() if name in AGENTS else []
         )
@@ -64,8 +72,11 @@ def _failure_to_start(runner: Runner) -> Iterator[str]:
 def _described(step: Step) -> str:
     if step.action == "run":
         return "its job is not loaded"
-    keys = dict.fromkeys(line[2:].partition(": ")[0] for line in step.details)
-    is_settings = step.target.endswith((".json", ".jsonc", ".toml"))
     if step.action == "create":
         return f"{step.target} is missing"
-    return f"{step.target} is not as it should be" + f" at {', '.join(keys)}" * is_settings
+    if step.action == "manual":
+        return f"{step.target} waits for an edit by hand, which set-up prints"
+    if not step.target.endswith((".json", ".jsonc", ".toml")):
+        return f"{step.target} is not as it should be"
+    keys = dict.fromkeys(line[2:].partition(": ")[0] for line in step.details)
+    return f"{step.target} is not as it should be at {', '.join(keys)}"

@@ -54,7 +54,7 @@ def cron_line(runner: jobs.Runner, root: str, job: jobs.Job) -> str:
     command = " ".join(words) + (" >/dev/null" if job.name == "intake" else "")
     if len(os.fsencode(command)) > _MAX_COMMAND_BYTES:
         raise KbError("these paths make a line too long for cron. Use `kb setup systemd` or `launchd`")
-    return f"{job.time.minute} {job.time.hour} * * {job.time.weekday or '*'} {command}"
+    return f"{job.time.minute} {job.time.hour} * * {1 if job.is_weekly else '*'} {command}"
 
 
 def _quote(word: str) -> str:

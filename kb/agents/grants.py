@@ -1,8 +1,9 @@
 """Letting an agent write to the inbox, and run the commands that change no page."""
 
 from collections.abc import Callable
+from typing import Any
 
-from kb.agents.json_edit import Settings, put_value, value_at
+from kb.agents.settings_file import Settings, part_at
 
 _CODEX_ROOTS = "sandbox_workspace_write.writable_roots"
 _CODEX_PROFILE = "kb-inbox"
@@ -42,17 +43,23 @@ def rules_for(commands: list[str]) -> dict[str, list[str]]:
 
 
 def grant_in_list(key: str) -> Grant:
-    return lambda settings, claim: put_value(settings, key, claim.made_in(value_at(settings, key, list)))
+    def grant(settings: Settings, claim: Claim) -> None:
+        listed = part_at(settings, key, list)
+        listed[:] = claim.made_in(listed)
+
+    return grant
 
 
 def grant_for_codex(settings: Settings, claim: Claim) -> None:
     """It reads `writable_roots` only while no profile of permissions is chosen."""
-    chosen, profiles = settings.get("default_permissions"), value_at(settings, "permissions", dict)
+    chosen, profiles = settings.get("default_permissions"), part_at(settings, "permissions", dict)
     if not isinstance(chosen, str | None):
         raise ValueError("`default_permissions` is not a text")
-    roots = value_at(settings, _CODEX_ROOTS, list)
-    rights = {name: value_at(settings, ("permissions", name, "filesystem"), dict) for name in profiles}
-    writable = {name: [path for path in own if own[path] == "write"] for name, own in rights.items()}
+    roots = part_at(settings, _CODEX_ROOTS, list)
+    writable = {
+        name: [path for path, right in _rights(settings, name).items() if right == "write"]
+        for name in profiles
+    }
     in_force = roots if chosen is None else writable.get(chosen, [])
     # New entries go to the front, where no comment is disturbed.
     wanted = sorted(claim.made_in(in_force), key=lambda path: path in in_force)
@@ -60,19 +67,21 @@ def grant_for_codex(settings: Settings, claim: Claim) -> None:
     if chosen is not None and any(mark in path for path in added for mark in "*?["):
         raise ValueError(f"Codex would read {added[0]} as a pattern: set XDG_DATA_HOME to a plainer path")
     if added and chosen and chosen.startswith(":"):  # a built-in profile can only be extended
-        own = value_at(settings, ("permissions", _CODEX_PROFILE), dict)
-        put_value(settings, ("permissions", _CODEX_PROFILE), {**own, "extends": chosen})
+        profiles.setdefault(_CODEX_PROFILE, {})["extends"] = chosen
         settings["default_permissions"] = chosen = _CODEX_PROFILE
     # Elsewhere, an entry of kb's has been left behind by a change of profile.
-    put_value(settings, _CODEX_ROOTS, wanted if chosen is None else claim.withdrawn_from(roots))
-    for name in filter(None, dict.fromkeys([*rights, chosen])):
-        before = writable.get(name, [])
+    roots[:] = wanted if chosen is None else claim.withdrawn_from(roots)
+    for name in filter(None, dict.fromkeys([*profiles, chosen])):
+        before, rights = writable.get(name, []), _rights(settings, name)
         after = wanted if name == chosen and name[0] != ":" else claim.withdrawn_from(before)
-        kept = {
-            path: right for path, right in rights.get(name, {}).items() if path in after or path not in before
-        }
-        put_value(settings, ("permissions", name, "filesystem"), kept | dict.fromkeys(after, "write"))
-    if list(own := value_at(settings, ("permissions", _CODEX_PROFILE), dict)) == ["extends"]:
-        put_value(settings, ("permissions", _CODEX_PROFILE), {})
+        for path in set(before).difference(after):
+            del rights[path]
+        rights.update(dict.fromkeys(after, "write"))
+    if [key for key, value in profiles.get(_CODEX_PROFILE, {}).items() if value != {}] == ["extends"]:
+        extended = profiles.pop(_CODEX_PROFILE)["extends"]
         if chosen == _CODEX_PROFILE:
-            settings["default_permissions"] = own["extends"]
+            settings["default_permissions"] = extended
+
+
+def _rights(settings: Settings, profile: str) -> Any:
+    return part_at(settings, ("permissions", profile, "filesystem"), dict)

@@ -2,12 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
 from kb.agents import headless
 from kb.agents.grants import Grant, grant_for_codex, grant_in_list
-from kb.agents.json_edit import Settings
+from kb.agents.settings_file import Settings
 from kb.base.config import user_settings
 from kb.base.places import user_settings_file
 from kb.errors import KbError
@@ -15,7 +16,8 @@ from kb.errors import KbError
 _SHARED_SKILLS = "~/.agents/skills"
 
 
-class Hooks(NamedTuple):
+@dataclass(frozen=True)
+class Hooks:
     file: str
     card: str  # the event at a session's start
     prompt: str | None = None  # the event at each prompt, where its output reaches the model
@@ -23,13 +25,15 @@ class Hooks(NamedTuple):
     matcher: str | None = None  # of the starts that need a card
     is_grouped: bool = True  # an event lists groups of hooks, and not the hooks themselves
     timeout: int = 10  # of the prompt's hook, in the agent's own unit
-    head: Mapping[str, Any] = {}  # what the file must have besides
+    head: Settings = field(default_factory=dict)  # what the file must have besides
+    advice: str | None = None  # what the user has to do before they run
 
 
-class Servers(NamedTuple):
+@dataclass(frozen=True)
+class Servers:
     files: tuple[str, ...]  # the first that exists, else the last
     key: str
-    fixed: Mapping[str, Any] = {}
+    fixed: Settings = field(default_factory=dict)
     arguments: str | None = "args"  # None where they follow the program in `command`
     variables: str = "env"
 
@@ -37,7 +41,9 @@ class Servers(NamedTuple):
         if not isinstance(server, dict):
             return []
         rest = server.get(self.arguments or "command")
-        return [server.get("command")] * bool(self.arguments) + rest if isinstance(rest, list) else []
+        if not isinstance(rest, list):
+            return []
+        return [server.get("command"), *rest] if self.arguments else rest
 
     def with_command(self, server: Settings, command: list[str]) -> Settings:
         parts = (
@@ -46,7 +52,8 @@ class Servers(NamedTuple):
         return {**self.fixed, **server, **parts}
 
 
-class Agent(NamedTuple):
+@dataclass(frozen=True)
+class Agent:
     """A file's path is from the agent's folder."""
 
     title: str
@@ -54,15 +61,14 @@ class Agent(NamedTuple):
     home: tuple[str, str, str]  # the variable that moves its folder, that one's default, and the rest
     skills: str
     servers: Servers
-    start: Callable[[headless.Leave], headless.Start]  # for `kb run`
+    start: Callable[[headless.Access], headless.Start]  # for `kb run`
     hooks: Hooks | None = None
     instructions: tuple[str, ...] = ()  # it reads the first that has text, else the last
     instructions_else: str | None = None  # a file that it reads only while it has none of those
     instruction_bytes: int | None = None  # that it reads at most
     inbox: tuple[str, Grant] | None = None  # the file that opens its sandbox, and how
-    rules: str | None = None  # the file with its leave to run commands
-    has_comments: bool = False  # in its JSON
-    after_hooks: str | None = None  # what the user has to do before they run
+    rules: str | None = None  # the file that lists the commands that it may run
+    allows_comments: bool = False  # in its JSON
     moved_servers: Servers | None = None  # where they are if its folder is moved
 
     @property
@@ -81,6 +87,7 @@ class Agent(NamedTuple):
 
 
 _STARTS = "startup|clear|compact"
+_TRUST = "Codex runs new hooks only once you trust them: start it, and review them with /hooks."
 AGENTS = {
     "claude": Agent(
         "Claude Code",
@@ -103,8 +110,7 @@ AGENTS = {
         instructions=("AGENTS.override.md", "AGENTS.md"),
         instruction_bytes=32 * 1024,
         skills=_SHARED_SKILLS,
-        hooks=Hooks("hooks.json", "SessionStart", "UserPromptSubmit", matcher=_STARTS),
-        after_hooks="Codex runs new hooks only once you trust them: start it, and review them with /hooks.",
+        hooks=Hooks("hooks.json", "SessionStart", "UserPromptSubmit", matcher=_STARTS, advice=_TRUST),
         inbox=("config.toml", grant_for_codex),
         servers=Servers(("config.toml",), "mcp_servers"),
     ),
@@ -117,7 +123,7 @@ AGENTS = {
         skills=_SHARED_SKILLS,
         hooks=Hooks("settings.json", "SessionStart", "BeforeAgent", reply="gemini", timeout=10_000),
         servers=Servers(("settings.json",), "mcpServers"),
-        has_comments=True,
+        allows_comments=True,
     ),
     "cursor": Agent(
         "Cursor",
@@ -127,7 +133,7 @@ AGENTS = {
         skills=_SHARED_SKILLS,
         hooks=Hooks("hooks.json", "sessionStart", reply="cursor", is_grouped=False, head={"version": 1}),
         servers=Servers(("mcp.json",), "mcpServers"),
-        has_comments=True,
+        allows_comments=True,
     ),
     "opencode": Agent(
         "OpenCode",
@@ -138,12 +144,12 @@ AGENTS = {
         instructions_else="~/.claude/CLAUDE.md",
         skills=_SHARED_SKILLS,
         servers=Servers(("opencode.jsonc", "opencode.json"), "mcp", {"type": "local"}, None, "environment"),
-        has_comments=True,
+        allows_comments=True,
     ),
 }
 
 
-def chosen_start(name: str | None, leave: headless.Leave) -> headless.Start:
+def chosen_start(name: str | None, access: headless.Access) -> headless.Start:
     """The agent that the user has named, now or in config.toml. Nothing in a wiki has a say in this."""
     settings = user_settings()
     if settings["run.command"] and not name:
@@ -154,4 +160,4 @@ def chosen_start(name: str | None, leave: headless.Leave) -> headless.Start:
             f"{cause}. Under [run] in {user_settings_file()}, set `agent` to one of {', '.join(AGENTS)}, "
             "or `command` to your own, as a list of words"
         )
-    return AGENTS[name].start(leave)
+    return AGENTS[name].start(access)

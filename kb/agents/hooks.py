@@ -7,7 +7,7 @@ from typing import Any
 
 from kb.agents.harnesses import Hooks
 from kb.agents.jobs import Runner
-from kb.agents.json_edit import Settings, put_value, value_at
+from kb.agents.settings_file import Settings, part_at
 
 _QUICK_START = ["-c", "from kb.cli import run; run()"]  # `-m kb` would add a fifth to every prompt's wait
 _WORD = r"""(?:[^\s'"\\|;&<>]|\\.|'[^']*'|"[^"]*")+"""
@@ -44,37 +44,30 @@ class WikiHooks:
         self._signature = re.compile(f" -P (?:{starts}) --wiki {re.escape(shlex.quote(root))}{_OURS}")
 
     def commands(self, settings: Settings) -> list[str]:
-        events = filter(None, (self._hooks.card, self._hooks.prompt))
-        listed = (value_at(settings, ("hooks", event), list) for event in events)
-        return [hook["command"] for entries in listed for _, hook in self._find(entries)]
+        lists = self._lists(settings).values()
+        return [hook["command"] for entries in lists for _, hook in self._find(entries)]
 
     def limits(self, settings: Settings) -> str:
         found = (limits_in(self._options(command)) for command in self.commands(settings))
         return next(filter(None, found), "")
 
     def remove(self, settings: Settings) -> None:
-        had_any = bool(self.commands(settings))
-        for event in filter(None, (self._hooks.card, self._hooks.prompt)):
-            entries = value_at(settings, ("hooks", event), list)
+        for entries in self._lists(settings).values():
             for holder, hook in list(self._find(entries)):
                 holder.remove(hook)
                 if not holder:
                     entries[:] = [
                         e for e in entries if not (isinstance(e, dict) and e.get("hooks") is holder)
                     ]
-            put_value(settings, ("hooks", event), entries)
-        if had_any and settings == self._hooks.head:
-            settings.clear()
 
     def install(self, settings: Settings, limits: str, is_given: bool) -> None:
         """A hook that is there keeps its own limits, unless new ones are given."""
         hooks = self._hooks
         for key, value in hooks.head.items():
             settings.setdefault(key, value)
-        for event in filter(None, (hooks.card, hooks.prompt)):
+        for event, entries in self._lists(settings).items():
             is_card = event == hooks.card
             command = self._command(["card", "--watch"] if is_card else ["prompt"])
-            entries = value_at(settings, ("hooks", event), list)
             found = [hook for _, hook in self._find(entries)]
             for hook in found:
                 options = self._options(hook["command"])
@@ -86,7 +79,10 @@ class WikiHooks:
                 entries.append(
                     {**matcher, "hooks": [{"type": "command", **hook}]} if hooks.is_grouped else hook
                 )
-            put_value(settings, ("hooks", event), entries)
+
+    def _lists(self, settings: Settings) -> dict[str, list[Any]]:
+        events = filter(None, (self._hooks.card, self._hooks.prompt))
+        return {event: part_at(settings, ("hooks", event), list) for event in events}
 
     def _command(self, words: list[str]) -> str:
         reply = ["--reply", self._hooks.reply] if self._hooks.reply else []

@@ -75,7 +75,7 @@ def init_wiki(
     plan_user_settings(plan, register)
     if replaces:
         plan.notes.append("It becomes the default wiki" + (f", in place of {previous}." if previous else "."))
-    if name not in registered_wikis() and any(other != root for other in plan.receipt["wikis"]):
+    if name not in registered_wikis() and plan.receipt["wikis"].keys() - {root}:
         plan.notes.append(
             "Another wiki is wired into agents. Run `kb setup --apply` for it again, so that they name it."
         )

@@ -1,37 +1,38 @@
 """What is run unattended, and how to start this very kb from a bare environment."""
 
+import datetime
 import os
 import shutil
 import sys
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import kb
 from kb.base.places import cache_home, config_home, data_home, is_under, real_folder
 from kb.errors import KbError
 
 
-class Time(NamedTuple):
-    hour: int
-    minute: int
-    weekday: int | None = None  # 1 is Monday; None is every day
-
-
-class Job(NamedTuple):
+@dataclass(frozen=True)
+class Job:
     name: str
     arguments: list[str]
-    time: Time | None  # None runs all the time
+    time: datetime.time | None  # None runs all the time
+    is_weekly: bool = False  # on Mondays
 
 
-SCHEDULED = [Job("intake", ["intake"], Time(6, 40)), Job("harvest", ["harvest", "--save"], Time(9, 0, 1))]
+SCHEDULED = [
+    Job("intake", ["intake"], datetime.time(6, 40)),
+    Job("harvest", ["harvest", "--save"], datetime.time(9), is_weekly=True),
+]
 WATCH = Job("watch", ["watch"], None)
 # Before the intake, so that the morning's card and sync have what they queued.
 RUNS = {
-    playbook: Job(f"run-{playbook}", ["run", playbook], time)
-    for playbook, time in (("fact-check", Time(3, 10)), ("ingest", Time(5, 10)))
+    "fact-check": Job("run-fact-check", ["run", "fact-check"], datetime.time(3, 10)),
+    "ingest": Job("run-ingest", ["run", "ingest"], datetime.time(5, 10)),
 }
 
 
-class Runner(NamedTuple):
+@dataclass(frozen=True)
+class Runner:
     """How another program starts a kb: this one, or the one that made a set-up."""
 
     launcher: list[str]
@@ -50,14 +51,10 @@ class Runner(NamedTuple):
                 f"`{program}` is not on PATH, so a scheduled run could not start it. Install it first"
             )
         found = filter(None, (shutil.which(name, path=search) for name in (program, "node")))
-        path = ":".join(
-            dict.fromkeys([*folders, *(os.path.dirname(os.path.abspath(file)) for file in found)])
-        )
+        folders += [os.path.dirname(os.path.abspath(file)) for file in found]
         own = {name: os.environ[name] for name in variables if os.environ.get(name)}
-        environment = own | self.environment | {"PATH": path}
-        return self._replace(
-            environment={name: require_printable(value) for name, value in environment.items()}
-        )
+        environment = own | self.environment | {"PATH": ":".join(dict.fromkeys(folders))}
+        return replace(self, environment=_printable(environment))
 
 
 def this_runner() -> Runner:
@@ -65,7 +62,7 @@ def this_runner() -> Runner:
 
 
 def launcher() -> list[str]:
-    """-P keeps a `kb` folder in the working directory from standing in for the package."""
+    """-P keeps a `kb` folder in the working directory from hiding the package."""
     return [require_printable(sys.executable), "-P", "-m", "kb"]
 
 
@@ -81,7 +78,7 @@ def _folder_variables() -> dict[str, str]:
     searched = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]
     if os.path.dirname(os.path.dirname(kb.__file__)) in searched:
         variables["PYTHONPATH"] = ":".join(searched)
-    return {name: require_printable(value) for name, value in variables.items()}
+    return _printable(variables)
 
 
 def _environment() -> dict[str, str]:
@@ -91,6 +88,10 @@ def _environment() -> dict[str, str]:
         "PATH": require_printable(":".join(dict.fromkeys([git_folder, "/usr/bin", "/bin"]))),
         **_folder_variables(),
     }
+
+
+def _printable(variables: dict[str, str]) -> dict[str, str]:
+    return {name: require_printable(value) for name, value in variables.items()}
 
 
 def require_printable(path: str) -> str:
@@ -106,7 +107,7 @@ def access_warning(root: str) -> list[str]:
     if not any(is_under(root, folder) for folder in ("/Volumes", *(real_folder(f"~/{f}") for f in guarded))):
         return []
     return [
-        "On macOS a scheduled job needs your leave to read ~/Documents, iCloud and the like, where this wiki "
-        f"is. Add {os.path.realpath(sys.executable)} (for cron, /usr/sbin/cron) under System Settings > "
-        "Privacy & Security > Full Disk Access. `kb status` shows whether the next intake worked."
+        "On macOS a scheduled job needs your permission to read ~/Documents, iCloud and the like, where "
+        f"this wiki is. Add {os.path.realpath(sys.executable)} (for cron, /usr/sbin/cron) under System "
+        "Settings > Privacy & Security > Full Disk Access. `kb status` shows whether the next intake worked."
     ]

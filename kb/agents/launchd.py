@@ -54,12 +54,10 @@ def _agent(runner: jobs.Runner, root: str, job: jobs.Job, label: str, log: str) 
     }
     if not job.time:
         return {**agent, "RunAtLoad": True, "KeepAlive": {"SuccessfulExit": False}, "ThrottleInterval": 30}
-    weekday = {"Weekday": job.time.weekday} if job.time.weekday else {}
+    weekday = {"Weekday": 1} if job.is_weekly else {}
     return {**agent, "StartCalendarInterval": {"Hour": job.time.hour, "Minute": job.time.minute, **weekday}}
 
 
 def _describe(runner: jobs.Runner, root: str, job: jobs.Job) -> str:
-    when = "from login on"
-    if job.time:
-        when = f"{'weekly' if job.time.weekday else 'daily'} at {job.time.hour:02}:{job.time.minute:02}"
+    when = f"{'weekly' if job.is_weekly else 'daily'} at {job.time:%H:%M}" if job.time else "from login on"
     return f"{when}: {shlex.join(runner.command(root, job.arguments))}"

@@ -13,7 +13,7 @@ _PLACE = "meaning"
 def plan_meaning(plan: Plan, config: Config) -> None:
     """A choice that the user has made stands, either way."""
     if plan.remove:
-        file = plan.record(config.root, _PLACE, _PLACE).get("file")
+        file = plan.wirings(config.root).pop(_PLACE, {}).get("file")
         if file and b"true" in (plan.read(file) or b""):
             plan.put(file, None, ["- search by meaning"])
     elif is_installed("deep") and meaning_switch(config) is None:

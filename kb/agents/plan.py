@@ -4,10 +4,13 @@ import difflib
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any, Literal
+
+from tomlkit.exceptions import TOMLKitError
 
 from kb.agents.jobs import Runner, this_runner
 from kb.agents.receipt import Wiring, read_receipt, save_receipt
@@ -23,7 +26,7 @@ _MAX_BYTES = 256 * MIB  # an agent may keep its history among its settings
 
 
 class Step(Record):
-    action: Literal["create", "update", "delete", "run"]
+    action: Literal["create", "update", "delete", "run", "manual"]  # the last is left to the user
     target: str  # a file, a folder, "crontab" or a command line
     details: list[str]  # lines added (+) and taken out (-)
 
@@ -47,13 +50,15 @@ class Plan:
         """As it will be after the steps so far."""
         return self._planned[file] if file in self._planned else read_bytes(file)
 
-    def record(self, root: str, place: str, target: str, **more: Any) -> Wiring:
-        """Note that the wiki is wired in there, or no longer is. Returns what was noted before."""
+    def wirings(self, root: str) -> dict[str, Wiring]:
         places: dict[str, Wiring] = self.receipt["wikis"].setdefault(root, {})
-        earlier = places.pop(place, {})
+        return places
+
+    def record(self, root: str, place: str, target: str, **more: Any) -> None:
+        """Note that the wiki is wired in there, or no longer is."""
+        self.wirings(root).pop(place, None)
         if not self.remove:
-            places[place] = {"target": target, "runner": self.runner._asdict(), **more}
-        return earlier
+            self.wirings(root)[place] = {"target": target, "runner": asdict(self.runner), **more}
 
     def add(self, step: Step, work: Callable[[], object], program: str | None = None) -> None:
         self.steps.append(step)
@@ -95,10 +100,8 @@ class Plan:
     def edit(self, file: str, change: Callable[[str], str], details: Sequence[str] | None = None) -> bool:
         """Change a user's file, keeping its encoding and line ends. `change` sees LF, and "" for no file."""
         old = PageFile(file, self.read(file) or b"")
-        try:
+        with naming_faults_of(file):
             new = change(old.text)
-        except (ValueError, RecursionError) as error:
-            raise KbError(f"{file}: {error}. Nothing was changed; correct the file and try again") from None
         if new == old.text:
             return False
         is_spent = new.strip() in ("", "{}") and file in self.receipt["created"] and not os.path.islink(file)
@@ -131,6 +134,14 @@ class Plan:
             created += [path] if path not in created else []
             path = os.path.dirname(path)
         write_settings(file, data)
+
+
+@contextmanager
+def naming_faults_of(file: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, ArithmeticError, RecursionError, TOMLKitError) as error:
+        raise KbError(f"{file}: {error}. Nothing was changed; correct the file and try again") from None
 
 
 def write_settings(file: str, data: bytes, new_mode: int = 0o600) -> None:

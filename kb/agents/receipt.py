@@ -13,6 +13,7 @@ RECEIPT_VERSION = 2
 Receipt = dict[str, Any]
 # One wiki in one place, which is an agent's folder or a target's name. It has its `target`, the `runner`
 # that it was given, and for an agent `mcp`, `limits`, `skills`, and what was `added` to each of its lists.
+# While an edit is left to the user, `manual` has the limits that wait for it, or `removed` is true.
 Wiring = dict[str, Any]
 
 
@@ -21,7 +22,7 @@ def _file() -> str:
 
 
 def _blank() -> Receipt:
-    return {"version": RECEIPT_VERSION, "created": [], "playbooks": {}, "wikis": {}}
+    return {"version": RECEIPT_VERSION, "created": [], "playbooks": {}, "wikis": {}, "filled": {}}
 
 
 def read_receipt() -> Receipt:
@@ -32,6 +33,7 @@ def read_receipt() -> Receipt:
         data = read_whole(_file())
     try:
         receipt = dict(orjson.loads(data))
+        receipt.setdefault("filled", {})  # earlier releases did not keep it
         if receipt["version"] == 1:
             receipt = _from_version_1(receipt)
         is_whole = all(type(receipt[key]) is type(blank[key]) for key in blank) and all(

@@ -9,7 +9,6 @@ from kb.base.programs import run_program
 
 _SYSTEMCTL = ["systemctl", "--user"]
 _HEADER = "# Written by `kb setup`, which replaces this file. To change it: systemctl --user edit\n"
-_WEEKDAYS = ("", "Mon ", "Tue ", "Wed ", "Thu ", "Fri ", "Sat ", "Sun ")
 
 
 def plan_systemd(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:
@@ -17,7 +16,7 @@ def plan_systemd(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:
     for job in wanted:
         units[_unit_file(root, job, "service")] = _service(plan.runner, root, job)
         if job.time:
-            units[_unit_file(root, job, "timer")] = _timer(root, job, job.time)
+            units[_unit_file(root, job, "timer")] = _timer(root, job)
         started.append(os.path.basename(_unit_file(root, job, "timer" if job.time else "service")))
     if plan.remove:
         if any(map(os.path.exists, units)):
@@ -65,8 +64,8 @@ def _service(runner: jobs.Runner, root: str, job: jobs.Job) -> str:
     return _HEADER + "\n".join(lines) + "\n"
 
 
-def _timer(root: str, job: jobs.Job, time: jobs.Time) -> str:
-    when = f"{_WEEKDAYS[time.weekday or 0]}*-*-* {time.hour:02}:{time.minute:02}:00"
+def _timer(root: str, job: jobs.Job) -> str:
+    when = f"{'Mon ' if job.is_weekly else ''}*-*-* {job.time}"
     lines = [*_unit_section(root, job), "[Timer]", f"OnCalendar={when}", "Persistent=true", ""]
     return _HEADER + "\n".join([*lines, "[Install]", "WantedBy=timers.target"]) + "\n"
 

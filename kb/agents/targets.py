@@ -10,7 +10,7 @@ from kb.agents import jobs
 from kb.agents.completion import plan_completion
 from kb.agents.cron import has_cron, plan_cron
 from kb.agents.harnesses import AGENTS, chosen_start
-from kb.agents.headless import Leave
+from kb.agents.headless import Access
 from kb.agents.hooks import added_limits
 from kb.agents.launchd import has_launchd, plan_launchd
 from kb.agents.meaning import plan_meaning
@@ -95,7 +95,7 @@ def plan_job(plan: Plan, root: str, target: str) -> None:
         raise KbError(f"unknown service manager {manager!r}. Choose systemd or launchd, or for a run cron")
     usual = plan.runner
     if task.startswith("run") and not plan.remove:
-        program = chosen_start(None, Leave([], [])).command[0]
+        program = chosen_start(None, Access([], [])).command[0]
         plan.runner = usual.finding(program, [agent.home[0] for agent in AGENTS.values()])
     _MANAGERS[manager][0](plan, root, _TASKS[task])
     plan.record(root, target, target)
@@ -107,11 +107,7 @@ def _plan_run(plan: Plan, root: str, playbook: str, manager: str | None) -> None
     if (task := f"run {playbook}") not in _TASKS:
         raise KbError(f"only {' and '.join(jobs.RUNS)} can be scheduled. Run the others with `kb run`")
     in_use = _jobs_in_use(root)
-    known = [
-        target
-        for target in dict.fromkeys([*in_use, *plan.receipt["wikis"].get(root, {})])
-        if target.startswith(task)
-    ]
+    known = [target for target in dict.fromkeys([*in_use, *plan.wirings(root)]) if target.startswith(task)]
     if manager and known and known != [f"{task} --with {manager}"] and not plan.remove:
         raise KbError(f"it is scheduled already. First undo that: kb setup {known[0]} --remove")
     managers = [manager] if manager else [each for each in in_use if each in _MANAGERS] or _best_scheduler()
@@ -128,7 +124,7 @@ def _plan_run(plan: Plan, root: str, playbook: str, manager: str | None) -> None
 
 def _plan_everything(plan: Plan, config: Config, mcp: bool, limits: str) -> None:
     root = config.root
-    known = plan.receipt["wikis"].get(root, {})
+    known = plan.wirings(root)
     agents = {agent.folder: name for name, agent in AGENTS.items() if agent.is_installed()}
     agents |= {place: wiring["target"] for place, wiring in known.items() if wiring.get("target") in AGENTS}
     if not plan.remove:  # an agent that has gone gets no folder back
@@ -146,7 +142,8 @@ def _plan_everything(plan: Plan, config: Config, mcp: bool, limits: str) -> None
             plan.notes.append("Neither systemd nor cron is at hand, so run `kb intake` yourself, once a day.")
     of_others = reduce(added_limits, [wiring.get("limits", "") for wiring in known.values()], "")
     for folder, name in agents.items():
-        own = limits if folder in known else added_limits(of_others, limits)
+        is_wired = folder in known and "removed" not in known[folder]
+        own = limits if is_wired else added_limits(of_others, limits)
         AgentPlan(plan, config, name, mcp, own, folder).make()
     for target in in_use:
         plan_job(plan, root, target)
@@ -171,7 +168,7 @@ def _best_scheduler() -> list[str]:
 
 
 def _limit_options(config: Config, allow: Texts, deny: Texts, public: bool, routes: Texts) -> str:
-    words = ["--public"] * public
+    words = ["--public"] if public else []
     for name in as_list(routes):
         route_limit(config, name)
         words += ["--route", jobs.require_printable(name)]

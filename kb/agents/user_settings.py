@@ -3,17 +3,20 @@
 from collections.abc import Callable
 from typing import Any
 
+import tomlkit
+
 from kb.agents.plan import Plan
-from kb.agents.toml_edit import edit_toml
 from kb.base.config import user_settings
 from kb.base.places import user_settings_file
 from kb.base.settings import FORMAT_VERSION
 
 
 def plan_user_settings(plan: Plan, change: Callable[[Any], object]) -> None:
-    if plan.edit(
-        user_settings_file(), lambda text: edit_toml(text or f"version = {FORMAT_VERSION}\n", change)
-    ):
+    def edited(text: str) -> str:
+        change(document := tomlkit.parse(text or f"version = {FORMAT_VERSION}\n"))
+        return tomlkit.dumps(document)
+
+    if plan.edit(user_settings_file(), edited):
         plan.then(user_settings)  # into the cache, which a lookup in a sandbox cannot write
 
 

@@ -1,4 +1,4 @@
-"""Wiring one wiki into one agent: instructions, hooks, the inbox, leave to run, playbooks and the server."""
+"""Wiring one wiki into one agent: instructions, hooks, the inbox, allow rules, playbooks and the server."""
 
 import os
 import shlex
@@ -8,15 +8,14 @@ from functools import partial
 
 from kb.agents import jobs
 from kb.agents.blocks import with_block, without_blocks
-from kb.agents.differences import differences
+from kb.agents.differences import differences, split_additions
 from kb.agents.grants import Claim, Grant, grant_in_list, rules_for
 from kb.agents.harnesses import AGENTS
 from kb.agents.hooks import WikiHooks, added_limits, limits_in, with_limits
-from kb.agents.json_edit import Settings, edit_json, put_value, value_at
-from kb.agents.plan import Plan
+from kb.agents.plan import Plan, Step, naming_faults_of
 from kb.agents.playbooks import plan_playbooks
 from kb.agents.receipt import Wiring
-from kb.agents.toml_edit import edit_toml_values
+from kb.agents.settings_file import JsonFile, Settings, TomlFile, drop_empty_parts, part_at
 from kb.base.config import Config
 from kb.base.data_folder import inbox_dir
 from kb.base.encoding import decode
@@ -55,30 +54,40 @@ class AgentPlan:
         self._plan, self._config, self._root, self._name = plan, config, config.root, name
         self._agent = agent = AGENTS[name]
         self._folder = folder or agent.folder
-        self._mcp, self._given = mcp, limits
+        self._earlier = earlier = plan.wirings(config.root).get(self._folder, {})
+        self._mcp = mcp or ("manual" in earlier and earlier["mcp"])
+        self._given = added_limits(earlier.get("manual", ""), limits)
         self._servers = (agent.is_moved(self._folder) and agent.moved_servers) or agent.servers
         self._hooks = agent.hooks and WikiHooks(agent.hooks, plan.runner, config.root)
         self._changes: dict[str, list[Change]] = {}
-        self._claims: dict[str, Claim] = {}
 
     def make(self) -> None:
         plan, agent, skills = self._plan, self._agent, self._path(self._agent.skills)
-        earlier = plan.record(self._root, self._folder, self._name, mcp=self._mcp, skills=skills, added={})
-        limits = added_limits(self._limits_in_use() or earlier.get("limits", ""), self._given)
+        limits = added_limits(self._limits_in_use() or self._earlier.get("limits", ""), self._given)
         self._instruct(limits)
         if agent.hooks and self._hooks:
             install = partial(self._hooks.install, limits=limits, is_given=bool(self._given))
             self._change(agent.hooks.file, self._hooks.remove if plan.remove else install)
-        self._grant(earlier.get("added", {}))
+        claims = self._grant()
         for file in self._server_files():
             self._change(file, partial(self._set_server, limits=limits))
         for file, changes in self._changes.items():
-            if self._edit(file, changes) and agent.hooks and file == self._path(agent.hooks.file):
-                plan.notes += [agent.after_hooks] if agent.after_hooks and not plan.remove else []
-        if not plan.remove:
-            added = {key: claim.added for key, claim in self._claims.items()}
-            plan.receipt["wikis"][self._root][self._folder] |= {"added": added, "limits": limits}
+            self._edit(file, changes)
+        added = {key: claim.added for key, claim in claims.items()}
+        self._record(mcp=self._mcp, skills=skills, added=added, limits=limits)
         self._plan_skills(skills)
+
+    def _record(self, **facts: object) -> None:
+        """Where an edit is left to the user, the next run and doctor must still know what it is."""
+        plan, wirings = self._plan, self._plan.wirings(self._root)
+        plan.record(self._root, self._folder, self._name, **facts)
+        if not any(step.action == "manual" and step.target in self._changes for step in plan.steps):
+            return
+        if plan.remove:
+            added = self._earlier.get("added", {})
+            wirings[self._folder] = {"target": self._name, "added": added, "removed": True}
+        else:
+            wirings[self._folder]["manual"] = self._given
 
     def hook_commands(self) -> list[str]:
         hooks = self._agent.hooks
@@ -123,12 +132,13 @@ class AgentPlan:
             text += f"\nRead `{hidden}` too, and follow it: it has the user's own instructions.\n"
         return text
 
-    def _grant(self, earlier: dict[str, list[str]]) -> None:
-        plan, agent = self._plan, self._agent
+    def _grant(self) -> dict[str, Claim]:
+        plan, agent, claims = self._plan, self._agent, {}
 
         def claim(file: str, key: str, wanted: list[str], grant: Grant) -> None:
+            earlier = self._earlier.get("added", {}).get(key, [])
             of_others = [entry for other in self._neighbours() for entry in other["added"].get(key, [])]
-            made = self._claims[key] = Claim([] if plan.remove else wanted, earlier.get(key, []), of_others)
+            made = claims[key] = Claim([] if plan.remove else wanted, earlier, of_others)
             self._change(file, lambda settings: grant(settings, made))
 
         if agent.inbox:
@@ -139,6 +149,7 @@ class AgentPlan:
         if agent.rules:
             for key, rules in rules_for(["kb", spelled_out(self._root)]).items():
                 claim(agent.rules, key, rules, grant_in_list(key))
+        return claims
 
     def _plan_skills(self, skills: str) -> None:
         """An agent that finds a playbook in two folders may use neither."""
@@ -160,7 +171,7 @@ class AgentPlan:
     def _own_server(self, settings: Settings) -> tuple[str, Settings, str] | None:
         """Its name, its settings, and the options that follow `mcp`."""
         words = self._plan.runner.command(self._root, ["mcp"])[1:]
-        for name, server in value_at(settings, self._servers.key, dict).items():
+        for name, server in part_at(settings, self._servers.key, dict).items():
             if (given := self._servers.command_of(server)[1:])[: len(words)] == words:
                 return name, server, "".join(f" {shlex.quote(str(word))}" for word in given[len(words) :])
         return None
@@ -174,7 +185,7 @@ class AgentPlan:
     def _set_server(self, settings: Settings, limits: str) -> None:
         """It is named `kb`, unless another is. Options that the user has added stay."""
         plan, shape = self._plan, self._servers
-        servers, own = value_at(settings, shape.key, dict), self._own_server(settings)
+        servers, own = part_at(settings, shape.key, dict), self._own_server(settings)
         name, server, options = own or (f"kb-{path_key(self._root)}" if "kb" in servers else "kb", {}, limits)
         if plan.remove:
             servers.pop(name, None)
@@ -183,32 +194,46 @@ class AgentPlan:
             server = shape.with_command(
                 server, plan.runner.command(self._root, ["mcp", *shlex.split(options)])
             )
-            variables = {**value_at(server, shape.variables, dict), **plan.runner.variables}
+            variables = {**part_at(server, shape.variables, dict), **plan.runner.variables}
             servers[name] = {**server, shape.variables: variables}
             try:
                 require("mcp")
             except KbError as error:
                 plan.notes.append(f"The server cannot start yet: {error}")
-        put_value(settings, shape.key, servers)
 
     def _change(self, file: str, change: Change) -> None:
         self._changes.setdefault(self._path(file), []).append(change)
 
+    def _load(self, file: str) -> JsonFile | TomlFile:
+        data = self._plan.read(file) or b""
+        if file.endswith(".toml"):
+            return TomlFile(data)
+        return JsonFile(data, allows_comments=self._agent.allows_comments)
+
     def _read(self, file: str, pick: Callable[[Settings], T]) -> T:
-        """As an edit, so that an error names the file."""
-        found: list[T] = []
-        self._edit(self._path(file), [lambda settings: found.append(pick(settings))])
-        return found[0]
+        with naming_faults_of(self._path(file)):
+            return pick(self._load(self._path(file)).values)
 
-    def _edit(self, file: str, changes: list[Change]) -> bool:
-        details: list[str] = []
-
-        def change(settings: Settings) -> None:
-            before = deepcopy(settings)
-            for each in changes:
-                each(settings)
-            details.extend(differences(before, settings))
-
-        edit = partial(edit_json, has_comments=self._agent.has_comments)
-        editor = edit_toml_values if file.endswith(".toml") else edit
-        return self._plan.edit(file, lambda text: editor(text, change), details)
+    def _edit(self, file: str, changes: list[Change]) -> None:
+        plan, hooks = self._plan, self._agent.hooks
+        with naming_faults_of(file):
+            loaded = self._load(file)
+            old, new = loaded.values, deepcopy(loaded.values)
+            for change in changes:
+                change(new)
+            drop_empty_parts(old, new, plan.receipt["filled"], file)
+            if new == old:
+                return
+            is_spent = hooks and new == hooks.head and file in plan.receipt["created"]
+            text = loaded.dump({} if is_spent else new)
+        if hooks and hooks.advice and file == self._path(hooks.file) and not plan.remove:
+            plan.notes.append(hooks.advice)
+        if not loaded.loss:
+            plan.edit(file, lambda _: text, list(differences(old, new)))
+            return
+        added, rest = split_additions(old, new)
+        details = list(differences(old, rest))
+        if added:
+            details += ["Add this to what is there:", *loaded.snippet(added).splitlines()]
+        plan.steps.append(Step(action="manual", target=file, details=details))
+        plan.notes.append(f"Edit {file} by hand, as shown: rewriting it would lose {loaded.loss}.")

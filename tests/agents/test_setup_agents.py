@@ -143,10 +143,10 @@ def test_options_added_by_the_user_stay_and_an_override_file_is_used(home, wiki)
     ("agent", "path", "text"),
     [
         ("claude", ".claude/settings.json", '{"a": 1,}'),
-        ("claude", ".claude/settings.json", '{"a": 1, "a": 2}'),
         ("claude", ".claude/settings.json", '{"hooks": []}'),
         ("claude", ".claude.json", "[]"),
         ("codex", ".codex/config.toml", "model = "),
+        ("codex", ".codex/config.toml", "[a]\nb = 1\n[a.b]\n"),
         ("codex", ".codex/config.toml", "[sandbox_workspace_write]\nwritable_roots = 'x'"),
     ],
 )

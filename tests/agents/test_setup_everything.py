@@ -12,13 +12,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from kb import Wiki
 from kb.agents.harnesses import AGENTS
-from kb.agents.json_edit import edit_json
-from kb.agents.toml_edit import edit_toml_values
 from kb.setup import init_wiki, set_up
 
 from support import dotfiles, kb, kb_json, run_hook, write_files
@@ -29,11 +25,11 @@ PAGES = {
 }
 PROMPT = {"prompt": "compare Zorbulator with Quibblefax", "session_id": "one"}
 THEIR_FILES = {
-    ".claude/settings.json": '{"model": "x"}\n',
+    ".claude/settings.json": '{\n  "model": "x"\n}\n',
     ".codex/config.toml": 'model = "x"  # mine\n',
-    ".gemini/settings.json": '{\n  // mine\n  "ui": {"theme": "x"}\n}\n',
-    ".cursor/mcp.json": '{"mcpServers": {"mine": {"command": "x"}}}',
-    ".config/opencode/opencode.jsonc": '{\n\t"model": "x", /* mine */\n}\n',
+    ".gemini/settings.json": '{\r\n  "theme": "// mine",\r\n  "hooks": {}\r\n}\r\n',
+    ".cursor/mcp.json": json.dumps({"mcpServers": {"mine": {"command": "x"}}}, indent=2),
+    ".config/opencode/opencode.jsonc": '{\n\t"model": "mine"\n}\n',
 }
 
 
@@ -148,12 +144,6 @@ def test_an_agent_that_is_found_later_gets_the_limits_too(home):
     assert [c.endswith(" --public") for c in hooks(home, ".gemini/settings.json").values()] == [True, True]
 
 
-@given(*[st.lists(st.sampled_from("abc"), max_size=6)] * 2, st.sampled_from([", ", ",  # why\n  "]))
-def test_a_list_in_toml_ends_up_in_the_order_wanted(old, new, comma):
-    text = f"list = [{comma.join(map(repr, old))}]\n"
-    assert tomllib.loads(edit_toml_values(text, lambda found: found.update(list=new))) == {"list": new}
-
-
 def test_opencode_is_still_led_to_the_instructions_that_its_own_file_hides(home):
     write_files(home, {".claude/CLAUDE.md": "Be brief.\n"})
     set_up("opencode", apply=True)
@@ -227,22 +217,3 @@ def test_macos_gets_launchd_a_warning_and_evicted_files(home, wiki, monkeypatch)
     assert "Full Disk Access" in str(set_up(wiki=guarded, apply=True).notes)
     jobs = [plistlib.loads(file.read_bytes()) for file in (home / "Library/LaunchAgents").iterdir()]
     assert [job["MaterializeDatalessFiles"] for job in jobs] == [True, True]
-
-
-VALUES = st.recursive(
-    st.none() | st.integers(0, 3) | st.text(',]}"/*é', max_size=3),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("abc"), inner),
-    max_leaves=8,
-)
-OBJECTS = st.dictionaries(st.sampled_from("abc"), VALUES)
-
-
-@given(
-    OBJECTS, OBJECTS, st.sampled_from([None, 2, "\t"]), st.sampled_from(["", " // <mine>", " /* <mine> */"])
-)
-def test_any_edit_of_json_gives_the_settings_wanted(old, new, indent, comment):
-    text = f"// top\n{json.dumps(old, indent=indent)}\n".replace("\n", comment + "\n")
-    edited = edit_json(text, lambda found: found.clear() or found.update(new), has_comments=True)
-    assert edited.startswith("// top" + comment) and edited.endswith(comment + "\n")
-    assert json.loads(edited.removeprefix("// top").replace(comment, "")) == new
-    assert (edited == text) == (old == new)

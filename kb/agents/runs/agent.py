@@ -17,6 +17,7 @@ from kb.errors import FailsAs
 
 _GRACE_SECONDS = 3.0
 _TICK_SECONDS = 0.1
+_MAX_LINE_BYTES = 16 * MIB
 
 
 def run_agent(
@@ -66,11 +67,13 @@ def _lines(agent: "subprocess.Popen[bytes]", deadline: float) -> Iterator[str]:
         if select.select(sources, [], [], 0 if has_ended else _TICK_SECONDS)[0]:
             chunk = os.read(sources[0], MIB)
             sources = sources if chunk else []
-            *lines, pending = (pending + chunk + b"\n" * (len(pending) > 16 * MIB)).split(b"\n")
+            cut = b"\n" if len(pending) > _MAX_LINE_BYTES else b""
+            *lines, pending = (pending + chunk + cut).split(b"\n")
             yield from (line.decode("utf-8", "replace").rstrip("\r") for line in lines)
         elif has_ended:
             break
-    yield from [pending.decode("utf-8", "replace")] * bool(pending)
+    if pending:
+        yield pending.decode("utf-8", "replace")
 
 
 def _stop(agent: "subprocess.Popen[bytes]") -> None:

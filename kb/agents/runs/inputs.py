@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from kb.index.reader import Reader
 from kb.notes.captures import list_captures
@@ -15,7 +15,8 @@ from kb.upkeep.usage_events import read_events
 _USED_WITHIN = 90 * 86400
 
 
-class Piece(NamedTuple):
+@dataclass(frozen=True)
+class Piece:
     key: str
     text: str
     file: str | None = None  # to be copied into the agent's folder, the only one that some may read

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from kb.agents.harnesses import chosen_start
-from kb.agents.headless import Leave, Start
+from kb.agents.headless import Access, Start
 from kb.agents.jobs import this_runner
 from kb.agents.playbooks import checked_playbook
 from kb.agents.runs.agent import run_agent
-from kb.agents.runs.brief import furnish, make_prompt
+from kb.agents.runs.brief import fill_folder, make_prompt
 from kb.agents.runs.inputs import INPUTS, Piece
 from kb.base.clock import local_time
 from kb.base.config import Config, user_settings
@@ -59,7 +59,7 @@ def run_playbook(
     edits, time = (
         user_settings()[f"run.{key}"] if given[key] is None else given[key] for key in ("edits", "time")
     )
-    seconds, task = duration_seconds(time), playbook + " with edits" * edits
+    seconds, task = duration_seconds(time), f"{playbook} with edits" if edits else playbook
     with FailsAs(f"cannot write {data_dir(config)}", "Run it outside the sandbox, or set XDG_DATA_HOME"):
         make_private_dir(inbox_dir(config))
     with Lock(f"{data_dir(config)}/run.lock", 0, "another `kb run` is at work on this wiki. Wait for it"):
@@ -68,7 +68,8 @@ def run_playbook(
         pieces = [piece for piece in pieces if words or piece.key not in done.get(task, ())]
         pieces, waiting = pieces[:MOST_PIECES], len(pieces[MOST_PIECES:])
         repos = [repo for piece in pieces for repo in piece.repos if os.path.isdir(repo)]
-        start = chosen_start(given["agent"], Leave([inbox_dir(config), *[config.root] * edits], repos))
+        writable = [inbox_dir(config), config.root] if edits else [inbox_dir(config)]
+        start = chosen_start(given["agent"], Access(writable, repos))
         prompt = make_prompt(config, playbook, words, pieces, edits)
         run = Run(playbook=playbook, command=start.command, prompt=prompt, edits=edits, waiting=waiting)
         if dry_run or (playbook in INPUTS and not (pieces or words)):
@@ -104,7 +105,7 @@ def _carry_out(
     with tempfile.TemporaryDirectory(prefix="kb-run-", ignore_cleanup_errors=True) as folder:
         folder = os.path.realpath(folder)
         variables[UNCOMMITTED] = f"{folder}/uncommitted"
-        furnish(folder, pieces, start.files or {}, variables)
+        fill_folder(folder, pieces, start.files or {}, variables)
         environment = os.environ | variables | {"PATH": f"{folder}/bin:{os.environ.get('PATH', os.defpath)}"}
         run.started = True
         run.exit_code = run_agent(start, run.prompt, folder, environment | {"PWD": folder}, seconds, report)
