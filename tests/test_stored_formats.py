@@ -2,18 +2,24 @@
 
 import json
 import sys
+import time
 import tomllib
 
 import pytest
 
 from kb import Wiki
+from kb.agents.harnesses import AGENTS
+from kb.base.data_folder import meaning_switch
 from kb.base.places import path_key
 from kb.setup import set_up
 
-from support import CHECKOUT, kb, kb_json, write_files
+from support import CHECKOUT, dotfiles, kb, kb_json, write_files
+
+RELEASES = sorted(file.stem for file in (CHECKOUT / "tests/released").glob("*.json"))
+after_the_first = pytest.mark.parametrize("release", [name for name in RELEASES if name != "adac65a"])
 
 
-@pytest.fixture(params=sorted((CHECKOUT / "tests" / "released").glob("*.json")), ids=lambda file: file.stem)
+@pytest.fixture(params=RELEASES)
 def release(request):
     return request.param
 
@@ -21,7 +27,7 @@ def release(request):
 @pytest.fixture
 def root(release, home):
     """The release's files in this test's home. The wiki is its default one."""
-    text = release.read_text().replace("@HOME@", str(home))
+    text = (CHECKOUT / f"tests/released/{release}.json").read_text().replace("@HOME@", str(home))
     old_key = text.partition("kb setup: begin ")[2].split()[0]  # a checksum of the wiki's path
     text = text.replace("@PYTHON@", sys.executable).replace(old_key, path_key(str(home / "wiki")))
     return write_files(home, json.loads(text)) / "wiki"
@@ -64,10 +70,48 @@ def test_a_killed_move_is_finished(root):
     assert Wiki().page("thin").path == "archive/slim.md" and "[[slim]]" in (root / "café.md").read_text()
 
 
+@after_the_first
+def test_leases_open(root, home, monkeypatch):
+    [stored] = json.loads(next(home.rglob(".leases")).read_text())["leases"]
+    monkeypatch.setattr(time, "time", lambda: stored["since"] + 3600)
+    assert [(lease.path, lease.holder) for lease in Wiki().leases()] == [("boat.md", "ann")]
+
+
+@after_the_first
+def test_the_usage_log_opens(root):
+    usage = Wiki().usage()
+    assert (usage.searches, usage.contexts, usage.unanswered) == (1, 1, 1)
+
+
+@after_the_first
+def test_the_last_run_and_its_finished_input_open(root):
+    last = Wiki().status().last_run
+    assert (last.playbook, last.failure) == ("fact-check", None)
+    assert "atlas.md" not in Wiki().run("fact-check", dry_run=True).prompt
+    assert "atlas.md" in Wiki().run("fact-check", dry_run=True, edits=True).prompt
+
+
+@after_the_first
+def test_the_choice_of_meaning_opens(root):
+    assert meaning_switch(Wiki().config) is False
+
+
+@after_the_first
+def test_the_lint_baseline_opens(root):
+    Wiki().recover()
+    report = Wiki().lint("broken-link")
+    assert (report.findings, report.accepted, report.fixed) == ([], 1, 0)
+
+
+def agents_files(home):
+    files = (str(file.relative_to(home)) for file in dotfiles(home))
+    return [file for file in files if not file.startswith(("wiki/", ".local/", ".config/kb/", "tmp/"))]
+
+
 def test_a_set_up_is_removed_whole(root, home):
-    for agent in ("claude", "codex"):
-        assert set_up(agent, root, apply=True, remove=True).steps
-    assert not {".claude", ".codex"} & {file.relative_to(home).parts[0] for file in home.rglob("*.*")}
+    for agent in AGENTS:
+        set_up(agent, root, apply=True, remove=True)
+    assert agents_files(home) == []
 
 
 def key_paths(value, prefix=""):
@@ -99,4 +143,4 @@ def test_a_set_up_is_upgraded_and_then_removed_whole(root, home, schedulers):
     }
     assert not (home / ".codex/skills").exists() and (home / ".agents/skills/kb-lookup/SKILL.md").exists()
     set_up(wiki=root, apply=True, remove=True)
-    assert not {".claude", ".codex", ".agents"} & {f.relative_to(home).parts[0] for f in home.rglob("*.*")}
+    assert agents_files(home) == []

@@ -50,8 +50,18 @@ def write_stored_formats(home, target):
         "intake",
         "setup claude --apply",
         "setup codex --mcp --apply",
+        "setup gemini --mcp --public --apply",
+        "setup cursor --mcp --apply",
+        "setup opencode --mcp --apply",
+        "lease take boat --as ann --for 2h",
+        "search zeppelin",
+        "index --no-deep",
+        "lint --update-baseline",
     ):
         run(line)
+    with open(home / ".config/kb/config.toml", "a") as settings:
+        settings.write('\n[run]\ncommand = ["true"]\n')
+    run("run fact-check")
     subprocess.run([sys.executable, "-c", KILLED_MOVE], cwd=root)
     shutil.rmtree(home / ".cache")
     texts = {
@@ -68,7 +78,9 @@ def main(release):
         }
         path = os.environ["PATH"]
         os.environ.clear()
-        os.environ.update(identity, PATH=path, HOME=f"{scratch}/home")
+        os.environ.update(identity, KB_AUTHOR="ann", PATH=path, HOME=f"{scratch}/home")
+        which = [sys.executable, "-c", "import kb; print('Recording', kb.__path__[0])"]
+        subprocess.run(which, cwd=scratch, check=True)
         write_stored_formats(Path(scratch, "home"), Path(__file__).with_name(f"{release}.json"))
 
 
