@@ -9,7 +9,7 @@ from kb.base.config import Config
 from kb.base.lock import LockBusy
 from kb.cli.client import shared_variables
 from kb.errors import KbError
-from kb.index.watch_proof import Voucher, watcher_pid
+from kb.index.watch_proof import Proof, watcher_pid
 
 _START_SECONDS = 10.0
 
@@ -19,7 +19,7 @@ def detach_watcher(config: Config, options: list[str], *, waits: bool = True) ->
     if (pid := watcher_pid(config)) is not None:
         return pid, False
     try:
-        Voucher(config).close()  # what would stop it is said here, where it can be heard
+        Proof(config).close()  # what would stop it is said here, where it can be heard
     except LockBusy:
         return watcher_pid(config) or 0, False
     runner = jobs.this_runner()

@@ -3,7 +3,7 @@
 from kb.base.config import Config
 from kb.errors import IndexDamaged
 from kb.index.reader import Reader
-from kb.index.state import Progress, Walk, load_state, writable_folder
+from kb.index.state import Progress, Walk, current_state, load_state, writable_folder
 from kb.index.watch_proof import watched_fingerprint
 from kb.pages.scan import Scan, fingerprint
 from kb.results import IndexReport
@@ -69,10 +69,8 @@ class IndexCache:
         return self._reader, report
 
     def _open_if_current(self, folder: str, wanted: int) -> Reader | None:
-        state = load_state(folder, self.config)
-        if not state or state.fingerprint != wanted or not state.is_sealed(folder):
-            return None
-        if state.readable_again(self.config):
+        state = current_state(folder, self.config, wanted)
+        if not state or state.readable_again(self.config):
             return None
         if not self._reader or (self._reader.folder, vars(self._reader.state)) != (folder, vars(state)):
             try:

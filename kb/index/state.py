@@ -28,7 +28,7 @@ class State(Record):
     generation: str  # the index's folder; a rebuild makes a new one, so readers are never disturbed
     fingerprint: int = 0  # of the files that the index was made from
     seal: Seal  # empty while its first build is under way
-    seeded_from: Seal | None  # for a stand-in of a read-only cache: the seal of what it links to
+    seeded_from: Seal | None  # in a temporary cache: the seal of what it links to
     pages: int = 0
     records: int = 0
     replaced: int = 0  # deleted documents that are still in the segments
@@ -87,8 +87,14 @@ def load_state(folder: str, config: Config) -> State | None:
     return State(**fields) if is_ours else None
 
 
+def current_state(folder: str, config: Config, wanted: int) -> State | None:
+    """If the index is whole, and was made from files with this fingerprint."""
+    state = load_state(folder, config)
+    return state if state and state.fingerprint == wanted and state.is_sealed(folder) else None
+
+
 def writable_folder(config: Config) -> str:
-    """The wiki's cache folder or, where a sandbox shows that read-only, a private stand-in."""
+    """The wiki's cache folder or, where a sandbox shows that read-only, a temporary one."""
     folder = config.cache_dir
     try:
         make_private_dir(folder)
@@ -98,10 +104,10 @@ def writable_folder(config: Config) -> str:
             return folder
     except OSError:
         pass
-    return stand_in_folder(config)
+    return temporary_cache(config)
 
 
-def stand_in_folder(config: Config) -> str:
+def temporary_cache(config: Config) -> str:
     uid = os.getuid()
     failure = ""
     for base in filter(os.path.isabs, (os.environ.get("TMPDIR", ""), "/tmp")):
@@ -117,6 +123,9 @@ def stand_in_folder(config: Config) -> str:
         except OSError as error:
             failure = f"{home}: {error.strerror}"
     raise KbError(
-        f"cannot write the cache {config.cache_dir}, nor a stand-in for it ({failure}). "
+        f"cannot write the cache {config.cache_dir}, nor a temporary one ({failure}). "
         "Set XDG_CACHE_HOME to a writable folder"
     )
+
+
+stand_in_folder = temporary_cache  # as kb.upkeep.usage_log imports it

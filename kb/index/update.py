@@ -36,7 +36,7 @@ class Update:
             try:
                 reader = self._update(stamps, rebuild, thorough)
             except LockBusy:
-                self.folder, self.earlier = states.stand_in_folder(self.config), None
+                self.folder, self.earlier = states.temporary_cache(self.config), None
                 reader = self._update(None, rebuild, thorough)
         except (OSError, IndexDamaged) as error:
             cause = error.strerror if isinstance(error, OSError) else error.cause
@@ -111,9 +111,7 @@ class Update:
         try:
             index = guarded(write.create_index, index_dir)
             # Saved at once, so that a killed build resumes, unless readers still have use for the old index.
-            if not (
-                previous and previous.fingerprint == fingerprint(stamps) and previous.is_sealed(self.folder)
-            ):
+            if not states.current_state(self.folder, self.config, fingerprint(stamps)):
                 state.pages = len(stamps)
                 state.save(self.folder)
             return self._commit(index, state, stamps, sorted(stamps.items()), set())
@@ -160,7 +158,7 @@ class Update:
         return source.seal if source and self.folder != self.config.cache_dir else None
 
     def _seeded(self, state: State | None) -> State | None:
-        """A stand-in starts from links to the read-only cache's segments, and indexes only what differs."""
+        """A temporary cache starts from links to the read-only one's segments, and adds what differs."""
         if self.folder == self.config.cache_dir:
             return state
         source = load_state(self.config.cache_dir, self.config)

@@ -1,6 +1,7 @@
-"""`kb watch`: keep the index current, and vouch for it so that lookups can skip their walk."""
+"""`kb watch`: keep the index current, and where events allow, prove it so that lookups skip their walk."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -11,9 +12,9 @@ from kb.base.config import Config, find_wiki
 from kb.errors import KbError
 from kb.index.cache import IndexCache
 from kb.index.events import Events
-from kb.index.state import Walk, load_state
-from kb.index.watch_proof import Voucher
-from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint, is_page_name, log_stamps, stamp_of
+from kb.index.state import Walk, current_state
+from kb.index.watch_proof import Proof
+from kb.pages.scan import REDIRECTS_FILE, fingerprint, is_page_name, log_stamps, stamp_of
 
 _TICK_SECONDS = 0.2
 _GATHER_SECONDS = 0.03  # a save is several events, and a checkout thousands
@@ -24,54 +25,46 @@ _PAUSED = "paused, so lookups check the files themselves"
 class _Session:
     """Watching one folder under one kb.toml. It ends when the settings change, or the cache is deleted."""
 
-    def __init__(self, config: Config, voucher: Voucher, events: Events) -> None:
-        self._config, self._voucher, self._events = config, voucher, events
+    def __init__(self, config: Config, proof: Proof, events: Events, say: Callable[[str], None]) -> None:
+        self._config, self._proof, self._events, self._say = config, proof, events, say
         self._cache = IndexCache(config)
         self._links: list[str] = []
         self._unheard: list[object] = []
         self._next_walk = 0.0
         self._indexed: Walk | None = None
 
-    def run(
-        self,
-        stop: threading.Event,
-        say: Callable[[str], None],
-        on_ready: Callable[[], None],
-        on_lookup: Callable[[], None],
-    ) -> None:
-        events, voucher = self._events, self._voucher
-        self._catch_up(time.time_ns(), say)
-        on_ready()
+    def run(self, stop: threading.Event, on_lookup: Callable[[], None]) -> None:
+        events = self._events
         while not stop.is_set():
-            has_knocked, gathered = events.gather(), time.monotonic() + _GATHER_SECONDS
-            while events.paths and not has_knocked and (left := gathered - time.monotonic()) > 0:
-                events.wait(left)
-                has_knocked = events.gather()
-            while (seen := time.time_ns()) and events.gather():  # each knock must be from before `seen`
-                has_knocked = True
-            if not voucher.is_in_place() or find_wiki(self._config.root) != self._config:
+            is_asked = events.gather(_TICK_SECONDS)
+            gathered = time.monotonic() + _GATHER_SECONDS
+            while events.paths and not is_asked and (left := gathered - time.monotonic()) > 0:
+                is_asked = events.gather(left)
+            while (seen := time.time_ns()) and events.gather(0):  # each request must be from before `seen`
+                is_asked = True
+            if not self._proof.is_in_place() or find_wiki(self._config.root) != self._config:
                 return
-            if has_knocked or events.paths or events.needs_walk or time.monotonic() > self._next_walk:
-                self._catch_up(seen, say)
-            if has_knocked:
+            events.needs_walk |= time.monotonic() > self._next_walk
+            if is_asked or events.paths or events.needs_walk:
+                self.catch_up(seen)
+            if is_asked:
                 on_lookup()
-            events.wait(_TICK_SECONDS)
 
-    def _catch_up(self, seen: int, say: Callable[[str], None]) -> None:
+    def catch_up(self, seen: int) -> None:
         """Every write from before the time `seen` is among the events, or is found by a walk."""
-        events, is_due = self._events, time.monotonic() > self._next_walk
-        needs_walk = is_due or events.needs_walk or self._stat_unheard() != self._unheard
+        events = self._events
+        needs_walk = events.needs_walk or self._stat_unheard() != self._unheard
         if needs_walk or events.paths:
-            self._voucher.begin()
-            paths, events.paths = events.paths, set()
+            self._proof.begin()
+            paths, events.paths, events.needs_walk = events.paths, set(), False
             if needs_walk or not self._restat(paths):
                 self._walk()
             self._index()
-        if events.hears_all:
-            self._voucher.vouch(seen, self._wanted)
+        if events.proves_fresh and not events.trouble:
+            self._proof.publish(seen, self._wanted)
         else:
-            self._voucher.withdraw()
-        say(f"{_PAUSED}: {events.trouble}" if events.trouble else f"watching {self._config.root}")
+            self._proof.withdraw()
+        self._say(f"{_PAUSED}: {events.trouble}" if events.trouble else f"watching {self._config.root}")
 
     def _stat_unheard(self) -> list[object]:
         """What can change with no event in a watched folder."""
@@ -89,9 +82,7 @@ class _Session:
 
     def _walk(self) -> None:
         started, self._unheard = time.monotonic(), self._stat_unheard()
-        self._events.begin_walk()
-        self._scan = Scan(self._config, self._events.watch)
-        self._events.end_walk()
+        self._scan = self._events.walk(self._config)
         self._wanted = fingerprint(self._scan.stamps)
         if self._links != (links := sorted(self._scan.links)):
             self._links, self._events.needs_walk = links, True  # their stats must be from before a walk
@@ -117,9 +108,7 @@ class _Session:
         return True
 
     def _index(self) -> None:
-        folder = self._config.cache_dir
-        state = load_state(folder, self._config)
-        if not (state and state.fingerprint == self._wanted and state.is_sealed(folder)):
+        if not current_state(self._config.cache_dir, self._config, self._wanted):
             reader = self._cache.update(self._scan.stamps, earlier=self._indexed)[0]
             if reader.state.fingerprint != self._wanted:
                 self._events.needs_walk = True  # a file changed as it was read
@@ -128,15 +117,28 @@ class _Session:
             self._indexed = self._wanted, dict(self._scan.stamps)
 
 
+def _open_events(proof_file: str) -> Events:
+    if sys.platform == "linux":
+        from kb.index.inotify_events import AT_LIMIT, InotifyEvents
+
+        try:
+            return InotifyEvents(proof_file)
+        except OSError:
+            return Events(trouble=AT_LIMIT)
+    from kb.index.watchdog_events import WatchdogEvents
+
+    return WatchdogEvents()
+
+
 def watch(
     config: Config,
     stop: threading.Event,
     report: Callable[[str], None],
-    on_ready: Callable[[], None] = lambda: None,
-    on_lookup: Callable[[], None] = lambda: None,
+    on_ready: Callable[[], None],
+    on_lookup: Callable[[], None],
 ) -> None:
     """Runs until `stop` is set. `report` hears when watching starts, and why it pauses."""
-    voucher = Voucher(config)
+    proof = Proof(config)
     said = ""
 
     def say(message: str) -> None:
@@ -148,15 +150,18 @@ def watch(
     try:
         while not stop.is_set():
             try:
-                voucher.withdraw()
+                proof.withdraw()
                 current = find_wiki(config.root)
-                if not voucher.is_in_place():  # the cache was deleted
-                    voucher, old = Voucher(config), voucher
+                if not proof.is_in_place():  # the cache was deleted
+                    proof, old = Proof(config), proof
                     old.close()
-                with closing(Events(voucher.file)) as events:
-                    _Session(current, voucher, events).run(stop, say, on_ready, on_lookup)
+                with closing(_open_events(proof.file)) as events:
+                    session = _Session(current, proof, events, say)
+                    session.catch_up(time.time_ns())
+                    on_ready()
+                    session.run(stop, on_lookup)
             except (KbError, OSError) as error:
                 say(f"{_PAUSED}: {error}")
                 stop.wait(0.3)
     finally:
-        voucher.close()
+        proof.close()

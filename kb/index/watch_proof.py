@@ -1,6 +1,6 @@
-"""How `kb watch` vouches for the files, so that a lookup can skip its walk and still see every write.
+"""How `kb watch` proves the index fresh, so that a lookup can skip its walk and still see every write.
 
-A lookup knocks by opening the `watching` file, which a sandbox allows too. The kernel queues that event
+A lookup asks by opening the `watching` file, which a sandbox allows too. The kernel queues that event
 behind those of all earlier writes. The watcher works through them, then writes into the file up to when it
 has seen everything, and the pages' fingerprint at that time.
 """
@@ -35,7 +35,7 @@ def watched_fingerprint(config: Config) -> int | None:
             now = time.time_ns()
             if asked <= seen <= now:
                 return fingerprint
-            if not began or now > max(asked + _HEARD_WITHIN, began + _DONE_WITHIN * (began > seen)):
+            if not began or now > max(asked + _HEARD_WITHIN, began + _DONE_WITHIN if began > seen else began):
                 break
             time.sleep(pause := min(pause * 1.3, 0.005))
         return None
@@ -57,12 +57,12 @@ def watcher_pid(config: Config) -> int | None:
 def _read(descriptor: int) -> tuple[int, int, int, int]:
     try:
         pid, began, seen, fingerprint = map(int, unpack(os.pread(descriptor, 2 * _SIZE, 0)).split())
-    except (OSError, ValueError):  # caught in the middle of a write, or an older release's
+    except (OSError, ValueError):  # caught in the middle of a write
         return 0, 0, 0, 0
     return pid, began, seen, fingerprint
 
 
-class Voucher:
+class Proof:
     """The watcher's side. Only one can hold a wiki's file."""
 
     def __init__(self, config: Config) -> None:
@@ -78,7 +78,7 @@ class Voucher:
             self.withdraw()
 
     def withdraw(self) -> None:
-        """Lookups walk at once, until the next `vouch`."""
+        """Lookups walk at once, until the next `publish`."""
         self._seen = self._fingerprint = 0
         self._write(0)
 
@@ -87,7 +87,7 @@ class Voucher:
         if self._seen:
             self._write(time.time_ns())
 
-    def vouch(self, seen: int, fingerprint: int) -> None:
+    def publish(self, seen: int, fingerprint: int) -> None:
         self._seen, self._fingerprint = seen, fingerprint
         self._write(seen)
 

@@ -180,9 +180,9 @@ def test_it_ends_once_kb_is_upgraded(make_wiki, tmp_path):
         assert watcher.wait(30) == 2
 
 
-def test_without_events_it_answers_after_a_walk(make_wiki):
+def test_where_events_prove_nothing_it_answers_after_a_walk(make_wiki):
     root = make_wiki(PAGES)
-    with watching("import kb.index.events as events, types; events.sys = types.SimpleNamespace(platform='')"):
+    with watching("import kb.index.watch as watch; watch._open_events = lambda _: watch.Events()"):
         for word in ("puffin", "otter"):
             write_files(root, {"wiki/new.md": f"A {word}."})
             assert "new.md" in until(lambda word=word: served_answer(word))

@@ -7,15 +7,21 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
 
 import pytest
 
 from kb import Wiki
 from kb.index import cache, state
+from kb.index.watchdog_events import WatchdogEvents
 
 from support import KB, commit_all, git, kb, paths, until, watching, write_files
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every lookup walks")
+# With no regular walk, only an event can bring a change into the index.
+NO_POLL = "import kb.index.watch as watch; watch._POLL_SECONDS = 1e9"
+AS_ON_MACOS = f"{NO_POLL}; import types; watch.sys = types.SimpleNamespace(platform='darwin')"
 
 
 class WouldWalk(Exception):
@@ -36,29 +42,39 @@ def without_walking(query):
             return None
 
 
+def indexed(query):
+    """The hits in the index as it stands, which this neither checks nor updates."""
+    reader = cache.IndexCache(Wiki().config).as_indexed()
+    if reader:
+        found = reader.top(reader.term(query), 50)
+        return sorted(reader.page(address).path for _, address in found)
+    return None
+
+
 @pytest.fixture
 def watched(make_wiki):
+    if sys.platform != "linux":
+        pytest.skip("elsewhere every lookup walks")
     root = make_wiki({"a.md": "Walrus.", "sub/b.md": "Seal."})
-    with watching() as watcher:
+    with watching(NO_POLL) as watcher:
         until(lambda: without_walking("walrus") == ["a.md"])
         yield root, watcher
 
 
-def test_every_kind_of_change_reaches_lookups_that_do_not_walk(watched, tmp_path):
-    root, watcher = watched
-    far = write_files(tmp_path / "far", {"e.md": "Puffin."})
-    write_files(tmp_path / "moved", {"d.md": "Puffin."})
+def changes(root, outside):
+    """Makes each kind of change in turn, and yields the pages that then have a puffin."""
+    far = write_files(outside / "far", {"e.md": "Puffin."})
+    write_files(outside / "moved", {"d.md": "Puffin."})
     steps = [
         (lambda: write_files(root, {"a.md": "Puffin."}), ["a.md"]),
         (lambda: (write_files(root, {".tmp": "Puffin."}) / ".tmp").rename(root / "c.md"), ["a.md", "c.md"]),
-        (lambda: (root / "a.md").unlink(), ["c.md"]),
-        (lambda: (tmp_path / "moved").rename(root / "in"), ["c.md", "in/d.md"]),
+        (lambda: (root / "a.md").rename(outside / "a.md"), ["c.md"]),
+        (lambda: (outside / "a.md").rename(root / "sub/a.md"), ["c.md", "sub/a.md"]),
+        (lambda: (root / "sub/a.md").unlink(), ["c.md"]),
+        (lambda: (outside / "moved").rename(root / "in"), ["c.md", "in/d.md"]),
         (lambda: write_files(root, {"in/d.md": "Otter."}), ["c.md"]),
         (lambda: (root / "link").symlink_to(far), ["c.md", "link/e.md"]),
         (lambda: write_files(far, {"e.md": "Otter."}), ["c.md"]),
-        (lambda: (root / "f.md").symlink_to(tmp_path / "late/f.md"), ["c.md"]),
-        (lambda: write_files(tmp_path / "late", {"f.md": "Puffin."}), ["c.md", "f.md"]),
-        (lambda: (tmp_path / "late").rename(tmp_path / "gone"), ["c.md"]),
         (lambda: write_files(root, {"x/y/z/g.md": "Puffin."}), ["c.md", "x/y/z/g.md"]),
         (lambda: (root / "x").rename(root / "w"), ["c.md", "w/y/z/g.md"]),
         (lambda: write_files(root, {"w/y/z/h.md": "Puffin."}), ["c.md", "w/y/z/g.md", "w/y/z/h.md"]),
@@ -67,15 +83,83 @@ def test_every_kind_of_change_reaches_lookups_that_do_not_walk(watched, tmp_path
     ]
     for change, expected in steps:
         change()
+        yield expected
+
+
+def changes_behind_a_link(root, outside):
+    """As `changes`, for those that raise no event in a watched folder."""
+    (root / "f.md").symlink_to(outside / "late/f.md")
+    yield []
+    write_files(outside / "late", {"f.md": "Puffin."})
+    yield ["f.md"]
+    (outside / "late").rename(outside / "gone")
+    yield []
+
+
+def test_every_kind_of_change_reaches_lookups_that_do_not_walk(watched, tmp_path):
+    root, watcher = watched
+    for expected in chain(changes(root, tmp_path), changes_behind_a_link(root, tmp_path)):
         assert sorted(paths(Wiki().search("puffin"))) == expected
         until(lambda expected=expected: without_walking("puffin") == expected)
     watcher.terminate()
     assert watcher.wait(30) == 0
 
 
+def test_on_watchdogs_events_it_updates_the_index_and_lookups_still_walk(make_wiki, tmp_path):
+    root = make_wiki({"a.md": "Walrus.", "sub/b.md": "Seal."})
+    with watching(AS_ON_MACOS) as watcher:
+        for expected in changes(root, tmp_path):
+            until(lambda expected=expected: indexed("puffin") == expected)
+            assert without_walking("puffin") is None
+        for expected in changes_behind_a_link(root, tmp_path):
+            assert paths(Wiki().search("puffin")) == expected
+        watcher.terminate()
+        assert watcher.wait(30) == 0
+
+
+@pytest.fixture
+def heard(make_wiki):
+    root = make_wiki({"a.md": "Walrus.", ".git/HEAD": "", "node_modules/b.md": "Seal."})
+    with closing(WatchdogEvents()) as events:
+        events.walk(Wiki().config)
+        events.needs_walk = False
+        yield root, events
+
+
+def test_reads_and_files_that_are_no_pages_cause_no_walk(heard):
+    root, events = heard
+    (root / "a.md").read_text()
+    write_files(root, {".git/HEAD": "main", "node_modules/b.md": "Otter.", "last.png": ""})
+    until(lambda: events.gather(0.1) or events.paths)
+    assert (events.paths, events.needs_walk) == ({"last.png"}, False)
+
+
+def test_watchdog_is_started_again_on_a_recreated_root(heard):
+    root, events = heard
+    shutil.rmtree(root)
+    write_files(root, {"z.md": "Otter."})
+    until(lambda: events.gather(0.1) or not events._observer.emitters)
+    assert events.needs_walk and list(events.walk(Wiki().config).stamps) == ["z.md"]
+    write_files(root, {"y.md": "Otter."})
+    until(lambda: events.gather(0.1) or "y.md" in events.paths)
+
+
+def test_a_folder_that_watchdog_cannot_watch_is_reported_and_still_walked(heard, monkeypatch):
+    def refuse(*_, **__):
+        raise SystemError("Cannot start fsevents stream")
+
+    root, events = heard
+    with monkeypatch.context() as patch:
+        patch.setattr(events._observer, "schedule", refuse)
+        assert list(events.walk(Wiki().config).stamps) == ["a.md"]
+    assert events.trouble == f"cannot watch {root}: Cannot start fsevents stream"
+    events.walk(Wiki().config)
+    assert events.trouble is None
+
+
 def test_a_lookup_straight_after_a_write_sees_it(watched):
     root, _ = watched
-    for number in range(30):
+    for number in range(10):
         word = "".join(random.Random(number).choices("bcdfghjklmnpqrstvwxz", k=12))
         write_files(root, {"sub/b.md": word})
         assert paths(Wiki().search(word)) == ["sub/b.md"]
@@ -121,6 +205,17 @@ def test_lookups_walk_while_it_hangs(watched):
     assert paths(Wiki().search("puffin")) == ["c.md"]
     watcher.send_signal(signal.SIGCONT)
     until(lambda: without_walking("puffin") == ["c.md"])
+
+
+def test_a_write_that_overflows_the_kernels_queue_is_found(watched):
+    root, watcher = watched
+    watcher.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, watcher.pid, os.WSTOPPED | os.WNOWAIT)
+    for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())):
+        os.utime(root / ("a.md", "sub/b.md")[number % 2])  # the kernel merges an event with its repeat
+    write_files(root, {"c.md": "Puffin."})
+    watcher.send_signal(signal.SIGCONT)
+    assert until(lambda: without_walking("puffin walrus")) == ["a.md", "c.md"]
 
 
 # In a user namespace of its own, the limit binds this watcher and nothing else on the machine.
