@@ -59,8 +59,8 @@ class Server:
         self._listener: socket.socket | None = None
         self._inode = 0
         self._loaded: dict[str, int] = {}
-        self._is_outdated = False
-        self._last_lookup = time.monotonic()
+        self._is_ready = self._is_outdated = self._has_warned = False
+        self._last_lookup = self._next_check = time.monotonic()
 
     def run(self, stop: threading.Event, idle_seconds: float) -> None:
         """Watch and answer until `stop` is set, or no lookup has come for so long."""
@@ -82,39 +82,40 @@ class Server:
 
     def _on_ready(self) -> None:
         """The socket is the watcher's, so it is made only once this process has become that."""
-        try:
+        with suppress(OSError):
             if not self._is_in_place():
-                self._listen()
-        except OSError as error:
-            self._warn(f"lookups will do their own work: no socket at {self._file}: {error}")
+                os.unlink(self._file)  # a killed watcher's
+        self._is_ready, self._next_check = True, 0.0
 
     def _listen(self) -> None:
         listener = socket.socket(socket.AF_UNIX)
-        with suppress(FileNotFoundError):
-            os.unlink(self._file)
-        at_socket(self._config.cache_dir, listener.bind)
-        os.chmod(self._file, 0o600)  # before anyone can connect
-        listener.listen(64)
-        listener.settimeout(_TICK_SECONDS)
-        self._listener, self._inode = listener, os.stat(self._file).st_ino
+        try:
+            at_socket(self._config.cache_dir, listener.bind)
+            os.chmod(self._file, 0o600)  # before anyone can connect
+            listener.listen(64)
+            listener.settimeout(_TICK_SECONDS)
+            self._listener, self._inode = listener, os.stat(self._file).st_ino
+        except OSError as error:
+            listener.close()
+            if not (self._listener or self._has_warned):
+                self._warn(f"lookups will do their own work: no socket at {self._file}: {error}")
+            self._has_warned = True
 
     def _is_in_place(self) -> bool:
         return os.path.exists(self._file) and os.stat(self._file).st_ino == self._inode
 
     def _serve(self, stop: threading.Event, idle_seconds: float) -> None:
-        next_check = 0.0
         while not stop.is_set():
-            if listener := self._listener:
-                with suppress(OSError), listener.accept()[0] as connection:
+            if self._listener:
+                with suppress(OSError), self._listener.accept()[0] as connection:
                     self._answer(connection)
             else:
                 stop.wait(_TICK_SECONDS / 10)
-            if time.monotonic() > next_check:
-                next_check = time.monotonic() + _CHECK_SECONDS
+            if time.monotonic() > self._next_check:
+                self._next_check = time.monotonic() + _CHECK_SECONDS
                 self._is_outdated = self._code_has_changed()
-                if listener and not os.path.lexists(self._file):
-                    with suppress(OSError):
-                        self._listen()
+                if self._is_ready and not os.path.lexists(self._file):
+                    self._listen()
             if self._is_outdated or time.monotonic() - self._last_lookup > idle_seconds:
                 stop.set()
 

@@ -14,7 +14,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import example, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from kb import KbError, Wiki
@@ -30,13 +30,14 @@ PAGES = {
     "wiki/sub/seal.md": "---\nprivate: true\n---\n# Seal\n\nIt has no tusks, écoute \x1b[31m.\n",
     "wiki/sub/walrus.md": "A second walrus.",
 }
+QUICK_CHECKS = "import kb.cli.server; kb.cli.server._CHECK_SECONDS = 0.1"
 BY_ITSELF = "import sys; from kb.cli import main; sys.exit(main(sys.argv[1:]))"
 
 
 @pytest.fixture
 def served(make_wiki):
     root = make_wiki(PAGES)
-    with watching() as watcher:
+    with watching(QUICK_CHECKS) as watcher:
         yield root, watcher
 
 
@@ -60,10 +61,42 @@ def served_answer(*arguments):
 
 
 WORDS = "walrus tusks seal walrsu écoute ./seal.md sub/seal.md walrus#Tusks xylophone \udcff".split()
-FLAGS = [[flag] for flag in "--json --public --explain --no-deep --full --nonsense".split()]
-FLAGS += map(str.split, ["-n 0", "-n 1", "--type animal", "--in sub", "--deny sub", "--budget 90"])
+FLAGS = "--json --public --explain --no-deep --full --nonsense".split()
+FLAGS += ["-n 0", "-n 1", "--type animal", "--in sub", "--deny sub", "--budget 90"]
+# Between them, these have every value that the random lines are made of.
+LINES = [
+    (["get"], [], ["./seal.md"], "wiki/sub", "kb.toml", {}, True),
+    (["get"], ["--full", "--json"], ["sub/seal.md"], "..", "--wiki", {}, False),
+    (["get"], ["--public"], ["walrus#Tusks"], ".", "pages", {"TERM": "dumb"}, True),
+    (["get"], [], ["xylophone"], ".", "KB_WIKI", {}, False),
+    ([], ["--explain", "--no-deep"], ["walrsu", "écoute"], "wiki/sub", "KB_WIKI", {}, True),
+    ([], ["--nonsense"], ["walrus"], ".", "kb.toml", {}, False),
+    (["search"], ["-n 1", "--in sub"], ["tusks", "\udcff"], "..", "pages", {"NO_COLOR": "1"}, True),
+    (["search"], ["-n 0"], ["seal"], ".", "--wiki", {}, False),
+    (["context"], ["--deny sub", "--budget 90"], ["tusks"], "..", "KB_WIKI", {}, False),
+    (["list"], ["--type animal"], [], "wiki/sub", "--wiki", {}, True),
+]
 
 
+def same_either_way(root, command, flags, words, place, found_by, variables, terminal):
+    cwd = root / ("." if (place, found_by) == ("..", "kb.toml") else place)
+    environ = {**os.environ, "TERM": "xterm", **variables}
+    named = os.path.relpath(root / "wiki" if found_by == "pages" else root, cwd)
+    if found_by != "KB_WIKI":
+        del environ["KB_WIKI"]
+    arguments = ["--wiki", named, *command] if found_by in ("--wiki", "pages") else [*command]
+    arguments += [*" ".join(flags).split(), *(words if command else words or ["walrus"])]
+    options = {"cwd": cwd, "env": environ, "terminal": terminal}
+    expected = outcome(BY_ITSELF, arguments, **options)
+    assert until(lambda: (got := outcome(ONLY_SERVED, arguments, **options))[2] != 99 and got) == expected
+
+
+def test_the_bytes_and_exit_code_are_the_same_either_way(served):
+    for line in LINES:
+        same_either_way(served[0], *line)
+
+
+@pytest.mark.release
 @given(
     command=st.sampled_from([[], ["search"], ["get"], ["context"], ["list"]]),
     flags=st.lists(st.sampled_from(FLAGS), max_size=2),
@@ -73,22 +106,15 @@ FLAGS += map(str.split, ["-n 0", "-n 1", "--type animal", "--in sub", "--deny su
     variables=st.sampled_from([{}, {}, {"NO_COLOR": "1"}, {"TERM": "dumb"}]),
     terminal=st.booleans(),
 )
-@example(["get"], [], ["./seal.md"], "wiki/sub", "kb.toml", {}, True)
-def same_either_way(root, command, flags, words, place, found_by, variables, terminal):
-    cwd = root / ("." if (place, found_by) == ("..", "kb.toml") else place)
-    environ = {**os.environ, "TERM": "xterm", **variables}
-    named = os.path.relpath(root / "wiki" if found_by == "pages" else root, cwd)
-    if found_by != "KB_WIKI":
-        del environ["KB_WIKI"]
-    arguments = ["--wiki", named] * (found_by in ("--wiki", "pages")) + command
-    arguments += [part for flag in flags for part in flag] + (words if command else words or ["walrus"])
-    options = {"cwd": cwd, "env": environ, "terminal": terminal}
-    expected = outcome(BY_ITSELF, arguments, **options)
-    assert until(lambda: (got := outcome(ONLY_SERVED, arguments, **options))[2] != 99 and got) == expected
+def test_random_lines_give_the_same_either_way(served, **line):
+    same_either_way(served[0], **line)
 
 
-def test_the_bytes_and_exit_code_are_the_same_either_way(served):
-    same_either_way(root=served[0])
+def test_a_killed_watchers_socket_is_taken_over(served):
+    served[1].kill()
+    served[1].wait()
+    with watching():
+        assert "Tusks" in until(lambda: served_answer("tusks"))
 
 
 def test_it_answers_for_the_default_wiki_and_sees_writes_and_notes(served, monkeypatch):
@@ -143,22 +169,26 @@ def test_bad_and_silent_clients_do_not_stop_it(served):
         assert "Tusks" in until(lambda: served_answer("tusks"))
 
 
-@pytest.mark.parametrize("trouble", ["hung", "killed", "refused", "other version", "other inbox", "garbage"])
-def test_the_command_does_the_work_itself(served, tmp_path, trouble):
+def test_the_command_does_the_work_itself(served, tmp_path):
     root, watcher = served
-    before = {
-        "refused": "import _socket; _socket.socket = lambda *_: open('/', 'w')",
-        "other version": "import kb.base.version; kb.base.version.__version__ += '.1'",
-        "other inbox": f"import os; os.environ['XDG_DATA_HOME'] = {str(tmp_path)!r}",
-        "garbage": "import kb.cli.client; kb.cli.client._exchange = lambda *_: b'?'",
-    }.get(trouble, "pass")
-    if trouble in ("hung", "killed"):
-        watcher.send_signal(signal.SIGSTOP if trouble == "hung" else signal.SIGKILL)
-        os.waitid(os.P_PID, watcher.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
-    write_files(root, {"wiki/new.md": "A puffin."})
-    assert outcome(f"{before}\n{ONLY_SERVED}", ["puffin"])[2] == 99
-    output, errors, code = outcome(f"{before}\nfrom kb.cli import run; run()", ["puffin"])
-    assert b"new.md" in output and (errors, code) == (b"", 0)
+
+    def check(word, before="pass"):
+        write_files(root, {"wiki/new.md": f"A {word}."})
+        assert outcome(f"{before}\n{ONLY_SERVED}", [word])[2] == 99
+        output, errors, code = outcome(f"{before}\nfrom kb.cli import run; run()", [word])
+        assert b"new.md" in output and (errors, code) == (b"", 0)
+
+    check("puffin", "import _socket; _socket.socket = lambda *_: open('/', 'w')")
+    check("otter", "import kb.base.version; kb.base.version.__version__ += '.1'")
+    check("narwhal", f"import os; os.environ['XDG_DATA_HOME'] = {str(tmp_path)!r}")
+    check("petrel", "import kb.cli.client; kb.cli.client._exchange = lambda *_: b'?'")
+    until(lambda: served_answer("petrel"))  # so that it is not stopped with the cache's lock in hand
+    watcher.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, watcher.pid, os.WSTOPPED | os.WNOWAIT)
+    check("beluga")
+    watcher.kill()
+    watcher.wait()
+    check("gannet")
 
 
 def test_a_new_socket_follows_a_lost_one_and_none_is_left(served):
@@ -172,10 +202,25 @@ def test_a_new_socket_follows_a_lost_one_and_none_is_left(served):
     assert watcher.wait(30) == 0 and not socket_file().exists()
 
 
+def test_a_socket_that_is_lost_while_it_is_made_is_made_again(make_wiki):
+    make_wiki(PAGES)
+    lose_the_first = (
+        "import os, sys; lost = []\n"
+        "def lose(event, args):\n"
+        "    if event == 'os.chmod' and str(args[0]).endswith('/socket') and not lost:\n"
+        "        lost.append(os.unlink(args[0]))\n"
+        "sys.addaudithook(lose)"
+    )
+    with watching(f"{lose_the_first}\n{QUICK_CHECKS}"):
+        assert "Tusks" in until(lambda: served_answer("tusks"))
+
+
 def test_it_ends_once_kb_is_upgraded(make_wiki, tmp_path):
     make_wiki(PAGES)
     shutil.copytree(CHECKOUT / "kb", tmp_path / "installed/kb")
-    with watching(f"import sys; sys.path.insert(0, {str(tmp_path / 'installed')!r})") as watcher:
+    with watching(
+        f"import sys; sys.path.insert(0, {str(tmp_path / 'installed')!r}); {QUICK_CHECKS}"
+    ) as watcher:
         (tmp_path / "installed/kb/base/config.py").touch()
         assert watcher.wait(30) == 2
 
