@@ -89,7 +89,7 @@ class Update:
             gone = {schema.version_term(path, was) for path, was in differing if before.get(path) == was}
             jobs = [(path, stamp) for path, stamp in differing if stamps.get(path) == stamp]
         else:
-            present = guarded(write.indexed_versions, index)
+            present = guarded(write.live_terms, index, schema.VERSION)
             wanted = {schema.version_term(path, stamp): path for path, stamp in stamps.items()}
             gone = present.difference(wanted)
             jobs = [(path, stamps[path]) for version, path in wanted.items() if version not in present]
@@ -105,11 +105,13 @@ class Update:
         previous = load_state(self.folder, self.config)
         self._remove_all_but(previous.generation if previous else "")
         self.rebuilt = True
-        signature, source = states.signature_of(self.config), self._source_seal()
-        state = State(signature=signature, generation=_new_generation(), seal=[], seeded_from=source)
+        signature, source = states.signature_of(self.config), self._source()
+        seeded_from = source.seal if source else None
+        state = State(signature=signature, generation=_new_generation(), seal=[], seeded_from=seeded_from)
         index_dir = os.path.join(self.folder, state.generation)
         try:
-            index = guarded(write.create_index, index_dir)
+            os.mkdir(index_dir, 0o700)
+            index = guarded(tantivy.Index, schema.build_schema(), index_dir)
             # Saved at once, so that a killed build resumes, unless readers still have use for the old index.
             if not states.current_state(self.folder, self.config, fingerprint(stamps)):
                 state.pages = len(stamps)
@@ -153,15 +155,14 @@ class Update:
         state.save(self.folder)
         return state
 
-    def _source_seal(self) -> list[tuple[str, int, int]] | None:
-        source = load_state(self.config.cache_dir, self.config)
-        return source.seal if source and self.folder != self.config.cache_dir else None
+    def _source(self) -> State | None:
+        """For a temporary cache, the state of the wiki's own."""
+        own = self.config.cache_dir
+        return None if self.folder == own else load_state(own, self.config)
 
     def _seeded(self, state: State | None) -> State | None:
         """A temporary cache starts from links to the read-only one's segments, and adds what differs."""
-        if self.folder == self.config.cache_dir:
-            return state
-        source = load_state(self.config.cache_dir, self.config)
+        source = self._source()
         if not (source and source.seal) or (state and state.seeded_from == source.seal):
             return state
         source_dir = os.path.join(self.config.cache_dir, source.generation)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -27,16 +26,7 @@ _MAX_WORKERS = 6
 _COMMIT_SECONDS = 1.5, 30.0  # at first and at most: each commit leaves a segment to merge
 
 
-def create_index(index_dir: str) -> tantivy.Index:
-    os.mkdir(index_dir, 0o700)
-    return tantivy.Index(schema.build_schema(), path=index_dir)
-
-
-def indexed_versions(index: tantivy.Index) -> set[str]:
-    return _live_terms(index, schema.VERSION, "")
-
-
-def _live_terms(index: tantivy.Index, field: str, prefix: str) -> set[str]:
+def live_terms(index: tantivy.Index, field: str, prefix: str = "") -> set[str]:
     return {term for term, _ in index.searcher().terms_with_prefix(field, prefix, tantivy.Query.all_query())}
 
 
@@ -59,7 +49,7 @@ def apply_changes(
         writer.garbage_collect_files()  # what a killed writer left would block every later commit
         for version in gone:
             writer.delete_documents_by_term(schema.VERSION, version)
-        for key in _live_terms(index, schema.KEYS, schema.IN_LOG).difference(map(schema.log_key, logs)):
+        for key in live_terms(index, schema.KEYS, schema.IN_LOG).difference(map(schema.log_key, logs)):
             writer.delete_documents_by_term(schema.KEYS, key)
         work: list[Job] = [job for job in jobs if not is_log(job[0])]
         last = [_log_changes(config, index, writer, job, work) for job in jobs if is_log(job[0])]
@@ -91,7 +81,7 @@ def _log_changes(
     from kb.index.log_documents import read_log_fields, versions_start
 
     own, records = read_log_fields(config, *job)
-    held = _live_terms(index, schema.KEYS, versions_start(job[0]))
+    held = live_terms(index, schema.KEYS, versions_start(job[0]))
     for version in held.difference(record.version for record in records):
         writer.delete_documents_by_term(schema.KEYS, version)
     work += [record for record in records if record.version not in held]
