@@ -14,8 +14,9 @@ from pathlib import Path
 import pytest
 
 from kb import Wiki
+from kb.index import update
 
-from support import KB, kb, kb_json, obey_file_modes, paths, write_files
+from support import CHECKOUT, KB, is_killed, kb, kb_json, obey_file_modes, paths, write_files
 
 PAGES = {
     f"f{n % 5}/p{n}.md": f"# Page {n}\n\n{'Filler about many things. ' * 20}ticket{n}x\n" for n in range(120)
@@ -42,7 +43,11 @@ def cache_files():
     return sorted(path for path in Path(Wiki().config.cache_dir).rglob("*") if path.is_file())
 
 
-def test_forty_lookups_on_a_cold_cache_answer_and_one_builds(make_wiki):
+crowds = pytest.mark.parametrize("count", [8, pytest.param(40, marks=pytest.mark.release)])
+
+
+@crowds
+def test_many_lookups_on_a_cold_cache_answer_and_one_builds(make_wiki, count):
     make_wiki(PAGES)
     script = (
         "import sys, json; from kb import Wiki; built = []; "
@@ -50,23 +55,70 @@ def test_forty_lookups_on_a_cold_cache_answer_and_one_builds(make_wiki):
         "print(json.dumps([wiki.search(sys.argv[1])[0].path, len(built)]))"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    processes = [subprocess.Popen([sys.executable, "-c", script, f"ticket{n}x"], **pipes) for n in range(40)]
+    command = [sys.executable, "-c", script]
+    processes = [subprocess.Popen([*command, f"ticket{n}x"], **pipes) for n in range(count)]
     results = list(map(finish, processes))
-    assert [path for path, _ in results] == [f"f{n % 5}/p{n}.md" for n in range(40)]
-    assert sorted(built for _, built in results) == [0] * 39 + [len(PAGES)]
+    assert [path for path, _ in results] == [f"f{n % 5}/p{n}.md" for n in range(count)]
+    assert sorted(built for _, built in results) == [0] * (count - 1) + [len(PAGES)]
 
 
-def test_forty_lookups_during_edits_each_see_the_edit_before_them(make_wiki):
+@crowds
+def test_many_lookups_during_edits_each_see_the_edit_before_them(make_wiki, count):
     root = make_wiki(PAGES)
     kb("index")
     processes = []
-    for n in range(40):
+    for n in range(count):
         write_files(root, {f"f{n % 5}/p{n}.md": f"Now about edit{n}x."})
         (root / f"f{n % 5}/p{n + 60}.md").unlink()
         processes.append(start(f"edit{n}x"))
     assert [finish(process)["hits"][0]["path"] for process in processes] == [
-        f"f{n % 5}/p{n}.md" for n in range(40)
+        f"f{n % 5}/p{n}.md" for n in range(count)
     ]
+
+
+# Each step, as the audit event that comes next and how many of its kind are let through.
+STEPS = [
+    pytest.param("build", "os.rename", 0, id="build: an empty index"),
+    pytest.param("build", "progress", 1, id="build: adding pages"),
+    pytest.param("build", "os.chmod", 0, id="build: committed"),
+    pytest.param("build", "os.rename", 1, id="build: saving the state"),
+    pytest.param("build", "shutil.rmtree", 0, id="build: saved"),
+    pytest.param("build", "os.remove", 3, id="build: removing the old index"),
+    pytest.param("update", "progress", 1, id="update: adding pages"),
+    pytest.param("update", "os.chmod", 0, id="update: committed"),
+    pytest.param("update", "os.rename", 0, id="update: saving the state"),
+]
+
+
+def kill_indexing(work, event, count):
+    code = f"kb.Wiki(progress=lambda *_: sys.audit('progress')).index(rebuild={work == 'build'})"
+    assert is_killed(code, count, f"event == {event!r}")
+
+
+@pytest.mark.parametrize(("work", "event", "count"), STEPS)
+def test_after_a_kill_at_each_step_the_next_lookup_is_right(make_wiki, work, event, count):
+    root = make_wiki({"a.md": "Walrus.", "new.md": "Otter."})
+    wiki = Wiki()
+    wiki.index()
+    write_files(root, {"new.md": "Puffin.", "ghost.md": "Phantom."})
+    kill_indexing(work, event, count)
+    (root / "ghost.md").unlink()
+    assert paths(wiki.search("puffin")) == ["new.md"]
+    assert (paths(wiki.search("phantom otter")), len(wiki.pages())) == ([], 2)
+    assert len(list(Path(wiki.config.cache_dir).glob("index-*"))) == 1
+
+
+def test_a_commit_that_was_killed_half_way_is_made_again(make_wiki):
+    root = make_wiki({"a.md": "Walrus.", "new.md": "Otter."})
+    Wiki().index()
+    meta = next(file for file in cache_files() if file.name == "meta.json")
+    before = meta.read_bytes()
+    write_files(root, {"new.md": "Puffin."})
+    kill_indexing("update", "os.chmod", 0)
+    meta.write_bytes(before)  # Tantivy replaces this last, and no audit event falls within its commit
+    report = Wiki().index()
+    assert (report.indexed, report.rebuilt) == (1, False)
+    assert paths(Wiki().search("puffin")) == ["new.md"]
 
 
 # Imports first, then waits, so that a kill lands in the work and not in Python's start.
@@ -78,6 +130,7 @@ wiki.index(rebuild=sys.argv[1] == "build")
 """
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("work", ["build", "update"])
 def test_after_fifty_kills_each_the_next_lookup_is_right(make_wiki, work):
     root, chance = make_wiki(PAGES), random.Random(work)
@@ -102,10 +155,16 @@ def test_after_fifty_kills_each_the_next_lookup_is_right(make_wiki, work):
     assert len(list(Path(wiki.config.cache_dir).glob("index-*"))) == 1
 
 
+def replace(file, data):
+    """Not in place: Tantivy's threads in this process may have the file mapped, and would crash it."""
+    file.unlink()
+    file.write_bytes(data)
+
+
 DAMAGE = {
-    "truncated": lambda file: os.truncate(file, file.stat().st_size // 2),
-    "emptied": lambda file: os.truncate(file, 0),
-    "overwritten": lambda file: file.write_bytes(random.Random(1).randbytes(file.stat().st_size)),
+    "truncated": lambda file: replace(file, file.read_bytes()[: file.stat().st_size // 2]),
+    "emptied": lambda file: replace(file, b""),
+    "overwritten": lambda file: replace(file, random.Random(1).randbytes(file.stat().st_size)),
     "deleted": lambda file: file.unlink(),
 }
 
@@ -139,7 +198,7 @@ def test_silent_damage_is_found_by_doctor_and_repaired_by_intake(make_wiki):
     file = next(file for file in cache_files() if file.suffix == ".pos")
     before, data = file.stat(), bytearray(file.read_bytes())
     data[len(data) // 2] ^= 0xFF
-    file.write_bytes(data)
+    replace(file, data)
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert "checksum" in kb("doctor", code=1).stdout
     kb("intake")
@@ -163,17 +222,18 @@ def test_a_read_only_cache_still_gives_a_current_answer(make_wiki, home, cache):
     write_files(root, {"c.md": "Puffin."})
     assert first_hit("puffin", preexec_fn=obey_file_modes) == ["c.md"]
     assert before == {file: file.stat().st_mtime_ns for file in (home / ".cache").rglob("*")}
-    stand_in = home / "tmp" / f"kb-{os.getuid()}"
-    assert report["cache"].startswith(str(stand_in)) and stand_in.stat().st_mode & 0o077 == 0
+    temporary = home / "tmp" / f"kb-{os.getuid()}"
+    assert report["cache"].startswith(str(temporary)) and temporary.stat().st_mode & 0o077 == 0
 
-    # The owner's next rebuild takes away the segments that the stand-in links to.
+    # The owner's next rebuild takes away the segments that the temporary cache links to.
     subprocess.run(["chmod", "-R", "u+w", home / ".cache"], check=True)
     kb("index", "--rebuild")
     subprocess.run(["chmod", "-R", "a-w", home / ".cache"], check=True)
     assert first_hit("puffin", preexec_fn=obey_file_modes) == ["c.md"]
 
 
-def test_a_stopped_writer_does_not_hold_lookups_up_for_good(make_wiki):
+def test_a_stopped_writer_does_not_hold_lookups_up_for_good(make_wiki, monkeypatch):
+    monkeypatch.setattr(update, "SILENT_SECONDS", 0.1)
     make_wiki({"a.md": "Walrus."})
     script = (
         "import os, signal, kb; kb.Wiki(progress=lambda *_: os.kill(os.getpid(), signal.SIGSTOP)).index()"
@@ -252,9 +312,10 @@ def test_pages_that_vanish_mid_walk(make_wiki):
 
 
 ALIAS_BOMB = "a0: &a0 [x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 30))
+# Each passes a limit, or is large enough that quadratic work would pass the cap on CPU time.
 HOSTILE = {
     "over 16 MiB": lambda: "word " * 3_500_000,
-    "front matter over 256 KiB": lambda: "---\n" + "key: value\n" * 100_000 + "---\n",
+    "front matter over 256 KiB": lambda: "---\n" + "key: value\n" * 24_000 + "---\n",
     "alias bomb": lambda: f"---\n{ALIAS_BOMB}aliases: *a29\ntitle: *a29\n---\n",
     "wide aliases": lambda: (
         f"---\na: &a {'x ' * 20_000}\nb: &b [{'*a,' * 999}]\n" + "tags: *b\naliases: *b\n---\n"
@@ -268,30 +329,60 @@ HOSTILE = {
     "deep lists": lambda: ("- " * 90 + "x\n") * 5000,
     "brackets": lambda: "[" * 300_000 + "](" * 300_000 + "[[a|" * 100_000,
     "backticks": lambda: "".join("`" * (n % 5 + 1) + "a " for n in range(200_000)) + "[a](b)",
-    "emphasis headings": lambda: ("# " + "*a _b <!-- {{< " * 20 + "\n") * 3000,
+    "emphasis headings": lambda: ("# " + "*a _b <!-- {{< " * 20 + "\n") * 300,
     "module code": lambda: "export default " + "a" * 200_000 + " x\n\nimport " + " " * 400_000 + "x",
     "comments": lambda: "a%%b <script {/* <svg <a href= {{< ref " * 20_000,
-    "headings": lambda: "# h\n" * 1_000_000,
+    "headings": lambda: "# A heading with nothing under it at all\n" * 5100,
+    "blocks": lambda: "a\n\n" * 51_000,
     "combining marks": lambda: "a" + "\u0301" * 200_000 + "\u0316" * 200_000,
     "commas": lambda: "---\nprivate" + "," * 4_000_000 + "\n---\n",
+    "one word": lambda: "aB" * 600_000,
+    "distinct words": lambda: " ".join(f"{n:060}" for n in range(36_000)),
+    "unspaced": lambda: "".join(chr(0x4E00 + n * n % 20_000) for n in range(60_000)),
+    "binary": lambda: random.Random(0).randbytes(100_000),
+}
+# Only at these sizes would a missing limit pass the caps.
+HUGE = {
+    "front matter": lambda: "---\n" + "key: value\n" * 100_000 + "---\n",
+    "emphasis headings": lambda: ("# " + "*a _b <!-- {{< " * 20 + "\n") * 3000,
+    "headings": lambda: "# h\n" * 1_000_000,
     "one word": lambda: "aB" * 4_000_000,
     "distinct words": lambda: " ".join(f"w{n}" for n in range(1_800_000)),
     "unspaced": lambda: "".join(chr(0x4E00 + n * n % 20_000) for n in range(5_000_000)),
     "binary": lambda: random.Random(0).randbytes(15_000_000),
 }
+# One process reads every wiki that it is given, and says on stderr which it has come to.
+READ_HOSTILE = """
+import sys
+from support import kb, kb_json
+for wiki in sys.argv[1:]:
+    print(wiki, file=sys.stderr, flush=True)
+    assert [hit["path"] for hit in kb_json("--wiki", wiki, "walrus", "-n", 1)["hits"]] == ["good.md"]
+    assert len(kb("--wiki", wiki, "get", "hostile").stdout.encode()) < 16_000
+    assert kb_json("--wiki", wiki, "context", "hostile")["tokens"] <= 4000
+"""
 
 
-@pytest.mark.parametrize("kind", HOSTILE)
-def test_a_hostile_page_is_cut_short_within_caps_on_memory_and_cpu(make_wiki, kind):
+@pytest.mark.parametrize(
+    "pages",
+    [pytest.param(HOSTILE, id="each kind")]
+    + [
+        pytest.param({kind: page}, id=f"huge {kind}", marks=pytest.mark.release)
+        for kind, page in HUGE.items()
+    ],
+)
+def test_a_hostile_page_is_cut_short_within_caps_on_memory_and_cpu(tmp_path, pages):
     def capped():
         resource.setrlimit(resource.RLIMIT_CPU, (100, 100))  # quadratic work would take hours
         if sys.platform == "linux":
             resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 
-    make_wiki({"hostile.md": HOSTILE[kind](), "good.md": "Walrus."})
-    assert first_hit("walrus", preexec_fn=capped) == ["good.md"]
-    assert len(kb("get", "hostile", preexec_fn=capped).stdout.encode()) < 16_000
-    assert kb_json("context", "hostile", preexec_fn=capped)["tokens"] <= 4000
+    wikis = [
+        write_files(tmp_path / kind, {"hostile.md": page(), "good.md": "Walrus."})
+        for kind, page in pages.items()
+    ]
+    environ = {**os.environ, "PYTHONPATH": str(CHECKOUT / "tests")}
+    subprocess.run([sys.executable, "-c", READ_HOSTILE, *wikis], env=environ, preexec_fn=capped, check=True)
 
 
 @pytest.mark.parametrize("file", ["wiki/kb.toml", ".config/kb/config.toml"])

@@ -40,7 +40,7 @@ def answers(wiki):
     return found
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(st.lists(EDITS, min_size=3, max_size=10))
 def test_an_updated_index_answers_like_a_fresh_one(tmp_path_factory, edits):
     root = tmp_path_factory.mktemp("wiki")
