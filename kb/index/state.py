@@ -126,6 +126,3 @@ def temporary_cache(config: Config) -> str:
         f"cannot write the cache {config.cache_dir}, nor a temporary one ({failure}). "
         "Set XDG_CACHE_HOME to a writable folder"
     )
-
-
-stand_in_folder = temporary_cache  # as kb.upkeep.usage_log imports it

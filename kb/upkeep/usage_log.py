@@ -13,7 +13,7 @@ from kb.base.phrases import clip
 from kb.base.places import working_directory
 from kb.base.quick_json import from_json, json_bytes
 from kb.errors import FailsAs, KbError
-from kb.index.state import stand_in_folder
+from kb.index.state import temporary_cache
 from kb.light_typing import Any, Iterator, Literal, Mapping, Sequence, TypeAlias
 
 EventKind: TypeAlias = 'Literal["search", "context", "get", "hint"]'
@@ -48,7 +48,7 @@ def record(
     line: dict[str, object] = {"version": FORMAT_VERSION, "time": round(time.time(), 3), "kind": kind}
     line |= {"query": clip(query, _QUERY_BYTES), "paths": paths[:_PATHS_KEPT], "confidence": confidence}
     data = json_bytes(line | {"cwd": working_directory(config.cwd)})
-    for find_folder in (inbox_dir, stand_in_folder):
+    for find_folder in (inbox_dir, temporary_cache):
         try:
             make_private_dir(folder := find_folder(config))
             if (size := append_line(f"{folder}/{_FILE}", data)) > _MOST_BYTES:
@@ -69,7 +69,7 @@ def _begin_anew(folder: str, size: int) -> None:
 def log_files(config: Config) -> list[str]:
     folders = inbox_dirs(config)
     try:
-        folders.append(stand_in_folder(config))
+        folders.append(temporary_cache(config))
     except KbError:
         pass
     return [
