@@ -6,11 +6,9 @@ import os
 
 import kb
 from kb.base.config import find_wiki
-from kb.base.data_folder import lease_files
-from kb.errors import KbError
 from kb.index.cache import IndexCache
 from kb.index.state import Progress
-from kb.light_typing import Any, Callable, Iterable, Mapping, Self, T, TypeAlias
+from kb.light_typing import Any, Callable, Iterable, Mapping, Self, TypeAlias
 from kb.lookups import Question, open_page, prompt_hints
 from kb.results import NoteKind, Texts, as_list
 from kb.search.view import Filters, Limit, View, routes_in
@@ -22,6 +20,7 @@ if TYPE_CHECKING:
     from kb.evaluation.scoring import Render
     from kb.search.several import Other
     from kb.write.change import EditAction
+    from kb.write.transaction import Writer
 
 File = str | os.PathLike[str]
 Ids = str | Iterable[str]
@@ -49,7 +48,7 @@ class Wiki:
         Pages outside the `allow` folders, inside the `deny` ones or, with `public`, unpublished are
         absent from every answer. So are those outside each `route` of kb.toml, and of KB_ROUTE.
         `progress(task, done, total)` is called during long work.
-        `cwd` stands in for the process's working directory. `reuse` lends what it has loaded, but no limits.
+        `cwd` replaces the process's working directory. `reuse` lends what it has loaded, but no limits.
         With `logged`, its lookups count in `usage`, as those of the command do, unless the user has said no.
         """
         config = find_wiki(path, os.path.realpath(cwd) if cwd else None)
@@ -272,19 +271,15 @@ class Wiki:
 
     def take_lease(self, name: str, *, holder: str | None = None, duration: str | None = None) -> kb.Lease:
         """Claim a page for 30 minutes or a `duration` such as "2h", or renew the claim. Raises LeaseHeld."""
-        from kb.base.settings import duration_seconds
-        from kb.notes.authors import holder_name
         from kb.notes.leases import take_lease
 
-        seconds = None if duration is None else duration_seconds(duration)
-        return take_lease(self.reader(), name, holder_name(holder), seconds)
+        return take_lease(self.reader(), name, holder, duration)
 
     def release_lease(self, name: str, *, holder: str | None = None, force: bool = False) -> kb.Lease | None:
         """None if the page was free. Only `force` ends another's lease."""
-        from kb.notes.authors import holder_name
         from kb.notes.leases import release_lease
 
-        return release_lease(self.reader(), name, None if force else holder_name(holder))
+        return release_lease(self.reader(), name, holder, force)
 
     def leases(self) -> list[kb.Lease]:
         from kb.notes.leases import list_leases
@@ -318,33 +313,26 @@ class Wiki:
     def sync_notes(self, remote: str | None = None, *, force: bool = False) -> kb.Exchange:
         """Exchange notes and their states with a git remote; by default the one that the user has named."""
         from kb.notes.sync import sync_notes
-        from kb.write.in_a_run import check_not_in_a_run
 
-        check_not_in_a_run("sync notes")
-        self._view.need_no_limits("sync notes")
-        return sync_notes(self.config, remote, force)
+        return sync_notes(self._view, remote, force)
 
     def export_notes(self, *, force: bool = False) -> kb.NoteExport:
         """Every note with its state. As JSON, it is what `import_notes` takes."""
         from kb.notes.exchange import export_notes
 
-        self._view.need_no_limits("export notes")
-        return export_notes(self.config, force)
+        return export_notes(self._view, force)
 
     def import_notes(self, data: bytes, origin: str = "a file", *, force: bool = False) -> kb.Exchange:
         """Take in an export as a sync would. `force` takes that of a wiki with another name."""
         from kb.notes.exchange import import_notes
 
-        self._view.need_no_limits("import notes")
-        return import_notes(self.config, data, origin, force)
+        return import_notes(self._view, data, origin, force)
 
     def harvest(self, *, save: bool = False) -> kb.HarvestTable:
         """The table of pending notes and stale pages. `save` also writes it beside the card."""
         from kb.upkeep.harvest_table import make_table
 
-        if save:
-            self._view.need_no_limits("save the harvest table")
-        return self._view.read(lambda reader: make_table(reader, save))
+        return make_table(self._view, save)
 
     def review(self, *, force: bool = False) -> kb.Review:
         """Go through the pending notes one by one, with advice and a diff for each."""
@@ -356,19 +344,13 @@ class Wiki:
         """Write these notes into their pages, commit and mark them done. Check `.failures`."""
         from kb.notes.harvest import apply_notes
 
-        wanted = ids if isinstance(ids, str) else list(ids)
-        return self._harvested(self._write(lambda reader: apply_notes(reader, wanted, force), may_hide=True))
+        return apply_notes(self._writer(), ids, force)
 
     def apply_all_notes(self, *, force: bool = False) -> kb.Harvested:
         """`apply_notes` for all but those that need judgement, which `.skipped` lists."""
         from kb.notes.harvest import apply_all
 
-        return self._harvested(self._write(lambda reader: apply_all(reader, force)))
-
-    def _harvested(self, result: kb.Harvested) -> kb.Harvested:
-        held, written = self._lease_warnings(), {note.path for note in result.applied}
-        result.warnings = [*result.warnings, *(held[path] for path in held if path in written)]
-        return result
+        return apply_all(self._writer(), force)
 
     def stale(self, *, check_urls: bool = False) -> kb.StaleReport:
         """The stale pages, worst first, and those that cannot be judged. `check_urls` uses the network."""
@@ -394,8 +376,7 @@ class Wiki:
         """Refresh the index, the card file and any folder indexes and vectors. Check `.failures`."""
         from kb.upkeep.intake import run_intake
 
-        self._view.need_no_limits("run the intake")
-        return run_intake(self._view, self.recover)
+        return run_intake(self._view)
 
     def run(
         self,
@@ -464,8 +445,9 @@ class Wiki:
         force: bool = False,
     ) -> kb.EditResult:
         """A page from the type's template, or with `text` as its body. `name` may be a path."""
-        given = {"type": type, "title": title, "summary": summary, "text": text, "private": private}
-        return self._edit("new", name, force, **given)
+        return self._edit(
+            "new", name, force, type=type, title=title, summary=summary, text=text, private=private
+        )
 
     def write_page(
         self,
@@ -525,54 +507,27 @@ class Wiki:
         """Several edits in order, as one commit: all of them, or none."""
         from kb.write.batch import make_edits
 
-        wanted = list(edits)
-        batch = self._write(lambda reader: make_edits(self._view, reader, wanted, force), may_hide=True)
-        held = self._lease_warnings()
-        for edit in batch.edits:
-            edit.warnings += [held.pop(edit.path)] if edit.path in held else []
-        return batch
+        return make_edits(self._writer(), edits, force)
 
     def move(self, old: str, new: str, *, apply: bool = False, force: bool = False) -> kb.Restructuring:
         """Plan a move or rename and, with `apply`, make it."""
-        from kb.write.moves.results import Move
-
-        return self.restructure([Move(action="mv", old=old, new=new)], apply=apply, force=force)
+        return self.restructure([kb.Move(action="mv", old=old, new=new)], apply=apply, force=force)
 
     def merge(self, thin: str, into: str, *, apply: bool = False, force: bool = False) -> kb.Restructuring:
         """Plan folding one page into another as a section and, with `apply`, do it."""
-        from kb.write.moves.results import Move
-
-        return self.restructure([Move(action="merge", old=thin, new=into)], apply=apply, force=force)
+        return self.restructure([kb.Move(action="merge", old=thin, new=into)], apply=apply, force=force)
 
     def restructure(
         self, moves: Iterable[kb.Move], *, apply: bool = False, force: bool = False
     ) -> kb.Restructuring:
         """Moves and merges in order, all or nothing. `force` lets an old name change its meaning."""
-        from kb.write.moves.plan import Plan
+        from kb.write.moves.plan import restructure
 
-        self._view.need_no_limits("move pages")
-        wanted = list(moves)
-
-        def run(reader: kb.Reader) -> kb.Restructuring:
-            plan, held = Plan(reader, wanted, force), self._lease_warnings()
-            result = plan.apply(self._refile_notes) if apply else plan.result()
-            touched = {*result.files, *(move.old for move in result.moves)}
-            result.warnings += [warning for path, warning in held.items() if path in touched]
-            return result
-
-        return self._write(run, may_hide=True) if apply else self._view.read(run)
+        return restructure(self._writer(), moves, apply, force)
 
     def recover(self) -> kb.Recovery | None:
-        """Finish or undo a killed move or batch. Every writer does this first. None if there was none."""
-        from kb.write.journal import has_journal, recover
-        from kb.write.page_file import write_lock
-
-        if not has_journal(self.config):
-            return None
-        with write_lock(self.config):
-            recovery = recover(self.config, self._refile_notes)
-            self._view.walked()
-        return recovery
+        """Finish or undo a killed move, batch or harvest, if there was one. Every writer does this first."""
+        return self._writer().recover()
 
     def history(self, name: str | None = None, *, n: int = 10, since: str | None = None) -> kb.History:
         """The last `n` commits that changed a page, or any page. With `since`, also the pages changed."""
@@ -585,57 +540,29 @@ class Wiki:
         self, source: File | bytes, *, name: str | None = None, origin: str | None = None, force: bool = False
     ) -> kb.Captured:
         """Keep a file, or these bytes, as unprocessed source material. `force` allows a credential."""
-        from kb.notes.captures import add_capture, read_source
+        from kb.notes.captures import add_capture
 
-        self._view.need_no_limits("keep captures")
-        data, own_name, place = read_source(self.config, source)
-        name, origin = name or own_name, origin or place
-        return self._write(lambda reader: add_capture(reader.config, data, name, origin, force))
+        return add_capture(self._writer(), source, name, origin, force)
 
     def captures(self, *, all: bool = False) -> kb.Captures:
         """What waits, each with the pages most likely to own it. `all` adds the archived."""
-        from kb.notes.captures import list_captures
+        from kb.notes.captures import show_captures
 
-        self._view.need_no_limits("list captures")
-        return self._view.read(lambda reader: list_captures(self._view, reader, archived=all))
+        return show_captures(self._view, all)
 
     def archive_captures(self, *ids: str) -> kb.Captures:
         """Mark captures as worked into pages."""
         from kb.notes.captures import archive_captures
 
-        self._view.need_no_limits("archive captures")
-        return self._write(lambda reader: archive_captures(reader.config, list(ids)))
+        return archive_captures(self._writer(), ids)
 
     def _edit(self, action: EditAction, name: str, force: bool, **fields: Any) -> kb.EditResult:
         return self.edit([kb.PageEdit(action=action, name=name, **fields)], force=force).edits[0]
 
-    def _write(self, work: Callable[[kb.Reader], T], *, may_hide: bool = False) -> T:
-        from contextlib import suppress
+    def _writer(self) -> Writer:
+        from kb.upkeep.writer import writer_for
 
-        from kb.write.page_file import write_lock
-
-        with write_lock(self.config):
-            self.recover()
-            result = self._view.read(work, walk=True)
-            with suppress(KbError):  # the change is made; the next lookup reports the cache's trouble
-                reader = self._view.walked()  # `kb watch` would vouch for the old index a moment longer
-                if may_hide:
-                    from kb.upkeep.intake import refresh_generated
-
-                    refresh_generated(reader.unrestricted())
-        return result
-
-    def _lease_warnings(self) -> dict[str, str]:
-        if not lease_files(self.config):
-            return {}
-        from kb.notes.leases import lease_warnings
-
-        return self._view.read(lease_warnings)
-
-    def _refile_notes(self, moved: dict[str, str] | None) -> None:
-        from kb.notes.inbox import refile_notes
-
-        self._view.read(lambda reader: refile_notes(reader.unrestricted(), moved), walk=True)
+        return writer_for(self._view)
 
     # Checks
 

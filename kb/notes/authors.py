@@ -11,7 +11,6 @@ from kb.base.phrases import clip
 from kb.errors import KbError
 
 _AUTHOR_BYTES = 200
-_SESSION_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")
 
 
 def author_name(given: str | None) -> str:
@@ -25,10 +24,3 @@ def own_setting(key: str) -> Any:
     """A broken config.toml must not cost a note."""
     with suppress(KbError):
         return user_settings()[key]
-
-
-def holder_name(given: str | None) -> str:
-    """Agents on one machine share its user's name, so their sessions have to tell them apart."""
-    sessions = [session[-8:] for name in _SESSION_VARIABLES if (session := os.environ.get(name))]
-    is_named = given or os.environ.get("KB_AUTHOR")
-    return author_name(given if is_named else "/".join([author_name(None), *sessions]))

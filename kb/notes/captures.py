@@ -21,11 +21,14 @@ from kb.index.reader import Reader
 from kb.results import Record
 from kb.search.owners import TEXT_READ, likely_owners
 from kb.search.view import View
-from kb.write.commit import Commit, commit_files
-from kb.write.page_file import real_file, write_file
+from kb.write.commit import Commit
+from kb.write.page_file import real_file
+from kb.write.staging import Staging
+from kb.write.steps import MAX_FILE_BYTES
+from kb.write.transaction import Writer
 
 RAW_FOLDER = ".raw"  # in the pages' folder; the dot keeps it out of every search
-MAX_RAW_BYTES = 64 * MIB
+MAX_RAW_BYTES = MAX_FILE_BYTES
 FORMAT_VERSION = 1
 _SIDECAR = re.compile(r"[0-9a-f]{12}\.json")
 
@@ -52,23 +55,30 @@ class Captures(Record):
     commit: Commit | None = None
 
 
-def read_source(config: Config, source: str | os.PathLike[str] | bytes) -> tuple[bytes, str, str]:
-    """Its bytes, its name and where it is from."""
+def add_capture(
+    writer: Writer, source: str | os.PathLike[str] | bytes, name: str | None, origin: str | None, force: bool
+) -> Captured:
+    writer.view.need_no_limits("keep captures")
     if isinstance(source, bytes):
-        return source, "stdin.txt", "stdin"
-    file = absolute(source, config.cwd)
-    with FailsAs(f"cannot read {file}", "Give a file of up to 64 MiB, or - for stdin"):
-        return read_whole(file, MAX_RAW_BYTES, may_be_pipe=True), os.path.basename(file), file
-
-
-def add_capture(config: Config, data: bytes, name: str, origin: str, force: bool) -> Captured:
+        data, name, origin = source, name or "stdin.txt", origin or "stdin"
+    else:
+        file = absolute(source, writer.view.cache.config.cwd)
+        with FailsAs(f"cannot read {file}", "Give a file of up to 64 MiB, or - for stdin"):
+            data = read_whole(file, MAX_RAW_BYTES, may_be_pipe=True)
+        name, origin = name or os.path.basename(file), origin or file
     if not data:
         raise KbError("there is nothing to keep: the input is empty. Give a file, or pipe text to `-`")
     if len(data) > MAX_RAW_BYTES:
         raise KbError("the input is over 64 MiB. Keep it elsewhere, and note its place on a page")
     if not force:
         check_no_credential("the source", f"{origin}\n{_text_of(data)}")
-    key = _key_of(data)
+    (capture, duplicate), outcome = writer.transact(lambda staging: _stage(staging, data, name, origin))
+    return Captured(**vars(capture), duplicate=duplicate, commit=outcome.commit)
+
+
+def _stage(staging: Staging, data: bytes, name: str, origin: str) -> tuple[Capture, bool]:
+    """With whether the wiki had it already."""
+    config, key = staging.config, _key_of(data)
     sidecar = f"{RAW_FOLDER}/{key}.json"
     duplicate = os.path.lexists(config.file(sidecar))
     if duplicate:
@@ -89,15 +99,16 @@ def add_capture(config: Config, data: bytes, name: str, origin: str, force: bool
     attributes = f"{RAW_FOLDER}/.gitattributes"
     # The sidecar goes last: a capture exists once that does.
     files = {attributes: b"* -text\n", _path_of(key, fields): data, sidecar: _dumped(fields)}
-    missing = [
-        path
-        for path in files
-        if not os.path.lexists(config.file(path)) or (path == sidecar and fields != recorded)
-    ]
-    for path in missing:
-        write_file(config, path, files[path])
-    commit = commit_files(config, files if missing else [], f"Capture {fields['name']}")
-    return Captured(**_capture(config, key, fields).to_dict(), duplicate=duplicate, commit=commit)
+    missing = [path for path in files if not staging.exists(path) or (path == sidecar and fields != recorded)]
+    for path in files if missing else ():
+        staging.write(path, files[path] if path in missing else staging.stored(path))
+    staging.change.message, staging.change.is_repeatable = f"Capture {fields['name']}", True
+    return _capture(config, key, fields), duplicate
+
+
+def show_captures(view: View, archived: bool) -> Captures:
+    view.need_no_limits("list captures")
+    return view.read(lambda reader: list_captures(view, reader, archived=archived))
 
 
 def list_captures(view: View, reader: Reader, *, archived: bool) -> Captures:
@@ -113,23 +124,27 @@ def list_captures(view: View, reader: Reader, *, archived: bool) -> Captures:
     return found
 
 
-def archive_captures(config: Config, names: list[str]) -> Captures:
+def archive_captures(writer: Writer, names: Collection[str]) -> Captures:
     """All of them or, if one is unknown, none. Each file stays in place, so that pages can cite it."""
-    known = _all_captures(config).captures
+    writer.view.need_no_limits("archive captures")
+    chosen, outcome = writer.transact(lambda staging: _stage_archiving(staging, names))
+    return Captures(captures=chosen, problems=[], commit=outcome.commit)
+
+
+def _stage_archiving(staging: Staging, names: Collection[str]) -> list[Capture]:
+    config, known = staging.config, _all_captures(staging.config).captures
     chosen = list({capture.id: capture for capture in (_named(known, name) for name in names)}.values())
-    changed = []
     for capture in chosen:
         if capture.state != "archived":
-            changed.append(f"{RAW_FOLDER}/{capture.id}.json")
-            if os.path.lexists(config.file(changed[-1])):
+            if staging.exists(sidecar := f"{RAW_FOLDER}/{capture.id}.json"):
                 fields = _read_sidecar(config, f"{capture.id}.json")
             else:
                 fields = _found_fields(config, capture.file)
-            fields["state"] = "archived"
-            write_file(config, changed[-1], _dumped(fields))
+            staging.write(sidecar, _dumped(fields | {"state": "archived"}))
             capture.state = "archived"
-    subject = f"Archive {chosen[0].name}" if len(chosen) == 1 else f"Archive {len(chosen)} captures"
-    return Captures(captures=chosen, problems=[], commit=commit_files(config, changed, subject))
+    what = chosen[0].name if len(chosen) == 1 else f"{len(chosen)} captures"
+    staging.change.message, staging.change.is_repeatable = f"Archive {what}", True
+    return chosen
 
 
 def _owners(view: View, reader: Reader, capture: Capture) -> list[str]:
@@ -151,11 +166,8 @@ def _named(captures: list[Capture], name: str) -> Capture:
         or (name == capture.name and capture.state != "archived")
         or os.path.basename(name) == os.path.basename(capture.file)
     ]
-    found = (
-        [capture for capture in found if capture.file.endswith("/" + name.lstrip("/"))]
-        if len(found) > 1 and "/" in name
-        else found
-    )
+    if len(found) > 1 and "/" in name:
+        found = [capture for capture in found if capture.file.endswith("/" + name.lstrip("/"))]
     if len(found) != 1:
         cause = "several captures match" if found else "no capture is named"
         raise NoAnswer(f"{cause} {name!r}, and nothing was changed. Take an id from `kb raw list`")

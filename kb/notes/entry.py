@@ -49,6 +49,10 @@ def wording(line: str, *, with_links: bool = True) -> str:
     return text if with_links else _LINK_PARTS.sub("[]", text)
 
 
+def has_links(note: Note) -> bool:
+    return bool(_LINK_PARTS.search(f"{note.text} {note.source}"))
+
+
 def times_written(entry: str, text: str, *, with_links: bool = True) -> int:
     """How many different spellings of the entry the text has."""
     wanted, lines = [wording(line, with_links=with_links) for line in entry.split("\n")], text.split("\n")

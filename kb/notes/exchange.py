@@ -30,6 +30,7 @@ from kb.notes.stored import (
     state_dir,
 )
 from kb.results import Record
+from kb.search.view import View
 from kb.write.in_a_run import check_may_edit
 
 EXCHANGE_VERSION = 1
@@ -159,8 +160,9 @@ def take_in(config: Config, notes: Iterable[Portable], origin: str) -> int:
     return count
 
 
-def export_notes(config: Config, force: bool) -> NoteExport:
-    report = Exchange(sent=0, received=0, held=[], problems=[])
+def export_notes(view: View, force: bool) -> NoteExport:
+    view.need_no_limits("export notes")
+    config, report = view.cache.config, Exchange(sent=0, received=0, held=[], problems=[])
     notes = outgoing(config, {}, force, report)
     name = config.settings["name"].strip()
     return NoteExport(
@@ -168,9 +170,10 @@ def export_notes(config: Config, force: bool) -> NoteExport:
     )
 
 
-def import_notes(config: Config, data: bytes, origin: str, force: bool) -> Exchange:
+def import_notes(view: View, data: bytes, origin: str, force: bool) -> Exchange:
+    view.need_no_limits("import notes")
     check_may_edit()  # an import can archive notes
-    export = loaded(data)
+    config, export = view.cache.config, loaded(data)
     if not (isinstance(export, dict) and isinstance(export.get("notes"), list)):
         raise KbError(f"{origin} is no export of notes, or is cut short. Make one with `kb inbox export`")
     check_version(export, origin)

@@ -1,15 +1,16 @@
 """Writing approved notes into their pages.
 
-The order is pages, commit, archive. A note stays pending until the last step, and each step skips
-what is already done, so running again finishes a harvest that was killed anywhere.
+A note stays pending until its line is committed. A line that its page already has is not written again,
+so after a refused commit the same command finishes the work.
 """
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
 
 from kb.base.config import Config
 from kb.base.encoding import decode, split_lines
-from kb.base.files import sweep_scratch
 from kb.base.git import run_git
 from kb.base.phrases import counted
 from kb.errors import KbError, NoAnswer, Refused
@@ -22,9 +23,12 @@ from kb.notes.placing import Approval, as_approved, check_no_credential_in, plac
 from kb.notes.stored import StoredNote
 from kb.pages.history import wiki_repo
 from kb.results import HANDOVER, Note, Record
-from kb.write.commit import Commit, check_git_is_settled, commit_files
-from kb.write.page_file import PageFile, read_page, real_file, write_page
+from kb.write.commit import Commit
+from kb.write.journal import Outcome
+from kb.write.page_file import PageFile, read_page, real_file
+from kb.write.staging import Staging
 from kb.write.timeline import HEADING
+from kb.write.transaction import Writer
 
 _Approved = list[tuple[StoredNote, Approval]]
 
@@ -44,87 +48,134 @@ class Harvested(Record):
     warnings: Sequence[str] = ()  # where a page now says two things
 
 
-def apply_all(reader: Reader, force: bool) -> Harvested:
-    """Every pending note that needs no judgement. The caller holds the wiki's write lock."""
-    queue, ids, skipped = Queue(reader, archived=False), [], []
-    notes = apart_from_handover(queue.notes())[0]
-    for note, advice in zip(notes, advise(reader, notes), strict=True):
-        advice.credential = None if force else advice.credential
-        reasons = list(filter(None, [_unfit(reader, note), *remarks(advice)]))
-        if reasons and not _was_written(reader, note):
-            skipped.append(SkippedNote(id=note.id, reason="; ".join(reasons)))
-        else:
-            ids.append(note.id)
-    result = apply_notes(reader, ids, force)
-    result.skipped = skipped
-    return result
+def apply_notes(writer: Writer, ids: str | Iterable[str | Approval], force: bool) -> Harvested:
+    return _harvest(writer, [ids] if isinstance(ids, str) else list(ids), force)
+
+
+def apply_all(writer: Writer, force: bool) -> Harvested:
+    """Every pending note that needs no judgement."""
+    return _harvest(writer, None, force)
+
+
+def _harvest(writer: Writer, given: list[str | Approval] | None, force: bool) -> Harvested:
+    staged: list[_Harvest] = []
+    try:
+        outcome = writer.transact(lambda staging: staged.append(_Harvest(staging, given, force)))[1]
+    except KbError as error:
+        if not staged:
+            raise
+        result = staged[-1].result
+        result.failures.append(str(error))
+        if isinstance(error, Refused) and error.reason == "git":
+            result.commit = Commit(state="refused", reason=str(error))
+        return result
+    return staged[-1].finished(outcome)
+
+
+class _Harvest:
+    """Stages what it can. A page that cannot take its notes stops no other."""
+
+    def __init__(self, staging: Staging, given: list[str | Approval] | None, force: bool) -> None:
+        self._staging, self._reader, self._force = staging, staging.reader, force
+        self._queue = Queue(self._reader, archived=True)
+        self._conflicts: dict[str, list[str]] = {}  # by page
+        self.result = Harvested(
+            applied=[], already_done=[], commit=Commit(state="unchanged"), uncommitted=[], failures=[]
+        )
+        self._picked = _picked(self._queue, self._undoubted() if given is None else given)
+        for path, approved in self._by_page().items():
+            try:
+                self._stage_page(path, approved)
+            except KbError as error:
+                self.result.failures.append(str(error))
+        change = staging.change
+        change.message = _message({p: ids for p, ids in change.notes.items() if p not in change.uncommitted})
+
+    def finished(self, outcome: Outcome) -> Harvested:
+        result, written = self.result, set(outcome.written)
+        result.commit = outcome.commit
+        result.uncommitted = [path for path in self._staging.change.uncommitted if path in written]
+        result.failures += [*outcome.skipped.values(), *dict.fromkeys(outcome.unarchived.values())]
+        if outcome.commit.state == "refused":
+            result.failures.append(
+                f"the lines are written, but git refused the commit: {outcome.commit.reason}"
+            )
+        for note in (self._queue.note(stored) for stored, _ in self._picked):
+            if note.state == "pending" and note.path in written and note.id not in outcome.unarchived:
+                note.state = "done"
+                result.applied.append(note)
+        conflicts = [found for path, found in self._conflicts.items() if path not in outcome.skipped]
+        result.warnings = [
+            *(warning for found in conflicts for warning in found),
+            *(warning for path, warning in outcome.leased.items() if path in written),
+        ]
+        return result
+
+    def _undoubted(self) -> list[str | Approval]:
+        """The ids of the notes that need no judgement. The others are listed as skipped."""
+        reader, ids, skipped = self._reader, list[str | Approval](), []
+        notes = apart_from_handover([note for note in self._notes if note.state == "pending"])[0]
+        for note, advice in zip(notes, advise(reader, notes), strict=True):
+            advice.credential = None if self._force else advice.credential
+            reasons = list(filter(None, [_unfit(reader, note), *remarks(advice)]))
+            if reasons and not _was_written(reader, note):
+                skipped.append(SkippedNote(id=note.id, reason="; ".join(reasons)))
+            else:
+                ids.append(note.id)
+        self.result.skipped = skipped
+        return ids
+
+    def _by_page(self) -> dict[str, _Approved]:
+        by_page: dict[str, _Approved] = {}
+        for stored, approval in self._picked:
+            note = self._queue.note(stored)
+            if note.state == "done":
+                self.result.already_done.append(note)
+            elif note.kind == HANDOVER:
+                raise NoAnswer(
+                    f"note {note.id} is a handover, which stays out of its page, so nothing was changed. "
+                    "Queue what will last as a fact"
+                )
+            elif (problem := _unfit(self._reader, note)) or not note.path:
+                advice = f"Run: kb inbox assign {note.id} NAME"
+                raise NoAnswer(f"note {note.id} {problem}, so nothing was changed. {advice}")
+            else:
+                check_no_credential_in(as_approved(note, approval), self._force)
+                by_page.setdefault(note.path, []).append((stored, approval))
+        return by_page
+
+    def _stage_page(self, path: str, approved: _Approved) -> None:
+        staging, queue = self._staging, self._queue
+        page = was = staging.read(path)
+        for stored, approval in approved:
+            note = queue.note(stored)
+            if not (stored.fields.get("written") and _has_it_relinked(queue, note, was)):
+                page = placed(self._reader, page, note, approval, self._force)
+        notes = [as_approved(queue.note(stored), approval) for stored, approval in approved]
+        self._conflicts[path] = _conflicts_left(self._reader, page, notes)
+        staging.put(page)
+        staging.write(path, page.data, optional=True)  # even if it has the lines, which may lack their commit
+        staging.change.notes[path] = [note.id for note in notes]
+        if self._repo and _holds_other_work(staging.config, self._repo, was, self._notes + notes):
+            staging.change.uncommitted.append(path)
+
+    @cached_property
+    def _notes(self) -> list[Note]:
+        return self._queue.notes()
+
+    @cached_property
+    def _repo(self) -> str | None:
+        with suppress(Refused):  # the transaction refuses the whole harvest for that
+            return wiki_repo(self._staging.config)
+        return None
 
 
 def _was_written(reader: Reader, note: Note) -> bool:
-    """By a harvest that was killed."""
+    """By a harvest that could not finish."""
     if not (page := note.path and reader.page_at(note.path)) or note.created[:10] not in reader.text(page):
         return False
     file = read_page(reader.config, page.path)
     return bool(times_written(timeline_entry(note, file), file.text))
-
-
-def apply_notes(reader: Reader, given: str | Iterable[str | Approval], force: bool) -> Harvested:
-    """The caller holds the wiki's write lock."""
-    config = reader.config
-    queue = Queue(reader, archived=True)
-    picked, warnings = _picked(queue, [given] if isinstance(given, str) else list(given)), []
-    result = Harvested(
-        applied=[], already_done=[], commit=Commit(state="unchanged"), uncommitted=[], failures=[]
-    )
-    by_page: dict[str, _Approved] = {}
-    for stored, approval in picked:
-        note = queue.note(stored)
-        if stored.state == "done":
-            result.already_done.append(note)
-        elif note.kind == HANDOVER:
-            advice = "Queue what will last as a fact"
-            raise NoAnswer(
-                f"note {note.id} is a handover, which stays out of its page, so nothing was changed. {advice}"
-            )
-        elif (problem := _unfit(reader, note)) or not note.path:
-            advice = f"Run: kb inbox assign {note.id} NAME"
-            raise NoAnswer(f"note {note.id} {problem}, so nothing was changed. {advice}")
-        else:
-            check_no_credential_in(as_approved(note, approval), force)
-            by_page.setdefault(note.path, []).append((stored, approval))
-    if not by_page:
-        return result
-    try:
-        check_git_is_settled(config, by_page)
-        top = wiki_repo(config)
-    except Refused as refusal:
-        result.commit = Commit(state="refused", reason=str(refusal))
-        result.failures.append(f"nothing was written: {refusal}")
-        return result
-    finished, every_note = [], queue.notes()
-    for path, approved in by_page.items():
-        try:
-            was = read_page(config, path)
-            page = _write_notes(reader, queue, was, approved, force)
-        except KbError as error:
-            result.failures.append(str(error))
-            continue
-        finished.append(path)
-        notes = [as_approved(queue.note(stored), approval) for stored, approval in approved]
-        warnings += _conflicts_left(reader, page, notes)
-        if top and _holds_other_work(config, top, was, every_note + notes):
-            result.uncommitted.append(path)
-    if ours := {path: by_page[path] for path in finished if path not in result.uncommitted}:
-        result.commit = commit_files(config, ours, _message(ours))
-    if result.commit.state == "refused":
-        result.failures.append(f"the lines are written, but git refused the commit: {result.commit.reason}")
-        finished = result.uncommitted
-    for stored, _ in picked:
-        if stored.state == "pending" and queue.note(stored).path in finished:
-            queue.change(stored, "done")
-            result.applied.append(queue.note(stored))
-    result.warnings = warnings
-    return result
 
 
 def _picked(queue: Queue, given: list[str | Approval]) -> _Approved:
@@ -141,21 +192,6 @@ def _unfit(reader: Reader, note: Note) -> str | None:
     if note.state == "dropped":
         return "was dropped"
     return "has no page" if not page else "is on a generated page" if page.generated else None
-
-
-def _write_notes(reader: Reader, queue: Queue, was: PageFile, approved: _Approved, force: bool) -> PageFile:
-    page = was
-    for stored, approval in approved:
-        note = queue.note(stored)
-        if not (stored.fields.get("written") and _has_it_relinked(queue, note, page)):
-            before, page = page, placed(reader, page, note, approval, force)
-            entry = timeline_entry(note, page)
-            if page is not before and wording(entry) != wording(entry, with_links=False):
-                queue.change(stored, written=True)
-    sweep_scratch(os.path.dirname(real_file(reader.config, was.path)))  # no other writer is at work
-    if page is not was:
-        write_page(reader.config, page, was=was)
-    return page
 
 
 def _has_it_relinked(queue: Queue, note: Note, page: PageFile) -> bool:
@@ -198,8 +234,8 @@ def _holds_other_work(config: Config, top: str, page: PageFile, notes: list[Note
     return before != own_lines(page.data) or before != own_lines(staged.data)
 
 
-def _message(by_page: dict[str, _Approved]) -> str:
+def _message(by_page: dict[str, list[str]]) -> str:
     count = counted(sum(map(len, by_page.values())), "note")
     where = next(iter(by_page)) if len(by_page) == 1 else f"{len(by_page)} pages"
-    body = [f"{path}: {', '.join(note.id for note, _ in notes)}" for path, notes in by_page.items()]
+    body = [f"{path}: {', '.join(ids)}" for path, ids in by_page.items()]
     return "\n".join([f"Harvest {count} into {where}", "", *body])

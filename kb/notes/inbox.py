@@ -167,19 +167,6 @@ def assign_note(reader: Reader, id: str, name: str) -> Note:
     return stored.as_note(page.path)
 
 
-def refile_notes(reader: Reader, moved: dict[str, str] | None = None) -> None:
-    """Before a move, write each note's page of today into it. After one, follow the pages that `moved`."""
-    queue = Queue(reader, archived=True)
-    for stored in queue.stored.values():
-        was = stored.fields["path"]
-        path = queue.note(stored).path if moved is None else moved.get(was)
-        if path and path != was and (page := reader.page_at(path)):
-            fields = filed_under(reader, page)
-            queue.change(
-                stored, **fields | {"private": fields["private"] or stored.fields.get("private", False)}
-            )
-
-
 def stray_inboxes(config: Config) -> list[StrayInbox]:
     own, found = inbox_dirs(config), []
     for key in sorted(os.listdir(wikis_home())) if os.path.isdir(wikis_home()) else []:

@@ -20,6 +20,7 @@ from kb.search.find import find_page
 FORMAT_VERSION = 1
 MAX_SECONDS = 7 * 86400
 _USUAL_SECONDS = 1800
+_SESSION_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")
 _KINDS = {"page": str, "path": str, "names": list, "holder": str, "since": int, "until": int}
 Stored = dict[str, Any]
 
@@ -67,11 +68,14 @@ def list_leases(reader: Reader) -> list[Lease]:
     return [_as_lease(stored, path) for path, stored in _by_page(reader).items() if reader.address_of(path)]
 
 
-def take_lease(reader: Reader, name: str, holder: str, seconds: float | None) -> Lease:
-    """With no `seconds`, renewing never shortens it."""
+def take_lease(reader: Reader, name: str, holder: str | None, duration: str | None) -> Lease:
+    """With no `duration`, renewing never shortens it."""
+    from kb.base.settings import duration_seconds
+
+    seconds = None if duration is None else duration_seconds(duration)
     if seconds and seconds > MAX_SECONDS:
         raise KbError("a lease lasts 7 days at most. Take it again to renew it")
-    page = find_page(reader, name)[0].page
+    page, holder = find_page(reader, name)[0].page, _holder_name(holder)
     new = {"page": name, **filed_under(reader, page), "holder": holder}
 
     def renewed(held: Stored | None) -> Stored:
@@ -82,10 +86,10 @@ def take_lease(reader: Reader, name: str, holder: str, seconds: float | None) ->
     return _as_lease(_change(reader, page.path, holder, renewed)[1] or {}, page.path)
 
 
-def release_lease(reader: Reader, name: str, holder: str | None) -> Lease | None:
-    """The lease that ended, if there was one. With no `holder`, whoever has it."""
+def release_lease(reader: Reader, name: str, holder: str | None, force: bool) -> Lease | None:
+    """The lease that ended, if there was one. With `force`, whoever has it."""
     path = find_page(reader, name)[0].page.path
-    held = _change(reader, path, holder, lambda held: None)[0]
+    held = _change(reader, path, None if force else _holder_name(holder), lambda held: None)[0]
     return _as_lease(held, path) if held else None
 
 
@@ -114,9 +118,16 @@ def _change(
 
 def lease_warnings(reader: Reader) -> dict[str, str]:
     """By path: what to tell a caller who changes a page that someone else holds."""
-    from kb.notes.authors import holder_name
-
-    others = [lease for lease in list_leases(reader) if lease.holder != holder_name(None)]
+    others = [lease for lease in list_leases(reader) if lease.holder != _holder_name(None)]
     return {
         lease.path: f"{lease.path} is {lease_terms(lease)}. Tell them what you changed" for lease in others
     }
+
+
+def _holder_name(given: str | None) -> str:
+    """Agents on one machine share its user's name, so their sessions have to tell them apart."""
+    from kb.notes.authors import author_name
+
+    sessions = [session[-8:] for name in _SESSION_VARIABLES if (session := os.environ.get(name))]
+    is_named = given or os.environ.get("KB_AUTHOR")
+    return author_name(given if is_named else "/".join([author_name(None), *sessions]))

@@ -15,6 +15,8 @@ from kb.errors import FailsAs, KbError
 from kb.notes import exchange
 from kb.notes.branch import RemoteBranch, without_password
 from kb.notes.exchange import Exchange, NoteExport, Portable
+from kb.search.view import View
+from kb.write.in_a_run import check_not_in_a_run
 
 REMOTE_VARIABLE = "KB_SYNC_REMOTE"
 _BRANCH, _MARKER = "kb-notes", "kb-notes.json"
@@ -35,7 +37,13 @@ def named_remote(config: Config) -> str | None:
     return (settings["sync.remote"].strip() or None) if may_use_it else None
 
 
-def sync_notes(config: Config, remote: str | None, force: bool, seconds: float = _SYNC_SECONDS) -> Exchange:
+def sync_notes(view: View, remote: str | None, force: bool) -> Exchange:
+    check_not_in_a_run("sync notes")
+    view.need_no_limits("sync notes")
+    return sync_with(view.cache.config, remote, force)
+
+
+def sync_with(config: Config, remote: str | None, force: bool, seconds: float = _SYNC_SECONDS) -> Exchange:
     url, name = _url(config, remote), config.settings["name"].strip()
     branch_name = f"{_BRANCH}-{path_key(name)}" if name else _BRANCH
     shown, deadline = without_password(url), time.monotonic() + seconds
@@ -63,15 +71,16 @@ def sync_notes(config: Config, remote: str | None, force: bool, seconds: float =
 def send_new_note(config: Config, id: str) -> list[str]:
     """Returns warnings, since no failure here undoes the note."""
     try:
-        is_held = id in sync_notes(config, None, False, _ON_NOTE_SECONDS).held
+        is_held = id in sync_with(config, None, False, _ON_NOTE_SECONDS).held
     except KbError as error:
         return [f"the note is queued, but not sent: {error}"]
-    return [_held_warning([id])] * is_held
+    return [_held_warning([id])] if is_held else []
 
 
 def left_out(result: Exchange | NoteExport) -> list[str]:
     """As warnings."""
-    return capped(result.problems, _PROBLEMS_SHOWN) + [_held_warning(result.held)] * bool(result.held)
+    problems = capped(result.problems, _PROBLEMS_SHOWN)
+    return [*problems, _held_warning(result.held)] if result.held else problems
 
 
 def _held_warning(ids: list[str]) -> str:

@@ -10,11 +10,12 @@ from kb.base.config import Config
 from kb.base.escape import escape_markdown, single_line
 from kb.base.phrases import clip
 from kb.errors import KbError
-from kb.index.reader import Reader
 from kb.pages.front_matter import read_front_matter
 from kb.results import Page, Record
 from kb.search.unpublished import unpublished_paths
-from kb.write.page_file import PageFile, read_page, real_file, write_file
+from kb.write.page_file import PageFile
+from kb.write.staging import Staging
+from kb.write.transaction import Writer
 
 INDEX_FILE = "_index.md"
 _HEADER = "---\ngenerated: kb\n---\n\n"
@@ -29,36 +30,42 @@ class FolderIndexes(Record):
     failures: list[str]
 
 
-def refresh_folder_indexes(reader: Reader) -> FolderIndexes:
-    """The caller holds the wiki's write lock."""
-    config, pages = reader.config, reader.pages()
-    old = {page.path for page in pages if page.generated and posixpath.basename(page.path) == INDEX_FILE}
-    private = unpublished_paths(reader) - old
-    listed = [page for page in pages if not (page.path in private or page.path in old or page.copy)]
-    texts = _index_texts(config, listed, private)
-    result = FolderIndexes(written=[], removed=[], kept=[], failures=[])
-    for path in sorted(old | set(texts)):
-        try:
-            _refresh(config, path, texts.get(path), result)
-        except KbError as error:
-            result.failures.append(str(error))
-        except OSError as error:
-            result.failures.append(f"cannot remove {path}: {error.strerror}. Check the folder's permissions")
+def refresh_folder_indexes(writer: Writer) -> FolderIndexes:
+    result, outcome = writer.transact(stage_folder_indexes)
+    result.written = [path for path in result.written if path not in outcome.skipped]
+    result.removed = [path for path in result.removed if path not in outcome.skipped]
+    result.failures += outcome.skipped.values()
     return result
 
 
-def _refresh(config: Config, path: str, text: str | None, result: FolderIndexes) -> None:
-    file = config.file(path)
+def stage_folder_indexes(staging: Staging) -> FolderIndexes:
+    reader, pages = staging.reader, staging.reader.pages()
+    staging.change.is_repeatable = True
+    old = {page.path for page in pages if page.generated and posixpath.basename(page.path) == INDEX_FILE}
+    private = unpublished_paths(reader) - old
+    listed = [page for page in pages if not (page.path in private or page.path in old or page.copy)]
+    texts = _index_texts(staging.config, listed, private)
+    result = FolderIndexes(written=[], removed=[], kept=[], failures=[])
+    for path in sorted(old | set(texts)):
+        try:
+            _stage(staging, path, texts.get(path), result)
+        except KbError as error:
+            result.failures.append(str(error))
+    return result
+
+
+def _stage(staging: Staging, path: str, text: str | None, result: FolderIndexes) -> None:
+    file = staging.config.file(path)
     if os.path.realpath(file) != file:  # a symlink, or in a linked folder
         return
-    current = read_page(config, path) if os.path.isfile(file) and os.access(file, os.R_OK) else None
+    current = staging.read(path) if os.path.isfile(file) and os.access(file, os.R_OK) else None
     if os.path.lexists(file) and not (current and _is_generated(current)):
         result.kept.append(path)
     elif text is None:
-        os.unlink(real_file(config, path))
+        staging.write(path, None, optional=True)
         result.removed.append(path)
     elif current is None or current.text != text:
-        write_file(config, path, text.encode())
+        staging.write(path, text.encode(), optional=True)
         result.written.append(path)
 
 

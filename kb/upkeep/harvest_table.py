@@ -10,6 +10,7 @@ from kb.index.reader import Reader
 from kb.notes.advice import NoteAdvice, advise, remarks
 from kb.notes.inbox import DamagedNote, list_for_review
 from kb.results import Note, Record, StalePage
+from kb.search.view import View
 from kb.upkeep.freshness.drift import described
 from kb.upkeep.freshness.stale import UnknownPage, find_stale
 
@@ -27,13 +28,20 @@ class HarvestTable(Record):
     advice: Sequence[NoteAdvice] = ()  # one for each note
 
 
-def make_table(reader: Reader, save: bool) -> HarvestTable:
+def make_table(view: View, save: bool) -> HarvestTable:
+    if save:
+        view.need_no_limits("save the harvest table")
+    table = view.read(_table)
+    table.file = save_report(harvest_file(view.cache.config), table.text) if save else None
+    return table
+
+
+def _table(reader: Reader) -> HarvestTable:
     inbox, report = list_for_review(reader), find_stale(reader)
     advice = advise(reader, inbox.notes)
     notes = list(map(redacted_note, inbox.notes))
     table = HarvestTable(notes=notes, damaged=inbox.damaged, **vars(report), advice=advice, text="")
     table.text = table_text(table, full=True)
-    table.file = save_report(harvest_file(reader.config), table.text) if save else None
     return table
 
 
@@ -78,7 +86,8 @@ def _note_rows(table: HarvestTable) -> list[str]:
         if passage := advice.passage:
             where = "" if advice.already_said or advice.conflicts else "closest is "
             check.append(f'{where}line {passage.line}: "{clip(passage.text, _PASSAGE_BYTES)}"')
-        check += [f"from {note.author or 'someone'}, through {note.origin}"] * bool(note.origin)
+        if note.origin:
+            check.append(f"from {note.author or 'someone'}, through {note.origin}")
         cells = note.id, note.path or f"{note.page} (unfiled)", note.kind, note.created[:10], note.text
         row = _row((*cells, note.source or "", "; ".join(check)))
         groups.setdefault(advice.rewords or note.id, []).append(row)

@@ -1,6 +1,6 @@
 """The morning job, and what `kb status` remembers of it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import orjson
@@ -13,19 +13,17 @@ from kb.base.encoding import well_formed
 from kb.base.files import MIB, make_private_dir, read_whole, sweep_scratch
 from kb.base.lock import Lock
 from kb.errors import FailsAs, KbError
-from kb.index.reader import Reader
-from kb.index.schema import IS_DIGEST
 from kb.notes.branch import RemoteUnreachable
 from kb.notes.exchange import Exchange
 from kb.notes.inbox import adopt_earlier_notes
-from kb.notes.sync import left_out, named_remote, sync_notes
+from kb.notes.sync import left_out, named_remote, sync_with
 from kb.results import IndexReport, Record
 from kb.search.meaning_switch import update_vectors
 from kb.search.view import View
 from kb.upkeep.card import make_card, written_card_is_public
 from kb.upkeep.folder_indexes import FolderIndexes, refresh_folder_indexes
 from kb.upkeep.freshness.stale import find_stale
-from kb.write.page_file import write_lock
+from kb.upkeep.writer import writer_for
 
 FORMAT_VERSION = 1
 _WAIT_SECONDS = 1800
@@ -47,9 +45,10 @@ class LastIntake(Record):
     warnings: Sequence[str] = ()
 
 
-def run_intake(view: View, recover: Callable[[], object]) -> Intake:
+def run_intake(view: View) -> Intake:
     """A step that fails is listed in `failures`, and the others still run."""
-    config = view.current_cache().config
+    view.need_no_limits("run the intake")
+    config, writer = view.current_cache().config, writer_for(view)
     result = Intake(warnings=[], failures=[])
 
     @contextmanager
@@ -67,15 +66,15 @@ def run_intake(view: View, recover: Callable[[], object]) -> Intake:
         adopt_earlier_notes(config)
         sweep_scratch(inbox_dir(config), older_than=3600)
         with step():
-            if recover():
-                result.warnings.append("a move was interrupted and has now been settled; see `kb log`")
+            if writer.recover():
+                result.warnings.append("a change was interrupted and has now been settled; see `kb log`")
         with step():
             _sync(config, result)
         with step():
             result.index = view.cache.update(thorough=True)[1]
         if config.settings["intake.folder_indexes"]:
-            with step(), write_lock(config):
-                result.folder_indexes = refresh_folder_indexes(view.walked())
+            with step():
+                result.folder_indexes = refresh_folder_indexes(writer)
                 result.failures += result.folder_indexes.failures
         with step():
             card = make_card(view.walked(), written_card_is_public(config), write=True)
@@ -96,7 +95,7 @@ def run_intake(view: View, recover: Callable[[], object]) -> Intake:
 def _sync(config: Config, result: Intake) -> None:
     if named_remote(config):
         try:
-            result.notes = sync_notes(config, None, False)
+            result.notes = sync_with(config, None, False)
             result.warnings += left_out(result.notes)
         except RemoteUnreachable as error:  # a laptop is often offline at that hour
             result.warnings.append(str(error))
@@ -109,11 +108,3 @@ def last_intake(config: Config) -> LastIntake | None:
         return LastIntake(finished=str(record["finished"]), failures=failures, warnings=warnings)
     except (OSError, ValueError, KeyError, TypeError):
         return None
-
-
-def refresh_generated(reader: Reader) -> None:
-    """So that what was hidden or moved is not on show until morning. The caller holds the write lock."""
-    if reader.config.settings["intake.folder_indexes"] and reader.has_key(IS_DIGEST):
-        refresh_folder_indexes(reader)
-    if written_card_is_public(reader.config):
-        make_card(reader, public=True, write=True)

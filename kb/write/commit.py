@@ -14,7 +14,6 @@ from kb.pages.history import TRAILER, wiki_repo
 from kb.results import Record
 from kb.write.in_a_run import leave_commit_to_run
 
-EARLIER_CHANGES = "the commit also holds earlier, uncommitted changes to the same files; a revert undoes both"
 _BUSY_SECONDS = 3.0
 _UNFINISHED = {
     "rebase-merge": "rebase",

@@ -1,26 +1,26 @@
-"""All or nothing: the steps are saved first, so that the next writer can finish or undo killed work."""
+"""Taking a change's steps. They are saved first, so that the next writer can finish or undo killed work."""
 
 import os
 import shutil
 from base64 import b64decode, b64encode
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from json import dumps, loads
 from typing import Any, Literal
 
 from kb.base.config import Config
 from kb.base.files import MIB, read_whole, sweep_scratch, sync_dir, write_atomic
-from kb.errors import KbError, Refused
+from kb.errors import KbError
 from kb.pages.scan import is_page_name
 from kb.results import Record
-from kb.write.commit import Commit, check_git_is_settled, commit_files, tracked_files
+from kb.write.commit import Commit, commit_files, tracked_files
 from kb.write.page_file import real_file
-from kb.write.steps import Conflict, Step, check_still_made, is_allowed, take
+from kb.write.steps import Change, Conflict, Step, check_still_made, is_allowed, take
 
 JOURNAL_FOLDER = ".kb-journal"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has neither `notes` nor `uncommitted`
 _MAX_BYTES = 1024 * MIB
-# Lets notes follow their pages. It hears None before the first step, and where each page went after the last.
-OnMoved = Callable[[dict[str, str] | None], None]
+SettleNotes = Callable[[dict[str, str], dict[str, list[str]]], dict[str, str]]
 
 
 class Recovery(Record):
@@ -31,181 +31,161 @@ class Recovery(Record):
     commit: Commit | None
 
 
+@dataclass
+class Outcome:
+    commit: Commit = field(default_factory=lambda: Commit(state="unchanged"))
+    undo_cause: str | None = None
+    skipped: dict[str, str] = field(default_factory=dict)  # by path: why a file was left as it is
+    written: list[str] = field(default_factory=list)  # the pages whose notes are to count as done
+    unarchived: dict[str, str] = field(default_factory=dict)  # by id: why one of those notes is still pending
+    leased: dict[str, str] = field(default_factory=dict)  # by path: a warning for each page that others hold
+    warnings: list[str] = field(default_factory=list)
+
+
 def has_journal(config: Config) -> bool:
     return os.path.lexists(config.file(JOURNAL_FOLDER))
 
 
-def carry_out(config: Config, steps: list[Step], message: str, on_moved: OnMoved) -> Recovery:
-    """The caller holds the write lock, and has recovered."""
-    journal = _Journal(config, steps, message)
-    journal.check_git()
-    on_moved(None)
-    journal.save()
-    return journal.run(on_moved)
-
-
-def recover(config: Config, on_moved: OnMoved) -> Recovery | None:
-    """The caller holds the write lock."""
-    folder = config.file(JOURNAL_FOLDER)
-    if not has_journal(config):
-        return None
-    try:
-        if os.path.islink(folder) or not os.path.isdir(folder):
-            raise ValueError("it is not a folder")
-        if not os.path.lexists(f"{folder}/steps.json"):  # killed before the first step, or after the last
-            shutil.rmtree(folder)
-            return None
-        journal = _Journal.load(config)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OSError, KbError) as error:
-        raise KbError(
-            f"cannot use the journal of an unfinished move or edit ({error}). "
-            f"Check the pages with `git status` and `kb lint`, then delete {folder}"
-        ) from None
-    journal.check_git()
-    return journal.run(on_moved)
-
-
-class _Journal:
+class Journal:
     """`done` steps are made. Only the step at that boundary is in doubt, and it can be repeated."""
 
-    def __init__(self, config: Config, steps: list[Step], message: str) -> None:
-        self._config = config
-        self._folder = config.file(JOURNAL_FOLDER)
-        self._steps = steps
-        self._message = message
+    def __init__(self, config: Config, change: Change) -> None:
+        self.change = change
+        self._config, self._folder = config, config.file(JOURNAL_FOLDER)
+        self._is_saved = False
         self._done = 0
-        self._undo_cause: str | None = None
+        self._outcome = Outcome()
 
     @classmethod
-    def load(cls, config: Config) -> "_Journal":
-        saved = _read(config, "steps.json")
-        if saved["version"] != FORMAT_VERSION:
-            raise ValueError(f"version {saved['version']} needs a newer kb")
-        steps = [
-            Step(
-                row["path"],
-                before=None if row["before"] is None else b64decode(row["before"]),
-                after=None if row["after"] is None else b64decode(row["after"]),
-                to=row["to"],
-                mode=row["mode"] and int(row["mode"]),
-                optional=bool(row["optional"]),
-            )
-            for row in saved["steps"]
-        ]
-        for step in steps:
-            if not is_allowed(config, step):
-                raise ValueError(f"{step.path!r} is not a page")
-        journal = cls(config, steps, str(saved["message"]))
-        progress = _read(config, "progress.json")
-        journal._done = max(0, min(int(progress["done"]), len(steps)))
-        journal._undo_cause = progress["undo"] and str(progress["undo"])
-        for folder in {os.path.dirname(real_file(config, step.path)) for step in steps}:
-            sweep_scratch(folder)
+    def load(cls, config: Config) -> "Journal | None":
+        """None if its writer was killed before the first step, or after the last."""
+        folder = config.file(JOURNAL_FOLDER)
+        try:
+            if os.path.islink(folder) or os.path.isfile(folder):
+                raise ValueError("it is not a folder")
+            if not os.path.lexists(f"{folder}/steps.json"):
+                if has_journal(config):  # else its writer has finished since
+                    shutil.rmtree(folder)
+                return None
+            journal = cls(config, _as_change(config, _read(folder, "steps.json")))
+            progress = _read(folder, "progress.json")
+            journal._done = max(0, min(int(progress["done"]), len(journal.change.steps)))
+            journal._outcome.undo_cause = progress["undo"] and str(progress["undo"])
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OSError, KbError) as error:
+            raise KbError(
+                f"cannot use the journal of an unfinished change ({error}). "
+                f"Check the pages with `git status` and `kb lint`, then delete {folder}"
+            ) from None
+        journal._is_saved = True
         return journal
 
-    def check_git(self) -> None:
-        try:
-            check_git_is_settled(self._config, {path for step in self._steps for path in step.paths})
-        except Refused as refusal:
-            raise Refused("git", f"nothing was changed: {refusal}") from None
-
     def save(self) -> None:
-        rows = [
-            {k: b64encode(v).decode() if isinstance(v, bytes) else v for k, v in step._asdict().items()}
-            for step in self._steps
-        ]
-        saved = {"version": FORMAT_VERSION, "message": self._message, "steps": rows}
+        change, self._is_saved = self.change, True
+        saved = {
+            "version": FORMAT_VERSION,
+            "message": change.message,
+            "steps": [vars(step) for step in change.steps],
+            "notes": change.notes,
+            "uncommitted": change.uncommitted,
+        }
         try:
             os.mkdir(self._folder, 0o700)
             write_atomic(f"{self._folder}/.gitignore", b"*\n")
             self._record(0)
-            write_atomic(f"{self._folder}/steps.json", dumps(saved).encode())
+            text = dumps(saved, default=lambda data: b64encode(data).decode())
+            write_atomic(f"{self._folder}/steps.json", text.encode())
             sync_dir(self._config.pages)
         except OSError as error:
             shutil.rmtree(self._folder, ignore_errors=True)
-            raise KbError(f"cannot write {self._folder}: {error.strerror}. Nothing was changed") from None
+            raise KbError(
+                f"nothing was changed: cannot write {self._folder}: {error.strerror}. "
+                "Check the folder and the free space"
+            ) from None
 
-    def run(self, on_moved: OnMoved) -> Recovery:
-        skipped: list[str] = []
-        commit = None
-        if not self._undo_cause:
-            self._forwards(skipped)
-        if self._undo_cause:
-            self._backwards(skipped)
+    def run(self, settle_notes: SettleNotes) -> Outcome:
+        """The order is files, commit, notes. Each part skips what is already done."""
+        change, outcome = self.change, self._outcome
+        if self._is_saved:
+            for folder in {os.path.dirname(real_file(self._config, path)) for path in change.files}:
+                sweep_scratch(folder)
+        if not outcome.undo_cause:
+            self._forwards()
+        if outcome.undo_cause:
+            self._backwards()
         else:
-            paths = {path for step in self._steps for path in step.paths}.difference(skipped)
-            commit = commit_files(self._config, paths - self._untracked_attachments(), self._message)
-            on_moved(self._destinations())
-        os.unlink(f"{self._folder}/steps.json")
-        shutil.rmtree(self._folder)
-        return Recovery(
-            subject=self._message.partition("\n")[0],
-            state="undone" if self._undo_cause else "finished",
-            cause=self._undo_cause,
-            skipped=skipped,
-            commit=commit,
-        )
+            moved = change.destinations()
+            files = {*change.files_to_commit} - {*outcome.skipped, *self._untracked_attachments(moved)}
+            outcome.commit = commit_files(self._config, files, change.message)
+            # A line that git refused may yet be lost, so its note stays for the next harvest.
+            safe = change.uncommitted if outcome.commit.state == "refused" else change.files
+            outcome.written = [path for path in safe if path in change.notes and path not in outcome.skipped]
+            outcome.unarchived = settle_notes(moved, {path: change.notes[path] for path in outcome.written})
+        if self._is_saved:
+            os.unlink(f"{self._folder}/steps.json")
+            shutil.rmtree(self._folder)
+        return outcome
 
-    def _untracked_attachments(self) -> set[str]:
+    def _untracked_attachments(self, moved: dict[str, str]) -> set[str]:
         """Their new paths. What was kept out of git does not get in by a move."""
-        moved = {
-            old: new for old, new in self._destinations().items() if not is_page_name(os.path.basename(old))
-        }
-        return set(moved.values()) - {
-            moved[old] for old in tracked_files(self._config, list(moved)) if old in moved
-        }
+        olds = [old for old in moved if not is_page_name(os.path.basename(old))]
+        tracked = {moved.get(old) for old in tracked_files(self._config, olds)}
+        return {moved[old] for old in olds if moved[old] not in tracked}
 
-    def _destinations(self) -> dict[str, str]:
-        """Where the text of each page that there was before the first step is now."""
-        origins: dict[str, list[str]] = {}
-        seen: set[str] = set()
-        for number, step in enumerate(self._steps):
-            if step.to or step.deletes:  # a merge deletes its page right after writing the other
-                goal = step.to or self._steps[number - 1].path
-                origins.setdefault(goal, []).extend(
-                    [*origins.pop(step.path, ()), *[step.path] * (step.path not in seen)]
-                )
-                seen.add(step.path)
-        return {old: goal for goal, olds in origins.items() for old in olds}
-
-    def _forwards(self, skipped: list[str]) -> None:
-        for number in range(self._done, len(self._steps)):
-            step = self._steps[number]
+    def _forwards(self) -> None:
+        steps, outcome = self.change.steps, self._outcome
+        is_piecemeal = all(step.optional for step in steps)
+        for number in range(self._done, len(steps)):
+            step = steps[number]
             try:
-                if step.deletes and os.path.lexists(self._config.file(step.path)):
-                    check_still_made(self._config, self._steps[number - 1])  # its text must be safe
+                if step.ends_a_merge and os.path.lexists(self._config.file(step.path)):
+                    check_still_made(self._config, steps[number - 1])  # its text must be safe
                 take(self._config, step)
-            except Conflict as conflict:
-                if not step.optional:
-                    self._undo_cause, self._done = f"{conflict} changed meanwhile", number
+            except (Conflict, OSError, KbError) as error:
+                is_conflict = isinstance(error, Conflict)
+                if not (is_piecemeal or (step.optional and is_conflict)):
+                    may_be_half_made = not (is_conflict or step.to)
+                    outcome.undo_cause, self._done = str(error), number + may_be_half_made
                     return
-                skipped.append(step.path)
-            except (OSError, KbError) as error:
-                self._undo_cause, self._done = str(error), number + (not step.to)  # it may be half made
-                return
+                outcome.skipped[step.path] = str(error)
             # The last steps each have a file of their own, so all of them can be repeated.
             if not step.optional:
                 self._record(number + 1)
 
-    def _backwards(self, skipped: list[str]) -> None:
+    def _backwards(self) -> None:
         while self._done:
             self._record(self._done)
-            step = self._steps[self._done - 1]
+            step = self.change.steps[self._done - 1]
             try:
                 take(self._config, step.inverse())
-            except Conflict:
-                skipped.append(step.path)
+            except Conflict as conflict:
+                self._outcome.skipped[step.path] = str(conflict)
             self._done -= 1
 
     def _record(self, done: int) -> None:
         self._done = done
-        write_atomic(
-            f"{self._folder}/progress.json", dumps({"done": done, "undo": self._undo_cause}).encode()
-        )
+        if self._is_saved:
+            progress = {"done": done, "undo": self._outcome.undo_cause}
+            write_atomic(f"{self._folder}/progress.json", dumps(progress).encode())
 
 
-def _read(config: Config, name: str) -> Any:
-    file = config.file(f"{JOURNAL_FOLDER}/{name}")
-    if os.path.islink(file):
+def _read(folder: str, name: str) -> Any:
+    if os.path.islink(file := f"{folder}/{name}"):
         raise ValueError(f"{name} is a symlink")
     return loads(read_whole(file, _MAX_BYTES))
+
+
+def _as_change(config: Config, saved: Any) -> Change:
+    if saved["version"] not in range(1, FORMAT_VERSION + 1):
+        raise ValueError(f"version {saved['version']} needs a newer kb")
+    change = Change(
+        message=str(saved["message"]),
+        notes={path: list(map(str, ids)) for path, ids in saved.get("notes", {}).items()},
+        uncommitted=list(map(str, saved.get("uncommitted", ()))),
+    )
+    for row in saved["steps"]:
+        before, after = (None if row[key] is None else b64decode(row[key]) for key in ("before", "after"))
+        mode = row["mode"] and int(row["mode"])
+        change.steps.append(step := Step(row["path"], before, after, row["to"], mode, bool(row["optional"])))
+        if not is_allowed(config, step):
+            raise ValueError(f"{step.path!r} is not a page")
+    return change

@@ -5,14 +5,13 @@ import re
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from kb.base.config import Config
 from kb.base.encoding import detect_encoding, unix_text
-from kb.base.files import write_atomic
 from kb.base.lock import Lock
-from kb.errors import FailsAs, KbError
+from kb.errors import KbError
 from kb.pages.files import MAX_PAGE_BYTES, content_hash, read_page_file
 from kb.write.in_a_run import check_may_edit
 
@@ -20,7 +19,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
-class Edit(NamedTuple):
+@dataclass(frozen=True)
+class Edit:
     """Puts `text` in place of `PageFile.text[start:end]`."""
 
     start: int
@@ -62,9 +62,9 @@ class PageFile:
     def edited(self, edits: Iterable[Edit]) -> "PageFile":
         """This page with edits that do not overlap. New lines end as most of the file's do."""
         pieces, position = [], 0
-        for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
-            pieces += [self._raw[position : self._raw_offset(start)], self._native(text)]
-            position = self._raw_offset(end)
+        for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+            pieces += [self._raw[position : self._raw_offset(edit.start)], self._native(edit.text)]
+            position = self._raw_offset(edit.end)
         return self._from_raw([*pieces, self._raw[position:]])
 
     def with_text(self, text: str) -> "PageFile":
@@ -109,6 +109,10 @@ class PageFile:
         return PageFile(self.path, data, self.encoding)
 
 
+def edited_text(text: str, edits: list[Edit]) -> str:
+    return PageFile("", text.encode("utf-8", "replace"), "utf-8").edited(edits).text if edits else text
+
+
 def _shown(raw: str) -> str:
     return unix_text(raw if raw.isascii() else _SURROGATE.sub("\ufffd", raw))
 
@@ -132,13 +136,6 @@ def read_page(config: Config, path: str) -> PageFile:
     return PageFile(path, data)
 
 
-def write_page(config: Config, page: PageFile, *, was: PageFile | None = None) -> None:
-    """Save atomically. With `was`, only if the file still has those bytes: editors take no lock."""
-    if was is not None and read_page_file(real_file(config, page.path))[0] != was.data:
-        raise KbError(f"{page.path} changed just now. Read it again with `kb get`, and redo the edit")
-    write_file(config, page.path, within_limit(page).data)
-
-
 def within_limit(page: PageFile) -> PageFile:
     if len(page.data) > MAX_PAGE_BYTES:
         raise KbError(f"{page.path} would be over 16 MiB. Split the text over several pages")
@@ -156,12 +153,6 @@ def check_writable(config: Config, path: str) -> None:
     for place in (folder, real):
         if os.path.exists(place) and not os.access(place, os.W_OK):
             raise KbError(f"cannot write {path}: {place} is read-only. Queue the fact with `kb note` instead")
-
-
-def write_file(config: Config, path: str, data: bytes, new_mode: int = 0o666) -> None:
-    check_writable(config, path)
-    with FailsAs(f"cannot write {path}", "Check the folder and the free space"):
-        write_atomic(real_file(config, path), data, new_mode=new_mode)
 
 
 def write_lock(config: Config, patience: float = 120) -> Lock:

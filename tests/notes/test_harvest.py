@@ -1,5 +1,6 @@
 import resource
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -7,12 +8,14 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kb import KbError, Wiki
+from kb.base.data_folder import inbox_dir
 from kb.notes.entry import timeline_entry
 from kb.results import Note
+from kb.write.journal import Journal
 from kb.write.page_file import PageFile
 from kb.write.timeline import with_lines
 
-from support import KB, commit_all, git, is_killed, kb, kb_json, write_files
+from support import KB, commit_all, git, kb, kb_json, write_files
 
 ATLAS = "---\nupdated: 2020-01-01 # by hand\n---\n# Atlas\n\n## Timeline\n\n- 2019-05-01: began\n\n## Links\n"
 
@@ -184,21 +187,41 @@ def test_a_full_disk_leaves_the_page_whole_and_the_note_pending(root):
     assert [pending.id for pending in Wiki().inbox().notes] == [note.id]
 
 
-A_STEP = """(
-    (event == "os.rename" and args[1].endswith((".md", ".json")) and ".cache" not in args[1])
-    or (event == "os.posix_spawn" and "commit" in args[1])
-)"""
-
-
-@pytest.mark.parametrize("step", range(5))  # two pages, the commit, two notes
-def test_a_killed_harvest_is_finished_by_the_next(root, step):
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_harvest_that_an_earlier_release_left_half_done_is_finished(root, is_committed):
     notes = [Wiki().note(name, "a fact") for name in ("atlas", "other")]
-    ids = [note.id for note in notes]
-    assert is_killed(f"kb.Wiki().apply_notes({ids})", step, A_STEP)
-    assert Wiki().apply_notes(ids).failures == []
+    write_files(root, {"atlas.md": ATLAS.replace("began\n", "began\n" + line(notes[0]))})
+    if is_committed:
+        commit_all(root)
+    write_files(root, {".kb-0123456789ab.tmp": "# Other\n"})
+    result = Wiki().apply_all_notes()
+    assert (len(result.applied), result.failures, Wiki().inbox().notes) == (2, [], [])
     assert [git(root, "show", f"HEAD:{note.path}").count(line(note)) for note in notes] == [1, 1]
-    assert (git(root, "status", "--porcelain"), git(root, "rev-list", "--count", "HEAD")) == ("", "2\n")
-    assert Wiki().inbox().notes == []
+    assert git(root, "status", "--porcelain") == ""
+
+
+def test_a_page_that_changes_during_the_harvest_stops_no_other(root, monkeypatch):
+    ids, save = [Wiki().note(name, "a fact").id for name in ("atlas", "other")], Journal.save
+
+    def save_and_edit(journal):
+        save(journal)
+        write_files(root, {"atlas.md": "By hand.\n"})
+
+    monkeypatch.setattr(Journal, "save", save_and_edit)
+    result = Wiki().apply_notes(ids)
+    assert [note.path for note in result.applied] == ["other.md"] and "atlas.md changed" in result.failures[0]
+    assert [note.path for note in Wiki().inbox().notes] == ["atlas.md"]
+    assert ((root / "atlas.md").read_text(), git(root, "status", "-s")) == ("By hand.\n", " M atlas.md\n")
+
+
+def test_notes_that_cannot_be_archived_hold_up_no_writer(root):
+    note = Wiki().note("atlas", "a fact")
+    (blocker := Path(inbox_dir(Wiki().config), "done")).touch()
+    result = Wiki().apply_notes(note.id)
+    assert (result.applied, result.commit.state) == ([], "committed") and note.id in result.failures[0]
+    assert Wiki().recover() is None
+    blocker.unlink()
+    assert len(Wiki().apply_notes(note.id).applied) == (root / "atlas.md").read_text().count("a fact") == 1
 
 
 def test_parallel_harvests_take_turns(root):

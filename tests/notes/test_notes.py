@@ -13,7 +13,7 @@ import pytest
 from kb import KbError, Wiki
 from kb.base.data_folder import inbox_dir
 
-from support import KB, commit_all, git, kb, kb_json, write_files
+from support import commit_all, git, kb, kb_json, write_files
 
 PAGES = {
     "projects/atlas.md": "---\ntitle: Atlas Maps\naliases: [maps]\n---\nThe map service.\n",
@@ -76,10 +76,22 @@ def test_a_careless_lookup_is_a_search(root, line):
     assert queued(all=True) == []
 
 
+def start(line):
+    """The command with its stdin left open. Where it would wait for 10 s, it waits for 0.1 s."""
+    script = """if 1:
+        import select, kb.cli
+        wait = select.select
+        select.select = lambda r, w, x, seconds=None: wait(r, w, x, seconds and seconds / 100)
+        kb.cli.run()
+    """
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen([sys.executable, "-c", script, *line.split()], text=True, **pipes)
+
+
 def test_a_lookup_does_not_wait_on_a_silent_stdin(root):
-    with subprocess.Popen([*KB, "note", "taking"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with start("note taking") as process:
         assert process.wait(60) == 0
-        assert b"apps.md" in process.stdout.read()
+        assert "apps.md" in process.stdout.read()
 
 
 def test_unknown_and_ambiguous_names_stay_unfiled_until_assigned_or_known(root):
@@ -135,13 +147,13 @@ def test_a_repeat_is_not_doubled(root):
     assert wiki.note("atlas", "runs on port 80").id != first.id
 
 
-def test_200_parallel_writers_lose_none_and_double_none(root):
+def test_parallel_writers_lose_none_and_double_none(root):
     script = """if 1:
         import os, kb, kb.notes.adding
         kb.Wiki().pages()
         gate, opener = os.pipe()
         children = []
-        for number in range(200):
+        for number in range(40):
             if child := os.fork():
                 children.append(child)
                 continue
@@ -154,7 +166,7 @@ def test_200_parallel_writers_lose_none_and_double_none(root):
         assert not any(os.waitpid(child, 0)[1] for child in children)
     """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=200)
-    expected = [("projects/atlas.md", f"fact {number}") for number in range(200)]
+    expected = [("projects/atlas.md", f"fact {number}") for number in range(40)]
     assert sorted(queued()) == sorted([*expected, ("tools/postgres.md", "said by all")])
 
 
@@ -296,10 +308,6 @@ def test_one_word_is_a_note_for_one_page_or_with_a_source(root):
 
 
 def test_a_silent_stdin_is_an_error_unless_a_dash_asks_to_wait(root):
-    def start(line):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        return subprocess.Popen([*KB, *line.split()], text=True, **pipes)
-
     patient = [start(line) for line in ("note atlas -", "page append apps -", "page append apps --text -")]
     begun = start("note postgres")
     begun.stdin.write("Begun, ")

@@ -7,9 +7,16 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from kb import Refused, Wiki
 
@@ -114,5 +121,6 @@ class Loop(RuleBasedStateMachine):
         assert [committed.count(fact) for fact in self.facts] == [1] * len(self.facts)
 
 
-TestLoop = Loop.TestCase
-TestLoop.settings = settings(max_examples=20, stateful_step_count=16)
+@pytest.mark.parametrize("examples", [6, pytest.param(40, marks=pytest.mark.release)])
+def test_any_order(examples):
+    run_state_machine_as_test(Loop, settings=settings(max_examples=examples, stateful_step_count=16))

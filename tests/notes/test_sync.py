@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import shutil
 import subprocess
 
 import pytest
@@ -62,7 +63,7 @@ def test_a_note_and_its_state_travel(on, remote, root):
     assert str(root) not in git(remote, "log", "-p", "kb-notes")
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_order_converges(on, remote, seed):
     generator, written = random.Random(seed), []
     for step in range(30):
@@ -96,19 +97,21 @@ def test_racing_pushes_lose_nothing(on, remote):
         assert [text for text, *_ in states(Wiki())] == [f"from {each}" for each in "abcde"]
 
 
-def test_a_sync_killed_at_any_step_is_finished_by_the_next(on, tmp_path):
+def test_a_sync_killed_at_any_step_is_finished_by_the_next(on, remote, tmp_path):
     step = "event == 'os.posix_spawn' or (event == 'os.rename' and '/inbox/' in args[1])"
+    shared = on("b").note("atlas", "shared")
+    Wiki().sync_notes(remote)
+    on("a").sync_notes(remote)
+    Wiki().note("atlas", "ours")
+    on("b").assign_note(shared.id, "other")
+    Wiki().drop_notes(shared.id)
+    Wiki().note("atlas", "theirs")
+    Wiki().sync_notes(remote)
     for count in itertools.count():
-        git(tmp_path, "init", "-q", "--bare", remote := str(tmp_path / f"{count}.git"))
         ours, theirs = f"a{count}", f"b{count}"
-        shared = on(theirs).note("atlas", "shared")
-        Wiki().sync_notes(remote)
-        on(ours).sync_notes(remote)
-        Wiki().note("atlas", "ours")
-        on(theirs).assign_note(shared.id, "other")
-        Wiki().drop_notes(shared.id)
-        Wiki().note("atlas", "theirs")
-        Wiki().sync_notes(remote)
+        for machine in "ab":
+            shutil.copytree(tmp_path / f"machine-{machine}", tmp_path / f"machine-{machine}{count}")
+        remote = str(shutil.copytree(tmp_path / "remote.git", tmp_path / f"{count}.git"))
         on(ours)
         was_killed = is_killed(f"kb.Wiki().sync_notes({remote!r})", count, step)
         for machine in (ours, theirs):

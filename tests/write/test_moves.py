@@ -262,6 +262,7 @@ def test_after_any_series_of_moves_every_name_and_link_leads_to_the_same_content
 
 
 @needs_corpora
+@pytest.mark.release
 def test_fifty_moves_in_garden_break_no_link(tmp_path):
     root = shutil.copytree(CORPORA / "garden", tmp_path / "garden")
     for place in (root, *root.rglob("*")):

@@ -11,7 +11,7 @@ from kb import Wiki
 from kb.base.git import run_git
 from kb.errors import KbError
 from kb.write.commit import commit_files
-from kb.write.page_file import Edit, PageFile, read_page, write_lock, write_page
+from kb.write.page_file import Edit, PageFile, write_lock
 from kb.write.placeholders import find_placeholders
 
 from support import commit_all, git, write_files
@@ -48,13 +48,18 @@ def test_a_write_keeps_the_mode_and_symlink_and_notices_an_editor(make_wiki):
     root = make_wiki({"a.md": "one\n"})
     (root / "a.md").chmod(0o640)
     (root / "b.md").symlink_to("a.md")
-    config = Wiki().config
-    page = read_page(config, "b.md")
-    write_page(config, page.with_text("two\n"), was=page)
+    writer = Wiki()._writer()
+
+    def stage(staging, meanwhile=None):
+        staging.put(staging.read("b.md").with_text("three\n" if meanwhile else "two\n"))
+        write_files(root, meanwhile or {})
+
+    writer.transact(stage)
     assert (root / "b.md").is_symlink() and (root / "a.md").stat().st_mode & 0o777 == 0o640
-    with pytest.raises(KbError, match="changed just now"):
-        write_page(config, page.with_text("three\n"), was=page)
     assert (root / "a.md").read_text() == "two\n"
+    with pytest.raises(KbError, match="changed meanwhile"):
+        writer.transact(lambda staging: stage(staging, {"a.md": "by hand\n"}))
+    assert (root / "a.md").read_text() == "by hand\n"
 
 
 def test_the_lock_is_reentrant_and_keeps_other_threads_out(make_wiki):

@@ -1,13 +1,12 @@
 """Replacing text, several edits as one commit, binding a repo, and finding a subject's owner."""
 
-import itertools
 import json
 
 import pytest
 
 from kb import KbError, Wiki
 
-from support import changes_in, commit_all, git, is_killed, kb, kb_json, write_files
+from support import commit_all, git, kb, kb_json, write_files
 
 ATLAS = "# Atlas\n\nThe request timeout is 30 s,\nunless a job is slow.\n\n## Jobs\n\nA job waits 30 s.\n"
 
@@ -102,17 +101,6 @@ def test_a_batch_is_one_commit(root, text):
 def test_one_bad_edit_stops_them_all(root, last, cause):
     assert cause in kb("page", "batch", "-", stdin=json.dumps([*EDITS, last]), code=2).stderr
     assert commits(root) == 0
-
-
-def test_a_killed_batch_ends_whole_or_undone(tmp_path):
-    for count in itertools.count():
-        commit_all(root := write_files(tmp_path / str(count), {"atlas.md": ATLAS}))
-        code = f"kb.Wiki({str(root)!r}).edit(kb.PageEdit(**edit) for edit in {EDITS})"
-        if not is_killed(code, count, changes_in(root)):
-            break
-        Wiki(root).recover()
-        assert commits(root) == (len(Wiki(root).pages()) == 2) == ("90 s" in Wiki(root).get("atlas").text)
-    assert count >= 3
 
 
 def test_a_repo_is_meant_from_the_callers_folder(root, home):

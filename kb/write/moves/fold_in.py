@@ -11,7 +11,7 @@ from kb.pages.markdown import plain_text, without_code
 from kb.pages.parse import ParsedPage, parse_page
 from kb.search.links import heading_line
 from kb.write.body import append, line_offsets
-from kb.write.page_file import Edit, PageFile
+from kb.write.page_file import Edit, PageFile, edited_text
 
 _DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]{1,200})\]:(.*)", re.MULTILINE)
 _LABEL = re.compile(r"(?<![\[\\])\[([^\[\]\n]{1,200})\](\[\])?(?![(\]])")
@@ -54,10 +54,9 @@ class FoldIn:
     def merged(self, thin: PageFile, into: PageFile) -> PageFile:
         """Takes both files with their links already rewritten."""
         parsed, host = (parse_page(self._config, file.path, file.text) for file in (thin, into))
-        body = PageFile(thin.path, parsed.body.encode(), "utf-8")
-        text = body.edited(self._heading_edits(parsed)).text
+        text = edited_text(parsed.body, self._heading_edits(parsed))
         relabelled = parse_page(self._config, thin.path, "---\n---\n" + text)
-        text = PageFile(thin.path, text.encode(), "utf-8").edited(_label_edits(relabelled, host)).text
+        text = edited_text(text, _label_edits(relabelled, host))
         heading = "" if self._has_title else f"## {self._thin.page.title}\n\n"
         text = self._own_properties(parsed) + text.lstrip("\n")
         merged = append(into, host, None, heading + text)

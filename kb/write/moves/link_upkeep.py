@@ -16,17 +16,15 @@ from kb.write.moves.other_files import has_links, other_texts
 from kb.write.moves.relink import Relinker
 from kb.write.moves.relocation import Relocation
 from kb.write.moves.results import LinkChange, Mention, Move
-from kb.write.moves.workspace import Workspace
+from kb.write.staging import Staging
 
 
 class LinkUpkeep:
-    def __init__(
-        self, draft: Reader, reader: Reader, pages: list[Page], work: Workspace, warnings: list[str]
-    ) -> None:
+    def __init__(self, draft: Reader, pages: list[Page], work: Staging, warnings: list[str]) -> None:
         self.moves = Relocation(work.exists)
         self.changes: list[LinkChange] = []
-        self._before, self._config, self._work, self._warnings = draft, reader.config, work, warnings
-        self._reader, self._pages = reader, pages
+        self._before, self._config, self._work, self._warnings = draft, work.config, work, warnings
+        self._reader, self._pages = work.reader, pages
         self._table = LinkTable(page for page in pages if not page.copy)
 
     @cached_property
@@ -60,7 +58,7 @@ class LinkUpkeep:
         """Takes note of a page's links as they are now."""
         if gone:
             self._table.remove(gone)
-        self._table.put(parse_page(self._config, path, self._work.read(path).text, skim=True).page)
+        self._table.put(parse_page(self._config, path, self._work.read(path).text).page)
 
     def _other_sources(self, moves: Relocation) -> Iterator[str]:
         names = {without_suffix(name.rstrip("/").rpartition("/")[2]) for name in moves.names}
@@ -72,12 +70,12 @@ class LinkUpkeep:
     def _relink(self, relinker: Relinker, path: str, place: str, may_be_left: bool) -> bool:
         try:
             file, changes = relinker.rewrite(self._work.read(place), path)
+            self._work.put(file)
         except KbError as error:
             if not may_be_left:
                 raise
             self._warnings.append(f"the links in {path} stay, and work through the redirect: {error}")
             return False
-        self._work.put(file)
         self.changes += changes
         return True
 
@@ -95,7 +93,7 @@ class LinkUpkeep:
         )
         for move in moves:
             found += stranded_files(
-                move.old, move.new, self._work.changed_text(move.new) or "", self._work.exists
+                move.old, move.new, self._work.opened_text(move.new) or "", self._work.exists
             )
         return found
 
@@ -103,6 +101,6 @@ class LinkUpkeep:
         written = {page.path: page for page in self._pages if not (page.generated or page.copy)}
         for origin in (*written, *self._others):
             path = self._work.place_of(origin)
-            if (text := self._work.changed_text(path)) is None:
+            if (text := self._work.opened_text(path)) is None:
                 text = self._others[origin] if origin in self._others else self._reader.text(written[origin])
             yield path, text

@@ -2,40 +2,55 @@
 
 import os
 import posixpath
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal
 
 from kb.base.names import fold, own_name, without_suffix
 from kb.errors import KbError, Refused
-from kb.index.reader import Reader
 from kb.pages.parse import ParsedPage, parse_page
+from kb.pages.redirects import parse_redirects
 from kb.pages.scan import Scan
 from kb.results import Page
 from kb.search.find import find_page
 from kb.search.resolve import locate
-from kb.write.commit import EARLIER_CHANGES, has_uncommitted_changes
 from kb.write.destination import page_path
 from kb.write.fields import add_to_field, set_field
 from kb.write.guards import check_not_generated
-from kb.write.journal import OnMoved, carry_out
 from kb.write.moves import folders, names
 from kb.write.moves.draft import Draft
 from kb.write.moves.exposure import Exposure
 from kb.write.moves.fold_in import ALIASES, CARRIED_OVER, SPENT_KEYS, FoldIn
 from kb.write.moves.link_upkeep import LinkUpkeep
+from kb.write.moves.redirect_file import read_redirects, stage_redirects
 from kb.write.moves.results import FieldChange, Move, Redirect, Restructuring
-from kb.write.moves.workspace import Workspace
-from kb.write.page_file import PageFile, check_writable
+from kb.write.page_file import PageFile
+from kb.write.staging import Staging
 from kb.write.steps import is_same_file_in_other_case
+from kb.write.transaction import Writer
 
 _CLUTTER = (".DS_Store", ".gitkeep", "Thumbs.db")
 
 
-class Plan:
-    def __init__(self, reader: Reader, moves: list[Move], force: bool) -> None:
-        self._reader, self._config, self._force = reader, reader.config, force
+def restructure(writer: Writer, moves: Iterable[Move], apply: bool, force: bool) -> Restructuring:
+    writer.view.need_no_limits("move pages")
+    wanted = list(moves)
+    if not wanted or any(move.action not in ("mv", "merge") for move in wanted):
+        raise KbError("a plan needs one or more moves, each with the action mv or merge")
+    run = writer.transact if apply else writer.rehearse
+    result, outcome = run(lambda staging: _Plan(staging, force).stage(wanted))
+    result.applied, result.commit = apply, outcome.commit if apply else None
+    result.warnings += [f"{path} changed meanwhile, so its links were left" for path in outcome.skipped]
+    result.warnings += outcome.warnings
+    result.warnings += [warning for path, warning in outcome.leased.items() if path in result.files]
+    return result
+
+
+class _Plan:
+    def __init__(self, staging: Staging, force: bool) -> None:
+        reader = staging.reader
+        self._work, self._reader, self._config, self._force = staging, reader, reader.config, force
         self._draft = Draft(reader)
-        self._work = Workspace(self._config)
         self._moves: list[Move] = []
         self._attachments: list[Move] = []
         self._fields: list[FieldChange] = []
@@ -43,11 +58,12 @@ class Plan:
         self._gone: list[str] = []  # the old paths that other text may mention
         self._exposure = Exposure(reader)
         pages = reader.pages()
-        self._links = LinkUpkeep(self._draft, reader, pages, self._work, self._warnings)
+        self._links = LinkUpkeep(self._draft, pages, staging, self._warnings)
         self._generated = {page.path for page in pages if page.generated}  # for their generator to move
         self._paths = {page.path for page in pages} - self._generated
-        if not moves or any(move.action not in ("mv", "merge") for move in moves):
-            raise KbError("a plan needs one or more moves, each with the action mv or merge")
+
+    def stage(self, moves: list[Move]) -> Restructuring:
+        redirects = read_redirects(self._work)
         for number, move in enumerate(moves, 1):
             try:
                 self._make(move)
@@ -56,43 +72,24 @@ class Plan:
                     error.args = (f"nothing was changed, as move {number} cannot be made: {error}",)
                 raise
         self._links.rewrite(self._draft)
-        self._steps = self._work.steps(self._draft.retired)
-        self._mentions = self._links.mentions(self._gone, self._moves)
+        stage_redirects(self._work, redirects, self._draft.retired)
+        self._work.flush(optional=True)  # what is left only rewrites links, which the redirects keep alive
+        self._work.change.message = _message(self._moves)
         self._warnings += folders.left_behind(self._moves, self._paths)
         self._warnings += self._exposure.warnings(self._moves, self._attachments)
-
-    def result(self) -> Restructuring:
-        known = set(self._work.redirects)
-        added = [
-            Redirect(old=old, new=new) for old, new in self._draft.redirects()[0] if (old, new) not in known
-        ]
+        known = set(parse_redirects(redirects.text)[0])
+        added = [pair for pair in self._draft.retired.items() if pair not in known]
         return Restructuring(
             applied=False,
             moves=self._moves,
-            redirects=added,
+            redirects=[Redirect(old=old, new=new) for old, new in added],
             fields=self._fields,
             links=self._links.changes,
             attachments=self._attachments,
-            mentions=self._mentions,
-            files=sorted({path for step in self._steps for path in step.paths}),
-            warnings=list(self._warnings),
+            mentions=self._links.mentions(self._gone, self._moves),
+            files=self._work.change.files,
+            warnings=self._warnings,
         )
-
-    def apply(self, on_moved: OnMoved) -> Restructuring:
-        result = self.result()
-        was_dirty = has_uncommitted_changes(self._config, result.files)
-        lines = [
-            ("Move {} to {}" if m.action == "mv" else "Merge {} into {}").format(m.old, m.new)
-            for m in self._moves
-        ]
-        message = "\n".join(lines if len(lines) == 1 else [f"Restructure {len(lines)} pages", "", *lines])
-        outcome = carry_out(self._config, self._steps, message, on_moved)
-        if outcome.cause:
-            raise KbError(f"the move was undone: {outcome.cause}. Run it again")
-        result.applied, result.commit = True, outcome.commit
-        result.warnings += [f"{path} changed meanwhile, so its links were left" for path in outcome.skipped]
-        result.warnings += [EARLIER_CHANGES] * bool(was_dirty and outcome.commit and outcome.commit.id)
-        return result
 
     def _make(self, move: Move) -> None:
         folder, parts = folders.expand(self._config, move, self._paths)
@@ -118,19 +115,15 @@ class Plan:
                 continue
             if self._work.exists(new):
                 raise Refused("exists", f"{new} exists, so {old} cannot go along. Rename one of them first")
-            for path in (old, new):
-                check_writable(self._config, path)
             self._work.rename(old, new)
             self._links.moves.add(old, new)
             self._attachments.append(Move(action="mv", old=old, new=new))
         self._links.moves.add_folder(folder, goal, staying)
         self._gone.append(folder + "/")
-        if left := [
-            path
-            for path in staying
-            if path not in self._generated and posixpath.basename(path) not in _CLUTTER
-        ]:
-            self._warnings.append(f"these stay in {folder}/: {', '.join(left[:10])}{' …' * (len(left) > 10)}")
+        left = [p for p in staying if p not in self._generated and posixpath.basename(p) not in _CLUTTER]
+        if left:
+            more = " …" if len(left) > 10 else ""
+            self._warnings.append(f"these stay in {folder}/: {', '.join(left[:10])}{more}")
 
     def _move(self, old: Page, given: str) -> None:
         self._check_can_go(old)
@@ -185,10 +178,8 @@ class Plan:
             title = [thin.title] if keys is ALIASES and thin.title != into.title else []
             file = self._add(file, into.path, keys, title + source.matter.values(*keys))
         kept = self._parse(file)
-        fields = (
-            () if source.matter.syntax == "properties" else source.matter.fields.items()
-        )  # those stay as text
-        if lost := [k for k, v in fields if k not in SPENT_KEYS and v != kept.matter.fields.get(k)]:
+        fields = {} if source.matter.syntax == "properties" else source.matter.fields  # those stay as text
+        if lost := [k for k, v in fields.items() if k not in SPENT_KEYS and v != kept.matter.fields.get(k)]:
             self._warnings.append(f"these keys of {thin.path} are not carried over: {', '.join(lost)}")
         self._work.put(file)
         self._keep_names(thin, kept.page)
@@ -261,3 +252,8 @@ class Plan:
 
     def _parse(self, file: PageFile, path: str | None = None) -> ParsedPage:
         return parse_page(self._config, path or file.path, file.text)
+
+
+def _message(moves: list[Move]) -> str:
+    lines = [f"Move {m.old} to {m.new}" if m.action == "mv" else f"Merge {m.old} into {m.new}" for m in moves]
+    return "\n".join(lines if len(lines) == 1 else [f"Restructure {len(lines)} pages", "", *lines])

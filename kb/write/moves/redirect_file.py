@@ -1,26 +1,35 @@
 """Editing the redirects file as text, so that it keeps its shape, indentation and other entries."""
 
-import os
-
-from kb.base.config import Config
 from kb.base.json_members import Member, as_json, find_members, skip_filler, with_members
 from kb.errors import KbError
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE
-from kb.write.page_file import PageFile, read_page
+from kb.write.page_file import PageFile
+from kb.write.staging import Staging
 
 
-def read_redirects(config: Config) -> PageFile:
-    if not os.path.lexists(config.file(REDIRECTS_FILE)):
-        return PageFile(REDIRECTS_FILE, b"")
-    file = read_page(config, REDIRECTS_FILE)
+def read_redirects(staging: Staging) -> PageFile:
+    file = PageFile(REDIRECTS_FILE, staging.stored(REDIRECTS_FILE) or b"")
     for problem in parse_redirects(file.text)[1]:
         if not problem.startswith("entry "):
             raise KbError(f"{REDIRECTS_FILE} {problem}. Correct it first: a move must add to it")
     return file
 
 
-def with_redirects(file: PageFile, changes: dict[str, str | None]) -> PageFile:
+def stage_redirects(staging: Staging, file: PageFile, redirects: dict[str, str]) -> None:
+    """New ones go before the other steps, and the rest after: a lookup between any two finds every page."""
+    known = dict(parse_redirects(file.text)[0])
+    early = _with_redirects(file, {old: new for old, new in redirects.items() if old not in known})
+    late = _with_redirects(
+        early, {old: redirects.get(old) for old, new in known.items() if redirects.get(old) != new}
+    )
+    if early.data != file.data:
+        staging.write(REDIRECTS_FILE, early.data, first=True)
+    if late.data != early.data:
+        staging.write(REDIRECTS_FILE, late.data)
+
+
+def _with_redirects(file: PageFile, changes: dict[str, str | None]) -> PageFile:
     """Each old name leads to its new one or, for None, is dropped."""
     if not changes:
         return file

@@ -15,7 +15,7 @@ from kb.write.moves.canvas import canvas_edits
 from kb.write.moves.link_style import as_written, relative, targets, way_of_naming
 from kb.write.moves.relocation import Relocation
 from kb.write.moves.results import LinkChange
-from kb.write.page_file import Edit, PageFile
+from kb.write.page_file import Edit, PageFile, edited_text
 
 
 class Relinker:
@@ -48,16 +48,17 @@ class Relinker:
         else:
             edits = self._page_edits(text, source)
         changes, line, position = [], 1, 0
-        for start, end, new in sorted(edits):
-            line, position = line + text.count("\n", position, start), start
-            changes.append(LinkChange(path=self._moved(source), line=line, old=text[start:end], new=new))
+        for edit in sorted(edits, key=lambda edit: edit.start):
+            line, position = line + text.count("\n", position, edit.start), edit.start
+            old = text[edit.start : edit.end]
+            changes.append(LinkChange(path=self._moved(source), line=line, old=old, new=edit.text))
         return file.edited(edits) if edits else file, changes
 
     def _card_text(self, text: str, source: str) -> str:
-        return _edited(text, self._page_edits(text, source))
+        return edited_text(text, self._page_edits(text, source))
 
     def _page_edits(self, text: str, source: str) -> list[Edit]:
-        parsed = parse_page(self._config, source, text, skim=True)
+        parsed = parse_page(self._config, source, text)
         edits, expected = [], []
         for link in parsed.links:
             target, fragment = self._retarget(link, source)
@@ -66,7 +67,7 @@ class Relinker:
                 edits.append(Edit(link.start, link.end, as_written(target, link, text)))
             if fragment != link.fragment:
                 edits.append(_fragment_edit(link, text, fragment))
-        new = parse_page(self._config, source, _edited(text, edits), skim=True) if edits else parsed
+        new = parse_page(self._config, source, edited_text(text, edits)) if edits else parsed
         if [link.target for link in new.links] != expected or (
             new.matter.problem and not parsed.matter.problem
         ):
@@ -145,10 +146,6 @@ class Relinker:
         if posixpath.normpath(posixpath.join(posixpath.dirname(new_source), target)) == goal:
             return target
         return relative(goal, new_source, dotted=target.startswith("./") or is_name) + slash
-
-
-def _edited(text: str, edits: list[Edit]) -> str:
-    return PageFile("", text.encode("utf-8", "replace"), "utf-8").edited(edits).text if edits else text
 
 
 def _fragment_edit(link: Link, body: str, fragment: str) -> Edit:

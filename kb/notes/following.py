@@ -1,0 +1,60 @@
+"""Keeping the notes in step with a change to the pages. Each part can be repeated after a kill."""
+
+from kb.base.data_folder import inbox_dir
+from kb.errors import KbError
+from kb.index.reader import Reader
+from kb.notes.entry import has_links
+from kb.notes.filing import filed_under
+from kb.notes.inbox import Queue, inbox_lock
+from kb.search.view import View
+from kb.write.steps import Change
+
+
+def prepare_notes(view: View, change: Change) -> None:
+    if change.destinations():
+        view.read(lambda reader: _refile(reader.unrestricted(), None), walk=True)
+    if change.notes:
+        view.read(lambda reader: _mark_written(reader, change.notes))
+
+
+def settle_notes(view: View, moved: dict[str, str], written: dict[str, list[str]]) -> dict[str, str]:
+    """Returns, by id, why a note that is in its page could not be marked done."""
+    if moved:
+        view.read(lambda reader: _refile(reader.unrestricted(), moved), walk=True)
+    try:
+        return view.read(lambda reader: _archive(reader.unrestricted(), written)) if written else {}
+    except (KbError, OSError) as error:  # the next harvest archives them, so this need not hold up writers
+        return {id: str(error) for ids in written.values() for id in ids}
+
+
+def _refile(reader: Reader, moved: dict[str, str] | None) -> None:
+    """Before a move, write each note's page of today into it. After one, follow the pages that `moved`."""
+    queue = Queue(reader, archived=True)
+    for stored in queue.stored.values():
+        was = stored.fields["path"]
+        path = queue.note(stored).path if moved is None else moved.get(was)
+        if path and path != was and (page := reader.page_at(path)):
+            fields = filed_under(reader, page)
+            fields["private"] = page.private or stored.fields.get("private", False)
+            queue.change(stored, **fields)
+
+
+def _mark_written(reader: Reader, notes: dict[str, list[str]]) -> None:
+    """Should such a note stay pending, a move may rewrite its line, which the next harvest has to know."""
+    queue = Queue(reader)
+    for stored in filter(None, (queue.stored.get(id) for ids in notes.values() for id in ids)):
+        if has_links(queue.note(stored)) and not stored.fields.get("written"):
+            queue.change(stored, written=True)
+
+
+def _archive(reader: Reader, written: dict[str, list[str]]) -> dict[str, str]:
+    problems = {}
+    with inbox_lock(inbox_dir(reader.config)):
+        queue = Queue(reader)
+        for path, ids in written.items():
+            for stored in filter(None, map(queue.stored.get, ids)):
+                if queue.note(stored).path == path:
+                    queue.change(stored, "done")
+                else:
+                    problems[stored.id] = f"note {stored.id} is in {path}, but was refiled meanwhile"
+    return problems
