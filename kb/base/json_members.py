@@ -2,13 +2,15 @@
 
 import json
 import re
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str)  # 1.10 stays as typed
 _FILLER = re.compile(r"[\s,:]*")
 
 
-class Member(NamedTuple):
+@dataclass(frozen=True)
+class Member:
     key: str | None  # None in a list
     value: Any
     start: int
@@ -46,7 +48,8 @@ def with_members(text: str, opening: int, members: list[Member], written: list[s
         line = text[text.rfind("\n", 0, opening) + 1 : opening]
         tail = "\n" + line[: len(line) - len(line.lstrip())]
         gaps = [tail + "  "]
-    later = gaps[-1] or " " * (len(members) == 1 and text[members[0].value_start - 1] == " ")
+    is_spaced = len(members) == 1 and text[members[0].value_start - 1] == " "
+    later = gaps[-1] or (" " if is_spaced else "")
     gaps += [later] * (len(written) - len(gaps))
     kept = [(gap, each) for gap, each in zip(gaps, written, strict=False) if each is not None]
     inside = ",".join((gap if number else gaps[0]) + each for number, (gap, each) in enumerate(kept))

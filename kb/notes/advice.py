@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 from kb.base.credentials import credential_in, redacted
 from kb.base.names import fold, is_timeline
@@ -47,7 +47,8 @@ class NoteAdvice(Record):
     credential: str | None = None  # its kind
 
 
-class _Compared(NamedTuple):
+@dataclass(frozen=True)
+class _Compared:
     passage: PagePassage
     statement: Statement
     is_history: bool
@@ -91,13 +92,15 @@ def advise_on_page(reader: Reader, path: str, text: str, notes: list[Note]) -> l
 
 def remarks(advice: NoteAdvice) -> list[str]:
     """Each reason to look twice, in a few words."""
-    found = [f"holds a credential ({advice.credential})"] * bool(advice.credential)
+    found = [f"holds a credential ({advice.credential})"] if advice.credential else []
     for conflict in advice.conflicts[:_CONFLICTS_NAMED]:
         rival = f"line {conflict.passage.line}" if conflict.passage else f"note {conflict.note}"
         found.append(f"conflicts: it says {conflict.says}, {rival} says {conflict.against}")
     if advice.already_said and advice.passage:
         found.append(f"line {advice.passage.line} already says it")
-    return found + [f"rewords {advice.rewords}"] * bool(advice.rewords)
+    if advice.rewords:
+        found.append(f"rewords {advice.rewords}")
+    return found
 
 
 def _words_of(note: Note) -> str:

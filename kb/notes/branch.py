@@ -64,7 +64,7 @@ class RemoteBranch:
             return b"data %d\n%s\n" % (len(data), data)
 
         stream = [b"reset refs/ours\ncommit refs/ours\ncommitter kb <> %d +0000\n" % time.time()]
-        stream += [sized(subject.encode()), f"from {self.tip}\n".encode() * bool(self.tip)]
+        stream += [sized(subject.encode()), f"from {self.tip}\n".encode() if self.tip else b""]
         stream += [f"M 100644 inline {path}\n".encode() + sized(data) for path, data in files.items()]
         self._must("fast-import", "--force", "--quiet", stdin=b"".join(stream))
         return self._git("push", "--quiet", "--", self._url, f"refs/ours:{self._ref}")

@@ -10,8 +10,8 @@ from kb.results import Note
 from kb.write.page_file import PageFile
 
 _LINK_PARTS = re.compile(r"\[[^\[\]]*\]+(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?")
-_BLOCK_SIGN = r"[#>|=~]|[-+*_](?=[-+*_ ]|$)|`(?=``)|\[(?=.*\]:)"
-_OPENS_BLOCK = re.compile(rf"\A(\d{{0,9}})((?<=\d)[.)](?= )|(?<!\d)(?:{_BLOCK_SIGN}))")
+_BLOCK_MARKER = r"[#>|=~]|[-+*_](?=[-+*_ ]|$)|`(?=``)|\[(?=.*\]:)"
+_OPENS_BLOCK = re.compile(rf"\A(\d{{0,9}})((?<=\d)[.)](?= )|(?<!\d)(?:{_BLOCK_MARKER}))")
 
 
 def timeline_entry(note: Note, page: PageFile) -> str:

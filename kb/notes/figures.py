@@ -1,7 +1,7 @@
 """The numbers, dates and versions in a sentence, in forms that can be compared."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from kb.pages.dates import find_days
 from kb.pages.markdown import blanked
@@ -51,7 +51,8 @@ _FORMER = re.compile(
 _THEN_TO = re.compile(r".{0,20}?(?: to |->|→)")
 
 
-class Figure(NamedTuple):
+@dataclass(frozen=True, order=True)
+class Figure:
     start: int
     written: str
     kind: str  # only figures of one kind can disagree
@@ -85,7 +86,7 @@ def find_figures(text: str) -> tuple[list[Figure], str]:
         ):
             former = _FIGURE.match(figures[-1].written + text[start:end].lstrip("0123456789.,"))
             if former:  # "from 30 to 90 s"
-                figures[-1] = figures[-1]._replace(kind=kind, value=_measured(former)[1])
+                figures[-1] = replace(figures[-1], kind=kind, value=_measured(former)[1])
         is_former = is_start or (len(found) > 1 and bool(_FORMER.search(before)))
         figures.append(Figure(start, text[start:end], kind, value, is_former))
     return figures, blanked(text, [(start, end) for start, end, _, _ in found])

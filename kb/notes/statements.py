@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import NamedTuple
 
 from kb.base.tokens import Tokenizer, chunk_words
 from kb.notes.figures import Figure, find_figures
@@ -23,7 +23,8 @@ _SAME_SUBJECT = 0.6
 _SAME_WORDS_WITH_FIGURES = 0.5
 
 
-class Claim(NamedTuple):
+@dataclass(frozen=True)
+class Claim:
     figure: Figure
     subject: list[str]  # the stems of its clause, in order
     product: str | None  # the name before a version, as in "Django 5.2"

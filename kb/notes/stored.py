@@ -38,11 +38,8 @@ class StoredNote:
         return Note(**shown, path=path, state=self.state)
 
     def save(self, **changes: Any) -> None:
-        import json  # orjson refuses the lone surrogates that stand for a file name's undecodable bytes
-
         fields = self.fields | changes
-        text = json.dumps(fields, ensure_ascii=False, indent=2) + "\n"
-        write_atomic(self.file, text.encode("utf-8", "backslashreplace"))
+        write_atomic(self.file, dumped(fields))
         self.fields = fields
         self.move(os.path.dirname(self.file))
 
@@ -53,6 +50,12 @@ class StoredNote:
             os.rename(self.file, target)
             sync_dir(folder)
             self.file = target
+
+
+def dumped(fields: dict[str, Any]) -> bytes:
+    import json  # orjson refuses the lone surrogates that stand for a file name's undecodable bytes
+
+    return (json.dumps(fields, ensure_ascii=False, indent=2) + "\n").encode("utf-8", "backslashreplace")
 
 
 def state_dir(inbox: str, state: NoteState) -> str:

@@ -1,6 +1,5 @@
 """Exchanging notes through a git remote that the user, and never the wiki, has named."""
 
-import json
 import os
 import random
 import re
@@ -15,6 +14,7 @@ from kb.errors import FailsAs, KbError
 from kb.notes import exchange
 from kb.notes.branch import RemoteBranch, without_password
 from kb.notes.exchange import Exchange, NoteExport, Portable
+from kb.notes.stored import dumped
 from kb.search.view import View
 from kb.write.in_a_run import check_not_in_a_run
 
@@ -58,8 +58,8 @@ def sync_with(config: Config, remote: str | None, force: bool, seconds: float = 
             report.sent, report.received = len(leaving), received
             if not leaving:
                 return report
-            files = {_path(note): _dumped(note) for note in leaving}
-            files[_MARKER] = _dumped({"version": exchange.EXCHANGE_VERSION})
+            files = {_path(note): dumped(note) for note in leaving}
+            files[_MARKER] = dumped({"version": exchange.EXCHANGE_VERSION})
             if not (pushed := branch.push(files, f"Sync {counted(len(leaving), 'note')}")).code:
                 return report
             refused_tips.append(branch.tip)
@@ -104,7 +104,7 @@ def _url(config: Config, given: str | None) -> str:
         raise KbError(f"the remote {remote!r} is neither a URL nor a path. Correct it")
     if re.match(r"[^/]+:", remote):
         return remote
-    if given is None and not remote.startswith(("/", "~")):  # it would depend on the wiki that one stands in
+    if given is None and not remote.startswith(("/", "~")):  # it would depend on the working directory
         raise KbError(f"the remote {remote!r} is neither a URL nor a whole path. Correct it")
     return real_folder(remote, config.cwd)
 
@@ -136,7 +136,3 @@ def _fetch_notes(branch: RemoteBranch, where: str, problems: list[str]) -> dict[
 
 def _path(note: Portable) -> str:
     return f"notes/{note['id'][:2]}/{exchange.key_of(note)}.json"  # small trees keep each commit small
-
-
-def _dumped(value: dict[str, object]) -> bytes:
-    return (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode("utf-8", "backslashreplace")

@@ -1,9 +1,9 @@
 """Edits as JSON, which `kb page batch` and the MCP server take."""
 
-import json
 from typing import Any
 
 from kb.base.encoding import decode, split_lines
+from kb.base.json_members import DECODER
 from kb.errors import KbError
 from kb.write.change import PageEdit
 
@@ -23,12 +23,11 @@ _EXAMPLE = '[{"action": "append", "name": "NAME", "text": "TEXT"}]'
 def parse_edits(data: bytes) -> list[PageEdit]:
     """A list of objects, or an object on each line. Numbers stay as typed."""
     text = decode(data).strip()
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str)
     is_by_line = text.startswith("{") and split_lines(text)[0].rstrip().endswith("}")
     rows = []
     for number, part in enumerate(split_lines(text) if is_by_line else [text], 1):
         try:
-            loaded = decoder.decode(part) if part.strip() else []
+            loaded = DECODER.decode(part) if part.strip() else []
         except (ValueError, RecursionError) as error:
             line = number + getattr(error, "lineno", 1) - 1
             raise KbError(f"the edits are not JSON, on line {line}. Write them as {_EXAMPLE}") from None

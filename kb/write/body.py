@@ -37,8 +37,8 @@ def replace_whole(file: PageFile, parsed: ParsedPage, text: str) -> PageFile:
     """Text without front matter replaces only the body."""
     if parsed.matter.syntax and read_front_matter(text).syntax not in ("yaml", "toml", parsed.matter.syntax):
         head = file.text[: parsed.matter.end].removesuffix("\n") + "\n"
-        blank = parsed.body.startswith("\n") and not text.startswith("\n")
-        text = head + "\n" * blank + text
+        has_gap = parsed.body.startswith("\n") and not text.startswith("\n")
+        text = f"{head}\n{text}" if has_gap else head + text
     if file.text.endswith("\n") and not text.endswith("\n"):
         text += "\n"
     elif file.text and not file.text.endswith("\n"):

@@ -1,4 +1,4 @@
-"""The edits to one page, with their guards. They are made in memory, and `batch` saves them."""
+"""The edits to one page, with their guards. They are made in memory."""
 
 from typing import Literal
 
@@ -133,11 +133,10 @@ class PageChange:
             value = values[0] if isinstance(value, str) else values
             self.warnings += filter(None, (repo_warning(config, repo) for repo in values if repo.strip()))
         value = _meaningful(name, value)
-        file = (
-            add_to_field(self._was, (key,), values, config.dialect)
-            if add
-            else set_field(self._was, key, value, config.dialect)
-        )
+        if add:
+            file = add_to_field(self._was, (key,), values, config.dialect)
+        else:
+            file = set_field(self._was, key, value, config.dialect)
         was_private, is_private = self._before.page.private, self._parse(file).page.private
         if was_private and not is_private:
             self.warnings.append("the page is now public")

@@ -46,8 +46,8 @@ def _unsettled(top: str) -> str | None:
     folder = run_git(top, "rev-parse", "--absolute-git-dir")
     if folder.code:
         return f"git cannot use {top}: {folder.cause}"
-    for sign, work in _UNFINISHED.items():
-        if os.path.exists(os.path.join(folder.text, sign)):
+    for marker, work in _UNFINISHED.items():
+        if os.path.exists(os.path.join(folder.text, marker)):
             return f"a {work} is in progress in {top}: finish or abort it first"
     if run_git(top, "symbolic-ref", "--quiet", "HEAD").code:
         return f"HEAD is detached in {top}, so a commit would be on no branch: first run `git switch BRANCH`"
@@ -94,26 +94,25 @@ def _commit(top: str, names: list[str], message: str) -> Commit:
     raise Refused("git", done.cause)
 
 
-def ignored_pages(config: Config, paths: list[str]) -> list[str]:
-    """Those of the pages that exist and that git is told to leave out. Only for warnings."""
-    with suppress(Refused):
-        if wiki_repo(config):
-            return _listed(config.pages, paths, "ls-files", "--others", "--ignored", "--exclude-standard")
-    return []
+def ignored_files(config: Config, paths: list[str]) -> list[str]:
+    """Those that exist and that git is told to leave out."""
+    return _listed_if_possible(config, paths, "ls-files", "--others", "--ignored", "--exclude-standard")
 
 
 def tracked_files(config: Config, paths: list[str]) -> list[str]:
-    with suppress(Refused):
-        return _listed(config.pages, paths, "ls-files", "--cached")
-    return []
+    return _listed_if_possible(config, paths, "ls-files", "--cached")
 
 
 def has_uncommitted_changes(config: Config, paths: list[str]) -> bool:
-    """Only for warnings."""
+    files = [os.path.realpath(config.file(path)) for path in paths]
+    return bool(_listed_if_possible(config, files, "status", "--porcelain"))
+
+
+def _listed_if_possible(config: Config, paths: list[str], *command: str) -> list[str]:
     with suppress(Refused):
-        files = [os.path.realpath(config.file(path)) for path in paths]
-        return bool(_listed(config.pages, files, "status", "--porcelain"))
-    return False
+        if paths and wiki_repo(config):
+            return _listed(config.pages, paths, *command)
+    return []
 
 
 def _listed(folder: str, names: list[str], *command: str) -> list[str]:

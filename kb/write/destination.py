@@ -27,8 +27,8 @@ def page_path(config: Config, given: str, suffix: str = ".md") -> str:
     if path.startswith("/"):
         raise KbError(f"{given} is outside {config.pages}. Give a path inside it, such as projects/my-app")
     parts = path.split("/")
-    if sign := _BREAKS_LINKS.search(path):
-        raise KbError(f"a link cannot name a path with {sign[0]!r} in it. Leave that character out")
+    if found := _BREAKS_LINKS.search(path):
+        raise KbError(f"a link cannot name a path with {found[0]!r} in it. Leave that character out")
     if any(len(os.fsencode(part)) > 240 or part != part.strip() for part in parts):
         raise KbError(f"a part of {given[:80]!r} is too long, or starts or ends with a space. Give another")
     if any(map(is_skipped_folder, parts)) or Globs(config.settings["exclude"]).match(path):

@@ -9,7 +9,7 @@ from tomlkit.items import Array
 
 from kb.base.dialects import PLAIN, Dialect
 from kb.base.encoding import well_formed
-from kb.base.json_members import as_json
+from kb.base.json_members import as_json, find_members, with_members
 from kb.errors import KbError, Refused
 from kb.pages.dates import parse_day
 from kb.pages.front_matter import FrontMatter, read_front_matter
@@ -17,7 +17,6 @@ from kb.pages.key_lines import MAX_VALUE_LENGTH, normal_key
 from kb.pages.parse import UPDATED_KEYS, read_matter
 from kb.pages.properties import with_property
 from kb.write import yaml_fields
-from kb.write.json_fields import with_json
 from kb.write.page_file import Edit, PageFile
 
 LIST_KEYS = ("aliases", "alias", "tags", "tag", "repo", "repos", "url", "urls", "keywords", "categories")
@@ -47,7 +46,7 @@ def set_field(page: PageFile, key: str, value: str | list[str] | None, dialect: 
     if matter.syntax == "json":
         bare = None if bare and _DATE.fullmatch(bare) else bare  # JSON has no dates
         written = None if value is None else bare or as_json(values if as_list else "".join(values))
-        return _verified(page, page.with_text(with_json(text, matter, key, written)), key, values)
+        return _verified(page, page.with_text(_with_json(text, matter, key, written)), key, values)
     if matter.syntax == "toml":
         typed = tomlkit.value(bare) if bare else values if as_list else "".join(values)
         mended = page.edited(edits) if matter.problem else page
@@ -55,9 +54,8 @@ def set_field(page: PageFile, key: str, value: str | list[str] | None, dialect: 
     if value is not None:
         scalar = bare or yaml_fields.spelled("".join(values), quoted=was.startswith('"'))
         if not found:
-            edits = [
-                yaml_fields.new_entry(text, matter, key, yaml_fields.flow_list(values) if as_list else scalar)
-            ]
+            written = yaml_fields.flow_list(values) if as_list else scalar
+            edits = [yaml_fields.new_entry(text, matter, key, written)]
         elif as_list:
             edits[:1] = yaml_fields.replace_list(text, found[0], values)
         else:
@@ -76,12 +74,8 @@ def add_to_field(
         return page
     key = next((key for key in matter.fields if key in names), None)
     if key is None:
-        return set_field(
-            page,
-            "alias" if "alias" in keys and _takes_properties(matter, dialect) else keys[0],
-            values,
-            dialect,
-        )
+        key = "alias" if "alias" in keys and _takes_properties(matter, dialect) else keys[0]
+        return set_field(page, key, values, dialect)
     wanted = matter.fields[key] + values
     entry = next((entry for entry in matter.entries(page.text) if entry.key == key), None)
     if matter.syntax == "yaml" and entry and (edit := yaml_fields.extend_list(page.text, entry, values)):
@@ -91,6 +85,22 @@ def add_to_field(
 
 def _takes_properties(matter: FrontMatter, dialect: Dialect) -> bool:
     return matter.syntax == "properties" or (matter.syntax is None and dialect.titled_by_file)
+
+
+def _with_json(text: str, matter: FrontMatter, key: str, written: str | None) -> str:
+    """As text, to keep the other keys' layout and numbers. Unchanged where the block is no valid object."""
+    opening = text.find("{", matter.start, matter.stop)
+    if matter.problem or opening < 0 or text[matter.start : opening].strip():
+        return text
+    members = find_members(text, opening)
+    found = [member for member in members if normal_key(member.key or "") == normal_key(key)]
+    pieces = [None if member in found else text[member.start : member.end] for member in members]
+    if written is not None and found:  # the others go, or they would overrule the first
+        pieces[members.index(found[0])] = text[found[0].start : found[0].value_start] + written
+    elif written is not None:
+        colon = text[members[-1].key_end : members[-1].value_start] if members else ": "
+        pieces.append(as_json(key) + colon + written)
+    return with_members(text, opening, members, pieces)
 
 
 def _with_toml(page: PageFile, key: str, value: object) -> PageFile:

@@ -61,8 +61,8 @@ def draft_page(view: View, reader: Reader, edit: PageEdit, force: bool) -> tuple
     habits = Habits(reader, siblings or _neighbours(reader, path, folders))
     page, unknown = filled(template, path, title) if template else (_plain_page(path, kind), [])
     drafted = parse_page(config, path, page.text)
-    if not drafted.body.strip():
-        page = page.with_text(page.text.rstrip() + "\n" + _plain_page(path, kind).text) if template else page
+    if template and not drafted.body.strip():
+        page = page.with_text(page.text.rstrip() + "\n" + _plain_page(path, kind).text)
     private = private or (text is not None and drafted.page.private and template is not None)
     page = _with_text(page, habits, None if text is None else given_text(text).strip("\n"))
     page = _with_fields(page, habits, kind, title, private)
@@ -71,7 +71,7 @@ def draft_page(view: View, reader: Reader, edit: PageEdit, force: bool) -> tuple
         check_no_placeholder("", page.text)
         check_no_credential("the new page", page.text)
 
-    warnings = [f"the template's {', '.join(unknown)} still needs filling in"] * bool(unknown)
+    warnings = [f"the template's {', '.join(unknown)} still needs filling in"] if unknown else []
     if lacking := [key for key in habits.usual_keys() if key not in read_front_matter(page.text).fields]:
         warnings.append(f"pages like it also have: {', '.join(lacking[:10])}. Add them with `kb page set`")
     if related:
@@ -162,10 +162,8 @@ def _in_usual_folder(config: Config, siblings: list[Page], kind: str, name: str,
     slug = "-".join("".join(c if is_letter(c) or c in "+." else " " for c in plain).split()).strip(".-")
     if not slug:
         raise KbError(f"{name!r} is not a name for a page. Give one with letters or digits")
-    if posixpath.basename(folder) == "_posts" and not first_day(
-        name
-    ):  # Jekyll builds no post without its day
-        slug = f"{local_day()}-{slug}"
+    if posixpath.basename(folder) == "_posts" and not first_day(name):
+        slug = f"{local_day()}-{slug}"  # Jekyll builds no post without its day
     return posixpath.join(folder, name if is_file_name else slug)
 
 
@@ -179,9 +177,8 @@ def _check_name_is_free(reader: Reader, path: str, names: list[str], related: li
     exists = os.path.lexists(reader.config.file(path))
     owners = [match.page.path for name in [path, *names] for match in best_matches(reader, name)]
     if exists or (owners and not force):
-        owners = list(dict.fromkeys([path] * exists + owners))
-        likely = list(dict.fromkeys(owners + related))[:5]
-        raise NameTaken(names[-1], owners[0], likely)
+        owners = [path, *owners] if exists else owners
+        raise NameTaken(names[-1], owners[0], list(dict.fromkeys(owners + related))[:5])
 
 
 class NameTaken(Refused):

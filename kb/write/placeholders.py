@@ -4,7 +4,7 @@ import re
 
 from kb.base.encoding import unix_text
 from kb.pages.front_matter import read_front_matter
-from kb.pages.markdown import parse_blocks, without_code
+from kb.pages.markdown import outside_code, parse_blocks
 
 _PART = (
     r"(?:page|file|document|doc|note|text|contents?|sections?|body|entries|items|lines|paragraphs?|"
@@ -63,8 +63,8 @@ def find_placeholders(text: str) -> list[tuple[int, str]]:
     if not suspects:
         return []
     end = read_front_matter(text).end
-    body = text[end:].replace("<!--", "<!\0-")  # a comment is a common place for one, so keep comments
-    prose = (text[:end] + without_code(body, parse_blocks(text[end:])).replace("<!\0-", "<!--")).split("\n")
+    # Comments are read too, as a common place for one.
+    prose = (text[:end] + outside_code(text[end:], parse_blocks(text[end:]))).split("\n")
     found = [(number + 1, _placeholder(prose[number], lines[number])) for number in suspects]
     return [(line, words) for line, words in found if words]
 

@@ -38,12 +38,12 @@ _TITLE_MARK = "kbTitleMark"  # a plain word, so that the front matter parses wha
 
 
 def template_folders(config: Config) -> list[str]:
-    folders = [os.path.join(config.root, config.settings["templates"])] * bool(config.settings["templates"])
+    folders = [os.path.join(config.root, own)] if (own := config.settings["templates"]) else []
     for _, home in config.dialect.apps:
         for file, key in _OBSIDIAN_SETTINGS:
             with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-                named = orjson.loads(decode(read_whole(os.path.join(home, file), MIB)))[key].strip("/")
-                folders += [os.path.join(home, named)] * bool(named)
+                if named := orjson.loads(decode(read_whole(os.path.join(home, file), MIB)))[key].strip("/"):
+                    folders.append(os.path.join(home, named))
         folders += [os.path.join(home, folder) for folder in config.dialect.templates]
     usual = [form for folder in _FOLDERS for form in (folder, folder.title())]
     folders += [os.path.join(top, folder) for top in (config.pages, config.root) for folder in usual]
@@ -52,10 +52,8 @@ def template_folders(config: Config) -> list[str]:
 
 
 def is_template(config: Config, folders: list[str], path: str) -> bool:
-    return (
-        config.file(path).startswith(tuple(folder + "/" for folder in folders))
-        or fold(file_stem(path)) == "template"
-    )
+    is_in_one = config.file(path).startswith(tuple(folder + "/" for folder in folders))
+    return is_in_one or fold(file_stem(path)) == "template"
 
 
 def find_template(config: Config, folders: list[str], kind: str, home: str) -> PageFile | None:
@@ -113,10 +111,8 @@ def _formatted(form: str) -> str:
     def part(code: re.Match[str]) -> str:
         if code[1] is not None:
             return code[1]
-        return (
-            time.strftime("%" + _MOMENT_CODES[code[0]])
-            if code[0] in _MOMENT_CODES
-            else str(int(time.strftime("%" + code[0].lower())))
-        )
+        if code[0] in _MOMENT_CODES:
+            return time.strftime("%" + _MOMENT_CODES[code[0]])
+        return time.strftime("%" + code[0].lower()).lstrip("0")
 
     return re.sub(codes, part, form.strip())

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from copy import copy
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from kb.base.encoding import well_formed
 from kb.index import schema
@@ -10,8 +11,9 @@ from kb.index.reader import Reader
 from kb.results import Page
 
 
-class _Address(NamedTuple):
-    """Stands in for Tantivy's. No segment has this number."""
+@dataclass(frozen=True)
+class _Address:
+    """Shaped like Tantivy's, for a page that is not in the index. No segment has this number."""
 
     doc: str
     segment_ord: int = -1

@@ -7,7 +7,7 @@ from kb.index.reader import Reader
 from kb.results import Page
 from kb.search.scope import routes_opened
 from kb.search.unpublished import hiding_rules, unpublished_paths
-from kb.write.commit import ignored_pages
+from kb.write.commit import ignored_files
 from kb.write.moves.results import Move
 
 
@@ -45,9 +45,9 @@ class Exposure:
         for move in moves:
             if routes := routes_opened(self._reader.config, move.old, move.new):
                 yield f"these routes hide {move.old}, but will show it at {move.new}: {', '.join(routes)}"
-        for path in ignored_pages(self._reader.config, [move.old for move in moves]):
+        for path in ignored_files(self._reader.config, [move.old for move in moves]):
             yield f"git ignores {path}: it is committed unless git ignores its new place"
-        for path in ignored_pages(self._reader.config, [move.old for move in attachments]):
+        for path in ignored_files(self._reader.config, [move.old for move in attachments]):
             yield f"git ignores {path}. kb does not commit it, but check that git ignores its new place too"
 
     def _is_ruled(self, path: str) -> bool:

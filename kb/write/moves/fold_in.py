@@ -18,7 +18,7 @@ _LABEL = re.compile(r"(?<![\[\\])\[([^\[\]\n]{1,200})\](\[\])?(?![(\]])")
 ALIASES = ("aliases", "alias")
 CARRIED_OVER = (ALIASES, ("repo", "repos"), ("url", "urls"))  # each is a way to name the page
 SPENT_KEYS = {"title", "name", "slug", "private", "visibility"}.union(*CARRIED_OVER)
-_TASK = re.compile(r"[ \t>]*(?:[-+*]|\d+[.)]) ")
+_TICKED_TASK = re.compile(r"[ \t>]*(?:[-+*]|\d+[.)]) \[[xX]\] ")
 
 
 class FoldIn:
@@ -39,7 +39,8 @@ class FoldIn:
             return link.fragment
         heading = next(written for _, written, at in outline if at == line)
         above = [written for _, written, _ in self._into.page.outline]
-        above += [self._thin.page.title] * (not self._has_title)
+        if not self._has_title:
+            above.append(self._thin.page.title)
         clashes = sum(fold(written) == fold(heading) for written in above)
         if not clashes:
             return link.fragment
@@ -67,11 +68,9 @@ class FoldIn:
 
     def _own_properties(self, parsed: ParsedPage) -> str:
         """Its opening `key:: value` lines are text too, but for those that name the page."""
-        lines = (
-            parsed.text[: parsed.matter.end].strip().split("\n")
-            if parsed.matter.syntax == "properties"
-            else []
-        )
+        if parsed.matter.syntax != "properties":
+            return ""
+        lines = parsed.text[: parsed.matter.end].strip().split("\n")
         kept = [line for line in lines if normal_key(line.partition("::")[0].lstrip("- ")) not in SPENT_KEYS]
         return "\n".join([*kept, "\n"]) if kept else ""
 
@@ -107,18 +106,12 @@ def _label_edits(thin: ParsedPage, into: ParsedPage) -> list[Edit]:
         label, following = thin.body[slice(*match.span(1))], text[match.end() : match.end() + 2]
         is_note = label.startswith("^")
         suffix = suffixes.get(_normal(label))
-        is_task = label in ("x", "X") and _TASK.fullmatch(
-            text, text.rfind("\n", 0, match.start()) + 1, match.start()
-        )
-        if (
-            not suffix
-            or (is_task and following[:1] == " ")
-            or (not is_note and following[:1] == "[" and following != "[^")
-        ):
+        line_start = text.rfind("\n", 0, match.start()) + 1
+        is_task = _TICKED_TASK.fullmatch(text, line_start, match.end() + 1)
+        is_link_text = not is_note and following[:1] == "[" and following != "[^"
+        if not suffix or is_task or is_link_text:
             continue
-        is_definition = (
-            _DEFINITION.match(text, text.rfind("\n", 0, match.start()) + 1) and following[:1] == ":"
-        )
+        is_definition = following[:1] == ":" and _DEFINITION.match(text, line_start)
         if is_note or is_definition or text[match.start() - 1 : match.start()] == "]":
             edits.append(Edit(match.end(1), match.end(1), suffix))
         else:  # the label is also the text shown

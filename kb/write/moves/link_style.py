@@ -25,19 +25,9 @@ def way_of_naming(link: Link, source: str, page: str) -> str | None:
     is_end = "/" in bare and any(
         caseless(f).endswith(caseless("/" + bare)) for f in (without_suffix(page), shortest_path(page))
     )
-    if link.style in NAMING_STYLES:
-        return (
-            "name"
-            if is_name
-            else "root"
-            if from_root
-            else "relative"
-            if beside
-            else "end"
-            if is_end
-            else None
-        )
-    return "relative" if beside else "root" if from_root else "name" if is_name else "end" if is_end else None
+    fits = {"relative": beside, "root": from_root, "name": is_name, "end": is_end}
+    order = ("name", "root", "relative", "end") if link.style in NAMING_STYLES else fits
+    return next((way for way in order if fits[way]), None)
 
 
 def targets(link: Link, way: str | None, source: str, page: str) -> Iterator[str]:

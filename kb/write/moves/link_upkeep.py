@@ -83,18 +83,12 @@ class LinkUpkeep:
         """Of these old paths, once all links are rewritten."""
         gone = [path for path in gone if path.endswith("/") or not self._work.exists(path)]
         top = self._config.dialect.top  # a site's settings name its pages from there
-        gone += [
-            path.removeprefix(top)
-            for path in gone
-            if top and path.startswith(top) and path != top and path.endswith("/")
-        ]
-        found = (
-            find_mentions(self._config.pages, self._final_texts(), gone, self._work.exists) if gone else []
-        )
+        folders = [path for path in gone if path.endswith("/") and path != top]
+        gone += [path.removeprefix(top) for path in folders if top and path.startswith(top)]
+        exists = self._work.exists
+        found = find_mentions(self._config.pages, self._final_texts(), gone, exists) if gone else []
         for move in moves:
-            found += stranded_files(
-                move.old, move.new, self._work.opened_text(move.new) or "", self._work.exists
-            )
+            found += stranded_files(move.old, move.new, self._work.opened_text(move.new) or "", exists)
         return found
 
     def _final_texts(self) -> Iterator[tuple[str, str]]:

@@ -48,13 +48,12 @@ def _spellings(path: str) -> list[str]:
     """A bare name is only a word, unless it has its suffix."""
     if path.endswith("/"):
         return [path]
-    addresses = [
-        f"{name}{end}"
-        for name in [file_stem(path)]
-        if not is_folder_page("/" + path)
-        for end in ("/", ".html")
-    ]
-    return [path, posixpath.basename(path), *[without_suffix(path)] * ("/" in path), *addresses]
+    spellings = [path, posixpath.basename(path)]
+    if "/" in path:
+        spellings.append(without_suffix(path))
+    if not is_folder_page("/" + path):  # its address on a site
+        spellings += [file_stem(path) + "/", file_stem(path) + ".html"]
+    return spellings
 
 
 def _places(text: str, spelling: str) -> Iterator[int]:
@@ -83,7 +82,6 @@ def _may_mean(readings: list[str], written: str, old: str, exists: Callable[[str
         return (written.startswith(("/", "../")) and not written.startswith("//")) or (
             "/" in bare and bare in written
         )
-    is_address = written.startswith("//")  # on a site, where only a longer path is likely to be this page's
-    return ("/" + without_suffix(written.rstrip("/"))).endswith("/" + bare) and (
-        not is_address or "/" in bare
-    )
+    if written.startswith("//") and "/" not in bare:  # in a URL, so short a path is likely another's
+        return False
+    return ("/" + without_suffix(written.rstrip("/"))).endswith("/" + bare)

@@ -30,23 +30,16 @@ def other_texts(config: Config, pages: set[str]) -> Iterator[tuple[str, str]]:
                 continue
             try:
                 if is_page_name(name) or b"\0" not in read_start(file, 1024)[0]:
-                    yield (
-                        path,
-                        decode(
-                            read_start(file, MAX_PAGE_BYTES if has_links(path) else MIB)[0],
-                            None if is_page_name(name) else "utf-8",
-                        ),
-                    )
+                    data = read_start(file, MAX_PAGE_BYTES if has_links(path) else MIB)[0]
+                    yield path, decode(data, None if is_page_name(name) else "utf-8")
             except OSError:
                 continue
 
 
 def _is_worth_reading(config: Config, folder: str) -> bool:
     name = os.path.basename(folder.rstrip("/"))
-    is_backup = ("/" + folder).endswith(BACKUP_FOLDERS)
-    return (
-        (name == ".github" or not is_skipped_folder(name)) and not is_backup and not is_built(config, folder)
-    )
+    is_skipped = (is_skipped_folder(name) and name != ".github") or ("/" + folder).endswith(BACKUP_FOLDERS)
+    return not is_skipped and not is_built(config, folder)
 
 
 def has_links(path: str) -> bool:

@@ -1,9 +1,9 @@
 """The file that `--plan` takes."""
 
-import json
 import shlex
 
 from kb.base.encoding import decode, split_lines
+from kb.base.json_members import DECODER
 from kb.errors import KbError
 from kb.write.moves.results import Move
 
@@ -44,7 +44,7 @@ def _from_line(line: str, number: int, action: str) -> tuple[str, str, str]:
 
 def _from_json(text: str, action: str) -> list[tuple[str, str, str]]:
     try:
-        loaded = json.loads(text, parse_int=str, parse_float=str)
+        loaded = DECODER.decode(text)
         if isinstance(loaded, dict):
             rows = [(action, old, new) for old, new in loaded.items()]
         else:

@@ -68,9 +68,8 @@ class Relinker:
             if fragment != link.fragment:
                 edits.append(_fragment_edit(link, text, fragment))
         new = parse_page(self._config, source, edited_text(text, edits)) if edits else parsed
-        if [link.target for link in new.links] != expected or (
-            new.matter.problem and not parsed.matter.problem
-        ):
+        breaks_front_matter = new.matter.problem and not parsed.matter.problem
+        if breaks_front_matter or [link.target for link in new.links] != expected:
             raise Refused("link", f"a link in {source} cannot spell the new path. Choose a plainer name")
         return edits
 
@@ -87,18 +86,14 @@ class Relinker:
         if not link.target:
             return "", fragment
         new_source, goal = self._moved(source), self._moved(page.path)
-        if (
-            link.style == "wiki"
-            and self._config.dialect.titled_by_file
-            and fold(link.target) == fold(page.title)
-        ):
+        links_by_title = link.style == "wiki" and self._config.dialect.titled_by_file
+        if links_by_title and fold(link.target) == fold(page.title):
             title = after.title if (after := self._after.resolve(new_source, "wiki", "/" + goal)) else ""
             if self._leads(new_source, "wiki", title) == goal:
                 return link.target if fold(title) == fold(link.target) else title, fragment
         top = self._before.site_top(source)
-        if link.target.lstrip("/").startswith(top) or not all(
-            path.startswith(top) for path in (page.path, new_source, goal)
-        ):
+        is_within_site = all(path.startswith(top) for path in (page.path, new_source, goal))
+        if link.target.lstrip("/").startswith(top) or not is_within_site:
             top = ""
         way = way_of_naming(link, source.removeprefix(top), page.path.removeprefix(top))
         # Other programs know no redirects, so a link that only one would keep alive is rewritten too.
@@ -110,9 +105,8 @@ class Relinker:
             return link.target, fragment
         for target in targets(link, way, new_source.removeprefix(top), goal.removeprefix(top)):
             is_name = "/" not in target and (way != "relative" or link.style in NAMING_STYLES)
-            if self._leads(new_source, link.style, target) == goal and not (
-                is_name and self._after.is_ambiguous(target)
-            ):
+            is_shared = is_name and self._after.is_ambiguous(target)
+            if not is_shared and self._leads(new_source, link.style, target) == goal:
                 return target, fragment
         raise Refused("link", f"no link in {source} could lead to {goal}. Choose another name")
 
@@ -121,27 +115,20 @@ class Relinker:
         if not target or "\0" in target:
             return target
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
-        from_root, slash = posixpath.normpath(target).lstrip("/"), "/" * target.endswith("/")
+        from_root, slash = posixpath.normpath(target).lstrip("/"), "/" if target.endswith("/") else ""
         is_dotted, is_name = target.startswith(("./", "../")), style in NAMING_STYLES
         if is_name and "/" not in target and self._config.dialect.suffix_paths:
             return target  # the app finds a file by its name, wherever it is
         is_beside = is_dotted or (target[0] != "/" and self._moves.existed(beside))
         if not is_beside or (is_name and not is_dotted and self._moves.existed(from_root)):
-            may_be_suffix = (
-                "/" in target and target[0] != "/" and (is_name or self._config.dialect.suffix_paths)
-            )
-            place = self._moves.find(from_root, may_be_suffix)
-            if (
-                not place
-                or (goal := self._moved(place)) == place
-                or (place != from_root and goal.endswith("/" + from_root))
-            ):
+            finds_suffixes = is_name or self._config.dialect.suffix_paths
+            place = self._moves.find(from_root, finds_suffixes and "/" in target and target[0] != "/")
+            goal = place and self._moved(place)
+            if not goal or goal == place or (place != from_root and goal.endswith("/" + from_root)):
                 return target
-            return "/" * target.startswith("/") + goal + slash
-        if style == "html" and not self._moves.existed(
-            beside
-        ):  # an address on the site, which starts elsewhere
-            return target
+            return f"/{goal}{slash}" if target[0] == "/" else goal + slash
+        if style == "html" and not self._moves.existed(beside):
+            return target  # an address on the site, which starts elsewhere
         goal, new_source = self._moved(beside), self._moved(source)
         if posixpath.normpath(posixpath.join(posixpath.dirname(new_source), target)) == goal:
             return target

@@ -20,7 +20,7 @@ class Relocation:
 
     def add_folder(self, old: str, new: str, staying: list[str]) -> None:
         """For links to the folder itself, to those in it, and to files that it lacks."""
-        self._folders.append((old + "/", new + "/" * bool(new), tuple(path + "/" for path in staying)))
+        self._folders.append((old + "/", posixpath.join(new, ""), tuple(path + "/" for path in staying)))
         self.names.update(
             name for path in self.files if path.startswith(old + "/") for name in path.split("/")
         )
