@@ -6,25 +6,33 @@ from kb.index.reader import Reader
 from kb.notes.entry import has_links
 from kb.notes.filing import filed_under
 from kb.notes.inbox import Queue, inbox_lock
+from kb.notes.leases import lease_warnings
 from kb.search.view import View
 from kb.write.steps import Change
 
 
-def prepare_notes(view: View, change: Change) -> None:
-    if change.destinations():
-        view.read(lambda reader: _refile(reader.unrestricted(), None), walk=True)
-    if change.notes:
-        view.read(lambda reader: _mark_written(reader, change.notes))
+class NoteKeeper:
+    """The part of a writer's `Dependents` that is kept in the inbox."""
 
+    def __init__(self, view: View) -> None:
+        self._view = view
 
-def settle_notes(view: View, moved: dict[str, str], written: dict[str, list[str]]) -> dict[str, str]:
-    """Returns, by id, why a note that is in its page could not be marked done."""
-    if moved:
-        view.read(lambda reader: _refile(reader.unrestricted(), moved), walk=True)
-    try:
-        return view.read(lambda reader: _archive(reader.unrestricted(), written)) if written else {}
-    except (KbError, OSError) as error:  # the next harvest archives them, so this need not hold up writers
-        return {id: str(error) for ids in written.values() for id in ids}
+    def lease_warnings(self, reader: Reader) -> dict[str, str]:
+        return lease_warnings(reader)
+
+    def prepare_notes(self, change: Change) -> None:
+        if change.destinations():
+            self._view.read(lambda reader: _refile(reader.unrestricted(), None), walk=True)
+        if change.notes:
+            self._view.read(lambda reader: _mark_written(reader, change.notes))
+
+    def settle_notes(self, moved: dict[str, str], written: dict[str, list[str]]) -> dict[str, str]:
+        if moved:
+            self._view.read(lambda reader: _refile(reader.unrestricted(), moved), walk=True)
+        try:
+            return self._view.read(lambda reader: _archive(reader.unrestricted(), written)) if written else {}
+        except (KbError, OSError) as error:  # the next harvest archives them, so no writer need wait
+            return {id: str(error) for ids in written.values() for id in ids}
 
 
 def _refile(reader: Reader, moved: dict[str, str] | None) -> None:

@@ -2,17 +2,13 @@
 
 from contextlib import suppress
 
-from kb.base.data_folder import lease_files
 from kb.errors import KbError
-from kb.index.reader import Reader
 from kb.index.schema import IS_DIGEST
-from kb.notes import following
-from kb.notes.leases import lease_warnings
+from kb.notes.following import NoteKeeper
 from kb.search.view import View
 from kb.upkeep.card import make_card, written_card_is_public
 from kb.upkeep.folder_indexes import stage_folder_indexes
 from kb.write.staging import Staging
-from kb.write.steps import Change
 from kb.write.transaction import Writer
 
 
@@ -20,19 +16,7 @@ def writer_for(view: View) -> Writer:
     return Writer(view, _Dependents(view))
 
 
-class _Dependents:
-    def __init__(self, view: View) -> None:
-        self._view = view
-
-    def lease_warnings(self, reader: Reader) -> dict[str, str]:
-        return lease_warnings(reader) if lease_files(reader.config) else {}
-
-    def prepare_notes(self, change: Change) -> None:
-        following.prepare_notes(self._view, change)
-
-    def settle_notes(self, moved: dict[str, str], written: dict[str, list[str]]) -> dict[str, str]:
-        return following.settle_notes(self._view, moved, written)
-
+class _Dependents(NoteKeeper):
     def regenerate(self, staging: Staging) -> None:
         """So that what was hidden or moved is not on show until morning."""
         if staging.config.settings["intake.folder_indexes"] and staging.reader.has_key(IS_DIGEST):

@@ -89,6 +89,7 @@ def test_work_in_progress_on_the_same_page_is_not_committed(root, staged):
             "A[^1]\n\n[^1]: b\n    c\n\n[r]: /u\n",
             "A[^1]\n\n## Timeline\n\n- @\n\n[^1]: b\n    c\n\n[r]: /u\n",
         ),
+        ("Text\n[r]: /u\n", "Text\n[r]: /u\n\n## Timeline\n\n- @\n"),
         ("[r]: /u\n\nText.\n", "[r]: /u\n\nText.\n\n## Timeline\n\n- @\n"),
         ("```\n[r]: /u\n```\n", "```\n[r]: /u\n```\n\n## Timeline\n\n- @\n"),
         ("## Timeline\n\n[r]: /u\n", "## Timeline\n\n- @\n\n[r]: /u\n"),
