@@ -10,8 +10,8 @@ from kb.results import Note
 from kb.write.page_file import PageFile
 
 _LINK_PARTS = re.compile(r"\[[^\[\]]*\]+(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?")
-_BLOCK_SIGN = r"[#>|=~]|[-+*_](?=[-+*_ ]|$)|`(?=``)|\[(?=.*\]:)"
-_OPENS_BLOCK = re.compile(rf"\A(\d{{0,9}})((?<=\d)[.)](?= )|(?<!\d)(?:{_BLOCK_SIGN}))")
+_BLOCK_MARKER = r"[#>|=~]|[-+*_](?=[-+*_ ]|$)|`(?=``)|\[(?=.*\]:)"
+_OPENS_BLOCK = re.compile(rf"\A(\d{{0,9}})((?<=\d)[.)](?= )|(?<!\d)(?:{_BLOCK_MARKER}))")
 
 
 def timeline_entry(note: Note, page: PageFile) -> str:
@@ -47,6 +47,10 @@ def wording(line: str, *, with_links: bool = True) -> str:
     """What a line says, however its page escapes it. A move may have rewritten its links."""
     text = html.unescape(line.strip().lstrip("-*+").lstrip())
     return text if with_links else _LINK_PARTS.sub("[]", text)
+
+
+def has_links(note: Note) -> bool:
+    return bool(_LINK_PARTS.search(f"{note.text} {note.source}"))
 
 
 def times_written(entry: str, text: str, *, with_links: bool = True) -> int:

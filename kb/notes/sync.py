@@ -1,6 +1,5 @@
 """Exchanging notes through a git remote that the user, and never the wiki, has named."""
 
-import json
 import os
 import random
 import re
@@ -15,6 +14,9 @@ from kb.errors import FailsAs, KbError
 from kb.notes import exchange
 from kb.notes.branch import RemoteBranch, without_password
 from kb.notes.exchange import Exchange, NoteExport, Portable
+from kb.notes.stored import dumped
+from kb.search.view import View
+from kb.write.in_a_run import check_not_in_a_run
 
 REMOTE_VARIABLE = "KB_SYNC_REMOTE"
 _BRANCH, _MARKER = "kb-notes", "kb-notes.json"
@@ -35,7 +37,13 @@ def named_remote(config: Config) -> str | None:
     return (settings["sync.remote"].strip() or None) if may_use_it else None
 
 
-def sync_notes(config: Config, remote: str | None, force: bool, seconds: float = _SYNC_SECONDS) -> Exchange:
+def sync_notes(view: View, remote: str | None, force: bool) -> Exchange:
+    check_not_in_a_run("sync notes")
+    view.need_no_limits("sync notes")
+    return sync_with(view.cache.config, remote, force)
+
+
+def sync_with(config: Config, remote: str | None, force: bool, seconds: float = _SYNC_SECONDS) -> Exchange:
     url, name = _url(config, remote), config.settings["name"].strip()
     branch_name = f"{_BRANCH}-{path_key(name)}" if name else _BRANCH
     shown, deadline = without_password(url), time.monotonic() + seconds
@@ -50,8 +58,8 @@ def sync_notes(config: Config, remote: str | None, force: bool, seconds: float =
             report.sent, report.received = len(leaving), received
             if not leaving:
                 return report
-            files = {_path(note): _dumped(note) for note in leaving}
-            files[_MARKER] = _dumped({"version": exchange.EXCHANGE_VERSION})
+            files = {_path(note): dumped(note) for note in leaving}
+            files[_MARKER] = dumped({"version": exchange.EXCHANGE_VERSION})
             if not (pushed := branch.push(files, f"Sync {counted(len(leaving), 'note')}")).code:
                 return report
             refused_tips.append(branch.tip)
@@ -63,15 +71,16 @@ def sync_notes(config: Config, remote: str | None, force: bool, seconds: float =
 def send_new_note(config: Config, id: str) -> list[str]:
     """Returns warnings, since no failure here undoes the note."""
     try:
-        is_held = id in sync_notes(config, None, False, _ON_NOTE_SECONDS).held
+        is_held = id in sync_with(config, None, False, _ON_NOTE_SECONDS).held
     except KbError as error:
         return [f"the note is queued, but not sent: {error}"]
-    return [_held_warning([id])] * is_held
+    return [_held_warning([id])] if is_held else []
 
 
 def left_out(result: Exchange | NoteExport) -> list[str]:
     """As warnings."""
-    return capped(result.problems, _PROBLEMS_SHOWN) + [_held_warning(result.held)] * bool(result.held)
+    problems = capped(result.problems, _PROBLEMS_SHOWN)
+    return [*problems, _held_warning(result.held)] if result.held else problems
 
 
 def _held_warning(ids: list[str]) -> str:
@@ -95,7 +104,7 @@ def _url(config: Config, given: str | None) -> str:
         raise KbError(f"the remote {remote!r} is neither a URL nor a path. Correct it")
     if re.match(r"[^/]+:", remote):
         return remote
-    if given is None and not remote.startswith(("/", "~")):  # it would depend on the wiki that one stands in
+    if given is None and not remote.startswith(("/", "~")):  # it would depend on the working directory
         raise KbError(f"the remote {remote!r} is neither a URL nor a whole path. Correct it")
     return real_folder(remote, config.cwd)
 
@@ -127,7 +136,3 @@ def _fetch_notes(branch: RemoteBranch, where: str, problems: list[str]) -> dict[
 
 def _path(note: Portable) -> str:
     return f"notes/{note['id'][:2]}/{exchange.key_of(note)}.json"  # small trees keep each commit small
-
-
-def _dumped(value: dict[str, object]) -> bytes:
-    return (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode("utf-8", "backslashreplace")
