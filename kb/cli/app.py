@@ -7,45 +7,74 @@ import click
 from click.shell_completion import CompletionItem
 
 from kb.base.version import __version__
-from kb.cli.command import Call, KbGroup, complete_name, prints
-from kb.cli.options import COMMAND_GROUPS, COMMANDS
+from kb.cli.arguments import WORDS
+from kb.cli.command import HELP_FLAGS, SHARED_HELP, Call, KbCommand, KbGroup, prints, write_options
+from kb.cli.options import COMMANDS, COMMON
 
-_print_version = prints(lambda _: f"kb {__version__}")
+FIRST_SCREEN = {
+    "Get started": ["init", "setup"],
+    "Every day": ["search", "get", "context", "list", "note", "inbox", "harvest", "stale"],
+}
+OTHER_COMMANDS = {
+    "Write": ["page", "record", "raw", "lease"],
+    "Report": ["card", "status", "log", "usage", "sql"],
+    "Check": ["lint", "doctor", "eval"],
+    "Automate": ["intake", "run", "index", "watch", "mcp", "hook"],
+}
+_ABOUT_LIMITS = (
+    "Limits hide pages from every answer, and can only narrow one another. "
+    "init, index, intake, watch and the set-up of anything but an agent take none."
+)
 
 
 class _App(KbGroup):
+    """Imports a command only when it is named."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module = import_module(f"kb.cli.commands.{COMMANDS[cmd_name]}")
-        return cast(click.Command, getattr(module, f"{cmd_name}_command"))
+        return self.command_named(cmd_name) if cmd_name in COMMANDS else None
+
+    def command_named(self, name: str) -> KbCommand:
+        return cast(KbCommand, getattr(import_module(f"kb.cli.commands.{COMMANDS[name]}"), f"{name}_command"))
+
+    def run_alone(self, call: Call) -> None:
+        call.answer({"version": __version__, "commands": list(COMMANDS)}, call.ctx.get_help())
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         """`kb WORDS` is a search, so the first word may be a page's name as well as a command."""
-        names = complete_name(ctx, None, incomplete) if incomplete else []
-        return [*super().shell_complete(ctx, incomplete), *map(CompletionItem, names)]
+        names = WORDS.shell_complete(ctx, self.params[0], incomplete) if incomplete else []
+        return [*super().shell_complete(ctx, incomplete), *names]
 
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in COMMAND_GROUPS.items():
-            commands = [(name, self.get_command(ctx, name)) for name in names]
-            with formatter.section(title):
-                if title == list(COMMAND_GROUPS)[-1]:
-                    formatter.write_text(", ".join(names))
-                else:
-                    formatter.write_dl([(name, c.get_short_help_str(68)) for name, c in commands if c])
-        formatter.write_text("Commands take --wiki DIR, --route NAME and --json.")
-
-    def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write_usage("kb", "WORDS...  |  kb COMMAND [ARGS]...")
+        for title, names in FIRST_SCREEN.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name, self.command_named(name).get_short_help_str(68)) for name in names]
+                )
+        with formatter.section("More, each with its own --help"):
+            formatter.write_dl([(title, ", ".join(names)) for title, names in OTHER_COMMANDS.items()])
+        formatter.write_paragraph()
+        formatter.write_text(SHARED_HELP)
 
-    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        pass
+
+_version = click.Option(
+    ["--version"],
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=prints(lambda _: f"kb {__version__}"),
+)
+app = _App("kb", params=[_version], context_settings={"help_option_names": HELP_FLAGS})
 
 
-@click.group(cls=_App, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("--version", is_flag=True, is_eager=True, expose_value=False, callback=_print_version)
-def app(call: Call) -> None:
-    call.answer({"version": __version__, "commands": list(COMMANDS)}, call.ctx.get_help())
+def flags_help() -> str:
+    """What `kb help flags` prints."""
+    ctx, formatter, options = click.Context(app), click.HelpFormatter(), app.shared_options
+    write_options(ctx, formatter, "Before or after any command", options[: len(COMMON)])
+    write_options(ctx, formatter, "Limits", options[len(COMMON) :])
+    formatter.write_paragraph()
+    formatter.write_text(_ABOUT_LIMITS)
+    return formatter.getvalue()

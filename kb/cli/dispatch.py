@@ -1,217 +1,196 @@
 """Command or search: decided here, before any command runs.
 
-A line that fits its command runs it. Of the others, one that plainly meant a command fails with the right
-spelling, and the rest are searches, which stderr says.
+A line runs its command if the words fit the command's arguments, or if it has a flag that no search takes.
+One that does not fit is refused if it still holds something meant for the command. The rest are searches.
 """
 
 import os
+import re
 import shlex
-from difflib import get_close_matches
+from collections.abc import Sequence
+from itertools import chain
 
 import click
 
 from kb.base.names import PAGE_SUFFIXES
-from kb.base.places import absolute
-from kb.cli.app import app
+from kb.base.places import real_folder
+from kb.cli.app import app, flags_help
+from kb.cli.arguments import Kind, closest, is_surely_id, is_written_as_path, pages_named
 from kb.cli.caller import Caller
-from kb.cli.command import Call
-from kb.cli.options import COMMANDS, command_position, looks_like_option
-from kb.cli.spelling import is_written_as_path, pages_named, right_spelling
-from kb.cli.stdin import STDIN_SECONDS, SilentStdin, piped_note
-from kb.errors import KbError, PageNotFound
-from kb.search.resolve import is_log_named
+from kb.cli.command import HELP_FLAGS, Call, KbCommand, KbGroup, split_line
+from kb.cli.options import COMMANDS, command_position
+from kb.errors import KbError
 
-_NEVER_A_SEARCH = ("kb search", "kb get", "kb page mv")
-_LONGEST_WORD_BYTES = 24
-_LOOKUP_STDIN_SECONDS = 2.0
-
-
-class _Misfit(click.UsageError):
-    """The line parses, but its words do not suit the command. The message says what would."""
+# Verbs that mean the same, in kb and in other programs.
+_SYNONYMS = [
+    group.split()
+    for group in (
+        "add new create", "write edit update", "mv move rename", "drop rm del delete remove reject",
+        "list ls show", "cat get open read view history log", "sync push pull", "accept apply approve",
+        "take acquire claim renew", "release free", "done archive",
+    )
+]  # fmt: skip
+_NEVER_IN_A_QUESTION = ("rm", "del", "ls", "create")
+# Values that tell which flag they belong to, by that flag's placeholder.
+_VALUE_SHAPES = {"KEY=VALUE": r"[\w-]+=.*", "WHEN": r"\d+[hdw]|\d{4}-\d\d-\d\d", "URL": r".*[/:].*"}
 
 
 def run_line(arguments: list[str], caller: Caller) -> int:
     position = command_position(arguments)
-    before, words = arguments[:position], arguments[position:]
-    if words[:1] == ["help"] and (len(words) == 1 or words[1] in COMMANDS):
-        words = [*words[1:], "--help"]
+    before, rest = arguments[:position], arguments[position:]
+    if rest == ["help", "flags"]:
+        caller.say(flags_help())
+        return 0
+    if rest[:1] == ["help"] and (len(rest) == 1 or rest[1] in COMMANDS):
+        rest = [*rest[1:], "--help"]
+    elif rest[:1] == ["help"]:
+        caller.warn("read as a search. For the commands: kb --help")
+    if rest and rest[0] not in (*COMMANDS, *HELP_FLAGS, "--version"):
+        rest = ["search", *rest]
     try:
-        if not words or words[0] in (*COMMANDS, "-h", "--help", "--version"):
-            try:
-                return _invoke([*before, *words], caller)
-            except click.UsageError as error:
-                _allow_search(error, arguments, caller)
-        elif words[0] == "help":
-            caller.warn("read as a search. For the commands: kb --help")
-        return _invoke([*before, "search", *words], caller)
+        line = _Line([*before, *rest], caller)
+        if line.has_only_search_flags() and (problem := line.problem(line.words)):
+            if line.spelling() or line.is_meant_as_command():
+                raise line.refusal(problem)
+            caller.warn(f"read as a search, since {problem}. For the command: {line.path} --help")
+            return _invoke([*before, "search", *rest], caller)
+        try:
+            return _invoke([*before, *rest], caller)
+        except click.UsageError as error:
+            problem = error.format_message().rstrip(".")
+            if isinstance(error, click.NoSuchOption):
+                problem += ". If it is a word, put -- before it"
+            raise line.refusal(problem) from None
+    except click.UsageError as error:
+        raise KbError(f"{error.format_message().rstrip('.')}. See `kb --help`") from None
     except click.Abort:
         return 130
-    except click.UsageError as error:
-        advice = f"See `{error.ctx.command_path if error.ctx else 'kb'} --help`"
-        if isinstance(error, click.NoSuchOption):
-            advice += ", or put -- before words that start with a dash"
-        raise KbError(f"{error.format_message().replace(chr(0), '').rstrip('.')}. {advice}") from None
 
 
 def _invoke(arguments: list[str], caller: Caller) -> int:
-    obj = {"caller": caller, "vet": _vet}
-    return app.main(arguments, "kb", "_KB_COMPLETE", standalone_mode=False, obj=obj) or 0
+    return app.main(arguments, "kb", "_KB_COMPLETE", standalone_mode=False, obj=caller) or 0
 
 
-def _allow_search(error: click.UsageError, arguments: list[str], caller: Caller) -> None:
-    """Raises, unless the line that did not fit its command is to be searched for."""
-    if error.ctx is None or isinstance(error, click.MissingParameter):
-        raise error
-    path, words = error.ctx.command_path, _as_query(arguments, error.ctx)
-    if spelling := right_spelling(Call(error.ctx), arguments):
-        search = f"\nTo search instead: kb search -- {shlex.join(words)}" if words else ""
-        raise KbError(f"nothing was done. Did you mean: {spelling}{search}")
-    if path in _NEVER_A_SEARCH or len(words) < 2:
-        raise error
-    hint = error.message if isinstance(error, _Misfit) else f"For the command: {path} --help"
-    caller.warn(f"read as a search. {hint}")
+class _Line:
+    """A line, taken apart by the click commands that it names."""
 
+    def __init__(self, arguments: list[str], caller: Caller) -> None:
+        self._search = app.command_named("search")
+        self._ctx = app.make_context("kb", [], obj=caller)
+        named: list[KbCommand] = [app]
+        shared: list[str] = []
+        while isinstance(group := named[-1], KbGroup):
+            at = command_position(arguments)
+            verb = group.get_command(self._ctx, arguments[at]) if arguments[at:] else None
+            if not isinstance(verb, KbCommand):
+                break
+            self._ctx = click.Context(verb, self._ctx, arguments[at])
+            named.append(verb)
+            shared, arguments = shared + arguments[:at], arguments[at + 1 :]
+        self.path = self._ctx.command_path
+        self._noun = named[:2][-1]
+        self._group = group if isinstance(group, KbGroup) else None  # if the line names none of its verbs
+        self._command = (self._group and self._group.default) or group
+        params = [*self._command.params, *self._search.params]
+        self._flags, self.words = split_line(shared + arguments, params)
+        given = chain(*(flag for flag in self._flags if _is_among(flag[0], app.shared_options)))
+        self._call = Call(app.make_context("kb", list(given), obj=caller))
 
-def _as_query(arguments: list[str], failed: click.Context) -> list[str]:
-    """Empty where the line has an option that no search takes."""
-    search = app.get_command(failed, "search")
-    assert search
-    try:
-        words = search.make_context("search", list(arguments), failed).params["words"]
-    except click.UsageError:
-        return []
-    return [] if any(map(looks_like_option, words)) else list(words)
+    def has_only_search_flags(self) -> bool:
+        return all(_is_among(flag[0], self._search.params) for flag in self._flags)
 
+    def problem(self, words: Sequence[str]) -> str | None:
+        """Why the words do not fit the command's arguments, if they do not. With none, click decides."""
+        rest = tuple(words)
+        for argument in self._command.arguments if rest else ():
+            size = len(rest) if argument.nargs == -1 else argument.nargs
+            taken, rest, kind = rest[:size], rest[size:], argument.type
+            name = argument.make_metavar(self._ctx)
+            if len(taken) < max(size, 1) and (taken or argument.required):
+                return f"`{self.path}` needs {name}"
+            if taken and isinstance(kind, Kind) and not kind.fits(self._call, taken):
+                return f"`{self.path}` takes {kind.about}"
+            if isinstance(kind, click.Choice) and not set(taken) <= set(kind.choices):
+                rest = taken + rest
+        return f"`{self.path}` does not take {rest[0]!r}" if rest else None
 
-def _vet(call: Call) -> None:
-    if hint := _misfit(call, **call.ctx.params):
-        raise _Misfit(hint, call.ctx)
+    def is_meant_as_command(self) -> bool:
+        call, noun = self._call, self._noun
+        family = [noun, *noun.every_verb()] if isinstance(noun, KbGroup) else [noun]
+        kinds = [each.type for verb in family for each in verb.arguments if isinstance(each.type, Kind)]
+        verbs = self._group.every_verb() if self._group else [self._command]
+        needs_page = any(getattr(verb.arguments[0].type, "is_page", 0) for verb in verbs if verb.arguments)
+        return (
+            self._has_wrong_verb()
+            or any(kind.is_surely(call, word) for kind in kinds for word in self.words)
+            or (needs_page and pages_named(call, self.words[0]) == 1)
+            or all(map(self._is_page_file, self.words))
+        )
 
-
-def _misfit(call: Call, words: tuple[str, ...] = (), **options: object) -> str | None:
-    """How the command is used, where these words do not suit it. Changes nothing."""
-    is_bare, first = not any(options.values()), "".join(words[:1])
-    command = call.ctx.command_path.removeprefix("kb ")
-    match command:
-        case "harvest" if words and is_bare:
-            return "To approve notes: kb harvest --apply ID..."
-        case "usage" if words and is_bare:
-            return "To take proposals: kb usage --accept ID..."
-        case "init" if words[1:] or (first and is_bare and not is_written_as_path(first)):
-            return f"To make a wiki of that folder: kb init {shlex.quote('./' + first)}"
-        case "log" if words and not pages_named(call, " ".join(words)):
-            return "No page has that name. For the wiki's changes: kb log"
-        case "eval" if words and is_bare and not _are_files(call, words):
-            return "To score a set: kb eval FILE.json"
-        case "note" if words and is_bare and not _is_note(call, first, words[1:]):
-            return 'To queue a note: kb note NAME "TEXT" --source "WHERE FROM"'
-        case "inbox" if first in ("done", "drop", "assign"):
-            return "Those are words, not ids. To list the ids: kb inbox" if _are_no_ids(words[1:]) else None
-        case "inbox" if words in (("sync",), ("export",), ("import",)):
+    def spelling(self) -> str | None:
+        """The line with the right verb, or with the flags and dashes that make it fit."""
+        given = list(chain(*self._flags))
+        if self._group and self._has_wrong_verb():
+            verb, verbs = self.words[0], list(self._group.commands)
+            same = [each for group in _SYNONYMS if verb in group for each in group if each in verbs]
+            if right := same[0] if same else closest(verb, verbs):
+                return f"{self.path} {shlex.join([right, *self.words[1:], *given])}"
+        options = [each for each in self._command.get_params(self._ctx) if isinstance(each, click.Option)]
+        switches = [flag for each in options if each.is_flag for flag in each.opts + each.secondary_opts]
+        kept: list[str] = []
+        added: list[str] = []
+        for word in self.words:
+            if f"--{word}" in switches:
+                added.append(f"--{word}")
+            elif flagged := next(filter(None, (self._with_flag(each, word) for each in options)), None):
+                added += flagged
+            else:
+                kept.append(word)
+        kept = [word for word in kept if f"--{word}" not in added]
+        lacks_words = not kept and any(each.required for each in self._command.arguments)
+        if not added or lacks_words or self.problem(kept):
             return None
-        case "inbox" if first == "import" and len(words) == 2 and not _is_no_file(call, words[1]):
-            return None
-        case "inbox" if words and is_bare and not _has_inbox(call, " ".join(words)):
-            return "No page has that name. To list the pending notes: kb inbox"
-        case "sql" if first not in ("", "-") and not _is_sql(words):
-            return 'To run a query: kb sql "SELECT ..."'
-        case "record add" if is_bare and not any("=" in word for word in words) and not _is_log(call, first):
-            return "Nothing was added: give LOG --set KEY=VALUE"
-        case "lease take" | "lease release" if (
-            is_bare and words[1:] and not pages_named(call, " ".join(words))
-        ):
-            return f"No page has that name. To claim one: kb {command} NAME"
-        case "setup run" if not (options["apply"] or options["remove"]) and not _is_playbook(
-            str(options["playbook"])
-        ):
-            return "To schedule a run: kb setup run fact-check, or ingest"
-        case "run" if first and is_bare and not _is_playbook(first):
-            return "That is no playbook. To list them: kb run --help"
-        case "raw add" if is_bare and _is_no_file(call, first):
-            return f"There is no file {first!r} here. To keep one: kb raw add FILE"
-        case "raw done" if _are_no_ids(words):
-            is_known = any(capture.name in words for capture in call.open().captures().captures)
-            return None if is_known else "No capture has that id or name. To list them: kb raw list"
-        case "page new" if options["type"] is None:
-            return "Nothing was changed: give --type project, concept, person, decision or opinion"
-        case "page checked" if words[1:] and not pages_named(call, first):
-            return "Nothing was changed: give the pages' names, each in quotes if it has spaces"
-        case "page replace" if is_bare and not pages_named(call, " ".join(words)):
-            return "Nothing was changed: give NAME --old TEXT --new TEXT"
-        case "page batch" if is_bare and _is_no_file(call, first):
-            return f"There is no file {first!r} here. To make its edits: kb page batch FILE"
-        case "page write" | "page append" if words[1:] not in ((), ("-",)):
-            return "Nothing was changed: give one NAME, in quotes if it has spaces, and any text with --text"
-        case "page set" if not (options["unset"] or len(words) == 3 or _takes_list(words, options["add"])):
-            return "Nothing was changed: give NAME KEY VALUE, with quotes around any that has spaces"
-        case "page mv" | "page merge" if len(words) != (2 if options["plan"] is None else 0):
-            return "Nothing was changed: give two names, or --plan FILE"
-    return None
+        return f"{self.path} {shlex.join([*kept, *added, *given])}"
+
+    def refusal(self, problem: str) -> KbError:
+        lines = [f"nothing was done. {problem}."]
+        if spelling := self._command is not self._search and self.spelling():
+            lines.append(f"Did you mean: {spelling}")
+        elif self._group and self.words:
+            lines += ["", self._ctx.get_help()]
+        else:
+            lines += [self._ctx.get_usage(), f"For more: {self.path} --help"]
+        if self.words and self.has_only_search_flags() and self._command is not self._search:
+            lines.append(f"To search instead: kb search -- {self.path[3:]} {shlex.join(self.words)}")
+        return KbError("\n".join(lines))
+
+    def _has_wrong_verb(self) -> bool:
+        """Another program's or a mistyped one, with nothing after it that reads like a question."""
+        if not (self._group and self.words):
+            return False
+        verb, *rest = self.words
+        is_slip = "." not in verb and closest(verb, list(self._group.commands))
+        if not (is_slip or verb in chain(*_SYNONYMS)):
+            return False
+        if verb in _NEVER_IN_A_QUESTION or not rest:
+            return True
+        return is_surely_id(self._call, rest[0]) or pages_named(self._call, rest[0]) > 0
+
+    def _with_flag(self, option: click.Option, word: str) -> list[str]:
+        """The option and its value, if the word can only be that."""
+        value = None
+        if isinstance(option.type, Kind):
+            value = option.type.as_value(word)
+        elif option.name == "wiki" and not self._command.arguments and is_written_as_path(self._call, word):
+            value = word if os.path.isdir(real_folder(word, self._call.caller.cwd)) else None
+        elif option.metavar in _VALUE_SHAPES and re.fullmatch(_VALUE_SHAPES[option.metavar], word):
+            value = word
+        return [option.opts[0], value] if value else []
+
+    def _is_page_file(self, word: str) -> bool:
+        return word.lower().endswith(PAGE_SUFFIXES) and ("/" in word or bool(pages_named(self._call, word)))
 
 
-def _is_sql(words: tuple[str, ...]) -> bool:
-    """`kb sql injection` and `kb sql select performance` are searches. One quoted argument is a query."""
-    first, *rest = " ".join(words).lower().replace("(", " ").split() or [""]
-    if len(words) == 1:
-        return bool(rest) or first in ("", "select", "vacuum", "reindex", "analyze", "begin")
-    return first == "select" and ("from" in rest or not "".join(rest).isalpha())
-
-
-def _is_playbook(name: str) -> bool:
-    """Or plainly a slip for one."""
-    from kb.agents.playbooks import playbook_names
-
-    return bool(get_close_matches(name.lower().removeprefix("kb-"), playbook_names(), 1, 0.9))
-
-
-def _is_log(call: Call, name: str) -> bool:
-    reader = call.open().reader()
-    return any(is_log_named(reader.config, path, name) for path in reader.log_paths())
-
-
-def _are_no_ids(words: tuple[str, ...]) -> bool:
-    return bool(words) and all(word.isalpha() and word.lower().strip("abcdef") for word in words)
-
-
-def _is_no_file(call: Call, word: str) -> bool:
-    """Nor does it look like one."""
-    is_plain = word not in ("", "-") and not {"/", "."} & set(word)
-    return is_plain and not os.path.lexists(absolute(word, call.caller.cwd))
-
-
-def _are_files(call: Call, words: tuple[str, ...]) -> bool:
-    """A mistyped file name must stay an error, since a search would exit 0 in CI."""
-    others = [absolute(word, call.caller.cwd) for word in words if not word.lower().endswith(PAGE_SUFFIXES)]
-    return any(map(os.path.isfile, others)) or all(w.lower().endswith(".json") or "/" in w for w in words)
-
-
-def _takes_list(words: tuple[str, ...], add: object) -> bool:
-    from kb.write.fields import LIST_KEYS
-
-    return len(words) > 3 and bool(add or words[1].lower() in LIST_KEYS)
-
-
-def _has_inbox(call: Call, name: str) -> bool:
-    try:
-        call.open().inbox(name)
-    except PageNotFound:
-        return False
-    return True
-
-
-def _is_note(call: Call, name: str, words: tuple[str, ...]) -> bool:
-    """`kb note taking apps` has the shape of a note, but is a search."""
-    text = " ".join(words)
-    is_one_word = text.replace("-", "").isalnum() and len(os.fsencode(text)) <= _LONGEST_WORD_BYTES
-    if len(words) > 1 or (words and not is_one_word):
-        return len(words) == 1
-    meanings = pages_named(call, name)
-    is_note = meanings == 1 and not pages_named(call, f"note {name} {text}")
-    if not words:  # only stdin can tell, so the command gets what was read
-        try:
-            text = piped_note(STDIN_SECONDS if meanings else _LOOKUP_STDIN_SECONDS)
-        except SilentStdin:
-            if is_note:
-                raise
-        call.ctx.params["words"] = name, text
-    return is_note or (not words and bool(text.strip()))
+def _is_among(flag: str, params: Sequence[click.Parameter]) -> bool:
+    name = flag.partition("=")[0] if flag.startswith("--") else flag[:2]
+    return any(name in (*param.opts, *param.secondary_opts) for param in params)

@@ -4,22 +4,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# Each command with the module under kb.cli.commands that defines it, in the order of `kb --help`.
-COMMAND_GROUPS = {
-    "Every day": {
-        "search": "lookup", "get": "lookup", "context": "lookup", "list": "lookup", "sql": "tables",
-        "note": "notes", "record": "tables", "lease": "leases", "card": "reports",
-    },
-    "Upkeep": {
-        "inbox": "notes", "harvest": "notes", "stale": "reports", "page": "page", "lint": "checks",
-    },
-    "More, each with its own --help": {
-        "init": "setup", "setup": "setup", "run": "runs", "raw": "notes", "log": "page", "usage": "reports",
-        "intake": "reports", "status": "reports", "index": "services", "watch": "services",
-        "doctor": "checks", "eval": "checks", "mcp": "services", "hook": "hooks",
-    },
+# Each command, with the module under kb.cli.commands that defines it.
+COMMANDS = {
+    "init": "setup", "setup": "setup", "search": "lookup", "get": "lookup", "context": "lookup",
+    "list": "lookup", "note": "notes", "inbox": "inbox", "harvest": "notes", "raw": "raw", "page": "page",
+    "log": "page", "record": "tables", "sql": "tables", "lease": "leases", "card": "reports",
+    "stale": "reports", "status": "reports", "usage": "reports", "intake": "reports", "lint": "checks",
+    "doctor": "checks", "eval": "checks", "run": "runs", "index": "services", "watch": "services",
+    "mcp": "services", "hook": "hooks",
 }  # fmt: skip
-COMMANDS = {name: module for group in COMMAND_GROUPS.values() for name, module in group.items()}
 
 
 class Option:
@@ -36,10 +29,11 @@ class Option:
 
 COMMON = [
     Option(
-        "--wiki", "wiki", str, None, "DIR", "Or a name. Else KB_WIKI, the nearest kb.toml or the default."
+        "--wiki", "wiki", str, None, "DIR",
+        "The wiki's folder or name. Default: KB_WIKI, else the nearest kb.toml, else the last `kb init`.",
     ),
     Option("--json", "as_json", bool, False, "", "Print one JSON object."),
-]
+]  # fmt: skip
 # As `Caller.open` takes them.
 LIMITS = [
     Option("--route", "route", list, (), "NAME", "Only what this route of kb.toml allows. Also KB_ROUTE."),
@@ -47,26 +41,28 @@ LIMITS = [
     Option("--deny", "deny", list, (), "DIR", "Never pages in this folder. Repeatable."),
     Option("--public", "public", bool, False, "", "Leave out private pages, drafts and comments."),
 ]
-_ANYWHERE = {option.flag: option for option in COMMON + LIMITS}
+SHARED = COMMON + LIMITS
+_ANYWHERE = {option.flag: option for option in SHARED}
 FILTERS = [
     Option("--type", "type", list, (), "TYPE", "Only pages of this type. Repeat for any of several."),
     Option("--tag", "tag", list, (), "TAG", "Only pages with this tag. Repeat for all of several."),
     Option("--in", "folder", list, (), "DIR", "Only pages in this folder. Repeat for any of several."),
-    Option("--where", "where", list, (), "KEY=VALUE", "By front matter; also != < > <= >=, KEY and !KEY."),
-    Option("--since", "since", str, None, "WHEN", "Only pages changed since then: 7d, or a day."),
+    Option("--where", "where", list, (), "KEY=VALUE", "Test front matter. Also != < > <= >=, KEY and !KEY."),
+    Option("--since", "since", str, None, "WHEN", "Only pages changed since then: 7d, or a date."),
     Option("--links-to", "links_to", list, (), "NAME", "Only pages that link to this one."),
 ]
+HALF_LIFE = Option("--half-life", "half_life", str, None, "PERIOD", "Favour recent pages, such as 90d.")
 DEEP = Option("--deep/--no-deep", "deep", bool, None, "", "Always or never match by meaning too.")
 OTHER_WIKIS = [
-    Option("--also", "also", list, (), "WIKI", "This wiki too, by name or folder. Repeatable."),
-    Option("--all-wikis", "all_wikis", bool, False, "", "And every wiki that `kb init` has registered."),
+    Option("--also", "also", list, (), "WIKI", "Search this wiki too, by name or folder. Repeatable."),
+    Option("--all-wikis", "all_wikis", bool, False, "", "Search every wiki that `kb init` has registered."),
 ]
 LOOKUP_OPTIONS = {
     "search": [
         Option("-n", "n", int, 5, "N", "How many hits, up to 1000. Default: 5."),
-        Option("--budget", "budget", int, None, "TOKENS", "Never more than this. Default: 4,000 bytes."),
+        Option("--budget", "budget", int, None, "TOKENS", "Print at most this much. Default: 4,000 bytes."),
         *FILTERS,
-        Option("--half-life", "half_life", str, None, "PERIOD", "Favour recent pages, such as 90d."),
+        HALF_LIFE,
         Option("--explain", "explain", bool, False, "", "Say why each hit ranks where it does."),
         DEEP,
         *OTHER_WIKIS,
@@ -79,7 +75,7 @@ LOOKUP_OPTIONS = {
     ],
 }
 HOOK_OPTIONS = [
-    Option("--reply", "reply", str, None, "FORM", "As JSON, for gemini or cursor. Default: plain text."),
+    Option("--reply", "reply", str, None, "FORM", "Answer in gemini's or cursor's JSON, not as text."),
 ]
 
 
@@ -96,12 +92,12 @@ def looks_like_option(argument: str) -> bool:
 def command_position(arguments: list[str]) -> int:
     """Where a command would stand: after the options that every command takes."""
     position = 0
-    while position < len(arguments) and (size := common_size(arguments[position])):
+    while position < len(arguments) and (size := _shared_size(arguments[position])):
         position += size
     return position
 
 
-def common_size(argument: str) -> int:
+def _shared_size(argument: str) -> int:
     """How many arguments the option that starts here has, if it is one that every command takes."""
     flag, equals, _ = argument.partition("=")
     if option := _ANYWHERE.get(flag):
@@ -115,7 +111,7 @@ def take_limits(values: "dict[str, Any]") -> "dict[str, Any]":
 
 def parse_exactly(own: list[Option], arguments: list[str]) -> "dict[str, Any] | None":
     """The options' values and the `words`, as click would bind them. None if click has to."""
-    options = {flag: each for each in COMMON + LIMITS + own for flag in each.flag.split("/")}
+    options = {flag: each for each in SHARED + own for flag in each.flag.split("/")}
     values: dict[str, Any] = {option.name: option.default for option in options.values()}
     words: list[str] = []
     rest = iter(arguments)

@@ -1,19 +1,26 @@
 """Text that is piped to a command."""
 
+import fcntl
 import os
 import select
 import sys
+import termios
 
-from kb.base.encoding import decode
 from kb.base.files import MIB, read_whole
 from kb.base.places import absolute
 from kb.errors import FailsAs, KbError
 
-STDIN_SECONDS = 10.0
+STDIN_SECONDS = 10.0  # agents' shells leave stdin open, and never write to it
 
 
-class SilentStdin(KbError):
-    """Agent harnesses leave stdin open, and never write to it."""
+def is_piped(patience: float) -> bool:
+    """Whether text comes on stdin within that many seconds. None of it is read."""
+    try:
+        if sys.stdin is None or os.isatty(0) or not select.select([0], [], [], patience)[0]:
+            return False
+        return any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
+    except OSError:  # such as /dev/null
+        return False
 
 
 def read_stdin(limit: int, *, patience: float | None = None, instead: str = "") -> bytes:
@@ -24,7 +31,7 @@ def read_stdin(limit: int, *, patience: float | None = None, instead: str = "") 
     try:
         while len(data) <= limit:
             if not select.select([0], [], [], None if data else patience)[0]:
-                raise SilentStdin(
+                raise KbError(
                     f"no text came on stdin in {patience:g} s, so nothing was changed. "
                     f"Give {instead}, or put - after the name to wait for stdin without a limit"
                 )
@@ -45,8 +52,3 @@ def read_given(file: str, cwd: str | None, limit: int) -> bytes:
     if len(data := read_stdin(limit)) > limit:
         raise KbError(f"the input is over {limit // MIB} MiB. Split it")
     return data
-
-
-def piped_note(patience: float | None) -> str:
-    """Reads enough to pass a note's limit in any encoding."""
-    return decode(read_stdin(MIB, patience=patience, instead='the text as in `kb note NAME "TEXT"`'))

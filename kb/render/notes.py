@@ -56,6 +56,10 @@ def whose(note: kb.Note) -> str:
     return one_line(", ".join(f"{label} {clip(text, 100)}" for label, text in parts.items() if text))
 
 
+def render_archived(inbox: kb.Inbox) -> str:
+    return f"Archived as {inbox.notes[0].state}: {' '.join(note.id for note in inbox.notes)}"
+
+
 def render_exchange(result: kb.Exchange) -> str:
     if result.remote is None:
         return f"Received {counted(result.received, 'note')}."

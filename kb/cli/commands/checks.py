@@ -1,19 +1,37 @@
 """`kb lint`, `kb doctor` and `kb eval`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from kb.cli.command import Call, KbCommand, complete_name
-from kb.cli.options import command_position
+from kb.base.names import PAGE_SUFFIXES
+from kb.cli.arguments import WORDS, Kind, closest, is_surely_file, words_argument
+from kb.cli.command import Call, KbCommand, KbGroup, Words
 from kb.errors import SettingsError
 from kb.render.reports import FINDINGS_PER_RULE, render_diagnosis, render_lint
 from kb.upkeep.doctor import CHECKS, chosen_checks, diagnose_unopened
 
 
+def _only_option(metavar: str, known: Callable[[], list[str]], help: str) -> Callable[[Any], Any]:
+    def as_value(word: str) -> str | None:
+        names = [closest(part, known()) or "" for part in word.split(",")]
+        return ",".join(names) if all(names) else None
+
+    return click.option("--only", multiple=True, metavar=metavar, type=Kind(as_value=as_value), help=help)
+
+
+def _rules() -> list[str]:
+    from kb.lint.rules import GROUPS, RULES
+
+    return [*GROUPS, *RULES]
+
+
 @click.command("lint", cls=KbCommand)
-@click.option("--only", multiple=True, metavar="RULE", help="Only this rule or group. Repeatable.")
-@click.option("--all", "show_all", is_flag=True, help=f"Every finding, not {FINDINGS_PER_RULE} per rule.")
+@_only_option("RULE", _rules, "Only this rule or group. Repeatable.")
+@click.option(
+    "--all", "show_all", is_flag=True, help=f"Show every finding, not {FINDINGS_PER_RULE} per rule."
+)
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
 @click.option("--update-baseline", is_flag=True, help="Accept today's findings, so that only new ones fail.")
 @click.option("--no-baseline", is_flag=True, help="Show the accepted findings too.")
@@ -29,8 +47,8 @@ def lint_command(call: Call, show_all: bool, strict: bool, no_baseline: bool, **
 
 
 @click.command("doctor", cls=KbCommand)
-@click.option("--only", multiple=True, metavar="CHECK", help=f"One of {', '.join(CHECKS)}. Repeatable.")
-def doctor_command(call: Call, only: tuple[str, ...]) -> int:
+@_only_option("CHECK", lambda: list(CHECKS), f"One of {', '.join(CHECKS)}. Repeatable.")
+def doctor_command(call: Call, only: Words) -> int:
     """Check the index, settings, redirects, pages and retrieval.
 
     Exits 1 if a check fails. Retrieval fails when top-5 on the wiki's held-out set is under 85%.
@@ -44,63 +62,54 @@ def doctor_command(call: Call, only: tuple[str, ...]) -> int:
     return 0 if diagnosis.ok else 1
 
 
-@click.command("add", cls=KbCommand)
-@click.argument("words", nargs=-1, required=True)
-@click.option(
-    "--expect",
-    multiple=True,
-    required=True,
-    metavar="NAME",
-    shell_complete=complete_name,
-    help="The page that should be found. Repeat for any of several.",
-)
-@click.option("--section", metavar="HEADING", help="The heading that holds the answer.")
-@click.option("--kind", metavar="KIND", help="A label to group scores by, such as paraphrase.")
-@click.option("--set", "file", metavar="FILE", help="Another tuning set than the wiki's own.")
-def add_command(call: Call, words: tuple[str, ...], expect: tuple[str, ...], **fields: Any) -> None:
-    """Turn a real miss into a lookup in the tuning set."""
-    from kb.render.evaluation import render_added
-
-    added = call.open().add_lookup(" ".join(words), expect, **fields)
-    call.answer(added, render_added(added))
+def _are_sets(call: Call, words: Words) -> bool:
+    """A mistyped one must stay an error, since a search would exit 0 in CI."""
+    has_file = any(is_surely_file(call, word) and not word.lower().endswith(PAGE_SUFFIXES) for word in words)
+    return has_file or all("/" in word or word.replace("-", "") in ("tuning", "heldout") for word in words)
 
 
-class _EvalCommand(KbCommand):
-    """A click group cannot take arguments of its own as well as a verb."""
-
-    def make_context(
-        self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
-    ) -> click.Context:
-        at = command_position(args)
-        if args[at : at + 1] == ["add"]:
-            return add_command.make_context(f"{info_name} add", args[:at] + args[at + 1 :], parent, **extra)
-        return super().make_context(info_name, args, parent, **extra)
-
-
-@click.command("eval", cls=_EvalCommand)
-@click.argument("words", nargs=-1, metavar="[SET]...", type=click.Path(readable=False))
-@click.option(
-    "--deep/--no-deep", default=None, help="Score with meaning always, or never. Default: as lookups do."
-)
-@click.option("--context", is_flag=True, help="Also: is the right section in 1,000 and 4,000 tokens?")
+@click.command("eval", cls=KbCommand)
+@words_argument("[SET]...", Kind("JSON files", _are_sets, completes="file"), required=False)
+@click.option("--deep/--no-deep", default=None, help="Always or never match by meaning too.")
+@click.option("--context", is_flag=True, help="Also score `kb context`, at 1,000 and 4,000 tokens.")
 @click.option("--baselines", is_flag=True, help="Also run rg and qmd on the same lookups.")
 @click.option("--save", metavar="FILE", help="Save this run's ranks.")
-@click.option("--compare", metavar="FILE", help="Wins, losses and a paired test against a saved run.")
+@click.option("--compare", metavar="FILE", help="Show wins and losses against a saved run.")
 @click.option("--trec", metavar="DIR", help="Write TREC run and qrels files there.")
-def eval_command(call: Call, words: tuple[str, ...], **options: Any) -> None:
-    """Score the wiki's lookups against sets of right answers.
+def _score(call: Call, words: Words, **options: Any) -> None:
+    """Measure how often searches find the right pages.
 
     \b
     A SET is a qmd bench fixture, or JSON such as:
       {"lookups": [{"query": "roll back a release", "expect": ["deploy"]}]}
     The defaults are evals/kb-retrieval.json and evals/kb-retrieval-heldout.json.
     A held-out set shows totals only.
-
-    \b
-    To turn a real miss into a lookup:
-      kb eval add WORDS --expect NAME
     """
     from kb.render.evaluation import render_evaluation
 
     evaluation = call.open().evaluate(words, **options)
     call.answer(evaluation, render_evaluation(evaluation), evaluation.warnings)
+
+
+eval_command = KbGroup("eval", default=_score)
+
+
+@eval_command.command("add")
+@words_argument("WORDS...", WORDS)
+@click.option(
+    "--expect",
+    multiple=True,
+    required=True,
+    metavar="NAME",
+    type=WORDS,
+    help="The page that should be found. Repeat for any of several.",
+)
+@click.option("--section", metavar="HEADING", help="The heading that holds the answer.")
+@click.option("--kind", metavar="KIND", help="A label to group scores by, such as paraphrase.")
+@click.option("--set", "file", metavar="FILE", help="Another tuning set than the wiki's own.")
+def add_command(call: Call, words: Words, expect: Words, **fields: Any) -> None:
+    """Add a search that missed its page to the tuning set."""
+    from kb.render.evaluation import render_added
+
+    added = call.open().add_lookup(" ".join(words), expect, **fields)
+    call.answer(added, render_added(added))

@@ -12,20 +12,16 @@ from kb.errors import KbError
 
 _IDLE = "8h"
 
-
-@click.group("hook", cls=KbGroup, invoke_without_command=True)
-def hook_command(call: Call) -> None:
-    """For agents' hooks, which send their JSON on stdin."""
-    call.answer({"hooks": list(hook_command.commands)}, call.ctx.get_help())
+hook_command = KbGroup("hook", "What agents' hooks run. Each reads the agent's JSON on stdin.")
 
 
 @hook_command.command("prompt", params=list(map(click_option, HOOK_OPTIONS)))
 def prompt_command(call: Call, **values: Any) -> None:
-    """Name up to three pages that the `prompt` concerns, or print nothing.
+    """Name up to three pages that the `prompt` concerns.
 
-    No page comes twice for one `session_id`. It never builds an index, and always exits 0.
+    Mostly it prints nothing. No page comes twice for one `session_id`. It never indexes, and always exits 0.
     """
-    run_prompt_hook(call.caller, values | call.common)
+    run_prompt_hook(call.caller, values | call.shared)
 
 
 @hook_command.command("card", params=list(map(click_option, HOOK_OPTIONS)))

@@ -8,9 +8,10 @@ from kb.base.clock import local_time
 from kb.base.files import write_atomic
 from kb.base.places import absolute
 from kb.base.quick_json import json_bytes
-from kb.cli.command import Call, KbCommand, click_option, page_names
+from kb.cli.arguments import WORDS, words_argument
+from kb.cli.command import Call, KbCommand, Words, click_option
 from kb.cli.lookup import run_lookup
-from kb.cli.options import DEEP, FILTERS, LOOKUP_OPTIONS, OTHER_WIKIS
+from kb.cli.options import DEEP, FILTERS, HALF_LIFE, LOOKUP_OPTIONS, OTHER_WIKIS
 from kb.errors import FailsAs
 from kb.render.context import why_empty
 
@@ -18,23 +19,24 @@ MANIFEST_VERSION = 1
 
 
 @click.command("search", cls=KbCommand, params=list(map(click_option, LOOKUP_OPTIONS["search"])))
-@page_names("WORDS...")
+@words_argument("WORDS...", WORDS)
 def search_command(call: Call, **values: Any) -> None:
-    """Answer from the best pages, or say that none does. Or: kb WORDS.
+    """Print the passages that answer a question. Same as: kb WORDS.
 
     No word is required and no character is syntax, but a "quoted phrase" is preferred whole.
+    In scripts, write `kb search -- WORDS`, which is never taken for another command.
     """
-    run_lookup(call.caller, "search", values | call.common)
+    run_lookup(call.caller, "search", values | call.shared)
 
 
 @click.command("get", cls=KbCommand, params=list(map(click_option, LOOKUP_OPTIONS["get"])))
-@page_names("NAME...")
+@words_argument("NAME", WORDS)
 def get_command(call: Call, **values: Any) -> None:
     """Open a page by name: its top lines and its outline.
 
     NAME is a path, slug, title, alias, retired name, repo folder or site domain.
     """
-    run_lookup(call.caller, "get", values | call.common)
+    run_lookup(call.caller, "get", values | call.shared)
 
 
 @click.command("list", cls=KbCommand, params=list(map(click_option, FILTERS)))
@@ -44,20 +46,19 @@ def get_command(call: Call, **values: Any) -> None:
 @click.option("--fields", multiple=True, metavar="A,B", help="Show these fields.")
 @click.option("-n", default=50, metavar="N", help="How many pages. Default: 50.")
 def list_command(call: Call, **options: Any) -> None:
-    """List pages by type, tag, folder, field, link or change."""
+    """List pages by type, tag, folder, field, link or date of change."""
     from kb.render.listing import render_listing
 
     listing = call.open().list_pages(**options)
     call.answer(listing, render_listing(listing, options["fields"]))
 
 
-@click.command("context", cls=KbCommand, params=list(map(click_option, [DEEP, *OTHER_WIKIS])))
-@click.argument("words", nargs=-1, required=True)
-@click.option("--budget", default=4000, metavar="TOKENS", help="Never more than this. Default: 4000.")
-@click.option("--half-life", metavar="PERIOD", help="Favour recent pages, such as 90d.")
+@click.command("context", cls=KbCommand, params=list(map(click_option, [HALF_LIFE, DEEP, *OTHER_WIKIS])))
+@words_argument("WORDS...", WORDS)
+@click.option("--budget", default=4000, metavar="TOKENS", help="Print at most this much. Default: 4000.")
 @click.option("--no-links", is_flag=True, help="Do not fill spare room with linked pages.")
 @click.option("--manifest", metavar="FILE", help="Record what was loaded and excluded, as JSON.")
-def context_command(call: Call, words: tuple[str, ...], manifest: str | None, **options: Any) -> None:
+def context_command(call: Call, words: Words, manifest: str | None, **options: Any) -> None:
     """Load the best sections of several pages, within a token budget."""
     wiki = call.open()
     context = wiki.context(" ".join(words), links=not options.pop("no_links"), **options)

@@ -1,5 +1,6 @@
 """`kb page` and `kb log`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -7,40 +8,46 @@ import click
 import kb
 from kb.base.encoding import decode
 from kb.base.files import MIB
-from kb.cli.command import Call, KbCommand, KbGroup, page_names, stacked
+from kb.cli.arguments import FILE, NAME, Kind, pages_named, words_argument
+from kb.cli.command import Call, KbCommand, KbGroup, Words
 from kb.cli.stdin import STDIN_SECONDS, read_given, read_stdin
 from kb.errors import KbError, PageNotFound
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.render.edits import render_edit, render_edits, render_history, render_links, render_restructuring
 from kb.render.graph import DRAWINGS
 
-Words = tuple[str, ...]
-_name = page_names("NAME")
+_name = words_argument("NAME", NAME)
 _if_hash = click.option("--if-hash", metavar="HASH", help="Only if it still has this hash, from kb get.")
 _section = click.option("--section", metavar="HEADING", help="Only this section. NAME#Heading is the same.")
-_text = click.option("--text", metavar="TEXT", help="The text, instead of stdin. - waits for stdin.")
 _force = click.option("--force", is_flag=True, help="Allow a large cut, a placeholder or a credential.")
-_apply = click.option("--apply", is_flag=True, help="Do it. Without this, only the plan is shown.")
-_plan = click.option("--plan", metavar="FILE", help="Many at once, a pair on each line. - reads stdin.")
-_force_names = click.option("--force", is_flag=True, help="Let an old name lead elsewhere. Links still hold.")
-_text_edit = stacked(_name, _section, _text, _if_hash, _force)
-_move_options = stacked(_apply, _plan, _force_names)
+_TEXT = Kind(as_value=lambda word: word if " " in word else None)
+_ABOUT = """Create, edit, move and merge pages safely, or show their links.
+
+To read a page, use `kb get`, and for its history `kb log`. To delete one, use `git rm FILE` or, to keep
+its links, `kb page merge`.
+"""
+page_command = KbGroup("page", _ABOUT)
 
 
-@click.group("page", cls=KbGroup, invoke_without_command=True)
-def page_command(call: Call) -> None:
-    """Create, edit, move and merge pages safely, or show their links."""
-    if call.as_json:
-        raise KbError(f"`kb page` needs one of: {', '.join(page_command.list_commands(call.ctx))}")
-    call.caller.say(call.ctx.get_help())
+def _text_edit(function: Callable[..., None]) -> Callable[..., None]:
+    text = click.option("--text", metavar="TEXT", type=_TEXT, help="The text, instead of stdin.")
+    dash = click.argument("dash", required=False, metavar="[-]", type=click.Choice(["-"]))
+    return click.argument("name", type=NAME)(dash(_section(text(_if_hash(_force(function))))))
+
+
+_MOVE_OPTIONS = [
+    click.Option(["--apply"], is_flag=True, help="Do it. Without this, only the plan is shown."),
+    click.Option(["--plan"], metavar="FILE", help="Many at once, a pair on each line. - reads stdin."),
+    click.Option(["--force"], is_flag=True, help="Let an old name lead elsewhere. Links still hold."),
+]
 
 
 @page_command.command("new")
 @_name
 @click.option(
-    "--type", metavar="TYPE", help="project, concept, person, decision, opinion or your own. Needed."
+    "--type", required=True, metavar="TYPE", help="project, concept, person, decision, opinion or your own."
 )
-@click.option("--title", metavar="TEXT", help="Default: from the name.")
+@click.option("--title", metavar="TEXT", help="The page's title. Default: from the name.")
 @click.option("--summary", metavar="TEXT", help="The opening sentence, which searches show.")
 @click.option("--text", metavar="TEXT", help="The body, instead of the template's headings. - reads stdin.")
 @click.option("--private", is_flag=True, help="Mark the page private.")
@@ -52,54 +59,60 @@ def new_command(call: Call, words: Words, text: str | None, **options: Any) -> N
 
 @page_command.command("write")
 @_text_edit
-def write_command(call: Call, words: Words, text: str | None, **options: Any) -> None:
+def write_command(call: Call, name: str, dash: str | None, text: str | None, **options: Any) -> None:
     """Replace a page, or one section, with the text on stdin.
 
     Text without front matter keeps the page's own. A section keeps its heading unless the text has one.
+    With - after NAME, kb waits for stdin without a limit.
     """
-    _report(call, _wiki_with(call, words[0]).write_page(words[0], _given_text(text, *words[1:]), **options))
+    _report(call, _wiki_with(call, name).write_page(name, _given_text(text, dash), **options))
 
 
 @page_command.command("append")
 @_text_edit
-def append_command(call: Call, words: Words, text: str | None, **options: Any) -> None:
+def append_command(call: Call, name: str, dash: str | None, text: str | None, **options: Any) -> None:
     """Add the text on stdin to the end of a page or section.
 
-    A missing Timeline section is made.
+    A missing Timeline section is made. With - after NAME, kb waits for stdin without a limit.
     """
-    _report(call, _wiki_with(call, words[0]).append(words[0], _given_text(text, *words[1:]), **options))
+    _report(call, _wiki_with(call, name).append(name, _given_text(text, dash), **options))
 
 
 @page_command.command("replace")
 @_name
-@click.option("--old", metavar="TEXT", help="Exactly as the page has it, once.")
-@click.option("--new", metavar="TEXT", help="What it becomes. May be empty.")
+@click.option("--old", required=True, metavar="TEXT", help="Exactly as the page has it, once.")
+@click.option("--new", required=True, metavar="TEXT", help="What it becomes. May be empty.")
 @_section
 @_if_hash
 @_force
 def replace_command(call: Call, words: Words, **options: Any) -> None:
     """Change one exact piece of a page's text."""
     name = " ".join(words)
-    _report(call, _wiki_with(call, name).replace(name, **{**options, "old": options["old"] or ""}))
+    _report(call, _wiki_with(call, name).replace(name, **options))
 
 
 @page_command.command("set")
-@page_names("NAME KEY VALUE...")
+@click.argument("name", type=NAME)
+@words_argument("KEY VALUE...", Kind("a key and its value", lambda call, words: len(words) > 1))
 @click.option("--add", is_flag=True, help="Add the values to the key's list.")
 @click.option("--unset", is_flag=True, help="Remove the key.")
 @_if_hash
 @_force
-def set_command(call: Call, words: Words, unset: bool, **options: Any) -> None:
+def set_command(call: Call, name: str, words: Words, unset: bool, **options: Any) -> None:
     """Set one front matter key. Tags, aliases, repo and url take several values."""
-    if unset and (options["add"] or len(words) != 2):
+    from kb.write.fields import LIST_KEYS
+
+    wiki, (key, *values) = _wiki_with(call, name), words
+    if unset and (options["add"] or values):
         raise KbError("--unset takes no value. Write: kb page set NAME KEY --unset")
-    name, key, *values = words
+    if not (unset or len(values) == 1 or (values and (options["add"] or key.lower() in LIST_KEYS))):
+        raise click.UsageError("Give one VALUE, in quotes if it has spaces")
     value = None if unset else values[0] if len(values) == 1 else values
-    _report(call, _wiki_with(call, name).set_field(name, key, value, **options))
+    _report(call, wiki.set_field(name, key, value, **options))
 
 
 @page_command.command("checked")
-@page_names("NAME...")
+@words_argument("NAME...", NAME)
 @_if_hash
 def checked_command(call: Call, words: Words, if_hash: str | None) -> None:
     """Record that pages are still true: set `updated:` to today."""
@@ -114,9 +127,9 @@ def checked_command(call: Call, words: Words, if_hash: str | None) -> None:
 
 
 @page_command.command("batch")
-@click.argument("words", metavar="FILE|-", callback=lambda ctx, param, file: (file,))
+@click.argument("file", metavar="FILE|-", type=FILE)
 @_force
-def batch_command(call: Call, words: Words, force: bool) -> None:
+def batch_command(call: Call, file: str, force: bool) -> None:
     """Make several edits as one commit: all of them, or none.
 
     \b
@@ -127,13 +140,12 @@ def batch_command(call: Call, words: Words, force: bool) -> None:
     """
     from kb.write.batch_file import parse_edits
 
-    done = call.open().edit(parse_edits(read_given(words[0], call.caller.cwd, MAX_PAGE_BYTES)), force=force)
+    done = call.open().edit(parse_edits(read_given(file, call.caller.cwd, MAX_PAGE_BYTES)), force=force)
     call.answer(done, render_edits(done))
 
 
-@page_command.command("mv")
-@page_names("OLD NEW", required=False)
-@_move_options
+@page_command.command("mv", params=[*_MOVE_OPTIONS])
+@click.argument("pair", nargs=2, required=False, metavar="OLD NEW", type=NAME)
 def mv_command(call: Call, **options: Any) -> None:
     """Move or rename a page, and keep every link and old name.
 
@@ -143,9 +155,8 @@ def mv_command(call: Call, **options: Any) -> None:
     _restructure(call, "mv", **options)
 
 
-@page_command.command("merge")
-@page_names("THIN INTO", required=False)
-@_move_options
+@page_command.command("merge", params=[*_MOVE_OPTIONS])
+@click.argument("pair", nargs=2, required=False, metavar="PAGE INTO", type=NAME)
 def merge_command(call: Call, **options: Any) -> None:
     """Fold a page into another, and keep its links and names."""
     _restructure(call, "merge", **options)
@@ -165,10 +176,15 @@ def links_command(call: Call, words: Words, depth: int, form: str | None) -> Non
         call.answer(found, render_links(found))
 
 
+_KNOWN_NAME = Kind(
+    "a page's name", lambda call, words: pages_named(call, " ".join(words)) > 0, completes="page"
+)
+
+
 @click.command("log", cls=KbCommand)
-@page_names("[NAME]", required=False)
+@words_argument("[NAME]", _KNOWN_NAME, required=False)
 @click.option("-n", default=10, metavar="N", help="How many changes. Default: 10.")
-@click.option("--since", metavar="WHEN", help="Only since then, and list the pages: 7d, or a day.")
+@click.option("--since", metavar="WHEN", help="Only since then, and list the pages: 7d, or a date.")
 def log_command(call: Call, words: Words, **options: Any) -> None:
     """Show the changes to a page or the wiki, and how to undo one."""
     history = call.open().history(" ".join(words) or None, **options)
@@ -202,12 +218,14 @@ def _report(call: Call, result: "kb.EditResult") -> None:
     call.answer(result, render_edit(result))
 
 
-def _restructure(call: Call, action: Any, words: Words, plan: str | None, **options: bool) -> None:
+def _restructure(call: Call, action: Any, pair: Words | None, plan: str | None, **options: bool) -> None:
     from kb.write.moves.plan_file import parse_plan
 
-    if plan is None:
-        moves = [kb.Move(action=action, old=words[0], new=words[1])]
-    else:
+    if pair and plan is None:
+        moves = [kb.Move(action=action, old=pair[0], new=pair[1])]
+    elif plan is not None and not pair:
         moves = parse_plan(read_given(plan, call.caller.cwd, MIB), action)
+    else:
+        raise click.UsageError("Give two names, or --plan FILE")
     result = call.open().restructure(moves, **options)
     call.answer(result, render_restructuring(result))

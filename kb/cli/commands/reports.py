@@ -1,8 +1,11 @@
 """`kb card`, `kb stale`, `kb intake`, `kb status` and `kb usage`."""
 
+import shlex
+
 import click
 
-from kb.cli.command import Call, KbCommand, full_option
+from kb.cli.arguments import FLAGGED_ID, words_argument
+from kb.cli.command import Call, KbCommand, Words, full_option
 from kb.errors import KbError
 from kb.render.reports import render_intake, render_stale, render_status, render_unbound
 from kb.render.usage import render_accepted, render_usage
@@ -12,7 +15,10 @@ from kb.upkeep.usage_log import is_on
 @click.command("card", cls=KbCommand)
 @click.option("--write", is_flag=True, help="Replace the card file, instead of printing the card.")
 def card_command(call: Call, write: bool) -> None:
-    """Print the short card that an agent starts a session with."""
+    """Print the short card that an agent starts a session with.
+
+    It names the active projects and pinned pages. With --public it leaves out the private ones.
+    """
     card = call.open(public=False).card(public=call.limits["public"], write=write)
     call.answer(card, f"Wrote {card.file}" if write else card.text, card.warnings)
 
@@ -22,7 +28,7 @@ def card_command(call: Call, write: bool) -> None:
 @click.option("--check-urls", is_flag=True, help="Also ask each bound site whether it is still there.")
 @full_option
 def stale_command(call: Call, unbound: bool, check_urls: bool, full: bool) -> None:
-    """List pages that their repos or the calendar have left behind.
+    """List pages whose repo has changed, or whose review is due.
 
     Those that name a file or symbol which has since been renamed or deleted come first.
     """
@@ -38,7 +44,7 @@ def stale_command(call: Call, unbound: bool, check_urls: bool, full: bool) -> No
 
 @click.command("intake", cls=KbCommand, has_limits=False)
 def intake_command(call: Call) -> int:
-    """The morning job: refresh the index, card and folder indexes."""
+    """Refresh the index, card and folder indexes. `kb setup` schedules this daily."""
     result = call.open().intake()
     call.answer(result, render_intake(result), result.warnings + result.failures)
     return 2 if result.failures else 0
@@ -46,31 +52,33 @@ def intake_command(call: Call) -> int:
 
 @click.command("status", cls=KbCommand)
 def status_command(call: Call) -> None:
-    """Show the pages, pending notes, stale pages and last intake."""
+    """Count the pages, pending notes and stale pages, and show the last intake."""
     status = call.open().status()
     call.answer(status, render_status(status))
 
 
 @click.command("usage", cls=KbCommand)
-@click.argument("words", nargs=-1, metavar="[ID]...")
-@click.option("--since", metavar="WHEN", help="Only from then on: 30d, or a day.")
+@words_argument("[--accept ID...]", FLAGGED_ID, required=False)
+@click.option("--since", metavar="WHEN", help="Only from then on: 30d, or a date.")
 @full_option
-@click.option("--accept", is_flag=True, help="Add the proposed aliases and eval lookups with these ids.")
+@click.option("--accept", is_flag=True, help="Take the proposals with these ids.")
 @click.option("--clear", is_flag=True, help="Delete this wiki's log.")
 @click.option("--on/--off", "switch", default=None, help="Whether lookups are logged, in all your wikis.")
 def usage_command(
     call: Call,
-    words: tuple[str, ...],
+    words: Words,
     since: str | None,
     full: bool,
     accept: bool,
     clear: bool,
     switch: bool | None,
 ) -> None:
-    """Show how the wiki is used, what it lacks, and what to teach it.
+    """Show which pages are read, and which searches find nothing.
 
     It reads a log of lookups that never leaves this machine.
     """
+    if words and not accept and FLAGGED_ID.fits(call, words):
+        raise KbError(f"nothing was done. Did you mean: kb usage --accept {shlex.join(words)}")
     if accept != bool(words) or (accept and (clear or switch is not None)):
         raise KbError("give --accept with the proposals' ids, and nothing else: kb usage --accept ID...")
     if accept:
@@ -83,8 +91,8 @@ def usage_command(
             switch_usage(switch)
         if clear:
             call.open().clear_usage()
-        said = ["The log is deleted."] * clear + [f"Lookups are {'' if is_on() else 'not '}logged."]
-        call.answer({"logging": is_on(), "cleared": clear}, " ".join(said))
+        said = "Lookups are logged." if is_on() else "Lookups are not logged."
+        call.answer({"logging": is_on(), "cleared": clear}, f"The log is deleted. {said}" if clear else said)
     else:
         usage = call.open().usage(since=since)
         call.answer(usage, render_usage(usage, full))

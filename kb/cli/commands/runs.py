@@ -7,13 +7,20 @@ import click
 
 from kb.agents.harnesses import AGENTS
 from kb.agents.playbooks import playbook_names
-from kb.cli.command import Call, KbCommand
+from kb.cli.arguments import PLAYBOOK
+from kb.cli.command import Call, KbCommand, Words
 from kb.render.runs import render_run
 
 
 @click.command("run", cls=KbCommand, epilog=f"The playbooks: {', '.join(playbook_names())}.")
-@click.argument("words", nargs=-1, required=True, metavar="PLAYBOOK [WORDS]...")
-@click.option("--agent", type=click.Choice(list(AGENTS)), help="Default: under [run] in your config.toml.")
+@click.argument("playbook", type=PLAYBOOK)
+@click.argument("words", nargs=-1)
+@click.option(
+    "--agent",
+    type=click.Choice(list(AGENTS)),
+    metavar="AGENT",
+    help=f"{', '.join(AGENTS)}. Default: from [run] in your config.toml.",
+)
 @click.option(
     "--edits/--no-edits", default=None, help="Let it edit pages. Default: `run.edits`, else notes only."
 )
@@ -21,7 +28,7 @@ from kb.render.runs import render_run
     "--for", "duration", metavar="TIME", help="Stop it after this long. Default: `run.time`, else 15m."
 )
 @click.option("--dry-run", is_flag=True, help="Only print the command and the prompt.")
-def run_command(call: Call, words: tuple[str, ...], **options: Any) -> int:
+def run_command(call: Call, playbook: str, words: Words, **options: Any) -> int:
     """Have your own agent follow a playbook, unattended.
 
     It shows what the agent does, then the commits and notes that it made. Exits 2 if the agent fails.
@@ -29,6 +36,6 @@ def run_command(call: Call, words: tuple[str, ...], **options: Any) -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):  # as Ctrl-C does, so that the agent is stopped too
         signal.signal(number, signal.default_int_handler)
     report = call.caller.warn if call.as_json else call.caller.say
-    run = call.open().run(words[0], " ".join(words[1:]), report=report, **options)
+    run = call.open().run(playbook, " ".join(words), report=report, **options)
     call.answer(run, render_run(run, options["dry_run"]), [run.failure] if run.failure else [])
     return 2 if run.failure else 0

@@ -19,9 +19,7 @@ _PORT = 8765
 
 @click.command("index", cls=KbCommand, has_limits=False)
 @click.option("--rebuild", is_flag=True, help="Start from nothing.")
-@click.option(
-    "--deep/--no-deep", default=None, help="Switch meaning on and embed the pages, or switch it off."
-)
+@click.option("--deep/--no-deep", default=None, help="Switch search by meaning on or off.")
 def index_command(call: Call, rebuild: bool, deep: bool | None) -> None:
     """Update and check the index by hand. Every lookup updates it too.
 
@@ -41,7 +39,7 @@ def index_command(call: Call, rebuild: bool, deep: bool | None) -> None:
 @click.option("--detach", is_flag=True, help="Start in the background, unless a watcher runs already.")
 @click.option("--idle", metavar="TIME", help="Stop after this long without a lookup, such as 30m or 8h.")
 def watch_command(call: Call, detach: bool, idle: str | None) -> None:
-    """Keep the index current, and answer lookups with everything loaded.
+    """Stay running, to keep the index current and make lookups faster.
 
     Never required: if it stops, lookups do their own work. Runs until interrupted.
     """
@@ -49,7 +47,7 @@ def watch_command(call: Call, detach: bool, idle: str | None) -> None:
     if detach:
         from kb.cli.detach import detach_watcher
 
-        pid, started = detach_watcher(wiki.config, [f"--idle={idle}"] * (idle is not None))
+        pid, started = detach_watcher(wiki.config, [] if idle is None else [f"--idle={idle}"])
         # Not on stdout, which a hook would add to an agent's context.
         said = f"{'now' if started else 'already'} watching {wiki.config.root} (process {pid})"
         call.answer({"wiki": wiki.config.root, "pid": pid, "started": started}, "", [said])
@@ -68,7 +66,9 @@ def watch_command(call: Call, detach: bool, idle: str | None) -> None:
 @click.option("--writable", is_flag=True, help="Add the tools that edit pages and keep sources.")
 @click.option("--structured", is_flag=True, help="Add each result's JSON. Many clients then drop the text.")
 @click.option("--http", is_flag=True, help="Serve on 127.0.0.1, behind a bearer token, instead of stdio.")
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {_PORT}. 0 is any.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {_PORT}. 0 is any free one."
+)
 @click.option("--token-file", metavar="FILE", help="Holds the token; made if missing. Else KB_MCP_TOKEN.")
 @click.option(
     "--allow-host",
@@ -89,7 +89,8 @@ def mcp_command(
 ) -> None:
     """Serve the wiki to agents over the Model Context Protocol.
 
-    The tools are search, get, context, list, sql, links, note, inbox, stale and card. The limits bind all.
+    The tools are search, get, context, list, sql, links, note, inbox, stale and card.
+    --route, --allow, --deny and --public bind them all.
     """
     if not http and (port is not None or token_file is not None or hosts):
         raise KbError("--port, --token-file and --allow-host go with --http. Add it, or drop them")

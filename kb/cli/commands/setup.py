@@ -1,6 +1,5 @@
 """`kb init`, and `kb setup` with its targets."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -10,74 +9,74 @@ from kb.agents.jobs import RUNS
 from kb.agents.targets import EVERYTHING
 from kb.base.config import user_settings
 from kb.base.places import named_folder
-from kb.cli.command import Call, KbCommand, KbGroup, stacked
-from kb.errors import KbError
+from kb.cli.arguments import PLAYBOOK, Kind, each, is_written_as_path
+from kb.cli.command import Call, KbCommand, KbGroup
 from kb.render.reports import render_init, render_setup
 from kb.setup import init_wiki, set_up
 
-_FOR_AGENTS = click.option("--mcp", is_flag=True, help="Also register `kb mcp` as a server.")
-_MANAGER = click.option(
-    "--with",
-    "manager",
-    type=click.Choice(["systemd", "launchd"]),
-    help="Default: launchd on macOS, else systemd.",
-)
-_RUN = stacked(
-    click.argument("playbook", metavar="|".join(RUNS)),
-    click.option(
-        "--with",
-        "manager",
-        type=click.Choice(["cron", "systemd", "launchd"]),
-        help="Default: the one that runs the intake.",
-    ),
-)
-_SHELL = click.argument("shell", required=False, type=click.Choice(["bash", "zsh", "fish"]))
+_SWITCHES = [
+    click.Option(["--apply"], is_flag=True, help="Do it. Without this, only the plan is printed."),
+    click.Option(["--remove"], is_flag=True, help="Undo it."),
+]
+_MCP = click.Option(["--mcp"], is_flag=True, help="Also register `kb mcp` as a server.")
+_FOLDER = Kind("a folder written as a path, such as ./notes", each(is_written_as_path), completes="dir")
 
-_TARGETS: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    **{name: (f"Wire the wiki into {agent.title}.", _FOR_AGENTS) for name, agent in AGENTS.items()},
-    "cron": ("Schedule intake (06:40) and harvest (Mondays, 09:00) in cron.", stacked()),
-    "systemd": ("Schedule intake and harvest as systemd user timers.", stacked()),
-    "launchd": ("Schedule intake and harvest as launchd agents (macOS).", stacked()),
-    "watch": ("Run `kb watch` as a user service.", _MANAGER),
-    "run": ("Schedule `kb run fact-check` (03:10) or `kb run ingest` (05:10).", _RUN),
-    "completion": ("Complete commands and page names in your shell.", _SHELL),
+
+def _with(managers: list[str], default: str) -> click.Option:
+    return click.Option(["--with", "manager"], type=click.Choice(managers), help=f"Default: {default}.")
+
+
+_TARGETS: dict[str, tuple[str, list[click.Parameter]]] = {
+    **{name: (f"Connect {agent.title} to the wiki.", [_MCP]) for name, agent in AGENTS.items()},
+    "cron": ("Schedule intake (06:40) and harvest (Mondays, 09:00) in cron.", []),
+    "systemd": ("Schedule intake and harvest as systemd user timers.", []),
+    "launchd": ("Schedule intake and harvest as launchd agents (macOS).", []),
+    "watch": (
+        "Run `kb watch` as a user service.",
+        [_with(["systemd", "launchd"], "launchd on macOS, else systemd")],
+    ),
+    "run": (
+        "Schedule `kb run fact-check` (03:10) or `kb run ingest` (05:10).",
+        [
+            click.Argument(["playbook"], metavar="|".join(RUNS), type=PLAYBOOK),
+            _with(["cron", "systemd", "launchd"], "the one that runs the intake"),
+        ],
+    ),
+    "completion": (
+        "Complete commands and page names in your shell.",
+        [click.Argument(["shell"], required=False, type=click.Choice(["bash", "zsh", "fish"]))],
+    ),
 }
 
 
 @click.command("init", cls=KbCommand, has_limits=False)
-@click.argument("words", nargs=-1, metavar="[DIR]", type=click.Path(readable=False))
+@click.argument("folder", metavar="[DIR]", type=_FOLDER, required=False)
 @click.option("--keep-default", is_flag=True, help="Do not make this wiki the default.")
 @click.option("--dry-run", is_flag=True, help="Only print what would be done.")
 @click.option("--name", metavar="NAME", help="Its short name, for --wiki and --also. Default: the folder's.")
-def init_command(call: Call, words: tuple[str, ...], keep_default: bool, **options: Any) -> None:
-    """Adopt a folder or start a small wiki, and make it the default.
+def init_command(call: Call, folder: str | None, keep_default: bool, **options: Any) -> None:
+    """Make a folder your default wiki, or start a new one.
 
     Write DIR as a path, such as ./notes or ~/notes: `kb init scripts` is a search.
     """
-    result = init_wiki(words[0] if words else call.wiki, make_default=not keep_default, **options)
+    result = init_wiki(call.wiki if folder is None else folder, make_default=not keep_default, **options)
     call.answer(result, render_init(result, options["dry_run"]))
 
 
-_SWITCHES = stacked(
-    click.option("--apply", is_flag=True, help="Do it. Without this, only the plan is printed."),
-    click.option("--remove", is_flag=True, help="Undo it."),
-)
+@click.command("setup", cls=KbCommand, params=[_MCP, *_SWITCHES])
+def _everything(call: Call, **options: Any) -> None:
+    """Connect your agents to the wiki, and schedule its upkeep.
 
-
-@click.group("setup", cls=KbGroup, invoke_without_command=True)
-@_FOR_AGENTS
-@_SWITCHES
-def setup_command(call: Call, **options: Any) -> None:
-    """Wire kb into your agents and a scheduler.
-
-    Without a target, it finds those that you have. It prints a plan: --apply does it, and --remove undoes it.
-    The limits bind the card, the hints and the MCP server, and go into the agent's instructions.
+    Alone, it finds the agents and the scheduler that you have, and prints a plan. Limits such as --public
+    or --deny DIR bind the card, the hints and the MCP server, and go into the agent's instructions.
     """
     targets = {"targets": {name: summary for name, (summary, _) in _TARGETS.items()}}
     if not (
         any(options.values()) or call.wiki or named_folder(None, None) or user_settings()["default_wiki"]
     ):
-        call.answer(targets, call.ctx.get_help(), ["there is no wiki yet. Start with: kb init DIR"])
+        call.answer(
+            targets, setup_command.get_help(call.ctx), ["there is no wiki yet. Start with: kb init DIR"]
+        )
     else:
         _run(call, EVERYTHING, targets, **options)
 
@@ -87,15 +86,14 @@ def _run(call: Call, target: str, more: dict[str, Any], apply: bool, remove: boo
     call.answer(report.to_dict() | more, render_setup(report, remove))
 
 
-def _add_target(name: str, summary: str, own_options: Callable[[Any], Any]) -> None:
-    @setup_command.command(name, help=summary, short_help=summary, has_limits=name in AGENTS)
-    @own_options
-    @_SWITCHES
+def _target(name: str, summary: str, params: list[click.Parameter]) -> KbCommand:
     def run(call: Call, **options: Any) -> None:
-        if call.ctx.parent and any(call.ctx.parent.params.values()):
-            raise KbError(f"nothing was done. Put the options after the target: kb setup {name} --apply")
         _run(call, name, {}, **options)
 
+    params = [*params, *_SWITCHES]
+    return KbCommand(name, callback=run, params=params, help=summary, has_limits=name in AGENTS)
 
-for _name, (_summary, _own) in _TARGETS.items():
-    _add_target(_name, _summary, _own)
+
+setup_command = KbGroup(
+    "setup", default=_everything, commands=[_target(name, *about) for name, about in _TARGETS.items()]
+)

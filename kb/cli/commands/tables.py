@@ -4,30 +4,34 @@ import click
 
 from kb.base.encoding import decode
 from kb.base.phrases import capped
-from kb.cli.command import Call, KbCommand, KbGroup, full_option
+from kb.cli.arguments import Kind, words_argument
+from kb.cli.command import Call, KbCommand, KbGroup, Words, force_option, full_option
 from kb.cli.stdin import read_stdin
 from kb.errors import KbError
 from kb.render.tables import render_added_record, render_rows
+from kb.search.resolve import is_log_named
 from kb.tables.sql import DEFAULT_ROWS, MAX_QUERY_BYTES, MAX_ROWS
 
 _PROBLEMS_SHOWN = 3
 
+record_command = KbGroup("record", "Add a line to a JSONL or CSV log that kb.toml names.")
 
-@click.group("record", cls=KbGroup, invoke_without_command=True)
-def record_command(call: Call) -> None:
-    """Add a line to a JSONL or CSV log that kb.toml names."""
-    call.answer({"commands": list(record_command.commands)}, call.ctx.get_help())
+
+def _is_log(call: Call, words: Words) -> bool:
+    reader = call.open().reader()
+    return any(is_log_named(reader.config, path, " ".join(words)) for path in reader.log_paths())
 
 
 @record_command.command("add")
-@click.argument("words", nargs=-1, required=True, metavar="LOG")
+@words_argument("LOG", Kind("a log's name, and fields after --set", _is_log, lambda call, word: "=" in word))
 @click.option("--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A field. Repeat for each.")
-@click.option("--new", is_flag=True, help="Start the log, under a glob of `records` in kb.toml.")
-@click.option("--force", is_flag=True, help="Go on even where a text seems to hold a credential.")
-def add_command(call: Call, words: tuple[str, ...], pairs: tuple[str, ...], new: bool, force: bool) -> None:
+@click.option("--new", is_flag=True, help="Start the log, where `records` in kb.toml allows one.")
+@force_option
+def add_command(call: Call, words: Words, pairs: Words, new: bool, force: bool) -> None:
     """Append one record, with an id and today's date. It is not committed.
 
-    LOG is a file's stem. With --set id=ID, the record takes the place of the earlier one with that id.
+    LOG is a file's name, without its suffix. With --set id=ID, the record takes the place of the earlier
+    one with that id.
     """
     if any("=" in word for word in words):
         raise KbError("nothing was added. Put --set before each field: kb record add LOG --set KEY=VALUE")
@@ -40,14 +44,22 @@ def add_command(call: Call, words: tuple[str, ...], pairs: tuple[str, ...], new:
     call.answer(added, render_added_record(added), added.warnings)
 
 
+def _is_query(call: Call, words: Words) -> bool:
+    """`kb sql injection` and `kb sql select performance` are searches. One quoted argument is a query."""
+    first, *rest = " ".join(words).lower().replace("(", " ").split() or [""]
+    if len(words) == 1:
+        return bool(rest) or first in ("", "-", "select", "vacuum", "reindex", "analyze", "begin")
+    return first == "select" and ("from" in rest or not "".join(rest).isalpha())
+
+
 @click.command("sql", cls=KbCommand)
-@click.argument("words", nargs=-1, metavar="QUERY|-")
+@words_argument("QUERY|-", Kind("a query in quotes", _is_query), required=False)
 @click.option("--schema", is_flag=True, help="Show the tables and their columns.")
 @click.option(
     "-n", default=DEFAULT_ROWS, metavar="N", help=f"Most rows, up to {MAX_ROWS}. Default: {DEFAULT_ROWS}."
 )
 @full_option
-def sql_command(call: Call, words: tuple[str, ...], schema: bool, n: int, full: bool) -> None:
+def sql_command(call: Call, words: Words, schema: bool, n: int, full: bool) -> None:
     """Run a read-only SQLite query over pages, notes and logs.
 
     The tables are pages, fields, links, notes, each log by its stem, and those of SQLite files in kb.toml.

@@ -1,0 +1,99 @@
+"""`kb inbox`."""
+
+import os
+
+import click
+
+from kb.base.quick_json import to_json
+from kb.cli.arguments import FILE, ID, NAME, Kind, words_argument
+from kb.cli.command import Call, KbCommand, KbGroup, Words, force_option, full_option
+from kb.cli.stdin import read_given
+from kb.errors import PageNotFound
+from kb.render.notes import render_archived, render_exchange, render_inbox
+
+_ABOUT = """List the notes that wait for review.
+
+To write notes into their pages, use `kb harvest`. Four characters of an id are enough.
+"""
+
+
+def _has_inbox(call: Call, words: Words) -> bool:
+    """Unfiled notes wait under a name that no page has."""
+    try:
+        call.open().inbox(" ".join(words))
+    except PageNotFound:
+        return False
+    return True
+
+
+@click.command("list", cls=KbCommand)
+@words_argument("[NAME]", Kind("a page's name", _has_inbox, completes="page"), required=False)
+@click.option("--all", "archived", is_flag=True, help="Also the notes that are done or dropped.")
+@full_option
+def list_command(call: Call, words: Words, archived: bool, full: bool) -> None:
+    """List the pending notes, or one page's in full. The default."""
+    inbox = call.open().inbox(" ".join(words) if words else None, all=archived)
+    damage = [f"cannot read the note {e.file}: {e.reason}. Mend it, or move it away" for e in inbox.damaged]
+    call.answer(inbox, render_inbox(inbox, full or bool(words), archived), damage)
+
+
+inbox_command = KbGroup("inbox", _ABOUT, list_command)
+
+
+@inbox_command.command("done")
+@words_argument("ID...", ID)
+def done_command(call: Call, words: Words) -> None:
+    """Archive notes that have been dealt with."""
+    inbox = call.open().mark_done(words)
+    call.answer(inbox, render_archived(inbox))
+
+
+@inbox_command.command("drop")
+@words_argument("ID...", ID)
+def drop_command(call: Call, words: Words) -> None:
+    """Archive notes that are wrong or not wanted."""
+    inbox = call.open().drop_notes(words)
+    call.answer(inbox, render_archived(inbox))
+
+
+@inbox_command.command("assign")
+@click.argument("id", type=ID)
+@words_argument("NAME", NAME)
+def assign_command(call: Call, id: str, words: Words) -> None:
+    """File a note under a page, and make it pending."""
+    note = call.open().assign_note(id, " ".join(words))
+    call.answer({"notes": [note], "damaged": []}, f"Filed {note.id} under {note.path}.")
+
+
+@inbox_command.command("sync")
+@click.option("--remote", metavar="URL", help="The git remote. Default: KB_SYNC_REMOTE, or your setting.")
+@force_option
+def sync_command(call: Call, remote: str | None, force: bool) -> None:
+    """Exchange notes and their states with a git remote."""
+    from kb.notes.sync import left_out
+
+    result = call.open().sync_notes(remote, force=force)
+    call.answer(result, render_exchange(result), left_out(result))
+
+
+@inbox_command.command("export")
+@force_option
+def export_command(call: Call, force: bool) -> None:
+    """Print every note as JSON: kb inbox export > FILE."""
+    from kb.notes.sync import left_out
+
+    export = call.open().export_notes(force=force)
+    call.answer(export, to_json(export), left_out(export))
+
+
+@inbox_command.command("import")
+@click.argument("file", metavar="FILE|-", type=FILE)
+@click.option("--force", is_flag=True, help="Even if they are another wiki's notes.")
+def import_command(call: Call, file: str, force: bool) -> None:
+    """Take in the notes of an export."""
+    from kb.notes.exchange import MAX_TOTAL_BYTES
+    from kb.notes.sync import left_out
+
+    wiki, origin = call.open(), "stdin" if file == "-" else os.path.basename(file)
+    result = wiki.import_notes(read_given(file, call.caller.cwd, MAX_TOTAL_BYTES), origin, force=force)
+    call.answer(result, render_exchange(result), left_out(result))
