@@ -102,7 +102,7 @@ def _is_playbook(call: Call, word: str) -> bool:
 NAME = Kind(is_page=True, completes="page")
 WORDS = Kind(completes="page")
 ID = Kind("ids", lambda call, words: any(map(_may_be_id, words)), is_surely_id)
-FLAGGED_ID = Kind("ids", each(is_surely_id), is_surely_id)
+FLAGGED_ID = Kind("ids, after its flag", each(is_surely_id), is_surely_id)
 FILE = Kind("a file", each(_may_be_file), is_surely_file, completes="file")
 PLAYBOOK = Kind("a playbook's name", each(_is_playbook))
 

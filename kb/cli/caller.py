@@ -69,7 +69,8 @@ class Caller:
         if self._shows_progress:
             if done == total or now - self._progress_at > 0.1:
                 self._progress_at = now
-                self._write(self._err, b"\r\x1b[K" + f"kb: {task} {done}/{total}".encode() * (done < total))
+                counter = f"kb: {task} {done}/{total}" if done < total else ""
+                self._write(self._err, f"\r\x1b[K{counter}".encode())
         elif (
             now - self._began.setdefault(task, now) > _LONG_SECONDS
             and task in _RESUMABLE

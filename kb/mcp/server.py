@@ -5,13 +5,11 @@ from typing import Any
 import anyio
 import anyio.to_thread
 import orjson
-from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
 from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from kb.base.encoding import well_formed
-from kb.base.phrases import clip
 from kb.base.quick_json import to_json
 from kb.base.terminal import safe
 from kb.base.version import __version__
@@ -34,7 +32,7 @@ def build_server(
     one_at_a_time = anyio.CapacityLimiter(1)
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool, structured) for tool in tools.values()])
+        return types.ListToolsResult(tools=[tool.described(structured) for tool in tools.values()])
 
     async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in tools:
@@ -60,48 +58,17 @@ def serve_stdio(server: Server[Any]) -> None:
     anyio.run(serve)
 
 
-def _described(tool: Tool, structured: bool) -> types.Tool:
-    hints = types.ToolAnnotations(read_only_hint=tool.effect == "reads", open_world_hint=False)
-    if tool.effect != "reads":
-        hints.destructive_hint = tool.effect == "changes"
-    return types.Tool(
-        name=tool.name,
-        description=tool.about,
-        input_schema=tool.schema,
-        output_schema=tool.output_schema if structured else None,
-        annotations=hints,
-    )
-
-
 def _answer(wiki: Wiki, tool: Tool, given: dict[str, Any]) -> tuple[str, dict[str, Any], bool]:
     """What the command prints, as text and under --json, and whether it failed."""
     try:
-        arguments = _checked(tool, given)
-        result = tool.call(wiki, **arguments)
-        return tool.render(result, arguments), result.to_dict(), False
+        result, text = tool.function(wiki, **tool.checked(given))
+        return text, result.to_dict(), False
     except KbError as error:
         failure = error
     except OSError as error:  # without the file's name, which may be a hidden page's
         failure = KbError(f"input or output: {error.strerror}. Try `kb doctor`")
-    remark = "\n(No tool has --force. If it is needed, ask the user.)" * ("--force" in str(failure))
+    remark = "\n(No tool has --force. If it is needed, ask the user.)" if "--force" in str(failure) else ""
     return f"{failure}{remark}", {"error": str(failure), **failure.details()}, True
-
-
-def _checked(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
-    """Models send null for "not given", 5.0 for 5 and one text for a list of one. All else must fit."""
-    arguments = {}
-    for name, value in given.items():
-        kind = tool.arguments.get(name, {}).get("type")
-        if kind == "array" and isinstance(value, str | int | float):
-            value = [value if isinstance(value, str) else to_json(value)]
-        elif kind == "integer" and isinstance(value, float) and value.is_integer():
-            value = int(value)
-        if value is not None:
-            arguments[name] = value
-    for error in Draft202012Validator(tool.schema).iter_errors(arguments):
-        where = f"`{error.path[0]}`: " if error.path else ""
-        raise KbError(f"{where}{clip(error.message, 200)}. {tool.name} takes: {', '.join(tool.arguments)}")
-    return arguments
 
 
 def _result(text: str, value: dict[str, Any] | None, is_error: bool) -> types.CallToolResult:

@@ -1,150 +1,162 @@
-"""The tools: each is one method of Wiki, so the server's limits bind it and the CLI agrees with it."""
+"""The tools: each is one method of Wiki, so the server's limits bind it and the CLI agrees with it.
 
-from __future__ import annotations
+Every agent pays for their descriptions at the start of every conversation.
+"""
+
+from typing import Annotated, Literal
 
 import kb
-from kb.mcp.tool import Tool, field, texts
+from kb.mcp.tool import Answer, Name, Texts, Tool, about
 from kb.notes.stored import KINDS
-from kb.render.context import why_empty
 from kb.render.edits import render_links
-from kb.render.listing import render_listing
-from kb.render.lookups import render_excerpt
+from kb.render.lookups import render_excerpt, why_empty
 from kb.render.notes import render_inbox, render_queued
 from kb.render.reports import render_stale, render_unbound
-from kb.render.tables import render_rows
+from kb.render.tables import render_listing, render_rows
 from kb.search.layout import render_hits
 from kb.wiki import Wiki
 
+Kind = Literal[KINDS]  # type: ignore[valid-type]
+Types = Annotated[Texts, about("Any of these types")]
+Tags = Annotated[Texts, about("All of these tags")]
+Folders = Annotated[Texts, about("Any of these folders")]
+Where = Annotated[Texts, about("Front matter: KEY=VALUE, != < >, or KEY")]
+Since = Annotated[str | None, about("Changed since 7d, or a day")]
+LinksTo = Annotated[Texts, about("Linking to these pages")]
+Public = Annotated[bool, about("Leave out private pages")]
+HalfLife = Annotated[str | None, about("Favour recent pages, such as 90d")]
+Deep = Annotated[bool | None, about("Force or forbid matching by meaning")]
+Full = Annotated[bool, about("More than a screenful")]
 
-def _inbox(wiki: Wiki, name: str | None = None, all: bool = False, full: bool = False) -> kb.Inbox:
-    return wiki.inbox(name, all=all)
+
+def search(
+    wiki: Wiki,
+    query: str,
+    n: Annotated[int, about("How many hits")] = 5,
+    budget: Annotated[int | None, about("Tokens; else 4,000 bytes")] = None,
+    type: Types = (),
+    tag: Tags = (),
+    folder: Folders = (),
+    where: Where = (),
+    since: Since = None,
+    links_to: LinksTo = (),
+    public: Public = False,
+    half_life: HalfLife = None,
+    explain: Annotated[bool, about("Say why each hit ranks there")] = False,
+    deep: Deep = None,
+) -> Answer[kb.SearchResult]:
+    """Find the passages that answer, or learn that the wiki probably has none."""
+    found = wiki.search(
+        query, n, budget=budget, type=type, tag=tag, folder=folder, where=where, since=since,
+        links_to=links_to, public=public, half_life=half_life, explain=explain, deep=deep,
+    )  # fmt: skip
+    return found, render_hits(found)
 
 
-def _sql(wiki: Wiki, query: str | None = None, n: int = 100) -> kb.Rows:
-    return wiki.sql(query, n=n)
+def get(
+    wiki: Wiki,
+    name: Name,
+    section: Annotated[str | None, about("Only this heading")] = None,
+    lines: Annotated[int | None, about("How many; 50 by default")] = None,
+    start: Annotated[int | None, about("The first line (--from)")] = None,
+    full: Annotated[bool, about("The whole page")] = False,
+) -> Answer[kb.Excerpt]:
+    """Open a page by name: its top lines or one section, with its outline and pending notes."""
+    excerpt = wiki.get(name, section=section, lines=lines, start=start, full=full)
+    return excerpt, render_excerpt(excerpt)
 
 
-def _stale(wiki: Wiki, unbound: bool = False, full: bool = False) -> kb.StaleReport | kb.UnboundReport:
-    return wiki.unbound() if unbound else wiki.stale()
+def context(
+    wiki: Wiki,
+    query: str,
+    budget: Annotated[int, about("Tokens")] = 4000,
+    half_life: HalfLife = None,
+    links: Annotated[bool, about("Fill spare room with linked pages")] = True,
+    deep: Deep = None,
+) -> Answer[kb.Context]:
+    """Load the best sections of several pages, within a token budget."""
+    loaded = wiki.context(query, budget=budget, half_life=half_life, links=links, deep=deep)
+    return loaded, why_empty(loaded) or loaded.text
 
 
-_FULL = field("boolean", "More than a screenful")
-NAME = field("string", "Path, slug, title or alias")
-_DEEP = field("boolean", "Force or forbid matching by meaning")
-_DEPTH = field("integer", default=1)
-_ALL = field("boolean", "Also done and dropped ones")
-_UNBOUND = field("boolean", "Instead, project pages with no repo or site")
-_PUBLIC = field("boolean", "Leave out private pages")
-_HALF_LIFE = field("string", "Favour recent pages, such as 90d")
-_FILTERS = {
-    "type": texts("Any of these types"),
-    "tag": texts("All of these tags"),
-    "folder": texts("Any of these folders"),
-    "where": texts("Front matter: KEY=VALUE, != < >, or KEY"),
-    "since": field("string", "Changed since 7d, or a day"),
-    "links_to": texts("Linking to these pages"),
-    "public": _PUBLIC,
-}
+def list_(
+    wiki: Wiki,
+    type: Types = (),
+    tag: Tags = (),
+    folder: Folders = (),
+    where: Where = (),
+    since: Since = None,
+    links_to: LinksTo = (),
+    public: Public = False,
+    sort: Annotated[Texts, about("Fields, such as -updated")] = (),
+    fields: Annotated[Texts, about("Those to show")] = (),
+    n: int = 50,
+) -> Answer[kb.Listing]:
+    """List pages by their fields."""
+    listing = wiki.list_pages(
+        type=type, tag=tag, folder=folder, where=where, since=since, links_to=links_to, public=public,
+        sort=sort, fields=fields, n=n,
+    )  # fmt: skip
+    return listing, render_listing(listing, fields)
 
-# Every agent pays for these words at the start of every conversation.
+
+def sql(
+    wiki: Wiki, query: Annotated[str | None, about("Omit it for the tables")] = None, n: int = 100
+) -> Answer[kb.Rows]:
+    """Run a read-only SQLite query over pages, fields, links, notes and logs."""
+    result = wiki.sql(query, n=n)
+    return result, "\n".join([render_rows(result, full=False), *result.problems[:3]])
+
+
+def links(wiki: Wiki, name: Name, depth: int = 1) -> Answer[kb.PageLinks]:
+    """List a page's links, backlinks and dead links."""
+    found = wiki.links(name, depth=depth)
+    return found, render_links(found)
+
+
+def note(
+    wiki: Wiki,
+    name: Name,
+    text: str,
+    source: Annotated[str | None, about("A commit, a URL, or who said it")] = None,
+    kind: Kind = "fact",
+) -> Answer[kb.QueuedNote]:
+    """Queue something you learned about a page, for its owner to review. Never edits the page."""
+    queued = wiki.note(name, text, source=source, kind=kind)
+    return queued, render_queued(queued, None)
+
+
+def inbox(
+    wiki: Wiki,
+    name: Name | None = None,
+    all: Annotated[bool, about("Also done and dropped ones")] = False,
+    full: Full = False,
+) -> Answer[kb.Inbox]:
+    """List pending, unreviewed notes, or one page's."""
+    found = wiki.inbox(name, all=all)
+    return found, render_inbox(found, full or name is not None, all)
+
+
+def stale(
+    wiki: Wiki,
+    unbound: Annotated[bool, about("Instead, project pages with no repo or site")] = False,
+    full: Full = False,
+) -> Answer[kb.StaleReport | kb.UnboundReport]:
+    """List pages that their repos or the calendar have left behind."""
+    if unbound:
+        found = wiki.unbound()
+        return found, render_unbound(found, full)
+    report = wiki.stale()
+    return report, render_stale(report, full)
+
+
+def card(wiki: Wiki, public: Public = False) -> Answer[kb.Card]:
+    """A short overview of the active projects and pinned pages."""
+    made = wiki.card(public=public)
+    return made, made.text
+
+
 TOOLS = (
-    Tool(
-        "search",
-        Wiki.search,
-        lambda found, _: render_hits(found),
-        "Find the passages that answer, or learn that the wiki probably has none.",
-        query=field("string"),
-        n=field("integer", "How many hits", default=5),
-        budget=field("integer", "Tokens; else 4,000 bytes"),
-        **_FILTERS,
-        half_life=_HALF_LIFE,
-        explain=field("boolean", "Say why each hit ranks there"),
-        deep=_DEEP,
-    ),
-    Tool(
-        "get",
-        Wiki.get,
-        lambda excerpt, _: render_excerpt(excerpt),
-        "Open a page by name: its top lines or one section, with its outline and pending notes.",
-        name=NAME,
-        section=field("string", "Only this heading"),
-        lines=field("integer", "How many; 50 by default"),
-        start=field("integer", "The first line (--from)"),
-        full=field("boolean", "The whole page"),
-    ),
-    Tool(
-        "context",
-        Wiki.context,
-        lambda context, _: why_empty(context) or context.text,
-        "Load the best sections of several pages, within a token budget.",
-        query=field("string"),
-        budget=field("integer", "Tokens", default=4000),
-        half_life=_HALF_LIFE,
-        links=field("boolean", "Fill spare room with linked pages", default=True),
-        deep=_DEEP,
-    ),
-    Tool(
-        "list",
-        Wiki.list_pages,
-        lambda listing, given: render_listing(listing, given.get("fields", ())),
-        "List pages by their fields.",
-        **_FILTERS,
-        sort=texts("Fields, such as -updated"),
-        fields=texts("Those to show"),
-        n=field("integer", default=50),
-    ),
-    Tool(
-        "sql",
-        _sql,
-        lambda result, _: "\n".join([render_rows(result, full=False), *result.problems[:3]]),
-        "Run a read-only SQLite query over pages, fields, links, notes and logs.",
-        query=field("string", "Omit it for the tables"),
-        n=field("integer", default=100),
-    ),
-    Tool(
-        "links",
-        Wiki.links,
-        lambda found, _: render_links(found),
-        "List a page's links, backlinks and dead links.",
-        name=NAME,
-        depth=_DEPTH,
-    ),
-    Tool(
-        "note",
-        Wiki.note,
-        lambda note, _: render_queued(note, None),
-        "Queue something you learned about a page, for its owner to review. Never edits the page.",
-        name=NAME,
-        text=field("string"),
-        source=field("string", "A commit, a URL, or who said it"),
-        kind=field("string", enum=list(KINDS), default="fact"),
-    ).that("adds"),
-    Tool(
-        "inbox",
-        _inbox,
-        lambda inbox, given: render_inbox(
-            inbox, given.get("full") or "name" in given, given.get("all", False)
-        ),
-        "List pending, unreviewed notes, or one page's.",
-        name=NAME,
-        all=_ALL,
-        full=_FULL,
-    ),
-    Tool(
-        "stale",
-        _stale,
-        lambda report, given: (render_unbound if given.get("unbound") else render_stale)(
-            report, given.get("full", False)
-        ),
-        "List pages that their repos or the calendar have left behind.",
-        unbound=_UNBOUND,
-        full=_FULL,
-    ),
-    Tool(
-        "card",
-        Wiki.card,
-        lambda card, _: card.text,
-        "A short overview of the active projects and pinned pages.",
-        public=_PUBLIC,
-    ),
-)
+    Tool(search), Tool(get), Tool(context), Tool(list_), Tool(sql), Tool(links), Tool(note, "adds"),
+    Tool(inbox), Tool(stale), Tool(card),
+)  # fmt: skip

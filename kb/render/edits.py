@@ -30,7 +30,7 @@ def render_edits(batch: kb.EditBatch) -> str:
         lines.append(f"{done} {edit.path} (hash {edit.hash}).")
     lines[-1] += commit_note(batch.commit)
     for edit in batch.edits:
-        about = f" on {edit.path}" * (len(batch.edits) > 1)
+        about = f" on {edit.path}" if len(batch.edits) > 1 else ""
         lines += [f"Note{about}: {warning}" for warning in edit.warnings]
     return rows(lines)
 
@@ -53,8 +53,7 @@ def render_restructuring(result: kb.Restructuring) -> str:
 
 def render_history(history: kb.History) -> str:
     if history.pages is not None:
-        pages = capped([f"  {path}" for path in history.pages], _LINKS_SHOWN)
-        changed = rows([f"Pages changed ({len(history.pages)}){':' * bool(pages)}", *pages])
+        changed = rows(_counted_list("Pages changed", [f"  {path}" for path in history.pages]))
         return f"{changed}\n\n{_commits(history)}" if history.changes else changed
     return _commits(history)
 
@@ -68,20 +67,20 @@ def _commits(history: kb.History) -> str:
         f"{row.id}  {row.date}  {clip(row.subject, 120)}  ({'kb' if row.by_kb else row.author})"
         for row in history.changes
     ]
-    lines += [f"Older changes: -n {min(len(lines) * 3, 1000)}"] * history.truncated
+    if history.truncated:
+        lines.append(f"Older changes: -n {min(len(lines) * 3, 1000)}")
     return rows([*lines, f"Undo one: {history.changes[0].undo.rpartition(' ')[0]} ID"])
 
 
 def render_links(found: kb.PageLinks) -> str:
-    groups = {
-        "Links": list(map(_linked, found.links)),
-        "Backlinks": list(map(_linked, found.backlinks)),
-        "Unresolved": [f"  {link.target}  ({link.path}:{link.line})" for link in found.unresolved],
-    }
-    lines = [found.path]
-    for title, entries in groups.items():
-        lines += [f"{title} ({len(entries)}){':' if entries else ''}", *capped(entries, _LINKS_SHOWN)]
-    return rows(lines)
+    links = _counted_list("Links", list(map(_linked, found.links)))
+    backlinks = _counted_list("Backlinks", list(map(_linked, found.backlinks)))
+    unresolved = [f"  {link.target}  ({link.path}:{link.line})" for link in found.unresolved]
+    return rows([found.path, *links, *backlinks, *_counted_list("Unresolved", unresolved)])
+
+
+def _counted_list(title: str, entries: list[str]) -> list[str]:
+    return [f"{title} ({len(entries)}){':' if entries else ''}", *capped(entries, _LINKS_SHOWN)]
 
 
 def _linked(page: kb.LinkedPage) -> str:

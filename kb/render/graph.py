@@ -27,7 +27,8 @@ def _mermaid(found: kb.PageLinks) -> str:
     labels, edges = _numbered(found)
     lines = [f'p{number}["{escaped(label)}"]' for number, label in enumerate(labels)]
     lines += [f"p{source} --> p{target}" for source, target in edges[:_MERMAID_EDGES]]
-    lines += [f"%% and {len(edges) - _MERMAID_EDGES} more links"] * (len(edges) > _MERMAID_EDGES)
+    if len(edges) > _MERMAID_EDGES:
+        lines.append(f"%% and {len(edges) - _MERMAID_EDGES} more links")
     return "\n  ".join(["flowchart LR", *lines, "style p0 stroke-width:3px"])
 
 

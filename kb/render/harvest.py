@@ -37,8 +37,10 @@ def render_harvested(result: kb.Harvested) -> str:
 
     lines = listed([f"Wrote {note.id} into {note.path}." for note in result.applied])
     lines += [f"{note.id} was already done." for note in result.already_done]
-    lines += [f"Committed as {result.commit.id}."] * (result.commit.state == "committed")
-    lines += ["Not committed: git ignores these pages."] * (result.commit.state == "ignored")
+    if result.commit.state == "committed":
+        lines.append(f"Committed as {result.commit.id}.")
+    elif result.commit.state == "ignored":
+        lines.append("Not committed: git ignores these pages.")
     lines += map("Not committed: {} also holds other changes. Commit it yourself.".format, result.uncommitted)
     lines += listed([f"Left pending: {note.id} ({note.reason})." for note in result.skipped])
     return rows(lines + listed([f"Note: {warning}" for warning in result.warnings]))

@@ -1,9 +1,13 @@
-"""Hints and opened pages as text."""
+"""Hints, opened pages and contexts as text."""
 
 from kb.base.phrases import clip, lease_terms, shell_word
 from kb.base.terminal import DIM, YELLOW, Styled, one_line, safe, style
 from kb.results import DRIFT_MARK, Excerpt, Hints
 from kb.search.layout import TITLE_BYTES, headline, note_facts, passage_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb import Context
 
 _OUTLINE_ENTRIES = 40
 _NOTES_SHOWN = 5
@@ -15,7 +19,9 @@ _HOW_FOUND = {"redirect": "redirected from", "repo": "found by its repo", "site"
 def render_hints(found: Hints) -> str:
     lines = []
     for hint in found.hints:
-        marks = ", ".join(["private"] * hint.private + ["outdated"] * hint.outdated)
+        marks = ", ".join(
+            mark for mark, has in (("private", hint.private), ("outdated", hint.outdated)) if has
+        )
         summary = f": {clip(hint.summary, _HINT_BYTES)}" if hint.summary not in ("", hint.title) else ""
         opening = f"{found.command} get {shell_word(hint.name)}"
         title = f'"{clip(hint.title, TITLE_BYTES)}"' + (f" ({marks})" if marks else "")
@@ -32,7 +38,7 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False) -> Styled:
         lines.append(style(f'no heading "{excerpt.missing_heading}", so this is the top', YELLOW, colour))
     if excerpt.stale:
         drifted = ", ".join(dict.fromkeys(str(drift.line) for drift in excerpt.stale.drift))
-        where = f"; names what is gone on lines: {clip(drifted, 100)}" * bool(drifted)
+        where = f"; names what is gone on lines: {clip(drifted, 100)}" if drifted else ""
         lines.append(style(f"stale: {excerpt.stale.reason}{where}", YELLOW, colour))
     if excerpt.lease:
         lines.append(style(lease_terms(excerpt.lease), YELLOW, colour))
@@ -98,3 +104,12 @@ def _outline_lines(excerpt: Excerpt) -> list[str]:
     if len(shown) < len(excerpt.outline):
         lines.append(f"     and {len(excerpt.outline) - len(shown)} more headings, which --json lists")
     return lines
+
+
+def why_empty(context: "Context") -> str | None:
+    """What to say in place of a context that holds nothing."""
+    if context.loaded or context.notes:
+        return None
+    if any(item.reason == "budget" for item in context.excluded):
+        return "nothing fits. Raise --budget"
+    return "no hits. Try other words" if context.meaning else "no hits. Try other words, or --deep"

@@ -1,10 +1,10 @@
-"""Notes, their harvest and captures as text."""
+"""Notes, captures and leases as text."""
 
 from __future__ import annotations
 
 import kb
 from kb.base.credentials import redacted_note
-from kb.base.phrases import capped, clip, counted, screenful, shell_word
+from kb.base.phrases import capped, clip, counted, lease_terms, screenful, shell_word
 from kb.base.terminal import one_line, rows
 from kb.render.edits import commit_note
 
@@ -19,8 +19,11 @@ def render_queued(note: kb.QueuedNote, editable_file: str | None) -> str:
         if note.suggestions:
             lines += ["Did you mean:", *(f"  {path}" for path in note.suggestions)]
         return rows([*lines, f"File it with: kb inbox assign {note.id} NAME"])
-    direct = f"You are in the wiki's own checkout, so you can also edit the page directly: {editable_file}"
-    return rows([f"{opening} for {note.path}.", *[direct] * bool(editable_file)])
+    lines = [f"{opening} for {note.path}."]
+    if editable_file:
+        direct = "You are in the wiki's own checkout, so you can also edit the page directly"
+        lines.append(f"{direct}: {editable_file}")
+    return rows(lines)
 
 
 def render_inbox(inbox: kb.Inbox, in_full: bool, archived: bool = False) -> str:
@@ -29,7 +32,8 @@ def render_inbox(inbox: kb.Inbox, in_full: bool, archived: bool = False) -> str:
     entries, above = [], None
     for note in inbox.notes:
         heading = one_line(note.path or f"unfiled: {shell_word(note.page)}")
-        entries.append(f"{heading}\n" * (heading != above) + _note_lines(redacted_note(note), in_full))
+        entry = _note_lines(redacted_note(note), in_full)
+        entries.append(entry if heading == above else f"{heading}\n{entry}")
         above = heading
     lines = list(entries if in_full else screenful(entries))
     if left := len(entries) - len(lines):
@@ -76,7 +80,11 @@ def render_captures(found: kb.Captures) -> str:
         state = "  [archived]" if capture.state == "archived" else ""
         lines = [f"{capture.id}  {capture.added[:10]}  from {clip(capture.origin, 120)}{state}"]
         lines += [f"  {capture.file} ({capture.bytes} bytes)"]
-        return rows(lines + [f"  likely owners: {', '.join(capture.owners)}"] * bool(capture.owners))
+        return rows([*lines, f"  likely owners: {', '.join(capture.owners)}"] if capture.owners else lines)
 
     listing = "\n".join(capped(list(map(entry, found.captures)), _CAPTURES_SHOWN))
     return listing or "Nothing waits. Keep a source with: kb raw add FILE"
+
+
+def render_leases(leases: list[kb.Lease]) -> str:
+    return rows([f"{lease.path} is {lease_terms(lease)}." for lease in leases]) or "No page is leased."

@@ -23,8 +23,11 @@ def render_stale(report: kb.StaleReport, full: bool = False) -> str:
     left = len(stale) - len(lines) + len(unknown) - len(shown)
     if not stale:
         lines.append("No page is known to be stale." if unknown else "No stale pages.")
-    lines += ["", "Unknown:", *shown] * bool(unknown)
-    return "\n".join(lines + [f"Not shown: {counted(left, 'page')}. For all: kb stale --full"] * bool(left))
+    if unknown:
+        lines += ["", "Unknown:", *shown]
+    if left:
+        lines.append(f"Not shown: {counted(left, 'page')}. For all: kb stale --full")
+    return "\n".join(lines)
 
 
 def render_unbound(report: kb.UnboundReport, full: bool) -> str:
@@ -47,12 +50,10 @@ def _stale_entry(page: kb.StalePage, full: bool) -> str:
 def render_lint(report: kb.LintReport, show_all: bool) -> str:
     severities = Counter(finding.severity for finding in report.findings)
     tally = ", ".join(counted(count, name) for name, count in severities.items())
-    tally = tally or f"no {'new ' * bool(report.accepted)}findings"
+    tally = tally or ("no new findings" if report.accepted else "no findings")
     lines = [f"Health {report.score}/100 over {report.pages} pages: {tally}."]
     if report.baseline:
-        lines.append(
-            one_line(f"Accepted {counted(report.accepted, 'finding')} in {report.baseline}. Commit it.")
-        )
+        lines.append(f"Accepted {counted(report.accepted, 'finding')} in {report.baseline}. Commit it.")
     elif report.accepted:
         lines.append(f"Accepted: {report.accepted} more, which --no-baseline shows.")
     if report.fixed:
@@ -66,16 +67,13 @@ def render_lint(report: kb.LintReport, show_all: bool) -> str:
             heading += f": {counted(len(entries), 'wanted page')}"
         shown = entries if show_all else entries[:FINDINGS_PER_RULE]
         fixes = {fix for _, fix in shown}
-        lines += [
-            "",
-            heading,
-            *(one_line(f"  {text}" + f". Fix: {fix}" * (len(fixes) > 1)) for text, fix in shown),
-        ]
+        lines += ["", heading]
+        lines += [f"  {text}. Fix: {fix}" if len(fixes) > 1 else f"  {text}" for text, fix in shown]
         if len(entries) > len(shown):
             lines.append(f"  and {len(entries) - len(shown)} more: kb lint --only {rule} --all")
         if len(fixes) == 1:
-            lines.append(one_line(f"  Fix: {fixes.pop()}"))
-    return "\n".join(lines)
+            lines.append(f"  Fix: {fixes.pop()}")
+    return rows(lines)
 
 
 def _wanted_entries(
@@ -130,7 +128,7 @@ def render_status(status: kb.Status) -> str:
     intake = "never. Run `kb intake`, or schedule it with `kb setup cron`"
     if last := status.last_intake:
         outcome = f"failed: {'; '.join(last.failures)}" if last.failures else "ok"
-        outcome += f", but: {clip('; '.join(last.warnings), 400)}" * bool(last.warnings)
+        outcome += f", but: {clip('; '.join(last.warnings), 400)}" if last.warnings else ""
         intake = f"{to_the_minute(last.finished)}, {outcome}"
     facts = {
         "wiki": status.wiki,

@@ -24,4 +24,6 @@ def render_run(run: kb.Run, dry_run: bool) -> str:
     if run.changed:
         who = "" if run.edits else ", though this run had no leave to edit"
         lines.append(f"Changed meanwhile{who}: {clip(', '.join(run.changed), 600)}")
-    return rows(lines + [f"Left for the next run: {run.waiting} more."] * bool(run.waiting))
+    if run.waiting:
+        lines.append(f"Left for the next run: {run.waiting} more.")
+    return rows(lines)

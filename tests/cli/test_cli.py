@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from kb import Wiki
 from kb.base.quick_json import to_json
 from kb.cli import app
+from kb.cli.options import COMMANDS, SHARED
 
 from fuzz import check_shortcut
 from support import CHECKOUT, KB, commit_all, dotfiles, kb, kb_json, write_files
@@ -50,16 +51,17 @@ def test_five_hits_are_short_and_a_redirect_is_mentioned():
     assert 'redirected from "slidepress"' in kb("--wiki", CHECKOUT, "get", "slidepress").stdout
 
 
-def test_where_the_wiki_is_found(tmp_path, home):
+def test_where_the_wiki_is_found(tmp_path, home, monkeypatch):
     for name in ("flag", "variable", "around", "default"):
         write_files(tmp_path / name, {"sub/p.md": f"# {name}", "kb.toml": ""})
     assert "kb init" in kb("get", "p", code=2).stderr
     write_files(home, {".config/kb/config.toml": f"version = 1\ndefault_wiki = '{tmp_path}/default'"})
-    inside, variable = tmp_path / "around/sub", {"KB_WIKI": str(tmp_path / "variable")}
+    inside = tmp_path / "around/sub"
     assert kb_json("get", "p")["title"] == "default"
     assert kb_json("get", "p", cwd=inside)["title"] == "around"
-    assert kb_json("get", "p", cwd=inside, env=variable)["title"] == "variable"
-    assert kb_json("get", "p", f"--wiki={tmp_path}/flag", cwd=inside, env=variable)["title"] == "flag"
+    monkeypatch.setenv("KB_WIKI", str(tmp_path / "variable"))
+    assert kb_json("get", "p", cwd=inside)["title"] == "variable"
+    assert kb_json("get", "p", f"--wiki={tmp_path}/flag", cwd=inside)["title"] == "flag"
 
 
 def test_exit_codes(make_wiki):
@@ -83,7 +85,7 @@ def test_exit_codes(make_wiki):
     "words",
     """card sorting, index funds, stale cache bug, page rank algorithm, raw milk, log rotation, status codes,
     init scripts, setup guide, watch faces, doctor who, inbox zero tips, harvest moon, lint rollers,
-    intake form, eval metrics overview, mcp servers, note taking apps, page new layout, help desk""".replace(
+    intake form, eval metrics overview, mcp servers, note taking apps, help desk""".replace(
         "\n   ", ""
     ).split(", "),
 )
@@ -201,8 +203,18 @@ def test_the_json_writer_agrees_with_the_standard_one(value):
 def test_help_fits_a_screen_with_everyday_commands_first():
     lines = kb("--help").stdout.splitlines()
     assert len(lines) <= 24 and max(map(len, lines)) <= 80
-    assert [line.split()[0] for line in lines if line.startswith("  ")][:2] == ["search", "get"]
+    assert [line.split()[0] for line in lines if line.startswith("  ")][:4] == "init setup search get".split()
     assert not any(line.endswith("...") for line in lines[1:])
+    listed = [name for names in (app.FIRST_SCREEN | app.OTHER_COMMANDS).values() for name in names]
+    assert sorted(listed) == sorted(kb_json()["commands"])
+
+
+def test_the_shared_flags_are_explained_once():
+    assert all(option.flag in kb("help", "flags").stdout for option in SHARED)
+    for name in COMMANDS:
+        page = kb(name, "--help").stdout
+        assert "kb help flags" in page and "--route NAME" not in page
+        assert not any(line.endswith("...") for line in page.partition("Commands:")[2].splitlines())
 
 
 def test_every_command_takes_wiki_and_json():

@@ -89,6 +89,10 @@ def test_the_tool_list_is_short_and_marks_what_writes(root):
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["note"]
     for_the_model = [tool.model_dump(exclude_none=True, exclude={"output_schema"}) for tool in tools]
     assert len(json.dumps(for_the_model)) < 6600
+    search = tools[0]
+    assert search.input_schema["required"] == ["query"] and not search.input_schema["additionalProperties"]
+    assert search.input_schema["properties"]["deep"].keys() == {"type", "description"}
+    assert search.output_schema["properties"]["hits"] == {"type": "array"}
 
 
 def test_read_only_has_no_note_even_for_an_older_client(root):
@@ -103,7 +107,7 @@ def test_read_only_has_no_note_even_for_an_older_client(root):
 def test_bad_arguments_are_tool_errors_and_near_misses_are_read(root):
     with connect(build_server(Wiki(), structured=True)) as call:
         for tool, arguments, message in [
-            ("search", {}, "'query' is a required"),
+            ("search", {}, "`query`: Field required"),
             ("search", {"query": "x", "n": "many"}, "`n`"),
             ("search", {"query": "x", "n": 0}, "from 1 to 1000"),
             ("search", {"query": "x" * 5000}, "over 4 KiB"),
@@ -112,6 +116,7 @@ def test_bad_arguments_are_tool_errors_and_near_misses_are_read(root):
             ("stale", {"check_urls": True}, "stale takes: unbound"),
         ]:
             assert message in call(tool, fails=True, **arguments)["error"]
+        assert call("list", tag='["ops"]')["total"] == 1
         assert call("search", query="restore", n=1.0, tag="ops", type=None)["hits"][0]["path"] == "deploy.md"
 
 

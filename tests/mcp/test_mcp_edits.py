@@ -78,6 +78,13 @@ def test_the_limits_bind_the_edits(root, limit):
     assert git(root, "diff", "--name-only", "HEAD~") == "atlas.md\n"
 
 
+@pytest.mark.parametrize("value", ["null", "1.10", "[[wren]]"])
+def test_a_value_that_reads_as_json_stays_text(root, value):
+    with connect(build_server(Wiki(), structured=True, writable=True)) as call:
+        call("page_set", name="atlas", key="status", value=value)
+    assert value in (root / "atlas.md").read_text()
+
+
 def test_a_record_is_added_and_queried(make_wiki):
     make_wiki({"kb.toml": 'records = ["runs.jsonl"]'})
     with connect(build_server(Wiki(), structured=True, writable=True)) as call:

@@ -76,9 +76,10 @@ def test_without_limits_every_call_shows_a_secret(root):
         assert [each for each in calls(root) if not secrets_in(call, *each)] == []
 
 
-@pytest.mark.parametrize("flags", ["--allow open", "--deny open/door", "--public", "--route open"])
-def test_no_call_gets_round_a_limit(root, flags):
-    with over_stdio(*flags.split()) as call:
+@pytest.mark.parametrize("limit", [{"allow": "open"}, {"deny": "open/door"}, {"route": "open"}, "--public"])
+def test_no_call_gets_round_a_limit(root, limit):
+    is_flag = isinstance(limit, str)  # one real process shows that the command passes its limits on
+    with over_stdio(limit) if is_flag else connect(build_server(Wiki(**limit), structured=True)) as call:
         assert {tool for tool, _ in calls(root)} == {tool.name for tool in call.tools()}
         assert [each for each in calls(root) if secrets_in(call, *each)] == []
         assert call("search", query="budget")["hits"][0]["path"] == "open/guide.md"

@@ -7,7 +7,7 @@ import click
 from kb.base.terminal import one_line
 from kb.cli.arguments import NAME, words_argument
 from kb.cli.command import Call, KbCommand, KbGroup, Words
-from kb.render.leases import render_leases
+from kb.render.notes import render_leases
 
 _as = click.option(
     "--as", "holder", metavar="WHO", help="The holder. Default: KB_AUTHOR, else you and your session."

@@ -13,7 +13,7 @@ from kb.cli.command import Call, KbCommand, Words, click_option
 from kb.cli.lookup import run_lookup
 from kb.cli.options import DEEP, FILTERS, HALF_LIFE, LOOKUP_OPTIONS, OTHER_WIKIS
 from kb.errors import FailsAs
-from kb.render.context import why_empty
+from kb.render.lookups import why_empty
 
 MANIFEST_VERSION = 1
 
@@ -47,7 +47,7 @@ def get_command(call: Call, **values: Any) -> None:
 @click.option("-n", default=50, metavar="N", help="How many pages. Default: 50.")
 def list_command(call: Call, **options: Any) -> None:
     """List pages by type, tag, folder, field, link or date of change."""
-    from kb.render.listing import render_listing
+    from kb.render.tables import render_listing
 
     listing = call.open().list_pages(**options)
     call.answer(listing, render_listing(listing, options["fields"]))

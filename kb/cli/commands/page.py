@@ -11,7 +11,7 @@ from kb.base.files import MIB
 from kb.cli.arguments import FILE, NAME, Kind, pages_named, words_argument
 from kb.cli.command import Call, KbCommand, KbGroup, Words
 from kb.cli.stdin import STDIN_SECONDS, read_given, read_stdin
-from kb.errors import KbError, PageNotFound
+from kb.errors import KbError
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.render.edits import render_edit, render_edits, render_history, render_links, render_restructuring
 from kb.render.graph import DRAWINGS
@@ -65,7 +65,7 @@ def write_command(call: Call, name: str, dash: str | None, text: str | None, **o
     Text without front matter keeps the page's own. A section keeps its heading unless the text has one.
     With - after NAME, kb waits for stdin without a limit.
     """
-    _report(call, _wiki_with(call, name).write_page(name, _given_text(text, dash), **options))
+    _report(call, call.open().write_page(name, _text_for(call, name, text, dash), **options))
 
 
 @page_command.command("append")
@@ -75,7 +75,7 @@ def append_command(call: Call, name: str, dash: str | None, text: str | None, **
 
     A missing Timeline section is made. With - after NAME, kb waits for stdin without a limit.
     """
-    _report(call, _wiki_with(call, name).append(name, _given_text(text, dash), **options))
+    _report(call, call.open().append(name, _text_for(call, name, text, dash), **options))
 
 
 @page_command.command("replace")
@@ -87,8 +87,7 @@ def append_command(call: Call, name: str, dash: str | None, text: str | None, **
 @_force
 def replace_command(call: Call, words: Words, **options: Any) -> None:
     """Change one exact piece of a page's text."""
-    name = " ".join(words)
-    _report(call, _wiki_with(call, name).replace(name, **options))
+    _report(call, call.open().replace(" ".join(words), **options))
 
 
 @page_command.command("set")
@@ -102,13 +101,13 @@ def set_command(call: Call, name: str, words: Words, unset: bool, **options: Any
     """Set one front matter key. Tags, aliases, repo and url take several values."""
     from kb.write.fields import LIST_KEYS
 
-    wiki, (key, *values) = _wiki_with(call, name), words
+    key, *values = words
     if unset and (options["add"] or values):
         raise KbError("--unset takes no value. Write: kb page set NAME KEY --unset")
     if not (unset or len(values) == 1 or (values and (options["add"] or key.lower() in LIST_KEYS))):
         raise click.UsageError("Give one VALUE, in quotes if it has spaces")
     value = None if unset else values[0] if len(values) == 1 else values
-    _report(call, wiki.set_field(name, key, value, **options))
+    _report(call, call.open().set_field(name, key, value, **options))
 
 
 @page_command.command("checked")
@@ -116,7 +115,7 @@ def set_command(call: Call, name: str, words: Words, unset: bool, **options: Any
 @_if_hash
 def checked_command(call: Call, words: Words, if_hash: str | None) -> None:
     """Record that pages are still true: set `updated:` to today."""
-    wiki = _wiki_with(call, words[0])
+    wiki = call.open()
     if len(words) == 1:
         _report(call, wiki.mark_checked(words[0], if_hash=if_hash))
     elif if_hash:
@@ -191,16 +190,9 @@ def log_command(call: Call, words: Words, **options: Any) -> None:
     call.answer(history, render_history(history))
 
 
-def _wiki_with(call: Call, name: str) -> kb.Wiki:
-    """Finds the page before stdin is read, so that a careless lookup never waits for input."""
-    wiki = call.open()
-    try:
-        wiki.page(name)
-    except PageNotFound as error:  # it must fail, or its writer would take the change for made
-        search = call.ctx.command_path.replace("kb", "kb search", 1)
-        error.args = (f"{error}\nNothing was changed. If this was a lookup: {search} ...",)
-        raise
-    return wiki
+def _text_for(call: Call, name: str, text: str | None, dash: str | None) -> str:
+    call.open().page(name)  # first, so that a careless lookup never waits for stdin
+    return _given_text(text, dash)
 
 
 def _given_text(text: str | None, dash: str | None = None) -> str:

@@ -36,7 +36,7 @@ _TARGETS: dict[str, tuple[str, list[click.Parameter]]] = {
         [_with(["systemd", "launchd"], "launchd on macOS, else systemd")],
     ),
     "run": (
-        "Schedule `kb run fact-check` (03:10) or `kb run ingest` (05:10).",
+        "Schedule `kb run`: fact-check (03:10) or ingest (05:10).",
         [
             click.Argument(["playbook"], metavar="|".join(RUNS), type=PLAYBOOK),
             _with(["cron", "systemd", "launchd"], "the one that runs the intake"),
