@@ -57,9 +57,9 @@ def run_line(arguments: list[str], caller: Caller) -> int:
         try:
             return _invoke([*before, *rest], caller)
         except click.UsageError as error:
-            problem = error.format_message().rstrip(".")
+            problem = error.format_message()
             if isinstance(error, click.NoSuchOption):
-                problem += ". If it is a word, put -- before it"
+                problem = f"{problem.rstrip('.')}\nIf it is a word, put -- before it"
             raise line.refusal(problem) from None
     except click.UsageError as error:
         raise KbError(f"{error.format_message().rstrip('.')}. See `kb --help`") from None
@@ -153,7 +153,7 @@ class _Line:
         return f"{self.path} {shlex.join([*kept, *added, *given])}"
 
     def refusal(self, problem: str) -> KbError:
-        lines = [f"nothing was done. {problem}."]
+        lines = [f"nothing was done. {problem.rstrip('.')}."]
         if spelling := self._command is not self._search and self.spelling():
             lines.append(f"Did you mean: {spelling}")
         elif self._group and self.words:
