@@ -38,7 +38,10 @@ PRINTS = {
     "kb record add": "AddedRecord",
     "kb sql": "Rows",
     "kb note": "QueuedNote",
-    "kb inbox": "Inbox Exchange NoteExport",
+    "kb inbox": "Inbox",
+    "kb inbox sync": "Exchange",
+    "kb inbox import": "Exchange",
+    "kb inbox export": "NoteExport",
     "kb harvest": "HarvestTable Harvested",
     "kb lease take": "Lease",
     "kb lease release": "Lease",
@@ -74,11 +77,10 @@ def commands(group=app, prefix="kb"):
     context = click.Context(group)
     for name in group.list_commands(context):
         line, command = f"{prefix} {name}", group.get_command(context, name)
-        yield line, command
+        default = getattr(command, "default", None)
+        yield line, default if default and default.name not in command.commands else command
         if isinstance(command, click.Group):
             yield from commands(command, line)
-        elif line == "kb eval":  # its first word may be a file, so it is no group
-            yield "kb eval add", command.make_context("eval", ["add", "a", "--expect=b"]).command
 
 
 def options(command):
@@ -207,10 +209,9 @@ def errors_part():
 
 def tools_part():
     def call(tool):
-        required = tool.schema.get("required", ())
-        return (
-            f"{tool.name}({', '.join(name if name in required else f'{name}=' for name in tool.arguments)})"
-        )
+        schema = tool.described(False).input_schema
+        names = [name if name in schema.get("required", ()) else f"{name}=" for name in schema["properties"]]
+        return f"{tool.name}({', '.join(names)})"
 
     return listing([*map(call, TOOLS), "", "With --writable:", *map(call, EDIT_TOOLS)])
 

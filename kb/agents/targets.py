@@ -43,6 +43,11 @@ class SetupReport(Record):
     steps: list[Step]  # none where all is as it should be
     notes: list[str]
 
+    @property
+    def is_unfinished(self) -> bool:
+        """It was applied, but left a file for the user to edit."""
+        return self.applied and any(step.action == "manual" for step in self.steps)
+
 
 def set_up(
     target: str = EVERYTHING,

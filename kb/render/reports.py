@@ -135,7 +135,7 @@ def render_status(status: kb.Status) -> str:
         "pages": str(status.pages),
         "notes": f"{status.notes} pending{also(unfiled=status.unfiled, damaged=status.damaged)}",
         "stale": counted(status.stale, "page") + also(unknown=status.unknown),
-        "move": "unfinished. `kb intake` settles it" if status.unfinished_move else None,
+        "change": "unfinished. `kb intake` settles it" if status.unfinished_move else None,
         "last intake": intake,
         "last run": status.last_run and _last_run(status.last_run),
         "inbox": status.inbox,
@@ -176,4 +176,6 @@ def render_setup(report: kb.SetupReport, remove: bool) -> str:
         outcome = "Nothing to remove." if remove else "Already set up: nothing to do."
     elif not report.applied:
         outcome = "Nothing was changed. Add --apply to do this."
+    elif report.is_unfinished:
+        outcome = "Not finished: make the manual edits above. `kb doctor` checks them."
     return "\n".join([*lines, *report.notes, outcome])

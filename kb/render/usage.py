@@ -42,13 +42,9 @@ def render_usage(usage: kb.Usage, full: bool) -> str:
 
 
 def _proposal(proposal: kb.Proposal) -> str:
-    what = "alias of" if proposal.kind == "alias" else "eval lookup for"
     private = " [private]" if proposal.private else ""
-    return f'{proposal.id}  "{proposal.query}" as {what} {proposal.path}{private}'
+    return f'{proposal.id}  "{proposal.query}" as a lookup for {proposal.path}{private}'
 
 
 def render_accepted(accepted: list[kb.Proposal]) -> str:
-    lines = [f"Accepted {_proposal(proposal)}" for proposal in accepted]
-    if any(each.kind == "lookup" for each in accepted):
-        lines.append("Commit the tuning set.")
-    return rows(lines)
+    return rows([*(f"Accepted {_proposal(proposal)}" for proposal in accepted), "Commit the tuning set."])

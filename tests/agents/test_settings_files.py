@@ -48,7 +48,8 @@ def problems():
 def test_a_file_that_would_lose_something_is_left_to_the_user(home, data, loss):
     write_files(home, {GEMINI: data})
     for options in ([], ["--apply"], ["--apply"]):
-        printed = kb("setup", "gemini", "--mcp", *options).stdout
+        printed = kb("setup", "gemini", "--mcp", *options, code=len(options)).stdout
+        assert ("Not finished" in printed) == bool(options)
         assert loss in printed and '"SessionStart": [' in printed and "s3cret" not in printed
     assert (home / ".gemini/GEMINI.md").exists() and "by hand" in problems()
     assert "manual" not in kb("setup", "gemini", "--remove").stdout

@@ -64,7 +64,7 @@ def init_command(call: Call, folder: str | None, keep_default: bool, **options: 
 
 
 @click.command("setup", cls=KbCommand, params=[_MCP, *_SWITCHES])
-def _everything(call: Call, **options: Any) -> None:
+def _everything(call: Call, **options: Any) -> int:
     """Connect your agents to the wiki, and schedule its upkeep.
 
     Alone, it finds the agents and the scheduler that you have, and prints a plan. Limits such as --public
@@ -77,18 +77,19 @@ def _everything(call: Call, **options: Any) -> None:
         call.answer(
             targets, setup_command.get_help(call.ctx), ["there is no wiki yet. Start with: kb init DIR"]
         )
-    else:
-        _run(call, EVERYTHING, targets, **options)
+        return 0
+    return _run(call, EVERYTHING, targets, **options)
 
 
-def _run(call: Call, target: str, more: dict[str, Any], apply: bool, remove: bool, **options: Any) -> None:
+def _run(call: Call, target: str, more: dict[str, Any], apply: bool, remove: bool, **options: Any) -> int:
     report = set_up(target, call.wiki, apply=apply or remove, remove=remove, **options, **call.limits)
     call.answer(report.to_dict() | more, render_setup(report, remove))
+    return 1 if report.is_unfinished else 0
 
 
 def _target(name: str, summary: str, params: list[click.Parameter]) -> KbCommand:
-    def run(call: Call, **options: Any) -> None:
-        _run(call, name, {}, **options)
+    def run(call: Call, **options: Any) -> int:
+        return _run(call, name, {}, **options)
 
     params = [*params, *_SWITCHES]
     return KbCommand(name, callback=run, params=params, help=summary, has_limits=name in AGENTS)
