@@ -29,7 +29,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path, help="It holds the spec's spec.txt.")
     spec = (parser.parse_args().folder / "spec.txt").read_text(encoding="utf-8")
     examples = EXAMPLE.findall(spec.replace("→", "\t"))
-    outlines, linking, missed, extra = [], 0, [], []
+    outlines, linking, missed, extra = [], 0, [], 0
     for number, (markdown, rendered) in enumerate(examples, 1):
         # After empty front matter, so that an example's own `---` is not taken for some.
         page = parse_page(CONFIG, "example.md", "---\n---\n" + markdown).page
@@ -37,11 +37,12 @@ def main() -> int:
             outlines.append(number)
         wanted, found = local_targets(rendered), {target for _, target, _, _ in page.links if target}
         linking += bool(wanted)
-        missed += [number] * bool(wanted - found)
-        extra += [number] * bool(found - wanted)
+        if wanted - found:
+            missed.append(number)
+        extra += bool(found - wanted)
     print(f"Outlines agree on {len(examples) - len(outlines)} of {len(examples)} examples. Not: {outlines}")
     print(f"Every local link is found in {linking - len(missed)} of {linking} examples. Not: {missed}")
-    print(f"{len(extra)} examples have more links for kb, such as wikilinks and unused definitions.")
+    print(f"{extra} examples have more links for kb, such as wikilinks and unused definitions.")
     return int(bool(missed) or not linking)
 
 

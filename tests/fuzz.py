@@ -1,6 +1,8 @@
 """Coverage-guided fuzzing: `python tests/fuzz.py TARGET [-max_total_time=60]`. Needs atheris."""
 
+import re
 import sys
+from itertools import pairwise
 from unittest import mock
 
 
@@ -33,10 +35,20 @@ def check_page(text):
     from kb.base.config import Config
     from kb.base.settings import WIKI_KEYS
     from kb.pages.parse import parse_page
+    from kb.pages.pieces import find_pieces
 
     config = Config(root="/", pages="/", settings=WIKI_KEYS, problems=[])
     parsed = parse_page(config, "page.md", text)
-    assert parse_page(config, "page.md", text, skim=True).page == parsed.page
+    body, blocks = parsed.body, parsed.blocks
+    assert len(parsed.prose) == len(body) and parsed.shown.count("\n") == body.count("\n")
+    assert all(above.start < above.end <= block.start for above, block in pairwise(blocks))
+    shown = parsed.readable.split("\n")
+    pieces = [piece for piece in find_pieces(parsed) if piece.kind != "field"]
+    assert all(piece.text.partition("\n")[0] in shown[piece.line - parsed.page.body_line] for piece in pieces)
+    assert re.findall(r"[^\W_]", "".join(piece.text for piece in pieces)) == re.findall(
+        r"[^\W_]", parsed.readable
+    )
+    assert all(first <= last for _, first, last in parsed.page.blocks)
     lines = [line for _, _, line in parsed.page.outline]
     assert lines == sorted(set(lines)) and all(line <= parsed.text.count("\n") + 1 for line in lines)
     assert all(0 <= link.start <= link.end <= len(parsed.text) for link in parsed.links)

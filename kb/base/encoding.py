@@ -2,28 +2,27 @@
 
 # Left to choose among all that it knows, the detector misreads short pages.
 _ENCODINGS = (
-    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1252 cp932".split()
+    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1252 cp1251 cp932".split()
 )
-_HIGH_BYTES = bytes(code >> 7 for code in range(256))
+
+
+def is_utf8(data: bytes) -> bool:
+    try:
+        return "\0" not in data.decode("utf-8")  # ASCII saved as UTF-16 decodes too
+    except UnicodeDecodeError:
+        return False
 
 
 def detect_encoding(data: bytes) -> str:
     """The index stores it for each page."""
-    # The lookup after an edit comes here, and loading the detector would nearly double its time.
-    if b"\0" not in data and data.decode("utf-8-sig", "ignore").encode() == data:
-        return "utf-8"
+    if is_utf8(data):  # loading the detector would nearly double the time of the lookup after an edit
+        return "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8"
     import chardet
 
-    # Cyrillic comes in runs of high bytes. Without one, French `à` would pass for a word of it.
-    candidates = _ENCODINGS + ["cp1251"] * (b"\1\1\1" in data.translate(_HIGH_BYTES))
     found = chardet.detect(
-        data,
-        max_bytes=len(data) + 1,
-        include_encodings=candidates,
-        no_match_encoding="utf-8",
-        compat_names=False,
-    )["encoding"]
-    return "utf-8" if found in (None, "ascii") else str(found)
+        data, max_bytes=len(data), include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
+    )
+    return found["encoding"] or "utf-8"
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:

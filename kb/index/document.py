@@ -3,11 +3,12 @@
 import os
 import re
 import time
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from kb.base.cached import pack
 from kb.base.config import Config
-from kb.base.encoding import decode, detect_encoding, well_formed
+from kb.base.encoding import decode, detect_encoding, is_utf8, well_formed
 from kb.base.files import read_start
 from kb.base.languages import COMPOUNDING
 from kb.base.names import bare_name, caseless, folders_above, is_log, log_name, without_suffix
@@ -38,13 +39,15 @@ _KEY = re.compile(r"^[ \t]{0,40}[\w-]{1,64}[ \t]{0,8}[:=]", re.MULTILINE)
 _LIST_MARK = re.compile(r"[\s|*+#>_\d.)-]*!?\[")
 
 
-class RecordJob(NamedTuple):
+@dataclass(slots=True)
+class RecordJob:
     log: Page
     entry: "Entry"
     version: str  # its key, which changes whenever its document would
 
 
-class Fields(NamedTuple):
+@dataclass(slots=True)
+class Fields:
     path: str
     stamp: int | None  # None for a record, which is no file
     keys: list[str]
@@ -74,7 +77,7 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
         keys = [schema.IS_REDIRECTS, *(schema.retired_key(old) for old, _ in pairs)]
         return Fields(path, stamp, keys, page=pack((pairs, problems)))
     encoding = detect_encoding(data)
-    parsed = parse_page(config, path, decode(data, encoding), oversize=oversize, skim=True)
+    parsed = parse_page(config, path, decode(data, encoding), oversize=oversize)
     parsed.page.encoding = encoding
     parsed.page.copy = is_built(config, path) or is_conflict_copy(config, path, parsed.text)
     if failure:
@@ -82,7 +85,10 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
         parsed.page.private = True  # it may say so
     elif stamp != UNSETTLED:
         stamp = schema.page_stamp(config, parsed.page, status)
-    return page_fields(config, parsed, stamp)
+    fields = page_fields(config, parsed, stamp)
+    if not (is_utf8(data) or oversize):  # the limit may fall inside a character
+        fields.keys.append(schema.NOT_UTF8)
+    return fields
 
 
 def read_settled(file: str, limit: int) -> tuple[bytes, os.stat_result, int]:
@@ -102,7 +108,9 @@ def read_settled(file: str, limit: int) -> tuple[bytes, os.stat_result, int]:
 def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields:
     page, matter = parsed.page, parsed.matter
     tokenizer = tokenizer_for(page_language(config.settings["language"], parsed))
-    body, destinations = without_destinations(_affordable(parsed))
+    if (length := _affordable_length(parsed.readable)) < len(parsed.readable):
+        page.problems.append(("limit", "has over 2 MB of distinct words: only its start is searched"))
+    body, destinations = without_destinations(parsed.readable[:length])
     names = list(dict.fromkeys([page.title, page.slug, *page.aliases, *matter.values("linktitle")]))
     folder = page.path.rpartition("/")[0].replace("/", " ")
     if page.log:  # an id says nothing of a subject, and a log's name no more than a folder's
@@ -121,7 +129,8 @@ def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields
         """Tantivy has no BM25F, but repeating tokens in its one field weighs them in much the same way."""
         analysed = tokenizer.analyse(searchable(text))
         stems.append(analysed[0] * repeats)
-        words.append(analysed[2] * is_vocabulary)
+        if is_vocabulary:
+            words.append(analysed[2])
         return analysed[1]
 
     def marked_codes(mark: str, text: str) -> str:
@@ -133,13 +142,13 @@ def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields
     name_stems = list(dict.fromkeys("".join(stems).split()))
     has_own_summary = bool(described) or bool(opening_quote(parsed.blocks))
     initials = [] if page.log else _initials(page.title, tokenizer)
-    passages, days = stored_passages(parsed, tokenizer)
+    passages, days = stored_passages(parsed, length, tokenizer)
     own_days = schema.day_tokens(page.date) if page.date else []
     stored = schema.PageTokens(
         path=page.path,
         names=[*name_codes, *map(token_code, own_days)],
         folder=codes(folder, 2),
-        summary=codes(summary, has_own_summary),
+        summary=codes(summary, 1 if has_own_summary else 0),
         tags=codes(tags) + "".join(map(token_code, initials)),
         extra=codes(extra, is_vocabulary=False) + marked_codes(schema.FIELD_KEY, " ".join(own_keys[:100])),
         headings=codes(" ".join(heading for _, heading, _ in page.outline)),
@@ -167,9 +176,8 @@ def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields
 
 def _comments(parsed: ParsedPage) -> str:
     body = parsed.body
-    return without_data(" ".join(body[start:end] for start, end in parsed.unshown))[
-        : _MAX_DISTINCT_BYTES // 4
-    ]
+    comments = " ".join(body[start:end] for start, end in parsed.unshown)
+    return without_data(comments)[: _MAX_DISTINCT_BYTES // 4]
 
 
 def _is_log_like(page: Page) -> bool:
@@ -183,13 +191,6 @@ def _initials(title: str, tokenizer: Tokenizer) -> list[str]:
     telling = [word for word in words if not tokenizer.is_stop_word(word)]
     forms = {"".join(word[0] for word in each) for each in (words, telling)}
     return [schema.INITIALS + form for form in sorted(forms) if 2 <= len(form) <= 6]
-
-
-def _affordable(parsed: ParsedPage) -> str:
-    body = without_data(parsed.shown)
-    if (cut := _affordable_length(body)) < len(body):
-        parsed.page.problems.append(("limit", "has over 2 MB of distinct words: only its start is searched"))
-    return body[:cut]
 
 
 def _affordable_length(text: str) -> int:
@@ -236,18 +237,17 @@ def page_keys(page: Page) -> list[str]:
     keys.update("supersedes:" + schema.link_key(bare_name(name)) for name in page.supersedes)
     if page.type:
         keys.add(schema.name_key("type", page.type))
-    for kind, holds in (
-        ("private", page.private),
-        ("draft", page.draft),
-        ("copy", page.copy),
-        ("source", page.source),
-        ("digest", page.generated and (page.links or page.fields.get("generated") == ["kb"])),
-        ("unreadable", "unreadable" in dict(page.problems)),
-        ("superseding", page.supersedes),
-        ("problem", page.problems),
-    ):
-        if holds:
-            keys.add("is:" + kind)
+    flags = {
+        schema.IS_PRIVATE: page.private,
+        schema.IS_DRAFT: page.draft,
+        schema.IS_COPY: page.copy,
+        schema.IS_SOURCE: page.source,
+        schema.IS_DIGEST: page.generated and (page.links or page.fields.get("generated") == ["kb"]),
+        schema.IS_UNREADABLE: "unreadable" in dict(page.problems),
+        schema.SUPERSEDES_ANY: page.supersedes,
+        schema.HAS_PROBLEM: page.problems,
+    }
+    keys.update(key for key, holds in flags.items() if holds)
     keys.update(
         kind + day for kind, day in zip((schema.OPENS, schema.EXPIRES), page.public_days, strict=True) if day
     )

@@ -53,19 +53,19 @@ def read_log_fields(config: Config, path: str, stamp: int) -> tuple[Fields | Non
     page.problems += [("record", f"line {line} {what}") for line, what in log.problems[:_MOST_PROBLEMS]]
     start, place = versions_start(path), os.fsencode(real)
     jobs = [
-        RecordJob(page, entry, start + content_hash(place + orjson.dumps(tuple(entry)), 12))
+        RecordJob(page, entry, start + content_hash(place + orjson.dumps(entry), 12))
         for entry in log.entries.values()
     ]
     return Fields(path, stamp, page_keys(page), page=pack(vars(page))), jobs
 
 
 def record_fields(config: Config, job: RecordJob) -> Fields:
-    log, (line, id, row), version = job
+    log, id, row = job.log, job.entry.id, job.entry.row
     matter = FrontMatter(flat_fields(row))
     title = clip(single_line(matter.first(*TITLE_KEYS) or ""), 500)
     is_private, is_draft = marks_of(row)
     page = _page(f"{log.path}#{id}", log.real, id, log.private or is_private)
-    page.log, page.record, page.body_line = log.path, orjson.dumps(row).decode(), line
+    page.log, page.record, page.body_line = log.path, orjson.dumps(row).decode(), job.entry.line
     page.title, page.type, page.draft = title or f"{log.slug}#{id}", "record", log.draft or is_draft
     page.tags = [tag for value in matter.values("tags", "tag") for tag in split_tags(value)]
     dates = {key: day for key in _DATE_KEYS if (day := day_or_none(matter.first(key) or ""))}
@@ -76,7 +76,8 @@ def record_fields(config: Config, job: RecordJob) -> Fields:
     page.summary = clip(text, 400)
     parsed = ParsedPage(page, text, FrontMatter({"title": [title]}), [], [], [], text, text)
     fields = page_fields(config, parsed, None)
-    return fields._replace(keys=[*fields.keys, version])
+    fields.keys.append(job.version)
+    return fields
 
 
 def _text(value: Any) -> str:

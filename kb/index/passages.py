@@ -13,9 +13,9 @@ from kb.pages.passages import Bond, CutPage, cut_page, steps_under_headings
 from kb.pages.sentences import split_sentences
 
 
-def stored_passages(parsed: ParsedPage, tokenizer: Tokenizer) -> tuple[PagePassages, list[str]]:
-    """With the tokens of the dates in them."""
-    cut = cut_page(parsed)
+def stored_passages(parsed: ParsedPage, length: int, tokenizer: Tokenizer) -> tuple[PagePassages, list[str]]:
+    """Of the first `length` characters of its body, with the tokens of the dates in them."""
+    cut = cut_page(parsed, length)
     pieces, written = cut.pieces, day_number(parsed.page.date)
     codes, destinations = [], []
     mentioned: dict[str, None] = {}

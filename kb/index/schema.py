@@ -11,7 +11,7 @@ from kb.light_typing import Iterator
 from kb.pages.scan import linked_stamp, stamp_of
 from kb.results import NameKind, Page, Record
 
-FORMAT = 14
+FORMAT = 15
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more
@@ -45,6 +45,8 @@ IS_SOURCE = "is:source"
 IS_COPY = "is:copy"
 IS_DIGEST = "is:digest"  # generated from other pages, whose text it may hold
 IS_UNREADABLE = "is:unreadable"
+HAS_PROBLEM = "is:problem"
+NOT_UTF8 = "is:not-utf-8"
 OPENS, EXPIRES = "opens:", "expires:"  # before a day
 HIDES = "hides:"  # before a front matter key, a space and a glob
 SETS = "sets:"  # before such a key, which the page has itself

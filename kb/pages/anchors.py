@@ -1,15 +1,18 @@
 """The marks that apps read in running text: #tags and the ^ids of blocks."""
 
 import re
+from bisect import bisect_right
+from itertools import islice, pairwise, takewhile
 from unicodedata import category
 
-from kb.pages.markdown import BLOCK_ID, Block
+from kb.pages.body import Body
+from kb.pages.markdown import BLOCK_ID, Block, Container
 
 _MOST = 500
+_LONGEST_ITEM = 2000  # lines
 _TAG = re.compile(r"#(?<![^\s*>|,]#)(?:\[\[([^\[\]\n]{1,200})\]\]|([^\x00-,.:-@\[-^`{-\xbf]{1,200}))")
 _HTML_TAG = re.compile(r"<[a-zA-Z][^<>]*>")
 _ID = re.compile(BLOCK_ID + r"|^[ \t]*id:: ([0-9a-f-]{36})$", re.MULTILINE)
-_ITEM = re.compile(r"([ \t]*)(?:[-+*]|\d{1,9}[.)])(?:[ \t]|$)")
 
 
 def inline_tags(outside_code: str) -> list[str]:
@@ -25,55 +28,49 @@ def _tag_start(word: str) -> str:
     return word[: next(ends, None)].rstrip("/")
 
 
-def block_ids(seen: str, outside_code: str, body: str, first_line: int) -> list[tuple[str, int, int]]:
-    """Each id with the first and the last line of its block. `seen` has comments blanked too."""
-    if "^" not in body and "id:: " not in body:
+def block_ids(body: Body, first_line: int) -> list[tuple[str, int, int]]:
+    """Each id with the first and the last line of its block."""
+    if "^" not in body.prose and "id:: " not in body.prose:
         return []
-    lines, found = body.split("\n"), []
+    lines, found = body.written.split("\n"), []
     number = position = 0
-    for match in _ID.finditer(outside_code):
-        if match[1] and seen[match.start()] != "^":
-            continue
-        number, position = number + body.count("\n", position, match.start()), match.start()
-        first, last = _block_of(lines, number, stands_alone=lines[number].lstrip(" \t>").startswith("^"))
-        found.append((match[1] or match[2], first + first_line, last + first_line))
-        if len(found) == _MOST * 10:
-            break
+    for match in islice(_ID.finditer(body.prose), _MOST * 10):
+        number, position = number + body.prose.count("\n", position, match.start()), match.start()
+        if not (match[1] and body.is_unshown(position)):
+            first, last = _lines_named(body.blocks, lines, number)
+            found.append((match[1] or match[2], first + first_line, last + first_line))
     return found
 
 
-def _block_of(lines: list[str], number: int, stands_alone: bool) -> tuple[int, int]:
-    """An id on a line of its own names the whole list, table or quote above it."""
-    first = last = number
-    if stands_alone and first > 1 and not lines[first - 1].strip():
-        first -= 2
-    in_fence = False
-    while first and number - first < 500:
-        in_fence ^= lines[first].lstrip().startswith(("```", "~~~"))
-        is_start = not lines[first - 1].strip() or re.match(r"#{1,6} ", lines[first - 1])
-        if not in_fence and (is_start or (_ITEM.match(lines[first]) and not stands_alone)):
-            break
-        first -= 1
-    return first, last if stands_alone else _end_of_item(lines, first, last)
+def _lines_named(blocks: list[Block], lines: list[str], number: int) -> tuple[int, int]:
+    """By an id on the line `number`. On a line of its own, it names the whole list, table or quote above."""
+    stands_alone = lines[number].lstrip(" \t>").startswith("^")
+    after = bisect_right(blocks, number - 1 if stands_alone else number, key=lambda block: block.start)
+    if not after:
+        return number, number
+    block = blocks[after - 1]
+    if stands_alone:
+        return block.top, number
+    if block.within and (item := block.within[-1]).kind == "item":
+        return item.start, max(number, _last_line(item, lines))
+    return block.start, number
 
 
-def _end_of_item(lines: list[str], first: int, last: int) -> int:
-    """With the lines under it, where a list item opens on the line `first`."""
-    item = _ITEM.match(lines[first])
-    for number in range(last + 1, min(last + 2000, len(lines))) if item else ():
-        if item and lines[number].strip():
-            if not lines[number].startswith((item[1] + " ", item[1] + "\t")):
-                break
-            last = number
-    return last
+def _last_line(item: Container, lines: list[str]) -> int:
+    """To the parser, a comment or text at the margin goes on with the item. To an outliner it does not."""
+    below = range(item.start + 1, min(item.end, item.start + _LONGEST_ITEM))
+    indented = takewhile(lambda number: not lines[number][:1].strip(), below)
+    return max((number for number in indented if lines[number].strip()), default=item.start)
 
 
-def bullet_sections(body: str, headings: list[Block], first_line: int) -> list[tuple[int, int]]:
-    """A heading in a bullet ends with that bullet. One with nothing under it heads the bullets after it."""
-    lines = body.split("\n") if headings and ("- #" in body or "* #" in body) else []
-    spans = [(h.start, _end_of_item(lines, h.start, h.start)) for h in headings if lines]
-    return [
-        (first + first_line, last + first_line)
-        for first, last in spans
-        if any(map(_ITEM.match, lines[first + 1 : last + 1]))
-    ]
+def bullet_sections(body: Body, first_line: int) -> list[tuple[int, int]]:
+    """A heading in a bullet ends with that bullet. One with no bullets under it heads those after it."""
+    parents = {
+        outer.start
+        for block in body.blocks
+        for outer, inner in pairwise(block.within)
+        if inner.kind == "item"
+    }
+    items = [b.within[-1] for b in body.blocks if b.kind == "heading" and b.within and b.start in parents]
+    lines = body.written.split("\n") if items else []
+    return [(item.start + first_line, _last_line(item, lines) + first_line) for item in items]

@@ -1,36 +1,35 @@
-"""A page's body in the forms that the other readers need: its blocks, its prose, and what readers see."""
+"""The one reading of a page's body: its blocks, its prose, and what readers see."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from bisect import bisect_right
+from dataclasses import dataclass
 
 from kb.base.dialects import Dialect
 from kb.pages.front_matter import read_front_matter
 from kb.pages.markdown import Block, outside_code, parse_blocks
-from kb.pages.skim import skim_blocks
 from kb.pages.unshown import Span, find_unshown, without_spans
 
 _LABEL_FIRST = re.compile(r"(?<!!)\[\[([^\[\]|\n]+)\|([^\[\]|\n]+)\]\]")
 _MOST_REREADINGS = 5
 
 
-class Body(NamedTuple):
+@dataclass(slots=True)
+class Body:
+    written: str
     prose: str  # with code blanked out
     unshown: list[Span]  # comments and the like
     shown: str  # without those, on the same lines
     blocks: list[Block]  # of `shown`
 
+    def is_unshown(self, position: int) -> bool:
+        after = bisect_right(self.unshown, position, key=lambda span: span[0])
+        return bool(after) and position < self.unshown[after - 1][1]
 
-def read_body(
-    body: str, path: str, dialect: Dialect, is_enough: Callable[[list[Block]], bool] | None
-) -> Body:
-    """With `is_enough`, the blocks are skimmed."""
+
+def read_body(body: str, path: str, dialect: Dialect, _unused: None = None) -> Body:
+    """A comment may start and end in any block, so a body that has some is parsed again without them."""
     indented_code = dialect.indented_code and not path.lower().endswith(".mdx")
-
-    def blocks_of(text: str) -> list[Block]:
-        return skim_blocks(text, is_enough, indented_code) if is_enough else parse_blocks(text, indented_code)
-
-    blocks = blocks_of(body)
+    blocks = parse_blocks(body, indented_code)
     prose = outside_code(body, blocks)
     unshown = find_unshown(body, prose, dialect)
     for _ in range(_MOST_REREADINGS):
@@ -42,15 +41,15 @@ def read_body(
             break
         start, end = cut_short[0]
         rest = body[end:]
-        prose = prose[:start] + body[start:end] + outside_code(rest, blocks_of(rest))
+        prose = prose[:start] + body[start:end] + outside_code(rest, parse_blocks(rest, indented_code))
         unshown = find_unshown(body, prose, dialect)
     shown = without_spans(body, unshown)
     if dialect.label_first:
         shown = _LABEL_FIRST.sub(r"[[\2|\1]]", shown)
-    return Body(prose, unshown, shown, blocks if shown == body else blocks_of(shown))
+    return Body(body, prose, unshown, shown, blocks if shown == body else parse_blocks(shown, indented_code))
 
 
 def public_text(dialect: Dialect, path: str, text: str) -> str:
     """A page without what its readers never see. All else stays on its line."""
     end = read_front_matter(text).end
-    return text[:end] + without_spans(text[end:], read_body(text[end:], path, dialect, bool).unshown)
+    return text[:end] + without_spans(text[end:], read_body(text[end:], path, dialect).unshown)

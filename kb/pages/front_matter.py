@@ -3,10 +3,12 @@
 import re
 import tomllib
 from dataclasses import dataclass, field
+from json import JSONDecoder
 from typing import Any, Literal
 
 import yaml
-from frontmatter.default_handlers import YAMLHandler
+from frontmatter import detect_format
+from frontmatter.default_handlers import BaseHandler, JSONHandler, YAMLHandler
 
 from kb.pages.key_lines import (
     MAX_VALUE_LENGTH,
@@ -22,15 +24,9 @@ from kb.pages.properties import properties_end, read_properties
 MAX_BYTES = 256 * 1024
 _MAX_NESTING = 2000  # libyaml's time grows with the square of the depth
 
-_OPENING = re.compile(r"(?:[\s\ufeff]*)(-{3,}|\+{3,}|;;;)[^\S\n]*(?:ya?ml|toml|json|#.*)?[^\S\n]*\n")
 _BARE_JSON = re.compile(r'[\s\ufeff]*(\{)\s*(?:"[^"\n]*"\s*:|\}[^\S\n]*$)', re.MULTILINE)
 _REST_OF_LINE = re.compile(r"[^\S\n]*\n?")
 _COMMENTS = re.compile(r"(?:\s*(?:<!--.*?-->|%%.*?%%))+", re.DOTALL)
-_CLOSING = {
-    "-": re.compile(r"^(?:-{3,}|\.\.\.)[^\S\n]*$\n?", re.MULTILINE),
-    ";": re.compile(r"^;;;[^\S\n]*$\n?", re.MULTILINE),
-    "+": re.compile(r"^\+{3,}[^\S\n]*$\n?", re.MULTILINE),
-}
 _SAYS_PRIVATE = re.compile(
     r"""\b(?:private["']?[^\S\n]{0,40}[:=]"""
     r"""(?![^\w\n]{0,40}(?:false|no|off|0|null|n)\b|[ ~"'\r]*$(?!\n[ \t]+\w+$))"""
@@ -45,18 +41,33 @@ _SAYS_HIDDEN = (  # for broken blocks alone, so it is compiled when needed
 )
 _BASE_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # keeps `no` and `1.10` as typed
 
+Syntax = Literal["yaml", "toml", "json", "properties"]
+
+
+def _handler(opening: str, closing: str, delimiter: str) -> Any:
+    """The stock ones miss a block after a BOM, and their fences swallow empty lines, which shifts offsets."""
+    first = rf"\A[\s\ufeff]{{0,1000}}+{opening}[^\S\n]*+(?:ya?ml|toml|json|#.*+)?[^\S\n]*+\n"
+    return BaseHandler(re.compile(rf"{first}|(?<=\n)(?:{closing})[^\S\n]*+(?:\n|\Z)"), delimiter, delimiter)
+
+
+_FENCED: dict[Any, Syntax] = {
+    _handler("-{3,}+", r"-{3,}+|\.\.\.", "---"): "yaml",
+    _handler(r"\+{3,}+", r"\+{3,}+", "+++"): "toml",
+    _handler(";;;", ";;;", ";;;"): "json",
+}
+
 
 @dataclass
 class FrontMatter:
     fields: dict[str, list[str]] = field(default_factory=dict)  # lower-case keys; one value is a list of one
-    syntax: Literal["yaml", "toml", "json", "properties"] | None = None  # None where the page has no block
+    syntax: Syntax | None = None  # None where the page has no block
     start: int = 0  # offset of the first key line
     stop: int = 0  # offset of the closing line
     end: int = 0  # offset of the body
     problem: str | None = None
     may_be_private: bool = False
     loaded: Any = None  # with its tables. It may hold an alias bomb, so take only what `table_at` finds
-    params: dict[str, list[str]] = field(default_factory=dict)  # Hugo's; they stand in for missing keys
+    params: dict[str, list[str]] = field(default_factory=dict)  # Hugo's; used where a key is missing
 
     def values(self, *keys: str) -> list[str]:
         return [value for key in keys for value in self.fields.get(key) or self.params.get(key, [])]
@@ -71,33 +82,32 @@ class FrontMatter:
 
 def read_front_matter(text: str) -> FrontMatter:
     """`text` has LF line ends. Never fails: trouble is named in `problem`."""
-    opening = _OPENING.match(text[:1024])
-    if opening:
-        return _fenced(text, opening)
+    if handler := detect_format(text, _FENCED):
+        return _fenced(text, handler)
     if brace := _BARE_JSON.match(text[:1024]):
         return _bare_json(text, brace.start(1))
     if end := properties_end(text[:MAX_BYTES]):
         return FrontMatter(read_properties(text[:end]), "properties", 0, end, end)
     comments = _COMMENTS.match(text[:1024])
-    if comments and _OPENING.match(rest := text[comments.end() : MAX_BYTES]):
+    if comments and detect_format(rest := text[comments.end() : MAX_BYTES], _FENCED):
         late = read_front_matter(rest)
         if re.search(_SAYS_HIDDEN, rest[: late.end]):
             return FrontMatter(problem="front matter must come before the comment", may_be_private=True)
     return FrontMatter()
 
 
-def _fenced(text: str, opening: re.Match[str]) -> FrontMatter:
-    fence = opening[1][0]
-    matter = FrontMatter(syntax="toml" if fence == "+" else "yaml", start=opening.end())
-    if closing := _CLOSING[fence].search(text, matter.start):
-        matter.stop, matter.end = closing.span()
-        block = text[matter.start : matter.stop]
-        if fence == ";" or ((brace := _BARE_JSON.match(block)) and _json_end(block, brace.start(1))):
-            matter.syntax = "json"
-        return _read(text, matter, block)
-    suspect = text[matter.start : matter.start + MAX_BYTES]
-    matter.stop = matter.end = min(matter.start + len(leading_entries(suspect)), len(text))
-    return _read(text, matter, suspect, f"it has no closing {fence * 3}")
+def _fenced(text: str, handler: Any) -> FrontMatter:
+    matter = FrontMatter(syntax=_FENCED[handler], start=handler.FM_BOUNDARY.match(text).end())
+    try:
+        block, body = handler.split(text)
+    except ValueError:
+        suspect = text[matter.start : matter.start + MAX_BYTES]
+        matter.stop = matter.end = min(matter.start + len(leading_entries(suspect)), len(text))
+        return _read(text, matter, suspect, f"it has no closing {handler.END_DELIMITER}")
+    matter.stop, matter.end = matter.start + len(block), len(text) - len(body)
+    if (brace := _BARE_JSON.match(block)) and _json_end(block, brace.start(1)):
+        matter.syntax = "json"
+    return _read(text, matter, block)
 
 
 def _bare_json(text: str, start: int) -> FrontMatter:
@@ -114,10 +124,8 @@ def _bare_json(text: str, start: int) -> FrontMatter:
 
 def _json_end(text: str, start: int) -> int:
     """0 where no JSON starts there."""
-    from kb.base.json_members import DECODER
-
     try:
-        return DECODER.raw_decode(text, start)[1]
+        return JSONDecoder(parse_int=str).raw_decode(text, start)[1]
     except (ValueError, RecursionError):
         return 0
 
@@ -131,20 +139,18 @@ def _read(text: str, matter: FrontMatter, suspect: str, trouble: str | None = No
         if len(block.encode("utf-8", "replace")) > MAX_BYTES:
             raise ValueError("it is over 256 KiB, and was partly read")
         matter.loaded = load_table(block, matter.syntax)
-        matter.fields, matter.params = (
-            flat_fields(matter.loaded),
-            flat_fields(table_at(matter.loaded, "params")),
-        )
+        matter.fields = flat_fields(matter.loaded)
+        matter.params = flat_fields(table_at(matter.loaded, "params"))
         # A repeated key or an open quote can swallow the line. A nested `private:` is not the page's.
         own = [block] if matter.syntax == "json" and block.count("{") == 1 else []
         matter.may_be_private = any(
             [*map(_SAYS_PRIVATE.match, block.split("\n")), *map(_SAYS_PRIVATE.search, own)]
         )
     except (ValueError, yaml.YAMLError, RecursionError) as error:
-        lines = (
-            re.sub(r"(?m),[ \t]*$", "", block[:MAX_BYTES]) if matter.syntax == "json" else block[:MAX_BYTES]
+        lines = block[:MAX_BYTES]
+        matter.fields = read_key_lines(
+            re.sub(r"(?m),[ \t]*$", "", lines) if matter.syntax == "json" else lines
         )
-        matter.fields = read_key_lines(lines)
         matter.may_be_private = bool(re.search(_SAYS_HIDDEN, suspect))
         matter.problem = f"broken front matter: {_cause(error, text.count(chr(10), 0, matter.start))}"
         if not matter.fields and not matter.may_be_private and len(block) <= MAX_BYTES:
@@ -155,11 +161,8 @@ def _read(text: str, matter: FrontMatter, suspect: str, trouble: str | None = No
 def load_table(block: str, syntax: str | None) -> Any:
     """Raises ValueError, YAMLError or RecursionError."""
     if syntax == "json":
-        from kb.base.json_members import DECODER
-
-        return DECODER.decode(
-            block if block.lstrip().startswith("{") else f"{{{block}}}"
-        )  # Hexo's lacks braces
+        braced = block if block.lstrip().startswith("{") else f"{{{block}}}"  # Hexo's lacks braces
+        return JSONHandler().load(braced, parse_int=str, parse_float=str)
     if syntax == "toml":
         if any(line.partition("=")[0].count(".") > 100 for line in block.split("\n")):
             raise ValueError("it is nested too deeply")

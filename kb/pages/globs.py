@@ -60,7 +60,7 @@ def files_matching(folder: str, glob: str) -> list[str]:
 
 def _matching_in(path: str, pattern: str) -> list[str]:
     if os.path.isfile(path):
-        return [path] * (pattern == "*")
+        return [path] if pattern == "*" else []
     if os.path.lexists(f"{path}/{pattern}"):
         return [f"{path}/{pattern}"]
     try:

@@ -104,5 +104,5 @@ def _compiled(lines: list[str]) -> Any:
         except ValueError:  # git skips such a line too
             return False
 
-    ended = [line + "/*" * line.endswith("/**") + _END for line in lines]
+    ended = [(line + "/*" if line.endswith("/**") else line) + _END for line in lines]
     return GitIgnoreSpec.from_lines(filter(is_valid, ended))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 MAX_VALUES = 500
 MAX_VALUE_LENGTH = 4096
@@ -11,7 +11,8 @@ _LIST_ITEM = re.compile(r"""\s*("[^"]*"|'[^']*'|[^,]+)""")
 _RUNS_ON = (" ", "\t", "- ", "-\n", "]", "}")
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     """A top-level key and its value's lines, as offsets in the text."""
 
     key: str
@@ -34,7 +35,7 @@ def find_entries(text: str, start: int, stop: int) -> Iterator[Entry]:
             entry, is_open = Entry(normal_key(key[2]), line.start(), key.end(), line.end(), key[1]), True
         elif entry and line[0].strip()[:1] not in ("", "#"):
             is_open = is_open and line[0].removeprefix(entry.indent).startswith(_RUNS_ON)
-            entry = entry._replace(end=line.end()) if is_open else entry
+            entry.end = line.end() if is_open else entry.end
     yield from filter(None, [entry])
 
 

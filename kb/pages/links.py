@@ -3,8 +3,8 @@
 import html
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from markdown_it.common.utils import unescapeAll
@@ -24,7 +24,7 @@ _EXTERNAL = r"[a-zA-Z][a-zA-Z0-9+.-]{0,40}:|//|www\.|\{[{%]|\(\(|\[\["  # the la
 _LINK = re.compile(
     r"\[\[(?P<first>[^\[\]\n|]{1,500}?)(?:\\?\|(?P<second>[^\[\]\n]{0,500}))?\]\](?!\()"
     # Only the tail of another link is matched, so that an image inside its label is found too.
-    rf"|\](?P<sign>[(:])[ \t]{{0,80}}+(?:\n[ \t>]{{0,80}}+)?+(?=\S)(?!<?(?:{_EXTERNAL}))"
+    rf"|\](?P<opener>[(:])[ \t]{{0,80}}+(?:\n[ \t>]{{0,80}}+)?+(?=\S)(?!<?(?:{_EXTERNAL}))"
 )
 _ESCAPED_BRACKET = re.compile(r"\\[\\\[\]]")
 _GAP = re.compile(r"[ \t]*(?:\n[ \t>]*)?")
@@ -35,7 +35,7 @@ _PATH_END = re.compile(r"(?<!&)\\?[#?]")
 _HTML_TAG = re.compile(r"<[a-zA-Z][\w.-]*\s[^<>]{0,2000}")
 _ATTRIBUTE = re.compile(r"""\s(?:src|href|poster)\s*=\s*(?:"([^"]+)|'([^']+)|([^\s"'=`{]+))""", re.IGNORECASE)
 _QUOTED = r"""["'`](?P<path>[^"'`\n]{1,500})["'`]"""
-_TEMPLATE_CALLS = [  # of Hugo, Jekyll, MkDocs' plugins and MDX, each after a sign that is quick to seek
+_TEMPLATE_CALLS = [  # of Hugo, Jekyll, MkDocs' plugins and MDX, each after a trigger that is quick to seek
     (
         "{{",
         r"\{\{[<%]\s*(?:(?:rel)?ref|[\w-]*include[\w-]*)\s+(?:(?!path)\w+=\S+\s+(?=\w+=)){0,3}(?:\w+=)?[\"`]?(?P<path>(?<=[\"`])[^\"`\n]{1,500}|[^\s\"`>%]{1,500})",
@@ -54,7 +54,8 @@ _CODE_TAG = re.compile(
 )
 
 
-class Link(NamedTuple):
+@dataclass(slots=True)
+class Link:
     style: LinkStyle  # a reference is the definition, `[label]: target`
     target: str  # decoded, without its fragment; empty for a link within the page
     fragment: str
@@ -76,11 +77,11 @@ def find_links(page: str, matter: FrontMatter, outside_code: str, dialect: Diale
         _template_links(text),
     ):
         found.update((link.start, link) for link in islice(kind, MAX_LINKS) if link.target or link.fragment)
-    links = []
+    links = [found[start] for start in sorted(found)[:MAX_LINKS]]
     line, position = 1, 0
-    for start in sorted(found)[:MAX_LINKS]:
-        line, position = line + page.count("\n", position, start), start
-        links.append(found[start]._replace(line=line))
+    for link in links:
+        link.line = line = line + page.count("\n", position, link.start)
+        position = link.start
     return links
 
 
@@ -109,8 +110,8 @@ def _is_field_link(match: re.Match[str], matter: FrontMatter) -> bool:
     """Unquoted, `[[a, b]]` is a nested list, and in TOML and JSON so is `[[a]]`."""
     line = match.string[max(0, match.start() - 1000) : match.start()].rpartition("\n")[2]
     is_text = matter.syntax == "properties" or line.count('"') % 2 == 1 or line.count("'") % 2 == 1
-    if match["sign"]:
-        return match["sign"] == "(" and (is_text or matter.syntax == "yaml")
+    if match["opener"]:
+        return match["opener"] == "(" and (is_text or matter.syntax == "yaml")
     return is_text or (matter.syntax == "yaml" and "," not in match["first"])
 
 
@@ -149,7 +150,7 @@ def _markdown_link(page: str, match: re.Match[str]) -> Link | None:
     if opening is None:
         return None
     label = page[opening + 1 : match.start()]
-    if match["sign"] == ":":
+    if match["opener"] == ":":
         before = text[max(0, opening - 80) : opening].rpartition("\n")[2]
         if not label.strip() or label[0] == "^" or not _CONTAINERS.fullmatch(before):
             return None
@@ -157,11 +158,11 @@ def _markdown_link(page: str, match: re.Match[str]) -> Link | None:
     if not destination.ok:
         return None
     end = destination.pos
-    if not (_ENDS_DEFINITION.match(page, end) if match["sign"] == ":" else _closes_link(page, end)):
+    if not (_ENDS_DEFINITION.match(page, end) if match["opener"] == ":" else _closes_link(page, end)):
         return None
     start, end = (start + 1, end - 1) if page[start] == "<" else (start, end)
     written, fragment = _cut_path(page[start:end])
-    style: LinkStyle = "reference" if match["sign"] == ":" else "markdown"
+    style: LinkStyle = "reference" if match["opener"] == ":" else "markdown"
     target, embed = unquote(unescapeAll(written)), page[opening - 1 : opening] == "!"
     return Link(style, target, unquote(fragment), label, embed, start, start + len(written))
 
@@ -209,8 +210,8 @@ def _html_links(page: str, text: str) -> Iterator[Link]:
 
 
 def _template_links(text: str) -> Iterator[Link]:
-    for sign, pattern in _TEMPLATE_CALLS:
-        for call in re.finditer(pattern, text, re.MULTILINE) if sign in text else ():
+    for trigger, pattern in _TEMPLATE_CALLS:
+        for call in re.finditer(pattern, text, re.MULTILINE) if trigger in text else ():
             target, _, fragment = call["path"].partition("#")
             if "://" not in target:
                 target, start = target.partition(":")[0], call.start("path")  # a snippet's section

@@ -4,7 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import orjson
 
@@ -23,7 +24,8 @@ _QUOTED = re.compile(r'"[^"]*"')
 Row = dict[str, Any]
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     line: int
     id: str
     row: Row

@@ -2,27 +2,55 @@
 
 import html
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
-from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
 
-from kb.pages.margin import Mark, find_marks
-
-# Past these, markdown-it takes seconds and hundreds of megabytes, and a line scanner stands in.
-_MAX_PARSED_CHARS = 1_000_000
-_MAX_PARSED_LINES = 20_000
+# Past these, lists and quotes take markdown-it seconds and hundreds of megabytes, so it leaves them out.
+_MAX_NESTED_CHARS = 1_000_000
+_MAX_NESTED_LINES = 20_000
 _STEPS_PER_LINE = 8
+# Past these, even without them, the rest is plain text.
+_MAX_LINES = 300_000
+_MAX_BLOCKS = 50_000
+
+ASIDE = re.compile(r"[ \t>]*+(?:!!!|\?\?\?\+?|===[+!]{0,2}(?= +\")) *+(?=[\w\"])")
+_INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
+
+Kind = Literal["heading", "code", "other", "paragraph", "item", "quote", "aside"]
+_CONTAINERS: dict[str, Kind] = {
+    "blockquote_open": "quote",
+    "list_item_open": "item",
+    "aside_open": "aside",
+    "footnote_reference_open": "aside",
+    "dd_open": "paragraph",
+}
+
+
+@dataclass(slots=True)
+class Container:
+    """A quote, a list's item, an aside or a definition. Its lines may end in empty ones."""
+
+    kind: Kind
+    start: int
+    end: int
 
 
 class Block(NamedTuple):
-    kind: str  # heading, code, other, or a paragraph: bare, as an item, in a quote or in an aside
+    kind: Kind  # a paragraph has that of its outermost container, and HTML is "other"
     start: int  # lines from 0, in the text that was parsed
     end: int
-    text: str = ""  # the inline source, without block markers
-    level: int = 0  # of a heading; for a quote, the line on which its blockquote opens
+    text: str = ""  # the source, without block markers
+    level: int = 0  # of a heading; in a container, the line on which the outermost opens
+    within: tuple[Container, ...] = ()  # the outermost first
+    top: int = 0  # the first line of the whole list or quote that holds it, else its own
+    language: str = ""  # of code
 
 
 class _TooMuchWork(Exception):
@@ -37,151 +65,134 @@ def _count_step(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return False
 
 
-ASIDE = re.compile(r"^([ \t>]*)(?:!!!|\?\?\?\+?|===[+!]{0,2}(?= +\")) *(?=[\w\"])(.*)", re.MULTILINE)
-_CONTAINERS = {
-    "blockquote": "quote",
-    "list_item": "item",
-    "admonition": "aside",
-    "footnote_reference": "aside",
-    "dd": "paragraph",
-}
+def _read_aside(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """MkDocs' admonitions and tabs. The stock plugin knows no tabs, and stops at two empty lines."""
+    if not ASIDE.match(state.src, state.bMarks[start], state.eMarks[start]) or state.is_code_block(start):
+        return False
+    if not silent:
+        indent, line_max = state.blkIndent + 4, state.lineMax
+        outside = (n for n in range(start + 1, end) if state.sCount[n] < indent and not state.isEmpty(n))
+        stop = next(outside, end)
+        state.push("aside_open", "", 1).map = [start, stop]
+        state.blkIndent, state.lineMax = indent, stop  # so that no paragraph runs on past it
+        state.md.block.tokenize(state, start + 1, stop)
+        state.blkIndent, state.lineMax, state.line = indent - 4, line_max, stop
+        state.push("aside_close", "", -1)
+    return True
 
 
 @cache
-def _parser(indented_code: bool, has_asides: bool) -> MarkdownIt:
-    """Admonitions, tabs, footnotes and definitions indent what they hold, which is then no code."""
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "text_join"])
-    if has_asides:
-        from mdit_py_plugins import admon, deflist, footnote
+def _parser(indented_code: bool, with_plugins: bool) -> MarkdownIt:
+    """Asides, footnotes and definitions indent what they hold, which is then no code."""
+    parser = MarkdownIt("commonmark", {"maxNesting": 100})
+    parser.block.ruler.before("code", "count_step", _count_step, {"alt": _INTERRUPTS})
+    parser.block.ruler.after("blockquote", "aside", _read_aside, {"alt": _INTERRUPTS})
+    if with_plugins:
+        from mdit_py_plugins import deflist, footnote
 
-        parser.use(admon.admon_plugin).use(deflist.deflist_plugin)
-        parser.use(footnote.footnote_plugin, move_to_end=False)
-    parser.block.ruler.before(
-        "code", "count_step", _count_step, {"alt": ["paragraph", "reference", "blockquote", "list"]}
-    )
+        parser.use(deflist.deflist_plugin).use(footnote.footnote_plugin)
     return parser if indented_code else parser.disable("code")
 
 
-def has_asides(body: str) -> bool:
-    is_indented = "\n    " in body or "\n\t" in body or ">     " in body
-    return (
-        ("[^" in body and "]:" in body)
-        or any(sign in body for sign in ("!!!", "???", '=== "', '===+ "', '===! "'))
-        or (is_indented and "\n:" in body)
-    )
+@cache
+def _flat_parser() -> MarkdownIt:
+    """`#` headings, fences and paragraphs, in linear time."""
+    parser = MarkdownIt("zero").enable(["code", "fence", "heading"])
+    parser.block.ruler.at("code", _count_step)  # an indented line is then text, as it would be in a list
+    return parser
 
 
-def is_parseable(body: str) -> bool:
-    return len(body) <= _MAX_PARSED_CHARS and body.count("\n") < _MAX_PARSED_LINES
+def _tokens(body: str, indented_code: bool) -> list[Token]:
+    """Only those of blocks: inline tokens have no positions, and would triple the time."""
+    lines = body.count("\n")
+    tokens: list[Token] = []
+    if len(body) <= _MAX_NESTED_CHARS and lines < _MAX_NESTED_LINES:
+        has_definitions = "\n:" in body and ("\n    " in body or "\n\t" in body)
+        parser = _parser(indented_code, has_definitions or ("[^" in body and "]:" in body))
+        with suppress(_TooMuchWork, RecursionError, IndexError):
+            parser.block.parse(body, parser, {"steps": 2000 + _STEPS_PER_LINE * lines}, tokens)
+            return tokens
+    parser, tokens = _flat_parser(), []
+    start = "\n".join(body.split("\n", _MAX_LINES)[:_MAX_LINES])
+    with suppress(_TooMuchWork):
+        parser.block.parse(start, parser, {"steps": _MAX_BLOCKS}, tokens)
+    return tokens
 
 
 def parse_blocks(body: str, indented_code: bool = True) -> list[Block]:
     """`body` has LF line ends and no front matter."""
-    if is_parseable(body):
-        try:
-            return _parse(body, indented_code)
-        except (_TooMuchWork, RecursionError, IndexError):
-            pass
-    return _scan_lines(body)
-
-
-def _parse(body: str, indented_code: bool) -> list[Block]:
+    tokens = _tokens(body, indented_code)
     blocks = []
-    containers: list[tuple[str, int]] = []
-    if is_extended := has_asides(body):
-        # The plugin knows no tabs, takes its indent from the first line, and stops at two empty lines.
-        body = ASIDE.sub(r"\1!!! x", body)
-        body = (
-            re.sub(r"(?<=\n)[ \t]*(?=\n[ \t]*\n+[ \t])|(?<=\n\n)(?=\n+[ \t])", " " * 40, body)
-            if "!!! x" in body
-            else body
-        )
-    steps = 2000 + _STEPS_PER_LINE * body.count("\n")
-    tokens = _parser(indented_code, is_extended).parse(body, {"steps": steps})
+    within: tuple[Container, ...] = ()
+    top = 0
     for index, token in enumerate(tokens):
-        kind = token.type
-        container = _CONTAINERS.get(kind.rpartition("_")[0]) if token.nesting else None
-        if container and token.nesting < 0:
-            containers.pop()
-        start, end = token.map or (0, 0)
-        if container and token.nesting > 0:
-            containers.append((container, start))
-        elif (
-            kind == "heading_open"
-            and _is_in_outline(token.markup, tokens[index + 1].content, containers, start)
-            and not _is_math(tokens[index + 1].content)
-        ):
-            blocks.append(Block("heading", start, end, tokens[index + 1].content, int(token.tag[1])))
-        elif kind in ("paragraph_open", "heading_open", "dt_open"):
-            outer, opened = containers[0] if containers else ("paragraph", 0)
-            blocks.append(
-                Block(outer, start, end, tokens[index + 1].content, opened * (outer != "paragraph"))
-            )
-        elif kind in ("fence", "code_block"):
-            blocks.append(Block("code", start, end))
-        elif kind == "html_block":
-            blocks.append(Block("other", start, end, token.content))
+        if token.map is None:
+            if token.type.replace("_close", "_open") in _CONTAINERS:
+                within = within[:-1]
+            continue
+        start, end = token.map
+        top = top if token.level else start
+        if token.type in _CONTAINERS:
+            within += (Container(_CONTAINERS[token.type], start, end),)
+        elif token.type in ("fence", "code_block"):
+            blocks.append(Block("code", start, end, token.content, 0, within, top, token.info))
+        elif token.type == "html_block":
+            blocks.append(Block("other", start, end, token.content, 0, within, top))
+        elif token.type in ("paragraph_open", "heading_open", "dt_open"):
+            text = tokens[index + 1].content
+            kind, level = (within[0].kind, within[0].start) if within else ("paragraph", 0)
+            if token.type == "heading_open" and _is_in_outline(token.markup, text, within, start):
+                kind, level = "heading", int(token.tag[1])
+            blocks.append(Block(kind, start, max(end, start + 1), text, level, within, top))
     return blocks
+
+
+def _is_in_outline(markup: str, text: str, within: tuple[Container, ...], line: int) -> bool:
+    """An outliner such as Logseq puts its headings in bullets. In `- # of rooms`, the `#` is a word."""
+    if text.startswith("$$") and text.count("$$") == 1:  # an `=` alone in a formula underlines nothing
+        return False
+    if not within:
+        return True
+    is_word = markup == "#" and not text[:1].isupper() and text[:1].isascii() and text[:1].isalnum()
+    opens_item = within[-1].start == line and markup.startswith("#") and not is_word
+    return opens_item and all(container.kind == "item" for container in within)
+
+
+def with_gaps(blocks: list[Block], lines: int) -> Iterator[Block]:
+    """All of the first so many lines. Between blocks stand rules, links' definitions and asides' titles."""
+    position = 0
+    for block in blocks:
+        if block.start >= lines:
+            break
+        if position < block.start:
+            yield Block("other", position, block.start)
+        yield block if block.end <= lines else block._replace(end=lines)
+        position = block.end
+    if position < lines:
+        yield Block("other", position, lines)
 
 
 def split_at_code(text: str) -> tuple[str, list[tuple[str, str, str]]]:
     """The prose before the first code block. Then each block's language and code, and the prose after it."""
-    steps = {"steps": 2000 + _STEPS_PER_LINE * text.count("\n")}
-    try:
-        tokens = _parser(True, False).parse(text, steps) if "\n" in text else []
-    except _TooMuchWork:
-        tokens = []
-    blocks = [(token, token.map) for token in tokens if token.type in ("fence", "code_block") and token.map]
-    lines, starts = text.split("\n"), [*(start for _, (start, _) in blocks), None]
+    blocks = [block for block in parse_blocks(text) if block.kind == "code"] if "\n" in text else []
+    lines, starts = text.split("\n"), [*(block.start for block in blocks), None]
     return "\n".join(lines[: starts[0]]), [
-        (token.info, token.content, "\n".join(lines[end:following]))
-        for (token, (_, end)), following in zip(blocks, starts[1:], strict=True)
+        (block.language, block.text, "\n".join(lines[block.end : following]))
+        for block, following in zip(blocks, starts[1:], strict=True)
     ]
-
-
-def _is_in_outline(markup: str, text: str, containers: list[tuple[str, int]], line: int) -> bool:
-    """An outliner such as Logseq puts its headings in bullets. In `- # of rooms`, the sign is a word."""
-    is_word = markup == "#" and not text[:1].isupper() and text[:1].isascii() and text[:1].isalnum()
-    opens_item = containers[-1:] == [("item", line)] and markup.startswith("#") and not is_word
-    return not containers or (opens_item and all(kind == "item" for kind, _ in containers))
-
-
-def _is_math(text: str) -> bool:
-    """An `=` alone on a line of a $$ formula underlines nothing."""
-    return text.startswith("$$") and text.count("$$") == 1
-
-
-_MAX_SCANNED_BLOCKS = 50_000
-
-
-def block_at(mark: Mark) -> Block:
-    return Block(
-        "heading" if mark.level else "code", mark.lines.start, mark.lines.stop, mark.text, mark.level
-    )
-
-
-def _scan_lines(body: str) -> list[Block]:
-    """Linear: `#` headings, fences and the first paragraph only."""
-    blocks = list(map(block_at, islice(find_marks(body), _MAX_SCANNED_BLOCKS)))
-    for number, text in enumerate(body[:4096].split("\n")):
-        if text.strip() and not text.startswith("#"):
-            if not text.startswith(("```", "~~~")):
-                kind = "quote" if text.startswith(">") else "paragraph"
-                blocks.append(Block(kind, number, number + 1, text.lstrip("> "), number))
-            break
-    return sorted(blocks, key=lambda block: block.start)
 
 
 BLOCK_ID = r"\^(?<![^\s\]]\^)(?!\d{1,5}\b(?!-))([A-Za-z0-9-]+)[ \t]*$"  # but 2 ^10 is a power
 CODE_SPAN = re.compile(r"(`(?<![`\\]`)`{0,7}+)(?!`)(.{1,1000}?)(?<!`)\1(?!`)", re.DOTALL)
-_BLOCK_START = re.compile(r"(\n(?=[ \t>]*(?:\n|[-+*] |\d{1,9}[.)] |#{1,6} |\|)))")
+# In HTML, in a table and in a page too large for its lists to be read, a code span ends here too.
+_PART_START = re.compile(r"(\n(?=[ \t>]*(?:\n|[-+*] |\d{1,9}[.)] |#{1,6} |\|)))")
 _TAGS = (
     "a|b|i|u|p|br|hr|em|div|img|kbd|sub|sup|span|code|mark|small|strong|ul|ol|li|h[1-6]|pre|center|table|"
     "thead|tbody|tr|td|th|details|summary|figure|figcaption|blockquote|iframe|video|audio|source|svg"
 )
 _INLINE_RULES = [
-    (signs.split(), pattern, replacement)
-    for signs, pattern, replacement in (  # a rule is compiled and tried only for text with one of its signs
+    (triggers.split(), pattern, replacement)
+    for triggers, pattern, replacement in (  # a rule is compiled and tried only for text with a trigger
         ("]:", r"(?m)^\[\^[^\]]*\]: *", ""),
         (
             "<! %% {{ [^ {#",
@@ -220,13 +231,11 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def plain_text(inline: str, limit: int = 1000) -> str:
-    """The first `limit` characters of inline Markdown, as one line of what a reader sees."""
-    return " ".join(without_markup(inline[:limit]).split())
+    """The first `limit` characters of inline Markdown, as one line of what a reader sees.
 
-
-def without_markup(inline: str) -> str:
-    """What a reader sees, on the same lines. Keep it short: unclosed marks take quadratic time."""
-    text = inline.replace("\0", "")
+    Keep it short: unclosed marks take quadratic time.
+    """
+    text = inline[:limit].replace("\0", "")
     if _HAS_MARKUP.search(text):
         spans: list[str] = []
 
@@ -235,25 +244,25 @@ def without_markup(inline: str) -> str:
             return f"\0{len(spans) - 1}\0"
 
         text = CODE_SPAN.sub(hold, text) if "`" in text else text
-        for signs, pattern, replacement in _INLINE_RULES:
-            if any(map(text.__contains__, signs)):
+        for triggers, pattern, replacement in _INLINE_RULES:
+            if any(map(text.__contains__, triggers)):
                 text = _compiled(pattern).sub(replacement, text)
         text = _HELD_CODE.sub(lambda match: spans[int(match[1])], html.unescape(text))
-    return text
+    return " ".join(text.split())
 
 
 def outside_code(body: str, blocks: list[Block]) -> str:
     """The body with its code blanked out. Offsets and lines stay the same."""
-    if any(block.kind == "code" for block in blocks):
-        lines = body.split("\n")
-        for block in blocks:
-            if block.kind == "code":
-                lines[block.start : block.end] = [" " * len(line) for line in lines[block.start : block.end]]
-        body = "\n".join(lines)
-    parts = _BLOCK_START.split(body) if "`" in body else [body]
-    return "".join(
-        [CODE_SPAN.sub(lambda span: _blank(span[0]), part) if "`" in part else part for part in parts]
-    )
+    lines = body.split("\n")
+    texts = []
+    for block in with_gaps(blocks, len(lines)):
+        text = "\n".join(lines[block.start : block.end])
+        if block.kind == "code":
+            text = _blank(text)
+        elif "`" in text:
+            text = "".join([CODE_SPAN.sub(lambda span: _blank(span[0]), p) for p in _PART_START.split(text)])
+        texts.append(text)
+    return "\n".join(texts)
 
 
 def without_code(body: str, blocks: list[Block]) -> str:

@@ -8,10 +8,10 @@ from urllib.parse import unquote
 
 from kb.base.names import PAGE_SUFFIXES
 from kb.pages.links import Link
-from kb.pages.outline import PAST_ANY_LINE, timelines
+from kb.pages.markdown import CODE_SPAN, Block
+from kb.pages.outline import Outline, timelines
 
 _MOST = 2000
-_CODE_SPAN = re.compile(r"(?<![`\\])(`{1,3})(?!`) ?([^`\n]{2,300}?) ?\1(?!`)")
 _NAME = re.compile(r"(?P<name>[\w~./@$#:+-]*[\w/])[?!]?(?:\([^()]*\))?")
 _PATH = re.compile(r"[\w~.@+-]*/[\w~./@+ -]*\.[A-Za-z]\w*")
 _PLACE_IN_FILE = re.compile(r"(?::\d+|#L\d+)(?:[-:]L?\d+)?$")
@@ -25,13 +25,13 @@ _HOSTED = re.compile(
 
 
 def find_mentions(
-    file: str, shown: str, prose: str, first_line: int, links: list[Link], outline: list[tuple[int, str, int]]
+    file: str, blocks: list[Block], prose: str, first_line: int, links: list[Link], outline: Outline
 ) -> list[tuple[str, str, int]]:
-    """Each as written, as a name to look for, and its line. `prose` is `shown` with its code blanked.
+    """Each as written, as a name to look for, and its line. `prose` has no code or comments.
 
     A name is a path or a symbol. `//OWNER/REPO//PATH` stands for a link to a code host.
     """
-    found = [*_in_text(shown, prose, first_line), *_in_links(file, links)]
+    found = [*_in_code_spans(blocks, first_line), *_on_code_hosts(prose, first_line), *_in_links(file, links)]
     if _SPEAKS_TO_A_USER.search(prose):  # whose own `setup.py` it means, so a bare name can only be a symbol
         found = [(w, name if "/" in name else name.rpartition(".")[2], line) for w, name, line in found]
     history = timelines(outline)  # they tell what was, and rightly use the names of that time
@@ -39,20 +39,28 @@ def find_mentions(
     return sorted(islice(kept, _MOST), key=lambda mention: mention[2])
 
 
-def _in_text(shown: str, prose: str, first_line: int) -> Iterator[tuple[str, str, int]]:
-    for number, line, bare in zip(
-        range(first_line, PAST_ANY_LINE), shown.split("\n"), prose.split("\n"), strict=False
-    ):
-        is_code_block = not bare.strip() and not _CODE_SPAN.fullmatch(line.strip())
-        for span in () if is_code_block else _CODE_SPAN.finditer(line):
-            if written := _NAME.fullmatch(span[2]):
-                name = _PLACE_IN_FILE.sub("", written["name"])
-                parts = _IN_FILE.fullmatch(name)
-                yield from ((span[2], part, number) for part in (parts.groups() if parts else [name]))
-            else:  # a path with spaces, or those in a command
-                paths = filter(_PATH.fullmatch, [span[2], *span[2].split()])
-                yield from ((path, path, number) for path in paths)
-        for link in _HOSTED.finditer(bare) if "://" in bare else ():
+def _in_code_spans(blocks: list[Block], first_line: int) -> Iterator[tuple[str, str, int]]:
+    for block in blocks:
+        if block.kind != "code" and "`" in block.text:
+            for number, line in enumerate(block.text.split("\n"), first_line + block.start):
+                for _, code in CODE_SPAN.findall(line):
+                    yield from ((written, name, number) for written, name in _names_in(code.strip()))
+
+
+def _names_in(code: str) -> list[tuple[str, str]]:
+    if not 2 <= len(code) <= 300:
+        return []
+    if written := _NAME.fullmatch(code):
+        name = _PLACE_IN_FILE.sub("", written["name"])
+        parts = _IN_FILE.fullmatch(name)
+        return [(code, part) for part in (parts.groups() if parts else [name])]
+    # A path with spaces, or those in a command.
+    return [(path, path) for path in (code, *code.split()) if _PATH.fullmatch(path)]
+
+
+def _on_code_hosts(prose: str, first_line: int) -> Iterator[tuple[str, str, int]]:
+    for number, line in enumerate(prose.split("\n"), first_line):
+        for link in _HOSTED.finditer(line):
             yield link["path"], f"//{link['project']}//{unquote(link['path'])}", number
 
 

@@ -3,9 +3,8 @@
 import os
 import posixpath
 import re
-from bisect import bisect_right
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from urllib.parse import unquote
 
 from kb.base.config import Config
@@ -21,7 +20,7 @@ from kb.pages.dates import day_or_none, first_day, journal_name, parse_day
 from kb.pages.front_matter import FrontMatter, read_front_matter, table_at
 from kb.pages.globs import Globs
 from kb.pages.links import PREDECESSOR_KEYS, SUCCESSOR_KEYS, Link, find_links
-from kb.pages.markdown import Block, blanked, parse_blocks, plain_text, without_html_comments
+from kb.pages.markdown import Block, blanked, plain_text, without_html_comments
 from kb.pages.mentions import find_mentions
 from kb.pages.privacy import NULL, TRUE
 from kb.pages.statuses import NOT_IN_FORCE, OUTDATED
@@ -36,8 +35,8 @@ _SAYS_SUCCEEDED = re.compile(
     r"(?:^[\W_]*|\. |status\W+)(?:super[sc]eded|replaced)\b[^.\[\n]{0,40}\bby[\s:*_]+\[", re.I
 )
 MAX_HEADINGS = 5000
-_LIST_CHARS_READ = 4000
 _SUMMARY_BYTES = 400
+_SUMMARY_BLOCKS = 200
 _OVERSIZE_CHARS_READ = 1024 * 1024
 _NOT_PROSE = re.compile(
     r"\$\$|\||:::|\[!|\[+_?(?i:toc)_?\]+$|#[^\s#]+( #\S+)*$"
@@ -61,27 +60,28 @@ class ParsedPage:
     def body(self) -> str:
         return self.text[self.matter.end :]
 
+    @cached_property
+    def readable(self) -> str:
+        """`shown` without base64 and drawings, on the same lines."""
+        return without_data(self.shown)
+
 
 def parse_page(
     config: Config, path: str, text: str, *, oversize: bool = False, skim: bool = False
 ) -> ParsedPage:
-    """Never fails: what cannot be understood is listed in the page's `problems`.
-
-    With `skim`, the page and its links are the same, but `blocks` lacks most prose.
-    """
+    """Never fails: what cannot be understood is listed in the page's `problems`."""
     text, dialect = unix_text(text), config.dialect
     matter = read_matter(text, dialect)
     problems: Problems = [("front-matter", matter.problem)] if matter.problem else []
     if oversize:
         text = text[: matter.end + _OVERSIZE_CHARS_READ]
         problems.append(("limit", "is over 16 MiB, so only its start is searched"))
-    body = text[matter.end :]
+    body = read_body(text[matter.end :], path, dialect)
     body_line = text.count("\n", 0, matter.end) + 1
-    prose, unshown, shown, blocks = read_body(
-        body, path, dialect, partial(_holds_summary, matter) if skim else None
-    )
+    prose, unshown, blocks = body.prose, body.unshown, body.blocks
     links = find_links(text, matter, without_html_comments(prose), dialect)
-    commented = [number for number, link in enumerate(links) if _is_in(unshown, link.start - matter.end)]
+    commented = [number for number, link in enumerate(links) if body.is_unshown(link.start - matter.end)]
+    shown_links = [link for link in links if not body.is_unshown(link.start - matter.end)]
     headings = [block for block in blocks if block.kind == "heading"]
     if len(headings) > MAX_HEADINGS:
         problems.append(("limit", f"has over {MAX_HEADINGS} headings, so its outline is cut short"))
@@ -97,10 +97,8 @@ def parse_page(
     aliases += (
         [journal_name(day)] if day and dialect.titled_by_file and file_name == day.replace("-", "_") else []
     )
-    summary = _summary(matter, blocks) or _list_summary(shown[:_LIST_CHARS_READ], dialect)
-    successors = _successors(
-        matter, text, [link for link in links[:3] if not _is_in(unshown, link.start - matter.end)]
-    )
+    summary = _summary(matter, blocks) or _list_summary(blocks[:_SUMMARY_BLOCKS])
+    successors = _successors(matter, text, shown_links[:3])
     readings = privacy.readings(text, matter, prose)
     if privacy.has_unclear_flag(matter.fields):
         problems.append(("front-matter", "`private` is neither true nor false, so it counts as private"))
@@ -147,8 +145,8 @@ def parse_page(
         in_force=_status_word(matter) not in NOT_IN_FORCE,
         successors=successors,
         supersedes=_given(matter, *PREDECESSOR_KEYS),
-        blocks=block_ids(seen, prose, body, body_line),
-        bullet_sections=bullet_sections(body, headings[:MAX_HEADINGS], body_line),
+        blocks=block_ids(body, body_line),
+        bullet_sections=bullet_sections(body, body_line),
         commented_links=commented,
         draft=is_draft,
         public_days=privacy.public_days(config, path, matter, first_day(file_name)),
@@ -158,9 +156,8 @@ def parse_page(
         revisit=day_or_none(_one(matter, "revisit") or ""),
     )
     if page.repos and not (page.day or page.outdated):  # those tell of the past
-        shown_links = [link for link in links if not _is_in(unshown, link.start - matter.end)]
-        page.mentions = find_mentions(config.file(path), shown, seen, body_line, shown_links, page.outline)
-    return ParsedPage(page, text, matter, blocks, links, unshown, shown, prose)
+        page.mentions = find_mentions(config.file(path), blocks, seen, body_line, shown_links, page.outline)
+    return ParsedPage(page, text, matter, blocks, links, unshown, body.shown, prose)
 
 
 def read_matter(text: str, dialect: Dialect) -> FrontMatter:
@@ -170,11 +167,6 @@ def read_matter(text: str, dialect: Dialect) -> FrontMatter:
         if isinstance(written := table_at(matter.loaded, key), str) and "," not in written:
             matter.fields[key] = written.split()[:500]
     return matter
-
-
-def _is_in(spans: list[Span], position: int) -> bool:
-    after = bisect_right(spans, position, key=lambda span: span[0])
-    return bool(after) and position < spans[after - 1][1]
 
 
 def _line(value: str) -> str:
@@ -229,18 +221,12 @@ def opening_quote(blocks: list[Block]) -> str:
     )
 
 
-def _holds_summary(matter: FrontMatter, blocks: list[Block]) -> bool:
-    """Whether later blocks can change neither the title nor the summary."""
-    has_prose = any(block.kind not in ("heading", "other") and plain_text(block.text) for block in blocks)
-    return has_prose and bool(_summary(matter, blocks))
-
-
 def _summary(matter: FrontMatter, blocks: list[Block]) -> str:
     if quote := plain_text(opening_quote(blocks)):
         return quote
     if written := [value for value in matter.values(*SUMMARY_KEYS) if value.lower() not in NULL]:
         return well_formed(plain_text(written[0]))
-    for block in blocks[:200]:
+    for block in blocks[:_SUMMARY_BLOCKS]:
         if block.kind == "paragraph" and not _NOT_PROSE.match(block.text[:300]):
             prose = plain_text(without_data(block.text[:20_000]))
             if any(char.isalnum() for char in prose):
@@ -248,12 +234,13 @@ def _summary(matter: FrontMatter, blocks: list[Block]) -> str:
     return ""
 
 
-def _list_summary(start: str, dialect: Dialect) -> str:
+def _list_summary(blocks: list[Block]) -> str:
     """The items of a list or, where they stand under headings in bullets, those headings."""
-    lines, blocks = start.split("\n"), parse_blocks(start, dialect.indented_code)
-    bullets = [b for b in blocks if b.kind == "heading" and re.match(r"\s*[-+*] +#", lines[b.start])]
+    bullets = [block for block in blocks if block.kind == "heading" and block.within]
     items = [b for b in blocks if b.kind == "item" and not (bullets and b.start > bullets[0].start)]
-    return "; ".join(filter(None, (plain_text(without_data(block.text)) for block in items + bullets)))
+    return "; ".join(
+        filter(None, (plain_text(without_data(block.text[:20_000])) for block in items + bullets))
+    )
 
 
 def _status_word(matter: FrontMatter) -> str:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import IntEnum
 from itertools import accumulate, islice, pairwise
-from typing import NamedTuple
 
 from kb.base.phrases import size_of
 from kb.pages.markdown import ASIDE
@@ -40,7 +40,8 @@ class Bond(IntEnum):
 _CUT_OVER = {Bond.NONE: 0, Bond.LOOSE: _USUAL, Bond.NEAR: 2 * _USUAL, Bond.STEP: LONGEST, Bond.FIRM: LONGEST}
 
 
-class CutPage(NamedTuple):
+@dataclass(slots=True)
+class CutPage:
     """Pieces go by their numbers. But for `passages`, each list has an entry for every piece."""
 
     pieces: list[Piece]
@@ -50,8 +51,8 @@ class CutPage(NamedTuple):
     days: list[Days]
 
 
-def cut_page(parsed: ParsedPage) -> CutPage:
-    pieces = list(islice(find_pieces(parsed), MAX_PIECES))
+def cut_page(parsed: ParsedPage, length: int) -> CutPage:
+    pieces = list(islice(find_pieces(parsed, length), MAX_PIECES))
     if len(pieces) == MAX_PIECES:
         parsed.page.problems.append(("limit", f"has over {MAX_PIECES:,} blocks: no later one is shown"))
     parents = list(_parents(pieces))
@@ -109,7 +110,8 @@ def _parents(pieces: list[Piece]) -> Iterator[int | None]:
         if piece.kind != "code":
             ends = [match.end() for match in _CLOSES.finditer(piece.text)]
             del tagged[max(len(tagged) - len(ends), 0) :]
-            tagged += [number] * bool(_OPENS.search(piece.text, max(ends, default=0)))
+            if _OPENS.search(piece.text, max(ends, default=0)):
+                tagged.append(number)
 
 
 def _bonds(pieces: list[Piece], parents: list[int | None], days: list[Days]) -> list[Bond]:

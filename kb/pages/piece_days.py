@@ -1,7 +1,7 @@
 """The day of which each piece of a page speaks."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from kb.pages.dates import Date, find_days, leading_period
 from kb.pages.markdown import plain_text
@@ -12,7 +12,8 @@ _ONE_WORD = re.compile(r"\W*+\w*+\W*+")
 _UNDER_HEADINGS = 7
 
 
-class Days(NamedTuple):
+@dataclass(slots=True)
+class Days:
     """A day ends in 00 where only the month is known."""
 
     under: str | None  # the one that leads the piece, its parent or its heading
@@ -33,9 +34,9 @@ def days_of(pieces: list[Piece], parents: list[int | None], page_day: str | None
         elif parent is not None and pieces[parent].kind != "row":
             under = found[parent].under
         text = piece.bare.lstrip("#| ")
-        dates = find_days(text) if re.search(r"\d", text) else []
-        text = plain_text(text, LONGEST) if dates else text
-        dates = find_days(text) if dates else []
+        dates = find_days(text)
+        if dates and (plain := plain_text(text, LONGEST)) != text:
+            text, dates = plain, find_days(plain)
         own, leads = None, True
         if dates and piece.kind not in ("code", "field", "definition"):
             own, leads = _own_day(dates, latest)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 from kb.base.phrases import size_of
-from kb.pages.markdown import ASIDE
+from kb.pages.markdown import ASIDE, Block, with_gaps
 from kb.pages.parse import TITLE_KEYS, ParsedPage
 from kb.pages.sentences import split_sentences
 from kb.pages.unshown import without_data
@@ -22,11 +24,10 @@ QUOTE = re.compile(r"(?:[ \t]{0,8}> ?)*")
 MARKER = re.compile(r"[ \t]*(?:[-+*]|(\d{1,9})[.)])[ \t]+(?=\S)")
 DEFINITION = re.compile(r" {0,3}\[(\^[^\[\]]+(?=\]:)|[^\[\]]+(?=\]:\s*\S+(?:\s+[\"'(].*)?\s*$))\]:\s*")
 _RULE = re.compile(r"[\s*_=-]*$")
-_FENCE = re.compile("```|~~~")
 _UNDER_HEADER = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*$")
 
 
-@dataclass(slots=True)
+@dataclass
 class Piece:
     kind: Kind
     line: int
@@ -34,7 +35,7 @@ class Piece:
     indent: int = 0  # or a heading's level
     goes_on: bool = False  # from the piece before, since their block is too long
 
-    @property
+    @cached_property
     def bare(self) -> str:
         """Without the marks of a quote or a list item that open it."""
         return self.text[self.start :].rstrip("> \t\n")
@@ -51,19 +52,26 @@ class Piece:
         else:
             parts = [(each.start(), each[0]) for each in re.finditer(".+", self.text)]
         for offset, part in parts:
-            if (text := part.lstrip("> \t\n")) and not (
-                _FENCE.match(text) or _RULE.match(text) or _UNDER_HEADER.match(text)
-            ):
+            text = part.lstrip("> \t\n")
+            if not (_RULE.match(text) or _UNDER_HEADER.match(text) or text.startswith(("```", "~~~"))):
                 yield self.line + self.text.count("\n", 0, offset + len(part) - len(text)), text.rstrip()
+
+
+@dataclass(slots=True)
+class _Span:
+    kind: Kind
+    start: int  # lines of the body
+    end: int
+    level: int = 0
 
 
 def _end_of(pattern: re.Pattern[str], text: str, at: int) -> int:
     return match.end() if (match := pattern.match(text, at)) else at
 
 
-def find_pieces(parsed: ParsedPage) -> Iterator[Piece]:
-    """In the page's order, without its comments."""
-    for piece in (*_fields(parsed), *_blocks(parsed)):
+def find_pieces(parsed: ParsedPage, length: int | None = None) -> Iterator[Piece]:
+    """In the page's order, without its comments. With `length`, of only so much of its body."""
+    for piece in chain(_fields(parsed), _body_pieces(parsed, length)):
         yield from _parts(piece) if size_of(piece.text) > LONGEST else [piece]
 
 
@@ -78,35 +86,53 @@ def _fields(parsed: ParsedPage) -> Iterator[Piece]:
             yield Piece("field", line, without_data(written))
 
 
-def _blocks(parsed: ParsedPage) -> list[Piece]:
-    written, lines = parsed.body.split("\n"), without_data(parsed.shown).split("\n")
-    whole = {block.start: block for block in parsed.blocks if block.kind in _WHOLE}
-    spans: list[tuple[Piece, list[str]]] = []
-    # Open: the next line of text would belong to the last piece. Broken: a comment or a rule has followed it.
-    is_open = is_broken = False
-    number = 0
-    while number < len(lines):
-        block, line = whole.get(number), lines[number]
-        end = max(block.end, number + 1) if block else number + 1
-        bare = line[_end_of(QUOTE, line, 0) :]
-        above = spans[-1][0].kind if is_open else None
-        if not block and _RULE.match(bare):
-            is_open = False
-            is_broken = is_broken or line != written[number] or bool(bare.strip())
-            if spans and not is_broken:
-                spans[-1][1].append(line)
-        elif above and not block and _UNDER_HEADER.match(bare):
-            spans[-1][0].kind = "row"
-            spans[-1][1].append(line)
-        elif (kind := _WHOLE[block.kind] if block else _kind_of(bare, above)) is None:
-            spans[-1][1].append(line)
-        else:
-            indent = len(bare.expandtabs(4)) - len(bare.expandtabs(4).lstrip())
-            piece = Piece(kind, parsed.page.body_line + number, "", (block and block.level) or indent)
-            spans.append((piece, lines[number:end]))
-            is_open, is_broken = not (block or ASIDE.match(line)), False
-        number = end
-    return [replace(piece, text="\n".join([*own, ""])) for piece, own in spans]
+def _body_pieces(parsed: ParsedPage, length: int | None) -> Iterator[Piece]:
+    written, lines = parsed.body.split("\n"), parsed.readable[:length].split("\n")
+    for span in _spans(parsed.blocks, lines):
+        end = span.end
+        # The empty lines after it, up to a comment or a rule.
+        while end < len(lines) and lines[end] == written[end] and not lines[end].strip("> \t"):
+            end += 1
+        first = lines[span.start]
+        first = first[_end_of(QUOTE, first, 0) :].expandtabs(4)
+        text = "\n".join([*lines[span.start : end], ""])
+        yield Piece(
+            span.kind,
+            parsed.page.body_line + span.start,
+            text,
+            span.level or len(first) - len(first.lstrip()),
+        )
+
+
+def _spans(blocks: list[Block], lines: list[str]) -> Iterator[_Span]:
+    """One for each block, but that a table's rows, and items that the parser left as text, stand apart."""
+    last = None
+    for block in with_gaps(blocks, len(lines)):
+        if block.kind in _WHOLE:
+            yield from filter(None, [last, _Span(_WHOLE[block.kind], block.start, block.end, block.level)])
+            last = None
+            continue
+        for number in range(block.start, block.end):
+            line = lines[number]
+            line = line[_end_of(QUOTE, line, 0) :]
+            if _RULE.match(line):
+                continue
+            above = last if last and last.end == number else None
+            if above and number == block.start and not _joins(above, block, line):
+                above = None
+            if above and _UNDER_HEADER.match(line):
+                above.kind, above.end = "row", number + 1
+            elif kind := _kind_of(line, above.kind if above else None):
+                yield from filter(None, [last])
+                last = _Span(kind, number, number + 1)
+            elif above:
+                above.end += 1
+    yield from filter(None, [last])
+
+
+def _joins(above: _Span, block: Block, line: str) -> bool:
+    """A footnote stays with its label, a definition with its term, and `>}}` with its shortcode."""
+    return (above.kind == "definition" and bool(block.within)) or line.startswith((":", "}}"))
 
 
 def _kind_of(line: str, above: Kind | None) -> Kind | None:

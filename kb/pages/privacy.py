@@ -39,9 +39,8 @@ def readings(text: str, matter: FrontMatter, prose: str) -> list[Fields]:
     elif matter.problem:
         found.append(_every_key(block))
     elif matter.syntax == "yaml" and may_hide(block):
-        found.append(
-            read_key_lines(block)
-        )  # YAML drops a repeated key, and takes `tags: #private` for a comment
+        # YAML drops a repeated key, and takes `tags: #private` for a comment.
+        found.append(read_key_lines(block))
     if "::" in prose:  # of one of Logseq's blocks, or Dataview's
         found.append(read_properties("\n".join(_HIDING_PROPERTY.findall(prose))))
     return found
@@ -148,7 +147,9 @@ def hidden_by_defaults(loaded: Any, folder: str) -> Iterator[tuple[str, str]]:
 def _reasons(rule: Any) -> list[str]:
     tables = [flat_fields(each) for each in (rule, table_at(rule, "params"), table_at(rule, "values"))]
     keys = [key for table in tables for key, values in table.items() if says_draft({key: values})]
-    return keys + ["build"] * is_never_built(rule) + [""] * any(map(says_private, tables))
+    if is_never_built(rule):
+        keys.append("build")
+    return [*keys, ""] if any(map(says_private, tables)) else keys
 
 
 def _targets(rule: Any, folder: str) -> Iterator[str]:
@@ -177,4 +178,5 @@ def own_say(matter: FrontMatter) -> list[str]:
     """The keys with which the page itself overrules such defaults."""
     sets_build = any(table_at(table_at(matter.loaded, key), "render") for key in ("build", "_build"))
     marks = [key for key in ("publish", "public") if (matter.first(key) or "").lower() in TRUE]
-    return [key for key in ("draft", "published") if matter.values(key)] + marks + ["build"] * sets_build
+    keys = [key for key in ("draft", "published") if matter.values(key)] + marks
+    return [*keys, "build"] if sets_build else keys

@@ -45,7 +45,7 @@ def with_property(text: str, end: int, key: str, values: list[str] | None) -> st
     if not lines:
         return text if values is None else f"{key}:: {written}\n\n{text}"
     if not own:
-        indent = "  " * lines[-1][0].startswith(("-", " "))
+        indent = "  " if lines[-1][0].startswith(("-", " ")) else ""
         gap = "" if text[end - 1] == "\n" else "\n"
         return text if values is None else f"{text[:end]}{gap}{indent}{key}:: {written}\n{text[end:]}"
     for line in reversed(own):

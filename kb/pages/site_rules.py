@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import tantivy
 
@@ -16,7 +17,8 @@ from kb.pages.key_lines import MAX_VALUES
 from kb.pages.privacy import says_draft, without_braces
 
 
-class Site(NamedTuple):
+@dataclass(slots=True)
+class Site:
     home: str  # the app's folder
     base: str  # where the site's paths start
 
@@ -25,7 +27,7 @@ def _paths(value: Any, site: Site) -> Iterator[Rule]:
     if isinstance(value, str):  # MkDocs has a text like .gitignore's
         lines = [re.sub(r"(?:^|\s)#.*", "", line).strip() for line in value.split("\n")]
     else:  # the paths in a list start at the top
-        lines = ["/" * (path[0] != "*") + path for path in _texts(value)]
+        lines = [path if path[0] == "*" else "/" + path for path in _texts(value)]
     if lines:
         yield glob_rule(site.base, lines)
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from kb.base.dialects import Dialect
+from kb.pages.markdown import parse_blocks
 
 Span = tuple[int, int]
 
@@ -11,7 +13,7 @@ _OPENING = re.compile(
     r"<!--|%%|<style\b|<script\b|\{ ?/\*|\{%-? *comment\b"
     r"|\{\{[<%] *comment *[>%]\}\}|#\+(?i:begin_comment)|:LOGBOOK:"
 )
-_SIGNS = "<!-- %% <style <script /* comment #+ :LOGBOOK".split()  # quicker to seek than the above
+_TRIGGERS = "<!-- %% <style <script /* comment #+ :LOGBOOK".split()  # quicker to seek than the above
 _CLOSING = {  # by the start of the opening
     "<!": "-->",
     "%%": "%%",
@@ -40,7 +42,7 @@ def find_unshown(body: str, outside_code: str, dialect: Dialect) -> list[Span]:
     """In order, and apart. `outside_code` is the body with its code blanked."""
     spans = (
         list(_comments(body, outside_code, dialect.open_comments))
-        if any(map(body.__contains__, _SIGNS))
+        if any(map(body.__contains__, _TRIGGERS))
         else []
     )
     if ":: " in body or ")=" in body or ("]: " in body and (" # " in body or " <> " in body)):
@@ -59,7 +61,7 @@ def _comments(body: str, outside_code: str, run_on: bool) -> Iterator[Span]:
     position, never_closed = 0, set()
     while opening := _OPENING.search(outside_code, position):
         start, position = opening.span()
-        closer = next(pattern for sign, pattern in _CLOSING.items() if opening[0].startswith(sign))
+        closer = next(pattern for prefix, pattern in _CLOSING.items() if opening[0].startswith(prefix))
         opens_line = not body[max(0, start - 4) : start].rpartition("\n")[2].strip(" ")
         # A stray backtick or fence in a comment can make its end look like code.
         texts = (outside_code, body) if opens_line or opening[0][:2] != "<s" else (outside_code,)
@@ -112,16 +114,12 @@ def without_spans(text: str, spans: list[Span]) -> str:
     return "".join(pieces) + text[position:]
 
 
-_DATA = [  # a pattern is compiled and tried only for text with its sign
+_DATA = [  # a pattern is compiled and tried only for text with its trigger
     (
         ";base64,",
         r"(?<=;base64,)[A-Za-z0-9+/=_%-]+(?:\n[A-Za-z0-9+/=]{40,}+)*(?:\n[A-Za-z0-9+/=]+(?=[)\"']))?",
     ),
     ("<svg", r"<svg\b(?:(?!<svg\b)[\s\S]){300,}?</svg>"),
-    (
-        "# Drawing\n",
-        r"(?<=# Drawing\n)\n*```(?:compressed-json\n|json\n(?=[^`]{0,200}excalidraw))[\s\S]*?(?:^```|\Z)",
-    ),
     ("TLDRAW_DATA", r"!!!_START_OF_TLDRAW_DATA[\s\S]*?(?:_END_OF_TLDRAW_DATA\S*|\Z)"),
     ("<mxfile", r"<mxfile\b[\s\S]*?(?:</mxfile>|\Z)"),
 ]
@@ -134,6 +132,16 @@ _AS_LETTERS = bytes(
 )
 
 
+def _without_drawings(text: str) -> str:
+    """Excalidraw keeps each in a code block under that heading."""
+    lines = text.split("\n")
+    for above, block in pairwise(parse_blocks(text)):
+        is_json = block.language == "json" and "excalidraw" in block.text[:200]
+        if above.text.endswith("Drawing") and (is_json or block.language == "compressed-json"):
+            lines[block.start : block.end] = ["…", *[""] * (block.end - block.start - 1)]
+    return "\n".join(lines)
+
+
 def without_data(text: str) -> str:
     """Without base64 and drawings, whose words mean nothing. All else stays on its line."""
 
@@ -143,7 +151,8 @@ def without_data(text: str) -> str:
     def gone_if_encoded(match: re.Match[str]) -> str:
         return gone(match) if len(run := match[0]) >= _LEAST_ENCODED and not run.isalpha() else run
 
-    for sign, pattern in _DATA:
-        text = re.sub(pattern, gone, text, flags=re.MULTILINE) if sign in text else text
+    text = _without_drawings(text) if "# Drawing\n" in text else text
+    for trigger, pattern in _DATA:
+        text = re.sub(pattern, gone, text, flags=re.MULTILINE) if trigger in text else text
     has_long_run = b"a" * 60 in text.encode("utf-8", "replace").translate(_AS_LETTERS)  # faster than `re`
     return _ENCODED.sub(gone_if_encoded, text) if has_long_run else text

@@ -10,9 +10,10 @@ from kb.base.places import SETTINGS_FILE, user_settings_file
 from kb.errors import IndexDamaged, KbError, SettingsError
 from kb.index.integrity import find_damage
 from kb.index.reader import Reader
+from kb.index.schema import HAS_PROBLEM, NOT_UTF8
 from kb.index.state import load_state, writable_folder
 from kb.pages.scan import REDIRECTS_FILE, Scan
-from kb.results import Check, Record, as_list
+from kb.results import Check, Page, Record, as_list
 from kb.search.redirect_check import redirect_problems
 from kb.search.view import View
 from kb.write.journal import has_journal
@@ -125,12 +126,21 @@ def _check_redirects(reader: Reader) -> Check:
 
 
 def _check_pages(reader: Reader) -> Check:
-    found = [(page.path, message) for page in reader.pages("is:problem") for _, message in page.problems]
+    found = [(page.path, message) for page in reader.pages(HAS_PROBLEM) for _, message in page.problems]
     if not reader.is_restricted:  # these files are not in the index, so no limit has been applied to them
         found += Scan(reader.config).problems
         if has_journal(reader.config):
             found.append((".kb-journal", "a move was interrupted. Run `kb intake` to finish it"))
-    return _verdict("pages", "all readable", [f"{path}: {message}" for path, message in sorted(found)])
+    check = _verdict("pages", "all readable", [f"{path}: {message}" for path, message in sorted(found)])
+    if recoded := reader.pages(NOT_UTF8):  # no failure, but a short page may have been misread
+        check.summary += f"; {counted(len(recoded), 'page')} not in UTF-8"
+        check.problems += map(_how_read, recoded)
+    return check
+
+
+def _how_read(page: Page) -> str:
+    how = "UTF-8 all the same, with any bad bytes replaced" if "utf-8" in page.encoding else page.encoding
+    return f"{page.path}: is not UTF-8, and was read as {how}. If it looks wrong, save it as UTF-8"
 
 
 def _check_meaning(view: View) -> Check:

@@ -123,19 +123,19 @@ def test_no_bytes_crash_the_index(make_wiki, data):
 
 LINES = (
     "||Prose [[a]].|# One|## Two ##| ## In|#|#tag|```|~~~|  ```|````|- item [[b]]|  - inner|    four [[c]]|"
-    "\tTab|> quote|> # q|===|---|<div>|<!--|-->|1.     five|![](i)"
+    "\tTab|> quote|> # q|===|---|<div>|<!--|-->|1.     five|![](i)|!!! note|[^1]: n|: def|%%|^id|[r]: x"
 ).split("|")
 
 
-@settings(max_examples=1500)
+@settings(max_examples=400)
 @given(st.lists(st.sampled_from(LINES), max_size=14).map("\n".join))
-def test_skimming_reads_a_page_as_the_full_parse_does(text):
+def test_each_word_of_a_page_is_in_one_piece(text):
     check_page(text)
 
 
 @needs_corpora
 @pytest.mark.parametrize("corpus", ["garden", "hugo"])
-def test_skimming_reads_real_pages_as_the_full_parse_does(corpus):
+def test_each_word_of_real_pages_is_in_one_piece(corpus):
     files = list((CORPORA / corpus).rglob("*.md"))
     assert len(files) > 700
     for file in files:
