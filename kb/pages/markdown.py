@@ -17,7 +17,7 @@ _MAX_NESTED_CHARS = 1_000_000
 _MAX_NESTED_LINES = 20_000
 _STEPS_PER_LINE = 8
 # Past these, even without them, the rest is plain text.
-_MAX_LINES = 300_000
+MAX_LINES = 300_000
 _MAX_BLOCKS = 50_000
 
 ASIDE = re.compile(r"[ \t>]*+(?:!!!|\?\?\?\+?|===[+!]{0,2}(?= +\")) *+(?=[\w\"])")
@@ -67,7 +67,8 @@ def _count_step(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 def _read_aside(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """MkDocs' admonitions and tabs. The stock plugin knows no tabs, and stops at two empty lines."""
-    if not ASIDE.match(state.src, state.bMarks[start], state.eMarks[start]) or state.is_code_block(start):
+    first = state.bMarks[start] + state.tShift[start]
+    if not ASIDE.match(state.src, first, state.eMarks[start]) or state.is_code_block(start):
         return False
     if not silent:
         indent, line_max = state.blkIndent + 4, state.lineMax
@@ -102,6 +103,10 @@ def _flat_parser() -> MarkdownIt:
     return parser
 
 
+def first_lines(text: str) -> list[str]:
+    return text.split("\n", MAX_LINES)[:MAX_LINES]
+
+
 def _tokens(body: str, indented_code: bool) -> list[Token]:
     """Only those of blocks: inline tokens have no positions, and would triple the time."""
     lines = body.count("\n")
@@ -113,9 +118,8 @@ def _tokens(body: str, indented_code: bool) -> list[Token]:
             parser.block.parse(body, parser, {"steps": 2000 + _STEPS_PER_LINE * lines}, tokens)
             return tokens
     parser, tokens = _flat_parser(), []
-    start = "\n".join(body.split("\n", _MAX_LINES)[:_MAX_LINES])
     with suppress(_TooMuchWork):
-        parser.block.parse(start, parser, {"steps": _MAX_BLOCKS}, tokens)
+        parser.block.parse("\n".join(first_lines(body)), parser, {"steps": _MAX_BLOCKS}, tokens)
     return tokens
 
 

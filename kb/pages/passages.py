@@ -7,7 +7,7 @@ from enum import IntEnum
 from itertools import accumulate, islice, pairwise
 
 from kb.base.phrases import size_of
-from kb.pages.markdown import ASIDE
+from kb.pages.markdown import ASIDE, MAX_LINES
 from kb.pages.parse import ParsedPage
 from kb.pages.piece_days import Days, days_of
 from kb.pages.pieces import DEFINITION, LONGEST, Piece, find_pieces
@@ -55,6 +55,8 @@ def cut_page(parsed: ParsedPage, length: int) -> CutPage:
     pieces = list(islice(find_pieces(parsed, length), MAX_PIECES))
     if len(pieces) == MAX_PIECES:
         parsed.page.problems.append(("limit", f"has over {MAX_PIECES:,} blocks: no later one is shown"))
+    elif parsed.shown.count("\n", 0, length) > MAX_LINES:
+        parsed.page.problems.append(("limit", f"has over {MAX_LINES:,} lines: no later one is shown"))
     parents = list(_parents(pieces))
     days = days_of(pieces, parents, parsed.page.day)
     bonds = _bonds(pieces, parents, days)

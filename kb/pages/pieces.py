@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Literal
 
 from kb.base.phrases import size_of
-from kb.pages.markdown import ASIDE, Block, with_gaps
+from kb.pages.markdown import ASIDE, Block, first_lines, with_gaps
 from kb.pages.parse import TITLE_KEYS, ParsedPage
 from kb.pages.sentences import split_sentences
 from kb.pages.unshown import without_data
@@ -87,7 +87,7 @@ def _fields(parsed: ParsedPage) -> Iterator[Piece]:
 
 
 def _body_pieces(parsed: ParsedPage, length: int | None) -> Iterator[Piece]:
-    written, lines = parsed.body.split("\n"), parsed.readable[:length].split("\n")
+    written, lines = first_lines(parsed.body), first_lines(parsed.readable[:length])
     for span in _spans(parsed.blocks, lines):
         end = span.end
         # The empty lines after it, up to a comment or a rule.
@@ -155,7 +155,7 @@ def _parts(piece: Piece) -> Iterator[Piece]:
     fitting = re.compile(rf"(?s).{{1,{_PART}}}\Z|.{{1,{_PART}}}\n|.{{1,{_PART}}}\s|.{{1,{_PART}}}")
     part = replace(piece, text="")
     for unit in (each for whole in units for each in fitting.findall(whole)):
-        if len(part.text) + len(unit) > _PART and part.text.strip() and unit.strip():
+        if len(part.text) + len(unit) > _PART and unit.strip() and part.text.strip():
             yield part
             kind: Kind = "code" if piece.kind == "code" else "prose"
             part = Piece(kind, part.line + part.text.count("\n"), "", piece.indent, goes_on=True)

@@ -74,6 +74,10 @@ def test_encodings_are_recognised_and_can_be_written_back(encoding):
     assert PageFile("a.md", data).with_text("é\n").data == "é\n".encode(encoding)
 
 
+def test_ascii_saved_as_utf16_without_a_mark_is_not_taken_for_utf8():
+    assert decode("---\nprivate: true\n---\n".encode("utf-16-le")) == "---\nprivate: true\n---\n"
+
+
 def test_lines_are_markdowns():
     assert split_lines("a\r\nb\rc\x0cd\u2028e\n") == ["a", "b", "c\x0cd\u2028e"]
 

@@ -71,6 +71,9 @@ def test_summary(parse, text, summary):
         ("---\nvisibility: private\nvisibility: public\n---\n", True),
         ('---\ntitle: "Foo\nprivate: true\nnote: 5"\n---\n', True),
         ("---\nprivate:\ntitle: T\n---\n", False),
+        ("\ufeff+++\nprivate = true\n+++\n", True),
+        ("+++\nprivate = true\n", True),
+        (';;;\n"private": true\n', True),
         ("---\nprivate:true\n---\n", True),
         ("---\ntitle: T\n\nprivate: true\n\nText", True),
         ("+++\ntitle = \nprivate = true\n+++\n", True),
@@ -108,11 +111,48 @@ def test_outline_counts_lines_of_the_file(parse):
     assert page.outline == [(2, "One", 7), (2, "Two", 24)]
 
 
+@pytest.mark.parametrize(
+    "aside", ["!!! note", '???+ tip "Title"', '=== "Tab"', "- !!! note", "[^1]: First.", "Term\n:   First."]
+)
+def test_what_an_aside_indents_is_no_code(parse, aside):
+    indent = " " * (6 if aside[0] == "-" else 4)
+    page = parse(f"{aside}\n\n\n{indent}[[a]]\n\n{indent}```\n{indent}[[b]]\n{indent}```\n\nNext\n----\n")
+    assert [target for _, target, _, _ in page.links] == ["a"]
+    assert [heading for _, heading, _ in page.outline] == ["Next"]
+
+
+def test_an_aside_ends_at_the_margin(parse):
+    assert parse("!!! note\n    Inside.\nOutside.\n").summary == "Outside."
+
+
+def test_a_stray_backtick_does_not_show_the_comment_below_it(make_wiki):
+    root = make_wiki({"a.md": "Press ` to open it.\n<!-- walrus `x` -->\n"})
+    assert "walrus" not in Wiki(root, public=True).get("a").text
+
+
+def test_a_line_of_code_spans_alone_mentions_each(parse):
+    page = parse("---\nrepo: r\n---\n`a.py` `b.py`\n\n```\n`c.py`\n```\n")
+    assert page.mentions == [("a.py", "a.py", 4), ("b.py", "b.py", 4)]
+
+
+def test_a_page_too_long_for_its_lists_keeps_headings_and_fences(parse):
+    page = parse("# T\n\nFirst.\n\n" + "- x\n" * 20_000 + "\n    [[a]]\n\n```\n# no [[b]]\n```\n## Last\n")
+    assert (page.summary, page.outline) == ("First.", [(1, "T", 1), (2, "Last", 20_011)])
+    assert [target for _, target, _, _ in page.links] == ["a"]
+
+
+def test_lines_past_the_limit_are_searched_and_reported(make_wiki):
+    wiki = Wiki(make_wiki({"a.md": "First." + "\n" * 300_001 + "Walrus."}))
+    assert [hit.path for hit in wiki.search("walrus")] == ["a.md"]
+    assert "over 300,000 lines" in wiki.doctor("pages").checks[0].problems[0]
+
+
 def test_url_shaped_aliases_are_retired_names(parse):
     page = parse("---\naliases: [/old/place/, TCP/IP]\nurl: /docs/x/\n---\n")
     assert (page.aliases, page.retired, page.urls) == (["TCP/IP"], ["/old/place/", "/docs/x/"], [])
 
 
+@settings(max_examples=25)  # each builds an index
 @given(st.binary(max_size=300) | st.text("-+#>[]()`*:=\n \"'aprivate{}&!|\\", max_size=300).map(str.encode))
 def test_no_bytes_crash_the_index(make_wiki, data):
     root = make_wiki({"odd.md": data, "fenced.md": b"---\n" + data + b"\n---\n", "good.md": "Walrus facts."})

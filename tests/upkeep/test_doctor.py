@@ -60,6 +60,25 @@ def test_each_fault_fails_its_own_check(root, files, check, message):
     assert failed.name == check and message in failed.problems[0]
 
 
+def test_pages_that_are_not_utf8_are_named_with_how_they_were_read(root):
+    files = {
+        "bom.md": "Café.".encode("utf-8-sig"),
+        "cut.md": ("Grüße aus Köln. " * 20 + "é").encode()[:-1],
+        "ops/west.md": "# Café “menu”\n".encode("cp1252"),
+        "wide.md": "Café.".encode("utf-16"),
+    }
+    write_files(root, files)
+    [check] = Wiki().doctor("pages").checks
+    assert (check.status, check.summary) == ("ok", "all readable; 3 pages not in UTF-8")
+    assert [problem.partition(". If")[0] for problem in check.problems] == [
+        "cut.md: is not UTF-8, and was read as UTF-8 all the same, with any bad bytes replaced",
+        "ops/west.md: is not UTF-8, and was read as cp1252",
+        "wide.md: is not UTF-8, and was read as utf-16",
+    ]
+    assert "ops/west.md" in kb("doctor").stdout
+    assert "west" not in str(Wiki(deny="ops").doctor("pages"))
+
+
 def test_files_that_are_no_pages_are_reported_but_not_past_limits(root):
     (root / "ops/link.md").symlink_to("nowhere")
     write_files(root, {"ops/bad.md": "---\ntitle: [\n---\n", "meta/wiki-redirects.json": '{"ops-plan": "x"}'})
