@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
-from typing import NamedTuple
 
 from kb.base.cached import remembered
 from kb.base.places import cache_home
@@ -46,7 +46,8 @@ _ASSIGNED = re.compile(
 )
 
 
-class Credential(NamedTuple):
+@dataclass
+class Credential:
     start: int
     end: int
     kind: str
@@ -57,7 +58,7 @@ def find_credentials(text: str) -> list[Credential]:
     found: list[Credential] = []
     for each in sorted([*_by_vendor(text), *_by_shape(text)], key=lambda each: each.start):
         if found and each.start < found[-1].end:
-            found[-1] = found[-1]._replace(end=max(each.end, found[-1].end))
+            found[-1].end = max(each.end, found[-1].end)
         else:
             found.append(each)
     return found
@@ -65,8 +66,8 @@ def find_credentials(text: str) -> list[Credential]:
 
 def redacted(text: str) -> str:
     """With each credential's kind in its place."""
-    for start, end, kind in reversed(find_credentials(text)):
-        text = f"{text[:start]}[hidden: {kind}]{text[end:]}"
+    for found in reversed(find_credentials(text)):
+        text = f"{text[: found.start]}[hidden: {found.kind}]{text[found.end :]}"
     return text
 
 
@@ -85,13 +86,13 @@ def check_no_credential(what: str, text: str, before: str = "") -> None:
     """Those that `before` already had are lint's business."""
     if not (found := find_credentials(text)):
         return
-    known = Counter(before[start:end] for start, end, _ in find_credentials(before))
-    for start, end, kind in found:
-        known[text[start:end]] -= 1
-        if known[text[start:end]] < 0:
+    known = Counter(before[each.start : each.end] for each in find_credentials(before))
+    for each in found:
+        known[value := text[each.start : each.end]] -= 1
+        if known[value] < 0:
             raise Refused(
                 "secret",
-                f"{what} holds what looks like a credential ({kind}), so nothing was saved. "
+                f"{what} holds what looks like a credential ({each.kind}), so nothing was saved. "
                 "Say where the secret is kept instead. If it is none, add --force",
             )
 

@@ -26,11 +26,11 @@ def secrets(survey: Survey) -> Iterator[Fault]:
     for page in survey.pages + survey.logs:
         text = survey.text(page) if page.path not in survey.hidden and survey.is_checked(page.path) else ""
         line, counted = 1, 0
-        for start, end, kind in find_credentials(text):
-            line, counted = line + text.count("\n", counted, start), start
+        for found in find_credentials(text):
+            line, counted = line + text.count("\n", counted, found.start), found.start
             fix = "revoke it and take it out. If it is none: kb lint --only secret --update-baseline"
-            message = f"holds what looks like a credential ({kind})"
-            yield Fault(page.path, line, message, fix, subject=digest(text[start:end]))
+            message = f"holds what looks like a credential ({found.kind})"
+            yield Fault(page.path, line, message, fix, subject=digest(text[found.start : found.end]))
 
 
 def private_quotes(survey: Survey) -> Iterator[Fault]:

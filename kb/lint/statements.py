@@ -111,7 +111,7 @@ def page_named(survey: Survey, page: Page, said: Statement, name: str) -> Page |
 
 def _current_blocks(survey: Survey, page: Page) -> Iterator[tuple[int, str, list[str]]]:
     """The first line, text and topics of each."""
-    body = read_body(survey.body(page), page.path, survey.reader.config.dialect, None)
+    body = read_body(survey.body(page), page.path, survey.reader.config.dialect)
     lines = body.shown.split("\n")
     above: list[_Outer] = []
     is_opening, is_status, own_quotes = True, False, set()

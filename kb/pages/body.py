@@ -26,7 +26,7 @@ class Body:
         return bool(after) and position < self.unshown[after - 1][1]
 
 
-def read_body(body: str, path: str, dialect: Dialect, _unused: None = None) -> Body:
+def read_body(body: str, path: str, dialect: Dialect) -> Body:
     """A comment may start and end in any block, so a body that has some is parsed again without them."""
     indented_code = dialect.indented_code and not path.lower().endswith(".mdx")
     blocks = parse_blocks(body, indented_code)

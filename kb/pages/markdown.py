@@ -4,9 +4,9 @@ import html
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -42,7 +42,8 @@ class Container:
     end: int
 
 
-class Block(NamedTuple):
+@dataclass(slots=True)
+class Block:
     kind: Kind  # a paragraph has that of its outermost container, and HTML is "other"
     start: int  # lines from 0, in the text that was parsed
     end: int
@@ -170,7 +171,7 @@ def with_gaps(blocks: list[Block], lines: int) -> Iterator[Block]:
             break
         if position < block.start:
             yield Block("other", position, block.start)
-        yield block if block.end <= lines else block._replace(end=lines)
+        yield block if block.end <= lines else replace(block, end=lines)
         position = block.end
     if position < lines:
         yield Block("other", position, lines)

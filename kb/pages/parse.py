@@ -66,9 +66,7 @@ class ParsedPage:
         return without_data(self.shown)
 
 
-def parse_page(
-    config: Config, path: str, text: str, *, oversize: bool = False, skim: bool = False
-) -> ParsedPage:
+def parse_page(config: Config, path: str, text: str, *, oversize: bool = False) -> ParsedPage:
     """Never fails: what cannot be understood is listed in the page's `problems`."""
     text, dialect = unix_text(text), config.dialect
     matter = read_matter(text, dialect)

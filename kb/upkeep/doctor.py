@@ -130,7 +130,7 @@ def _check_pages(reader: Reader) -> Check:
     if not reader.is_restricted:  # these files are not in the index, so no limit has been applied to them
         found += Scan(reader.config).problems
         if has_journal(reader.config):
-            found.append((".kb-journal", "a move was interrupted. Run `kb intake` to finish it"))
+            found.append((".kb-journal", "a change was interrupted. Run `kb intake` to finish it"))
     check = _verdict("pages", "all readable", [f"{path}: {message}" for path, message in sorted(found)])
     if recoded := reader.pages(NOT_UTF8):  # no failure, but a short page may have been misread
         check.summary += f"; {counted(len(recoded), 'page')} not in UTF-8"

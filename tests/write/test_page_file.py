@@ -41,7 +41,7 @@ def test_a_whole_new_text_keeps_the_bytes_of_old_lines():
 
 def test_a_character_that_the_encoding_lacks_is_refused():
     with pytest.raises(KbError, match="cp1252"):
-        PageFile("a.md", b"caf\xe9\n").edited([Edit(0, 0, "→")])
+        PageFile("a.md", "# Café “menu”\n".encode("cp1252")).edited([Edit(0, 0, "→")])
 
 
 def test_a_write_keeps_the_mode_and_symlink_and_notices_an_editor(make_wiki):
@@ -185,7 +185,7 @@ def test_an_edit_keeps_extended_attributes(make_wiki):
     [
         ("cp1251", "# Резервные копии\n\nКопия базы данных делается каждую ночь.\n", "ночь"),
         ("cp932", "# バックアップ\n\nデータベースは毎晩保存されます。\n", "毎晩"),
-        ("cp1252", "# Café\n\nOuvert à midi.\n", "cafe"),
+        ("cp1252", "# Café\n\nOuvert à midi, fermé le lundi.\n", "cafe"),
     ],
 )
 def test_older_encodings_are_found_read_and_kept(make_wiki, encoding, text, word):
