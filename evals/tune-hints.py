@@ -13,10 +13,10 @@ import shutil
 import sysconfig
 import tempfile
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from functools import cache
 from math import log
 from pathlib import Path
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -38,7 +38,8 @@ PARTS = [("garden", 150), ("garden", 25), ("garden", 6), ("example", 20), ("exam
 FOLDS = 4
 
 
-class Row(NamedTuple):
+@dataclass(frozen=True)
+class Row:
     wiki: str
     lookup: Lookup
     weighed: list[tuple[Page, dict[str, float]]]

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from kb import KbError
+from kb.base.cores import usable_cores
 
 from support import write_files
 
@@ -23,6 +24,11 @@ settings.load_profile("quick")
 _MODEL_CACHE = os.environ.get("HF_HOME") or os.path.join(
     os.path.dirname(os.path.dirname(__file__)), ".venv", "models"
 )
+
+
+def pytest_xdist_auto_num_workers():
+    """Tests spend a fifth of their time waiting for git, the disk and the clock."""
+    return usable_cores() + 1
 
 
 @pytest.fixture(autouse=True)

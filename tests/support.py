@@ -44,23 +44,26 @@ def write_files(root, files):
 def kb(*arguments, code=0, stdin="", env=None, cwd=None, process=False, **options):
     """Runs the command, and checks its exit code and that it showed no traceback.
 
-    It runs in this process, unless `process`, `env` or options for `subprocess.run` are given, or it is
-    called from a thread, which is how tests run commands in parallel.
+    It runs in this process, unless it is given `process`, options for `subprocess.run` or variables that
+    are not kb's own. Tests run commands in parallel from threads, so those get processes too.
     """
-    line = list(map(str, arguments))
-    if process or env or options or threading.current_thread() is not threading.main_thread():
-        options |= {"env": {**os.environ, **(env or {})}, "cwd": cwd, "timeout": 120}
+    line, env = list(map(str, arguments)), env or {}
+    is_parallel = threading.current_thread() is not threading.main_thread()
+    if process or options or is_parallel or not all(name.startswith(("KB_", "XDG_")) for name in env):
+        options |= {"env": {**os.environ, **env}, "cwd": cwd, "timeout": 120}
         done = subprocess.run([*KB, *line], input=stdin, capture_output=True, text=True, **options)
     else:
-        done = _run_in_process(line, stdin, cwd)
+        done = _run_in_process(line, stdin, env, cwd)
     assert done.returncode in (code if isinstance(code, tuple) else (code,)), done.stdout + done.stderr
     assert "Traceback" not in done.stderr and "unexpected fault" not in done.stderr, done.stderr
     return done
 
 
-def _run_in_process(line, stdin, cwd):
+def _run_in_process(line, stdin, env, cwd):
     with ExitStack() as stack:
         patch = stack.enter_context(pytest.MonkeyPatch.context())
+        for name, value in env.items():
+            patch.setenv(name, value)
         if cwd:
             patch.chdir(cwd)
         patch.setattr(client, "_hook_input", [])

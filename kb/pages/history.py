@@ -72,8 +72,10 @@ def read_history(
     if top is None or not is_under(target, top):
         return History(path=path, repo=None, changes=[], truncated=False)
     options = ["-z", f"-n{limit + 1}", "--format=%h%n%cs%n%an%n%s%n%b", "--follow" if path else "--no-merges"]
-    options += [f"--max-age={since}"] * bool(since)
-    options += ["--fixed-strings", f"--committer={committer}"] * bool(committer)
+    if since:
+        options.append(f"--max-age={since}")
+    if committer:
+        options += ["--fixed-strings", f"--committer={committer}"]
     changes = []
     for record in _read(top, "log", *options, "--", target):
         commit, day, author, subject, message = record.split("\n", 4)
