@@ -28,7 +28,9 @@ Stored = dict[str, Any]
 class LeaseHeld(NoAnswer):
     def __init__(self, lease: Lease) -> None:
         self.lease = lease
-        super().__init__(f"{lease.path} is {lease_terms(lease)}. Work on something else, or wait")
+        super().__init__(
+            f"{lease.path} is {lease_terms(lease)}. Work on something else, or wait. If that is you, give the name with --as"
+        )
 
     def details(self) -> dict[str, object]:
         return {**self.lease.to_dict()}

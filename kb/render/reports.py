@@ -125,7 +125,7 @@ def render_status(status: kb.Status) -> str:
     def also(**counts: int) -> str:
         return "".join(f", {count} {label}" for label, count in counts.items() if count)
 
-    intake = "never. Run `kb intake`, or schedule it with `kb setup cron`"
+    intake = "not yet. `kb setup` schedules it, and `kb intake` runs it now"
     if last := status.last_intake:
         outcome = f"failed: {'; '.join(last.failures)}" if last.failures else "ok"
         outcome += f", but: {clip('; '.join(last.warnings), 400)}" if last.warnings else ""

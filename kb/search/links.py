@@ -190,7 +190,8 @@ def backlinks(
 def backlink_keys(reader: Reader, page: Page) -> set[str]:
     """Every page that links to this one has one of them."""
     names = [name for kind, name in schema.page_names(page) if kind not in ("repo", "site")]
-    return {schema.link_key(name) for name in names + retired_names(reader, names)}
+    names += retired_names(reader, names)
+    return {schema.link_key(form) for name in names for form in (name, name + ".html")}
 
 
 def retired_names(reader: Reader, names: list[str]) -> list[str]:

@@ -36,7 +36,7 @@ def search_result(
         meaning=ranking.by_meaning,
         notes=[note for _, note in notes],
         wikis={each.label: handle(each.reader.config.root) for each in ranking.sources if each.label},
-        printed=_SHOWN_IF_UNSURE if confidence == "low" and len(pages) <= SHOWN else len(pages),
+        printed=len(pages[:_SHOWN_IF_UNSURE] if confidence == "low" and len(pages) <= SHOWN else pages),
     )
     _add_passages(ranking, result, budget)
     for hit, page, raised in zip(result.hits, pages, _scores(pages), strict=True) if explain else ():

@@ -69,3 +69,10 @@ def test_a_neighbourhood_is_drawn_with_its_names_as_text(make_wiki):
     edges = ["p0 -> p1", "p0 -> p2", "p3 -> p0", "p1 -> p2"]
     assert [line.strip(" ;") for line in dot.splitlines() if " -> " in line] == edges
     assert [line.strip().replace("-->", "->") for line in mermaid.splitlines() if " --> " in line] == edges
+
+
+def test_a_link_to_the_built_page_is_a_backlink(make_wiki):
+    pages = {"a.md": "[x](b.html#top) [y](/c/index.html)", "b.md": "B.", "c/index.md": "C."}
+    make_wiki(pages)
+    for name in ("b", "c"):
+        assert [page.path for page in Wiki().links(name).backlinks] == ["a.md"]

@@ -49,7 +49,7 @@ def lint_command(call: Call, show_all: bool, strict: bool, no_baseline: bool, **
 @click.command("doctor", cls=KbCommand)
 @_only_option("CHECK", lambda: list(CHECKS), f"One of {', '.join(CHECKS)}. Repeatable.")
 def doctor_command(call: Call, only: Words) -> int:
-    """Check the index, settings, redirects, pages and retrieval.
+    """Check the index, settings, redirects, pages, set-up and retrieval.
 
     Exits 1 if a check fails. Retrieval fails when top-5 on the wiki's held-out set is under 85%.
     Without such a set it is skipped, but fails under --only.

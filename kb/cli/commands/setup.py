@@ -16,7 +16,7 @@ from kb.setup import init_wiki, set_up
 
 _SWITCHES = [
     click.Option(["--apply"], is_flag=True, help="Do it. Without this, only the plan is printed."),
-    click.Option(["--remove"], is_flag=True, help="Undo it."),
+    click.Option(["--remove"], is_flag=True, help="Undo it at once, with no plan."),
 ]
 _MCP = click.Option(["--mcp"], is_flag=True, help="Also register `kb mcp` as a server.")
 _FOLDER = Kind("a folder written as a path, such as ./notes", each(is_written_as_path), completes="dir")
