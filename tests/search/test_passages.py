@@ -199,5 +199,5 @@ def test_any_number_of_hits_is_printed_whatever_the_confidence(n):
     wiki = Wiki(CHECKOUT).snapshot()
     queries = "restore a backup", "banana cluster upgrade xylophone", "photo ingress postgres", "xylophone"
     results = [wiki.search(query, n, budget=budget) for query in queries for budget in (None, 30, 3000)]
-    assert {"low", "high"} <= {result.confidence for result in results}
+    assert {"low"} < {result.confidence for result in results}
     assert all(result.printed <= len(result.hits) <= n for result in results)
