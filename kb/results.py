@@ -136,6 +136,7 @@ class Page(Record):
     draft: bool = False  # or otherwise marked as not to be published
     public_days: tuple[str | None, str | None] = (None, None)  # when it is to be published, and to expire
     hides: Sequence[tuple[str, str]] = ()  # by a cascade: a front matter key, and a glob of pages
+    overrules: Sequence[str] = ()  # the keys with which it has its own say against such defaults
     revisit: str | None = None  # the day on which a decision is due for another look
     mentions: Sequence[tuple[str, str, int]] = ()  # of its repos' files and symbols: written, name, line
     source: bool = False  # source material, by its folder

@@ -6,12 +6,13 @@ import os
 
 import kb
 from kb.base.config import find_wiki
+from kb.base.limits import Limit, routes_in
 from kb.index.cache import IndexCache
 from kb.index.state import Progress
 from kb.light_typing import Any, Callable, Iterable, Mapping, Self, TypeAlias
 from kb.lookups import Question, open_page, prompt_hints
 from kb.results import NoteKind, Texts, as_list
-from kb.search.view import Filters, Limit, View, routes_in
+from kb.search.view import Filters, View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

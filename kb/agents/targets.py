@@ -19,11 +19,11 @@ from kb.agents.playbooks import checked_playbook
 from kb.agents.systemd import can_use_systemd, has_systemd, plan_systemd
 from kb.agents.wiring import AgentPlan
 from kb.base.config import Config, find_wiki, folder_of, user_settings
+from kb.base.limits import route_limit
 from kb.base.places import real_folder
 from kb.errors import KbError
 from kb.results import Record, Texts, as_list
-from kb.search.scope import checked_folder
-from kb.search.view import route_limit
+from kb.search.visibility import checked_folder
 
 EVERYTHING = "all"
 TARGETS = (*AGENTS, "cron", "systemd", "launchd", "watch", "run", "completion", EVERYTHING)

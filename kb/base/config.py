@@ -101,7 +101,8 @@ def _wiki_at(root: str, cwd: str | None) -> Config:
     if outer.pages == root:
         return outer
     config = _load(root, cwd)
-    config.private_scopes = outer.private_scopes
+    config.private_scopes, config.problems = outer.private_scopes, outer.problems
+    config.settings = config.settings | {"private_is_complete": outer.settings["private_is_complete"]}
     config.dialect = find_dialect(outer.root, config.pages, outer.settings["dialect"])
     return config
 

@@ -14,6 +14,8 @@ from kb.base.places import cache_home
 from kb.errors import Refused
 from kb.results import Note
 
+HIDDEN = "‹hidden›"
+
 # All are ASCII, since a key may touch words of a script that has no spaces.
 _LONG_WORD = re.compile(r"[!-~]{16,2000}")
 _UNLIKE_WORDS = re.compile(r"[A-Za-z]\d+[A-Za-z]|\d[A-Za-z]+\d|[a-z][A-Z]{2}|[A-Za-z0-9]{20}|:[^/@]{1,200}@")
@@ -65,9 +67,10 @@ def find_credentials(text: str) -> list[Credential]:
 
 
 def redacted(text: str) -> str:
-    """With each credential's kind in its place."""
+    """With a mark for each credential. It is no syntax in Markdown or front matter, and lines stay."""
     for found in reversed(find_credentials(text)):
-        text = f"{text[: found.start]}[hidden: {found.kind}]{text[found.end :]}"
+        line_ends = "\n" * text.count("\n", found.start, found.end)
+        text = text[: found.start] + HIDDEN + line_ends + text[found.end :]
     return text
 
 

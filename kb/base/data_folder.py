@@ -107,12 +107,16 @@ def save_report(file: str, text: str) -> str:
 def in_main_checkout(root: str) -> str:
     """The same path from every worktree. In a plain clone that is `root`, as it was before `git init`."""
     top = checkout_of(root)
-    pointer = first_line(top + "/.git") if top else ""
-    if not top or not pointer.startswith("gitdir:"):
-        return root
-    git_dir = os.path.join(top, pointer.removeprefix("gitdir:").strip())
-    common = os.path.realpath(os.path.join(git_dir, first_line(git_dir + "/commondir")))
-    return common.removesuffix("/.git") + root[len(top) :]
+    return common_git_dir(top).removesuffix("/.git") + root[len(top) :] if top else root
+
+
+def common_git_dir(checkout: str) -> str:
+    """The one that all its worktrees share."""
+    pointer = first_line(checkout + "/.git")
+    if not pointer.startswith("gitdir:"):
+        return checkout + "/.git"
+    git_dir = os.path.join(checkout, pointer.removeprefix("gitdir:").strip())
+    return os.path.realpath(os.path.join(git_dir, first_line(git_dir + "/commondir")))
 
 
 def first_line(file: str) -> str:

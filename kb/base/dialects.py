@@ -15,6 +15,7 @@ class Dialect(Record):
     """How a wiki is read. The defaults are for plain Markdown."""
 
     apps: tuple[tuple[str, str], ...] = ()  # each with the folder that has its marker
+    homes: Words = ()  # the folders in which markers were sought
     inline_tags: bool = True  # a #word in the text is a tag
     spaced_lists: Words = ()  # the keys under which `a b` is two values
     label_first: bool = False  # [[label|target]]
@@ -40,7 +41,10 @@ _MKDOCS_KEYS = {"docs_dir": "top", "draft_docs": "paths", "exclude_docs": "paths
 DIALECTS: dict[str, dict[str, Any]] = {
     "obsidian": {
         "markers": (".obsidian",),
-        "hiding": [(".obsidian/publish.json", {"excluded": "paths"})],
+        "hiding": [
+            (".obsidian/publish.json", {"excluded": "paths", "included": "only these"}),
+            (".obsidian/community-plugins.json", {"": "obsidian plugins"}),
+        ],
         "inline_tags": True,
         "label_first": False,
         "spaced_lists": ("tags",),
@@ -72,7 +76,12 @@ DIALECTS: dict[str, dict[str, Any]] = {
         "label_first": False,
         "templates": (".foam/templates",),
     },
-    "dendron": {"markers": ("dendron.yml", "root.schema.yml"), "inline_tags": True, "label_first": True},
+    "dendron": {
+        "markers": ("dendron.yml", "root.schema.yml"),
+        "hiding": [("dendron.yml", {"publishing.siteHierarchies": "hierarchies"})],
+        "inline_tags": True,
+        "label_first": True,
+    },
     "github": {"markers": ("_Sidebar.md", "_Footer.md"), "inline_tags": False, "label_first": True},
     "jekyll": {
         "markers": ("_config.yml", "_config.yaml", "_posts"),
@@ -131,6 +140,19 @@ DIALECTS: dict[str, dict[str, Any]] = {
     },
     "plain": {"markers": ()},
 }
+# Publishers that choose their pages in ways that kb does not follow, by their markers.
+UNFOLLOWED = {
+    **dict.fromkeys(
+        [".eleventy.js", ".eleventyignore", "eleventy.config.js", "eleventy.config.mjs"], "Eleventy"
+    ),
+    **dict.fromkeys(["astro.config.mjs", "astro.config.ts"], "Astro"),
+    ".gitbook.yaml": "GitBook",
+    ".vitepress": "VitePress",
+    ".vuepress": "VuePress",
+    "_quarto.yml": "Quarto",
+    "book.toml": "mdBook",
+    "quartz.config.yaml": "Quartz 5",
+}
 BACKUP_FOLDERS = ("/logseq/bak/", "/logseq/version-files/")
 _FOLDERS_ABOVE = 2  # as in a site's content/en
 
@@ -157,4 +179,4 @@ def find_dialect(root: str, pages: str, chosen: list[str]) -> Dialect:
                 traits[name] = value + traits.get(name, ()) if isinstance(value, tuple) else value
     tops = [f"{homes.get(app, root)}/{DIALECTS[app]['top']}/" for app in apps if "top" in DIALECTS[app]]
     traits["top"] = next((top[len(pages) + 1 :] for top in tops if top.startswith(pages + "/")), "")
-    return Dialect(apps=tuple([(app, homes.get(app, root)) for app in apps]), **traits)
+    return Dialect(apps=tuple([(app, homes.get(app, root)) for app in apps]), homes=tuple(folders), **traits)

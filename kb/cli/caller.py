@@ -3,11 +3,11 @@
 import os
 import time
 
+from kb.base.limits import routes_in
 from kb.base.quick_json import json_bytes
 from kb.base.terminal import safe
 from kb.cli.client import read_hook_input, write_all
 from kb.light_typing import Any, Mapping, Sequence
-from kb.search.view import routes_in
 from kb.upkeep.usage_log import is_allowed
 from kb.wiki import Wiki
 

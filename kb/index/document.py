@@ -23,7 +23,6 @@ from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.markdown import plain_text
 from kb.pages.parse import SUMMARY_KEYS, TITLE_KEYS, ParsedPage, opening_quote, parse_page
 from kb.pages.pieces import IN_HEADLINE
-from kb.pages.privacy import own_say
 from kb.pages.redirects import parse_redirects
 from kb.pages.scan import REDIRECTS_FILE, stamp_of
 from kb.pages.unshown import without_data
@@ -165,7 +164,6 @@ def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields
     text = "".join(stems) + " ".join(name_stems + initials + days + front)
     packed = pack(vars(page)), pack(vars(stored)), pack(vars(passages)), max(passages.days, default=0)
     keys, vocabulary = [*page_keys(page), schema.LANGUAGE + tokenizer.language], "".join(words)
-    keys += [schema.SETS + key for key in own_say(matter)]
     if tokenizer.language in COMPOUNDING:
         compounds = {
             tokenizer.stem(word) for word in set(vocabulary.split()) if len(word) >= _SHORTEST_COMPOUND
@@ -252,6 +250,7 @@ def page_keys(page: Page) -> list[str]:
         kind + day for kind, day in zip((schema.OPENS, schema.EXPIRES), page.public_days, strict=True) if day
     )
     keys.update(well_formed(f"{schema.HIDES}{key} {glob}") for key, glob in page.hides)
+    keys.update(schema.SETS + key for key in page.overrules)
     for path in (page.log or page.path, page.real):
         keys.update(map(schema.folder_key, folders_above(path)))
     keys.update("real:" + schema.exact_term(folder) for folder in folders_above(page.real))

@@ -12,7 +12,7 @@ from kb.lint.words import runs, weight, words
 from kb.pages.links import ONLY_REFERS
 from kb.pages.sentences import split_sentences
 from kb.results import Page
-from kb.search.unpublished import git_ignored
+from kb.search.visibility import Visibility
 
 _QUOTE_WORDS = 8
 _SENTENCE_WORDS = 6  # a shorter quote counts if it is a whole sentence of the private page
@@ -37,7 +37,7 @@ def private_quotes(survey: Survey) -> Iterator[Fault]:
     """Findings never repeat the passage: they end up in CI logs."""
     if not (survey.hidden or survey.reader.has_key(IS_PRIVATE)):
         return
-    ignored = set(git_ignored(survey.reader))
+    ignored = set(Visibility(survey.reader).git_ignored())
     private = [page for page in survey.pages if (page.private or page.path in ignored) and not page.copy]
     keys = [IS_PRIVATE, *(log_key(log.path) for log in survey.logs if log.path in ignored)]
     private += [page for page in map(survey.reader.page, survey.reader.addresses(keys)) if page.log]

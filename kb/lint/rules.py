@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from kb.base.credentials import redacted
+from kb.base.limits import LIFT_LIMITS
 from kb.base.names import caseless
 from kb.errors import KbError
 from kb.index.reader import Reader
@@ -15,7 +16,6 @@ from kb.lint import claims, duplicates, links, logs, names, pages, ports, privac
 from kb.lint.baseline import Baseline
 from kb.lint.survey import Fault, Survey
 from kb.results import Record
-from kb.search.view import LIFT_LIMITS
 
 # What a page loses, of 100 points, for each rule that it breaks.
 Severity = Literal["error", "warning", "hint"]

@@ -14,7 +14,7 @@ from kb.pages.key_lines import find_entries
 from kb.pages.markdown import parse_blocks, without_code
 from kb.results import Page
 from kb.search.links import LinkResolver
-from kb.search.unpublished import unpublished_paths
+from kb.search.visibility import Visibility
 
 _SHORTCODE_TAG = re.compile(r"\{\{<\s*(/?)\s*([\w./-]+)")
 _MATH_OR_COMMENT = re.compile(r"\$\$|%%")
@@ -71,7 +71,7 @@ class Survey:
     @cached_property
     def hidden(self) -> set[str]:
         """The paths of the pages that are private or otherwise unpublished."""
-        return unpublished_paths(self.reader)
+        return Visibility(self.reader).unpublished_paths()
 
     @cached_property
     def links(self) -> list[ResolvedLink]:

@@ -63,7 +63,7 @@ class Filing:
 
     def _moved_by_hand(self, path: str, names: list[str], named: Page) -> list[Page]:
         """`named` may be a mere namesake. So one in the old folder comes first, and no route is got round."""
-        from kb.search.scope import routes_opened
+        from kb.search.visibility import routes_opened
 
         folder = path.rpartition("/")[0]
         pages = {match.page.path: match.page for name in names for match in find_matches(self._reader, name)}

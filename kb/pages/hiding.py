@@ -4,6 +4,11 @@ from kb.light_typing import Callable, Iterable
 from kb.pages.globs import LastMatch
 from kb.results import Record
 
+UNFOLLOWED_ADVICE = (
+    "whose rules kb does not follow in full. List what it leaves out under `private` in kb.toml, "
+    "and add `private_is_complete = true`"
+)
+
 
 class Rule(Record):
     base: str  # the folder at which its paths start

@@ -42,22 +42,31 @@ def page_folders(config: Config, paths: Iterable[str], top: str) -> set[str]:
     return folders
 
 
-def ignore_files(config: Config, paths: Iterable[str], with_users: bool = False) -> IgnoreFiles:
-    """Those that bear on these paths, up to the top of the checkout. Finding the user's own runs git."""
+def ignore_files(config: Config, paths: Iterable[str], doubts: list[str] | None = None) -> IgnoreFiles:
+    """Those that bear on these paths, up to the top of the checkout.
+
+    With `doubts`, the user's own too. Finding that runs git, and a failure is added to them.
+    """
     checkout = checkout_of(config.root)
     folders = page_folders(config, paths, checkout or config.root)
     files = {folder: _lines(folder + "/.gitignore") for folder in folders}
-    if checkout:
-        users = _lines(_users_file(checkout)) if with_users else []
-        files[checkout] = users + _lines(checkout + "/.git/info/exclude") + files[checkout]
+    for top in [folder for folder in folders if os.path.lexists(folder + "/.git")]:
+        from kb.base.data_folder import common_git_dir
+
+        users = [] if doubts is None else _users_lines(top, doubts)
+        files[top] = users + _lines(common_git_dir(top) + "/info/exclude") + files[top]
     return {folder: lines for folder, lines in sorted(files.items()) if lines}
 
 
-def _users_file(checkout: str) -> str:
+def _users_lines(checkout: str, doubts: list[str]) -> list[str]:
     from kb.base.git import run_git
 
     named = run_git(checkout, "config", "--type=path", "core.excludesFile", timeout=5)
-    return os.path.join(config_home(), "git/ignore") if named.code else os.path.join(checkout, named.text)
+    if named.code > 1:  # 1 is for a key that is not set
+        doubts.append(f"git must say which files it ignores, but {named.cause}")
+    return _lines(
+        os.path.join(config_home(), "git/ignore") if named.code else os.path.join(checkout, named.text)
+    )
 
 
 def ignored_paths(config: Config, files: IgnoreFiles, paths: Iterable[str]) -> list[str]:

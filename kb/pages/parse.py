@@ -149,6 +149,7 @@ def parse_page(config: Config, path: str, text: str, *, oversize: bool = False) 
         draft=is_draft,
         public_days=privacy.public_days(config, path, matter, first_day(file_name)),
         hides=hides,
+        overrules=privacy.own_say(matter),
         source=config.is_capture(path) or Globs(config.settings["sources"]).match(path),
         fields={well_formed(key): list(map(well_formed, values)) for key, values in matter.fields.items()},
         revisit=day_or_none(_one(matter, "revisit") or ""),

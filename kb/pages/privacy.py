@@ -177,6 +177,6 @@ def without_braces(glob: str) -> list[str]:
 def own_say(matter: FrontMatter) -> list[str]:
     """The keys with which the page itself overrules such defaults."""
     sets_build = any(table_at(table_at(matter.loaded, key), "render") for key in ("build", "_build"))
-    marks = [key for key in ("publish", "public") if (matter.first(key) or "").lower() in TRUE]
+    marks = [key for key in (*_PUBLISH_KEYS, "share") if (matter.first(key) or "").lower() in TRUE]
     keys = [key for key in ("draft", "published") if matter.values(key)] + marks
     return [*keys, "build"] if sets_build else keys

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import tantivy
@@ -12,15 +12,31 @@ from kb.base.encoding import well_formed
 from kb.base.names import folders_above
 from kb.base.places import is_under
 from kb.pages.front_matter import flat_fields, table_at
+from kb.pages.globs import Globs
 from kb.pages.hiding import Rule, glob_rule
 from kb.pages.key_lines import MAX_VALUES
 from kb.pages.privacy import says_draft, without_braces
+
+# Each with the key that marks a page for it.
+_OPT_IN_PLUGINS = {
+    "digitalgarden": "dg_publish",
+    "quartz-syncer": "publish",
+    "obsidian-mkdocs-publisher": "share",
+}
+_FILTERING_PLUGINS = (
+    "file-filter",
+    "exclude-docs",
+    "exclude-unused-files",
+    "include-exclude-files",
+    "pub-meta",
+)
 
 
 @dataclass(slots=True)
 class Site:
     home: str  # the app's folder
     base: str  # where the site's paths start
+    unfollowed: list[str] = field(default_factory=list)  # what it uses to choose pages that kb cannot follow
 
 
 def _paths(value: Any, site: Site) -> Iterator[Rule]:
@@ -59,6 +75,27 @@ def _only_marked(value: Any, site: Site) -> Iterator[Rule]:
         yield _every_page(site, "publish")
 
 
+def _only_these(value: Any, site: Site) -> Iterator[Rule]:
+    """Obsidian Publish. Pages that were picked by hand are known only to its server, so they need their mark."""
+    if value is not None:
+        included = Globs(["/" + path for path in _texts(value)], keep_case=True)
+        yield Rule(base=site.base, matches=lambda path: not included.match(path), key="publish")
+
+
+def _obsidian_plugins(value: Any, site: Site) -> Iterator[Rule]:
+    for plugin in _texts(value):
+        if plugin in _OPT_IN_PLUGINS:
+            yield _every_page(site, _OPT_IN_PLUGINS[plugin])
+        elif re.search("publish|flowershow", plugin):
+            site.unfollowed.append(f"the plugin {plugin}")
+
+
+def _hierarchies(value: Any, site: Site) -> Iterator[Rule]:
+    if _texts(value) not in ([], ["root"]):
+        site.unfollowed.append("a choice of hierarchies")
+    yield from ()
+
+
 def _all_public(value: Any, site: Site) -> Iterator[Rule]:
     """Most graphs are never published. So without the setting, it takes a marked page to tell."""
     if value != ["true"]:
@@ -87,6 +124,8 @@ def _wildcards(value: Any, site: Site) -> Iterator[Rule]:
 def _plugins(value: Any, site: Site) -> Iterator[Rule]:
     """Of those, only mkdocs-exclude."""
     for plugin in value[:MAX_VALUES] if isinstance(value, list) else [value]:
+        names = plugin if isinstance(plugin, dict) else [plugin]
+        site.unfollowed += [f"the plugin {name}" for name in names if name in _FILTERING_PLUGINS]
         options = flat_fields(table_at(plugin, "exclude"))
         globs = [_as_pattern(glob, ".") + "$" for glob in options.get("glob", ())]
         if patterns := options.get("regex", []) + globs:
@@ -167,6 +206,9 @@ FORMS: dict[str, Callable[[Any, Site], Iterator[Rule]]] = {
     "names at any depth": _names_at_any_depth,
     "collections": _collections,
     "only marked": _only_marked,
+    "only these": _only_these,
+    "obsidian plugins": _obsidian_plugins,
+    "hierarchies": _hierarchies,
     "all public": _all_public,
     "flag for all": _flag_for_all,
     "patterns": _patterns,

@@ -1,5 +1,6 @@
 """Reading an app's own settings files for what they keep from being published."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -18,11 +19,12 @@ from kb.pages.privacy import hidden_by_defaults
 from kb.pages.site_rules import FORMS, Site
 
 _SYNTAXES = {"yml": "yaml", "yaml": "yaml", "toml": "toml", "json": "json"}
-_TOKEN = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`]*`|;;.*|//.*|/\*[\s\S]*?\*/|[][]|:[\w/?-]+|\w+""")
+_COMPUTED = "computed "  # before a key, some of whose value is no plain text
+_TOKEN = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`]*`|;;.*|//.*|/\*[\s\S]*?\*/|[][]|\.\.\.|:[\w/?-]+|\w+""")
 
 
-def read_rules(home: str, name: str, top: str, forms: dict[str, str]) -> tuple[str, list[Rule]]:
-    """Of the file `name` in the app's folder, after the folder at which the site's paths start."""
+def read_rules(home: str, name: str, top: str, forms: dict[str, str]) -> tuple[str, list[Rule], list[str]]:
+    """Of the file `name` in the app's folder, between the site's top folder and what kb cannot follow."""
     file = os.path.join(home, name)
     tables = list(_with_inherited(file, forms))
     top_keys = [key.lower() for key, form in forms.items() if form == "top"]
@@ -32,11 +34,13 @@ def read_rules(home: str, name: str, top: str, forms: dict[str, str]) -> tuple[s
     for table in tables:
         rules += default_rules(site.base, hidden_by_defaults(table, ""))
         for key, form in (each for each in forms.items() if each[1] != "top"):
+            if table_at(table, _COMPUTED + key.lower()):
+                site.unfollowed.append(f"a computed `{key}`")
             try:
-                rules += FORMS[form](reduce(table_at, key.lower().split("."), table), site)
+                rules += FORMS[form](reduce(table_at, filter(None, key.lower().split(".")), table), site)
             except ValueError as error:
                 raise KbError(f"`{key}` in {file} may hide pages, but {error}. Change it first") from None
-    return site.base, rules
+    return site.base, rules, [f"{file} has {what}" for what in site.unfollowed]
 
 
 def _with_inherited(file: str, forms: dict[str, str]) -> Iterator[Any]:
@@ -55,19 +59,28 @@ def _load(file: str, syntax: str | None, forms: dict[str, str]) -> Any:
     if not syntax:
         return _values_in_code(text, forms)
     try:
-        return load_table(text, syntax)
+        return (
+            json.loads(text)
+            if text.lstrip().startswith("[") and syntax == "json"
+            else load_table(text, syntax)
+        )
     except (ValueError, yaml.YAMLError, RecursionError):
         raise KbError(f"{file} is broken, and may hide pages. Correct it first") from None
 
 
-def _values_in_code(text: str, forms: dict[str, str]) -> dict[str, list[str]]:
+def _values_in_code(text: str, forms: dict[str, str]) -> dict[str, Any]:
     """In a program's text, only a plain list or a true or false can be read."""
     tokens = [token for token in _TOKEN.findall(text) if not token.startswith((";", "//", "/*"))]
-    table: dict[str, list[str]] = {}
+    table: dict[str, Any] = {}
+    computed = []
     for at in (at for at, token in enumerate(tokens) if token in forms):
-        values, following = table.setdefault(tokens[at], []), tokens[at + 1 : at + 2]
+        values, following = table.setdefault(key := tokens[at], []), tokens[at + 1 : at + 2]
         if following == ["["]:
-            values += [each[1:-1] for each in takewhile("]".__ne__, tokens[at + 2 :]) if each[0] in "\"'`"]
+            items = list(takewhile("]".__ne__, tokens[at + 2 :]))
+            values += (texts := [each[1:-1] for each in items if each[0] in "\"'`" and "${" not in each])
+            computed += [key] if len(texts) < len(items) else []
         elif following in (["true"], ["false"]):
             values += following
-    return table
+        elif forms[key].startswith("names"):
+            computed.append(key)
+    return table | {f"{_COMPUTED}{key}": True for key in computed}

@@ -4,13 +4,14 @@ import os
 
 from kb.base.config import Config, find_wiki
 from kb.base.data_folder import data_dir
+from kb.base.limits import Limit
 from kb.base.wiki_names import known_folders
 from kb.errors import PageNotFound
 from kb.index.cache import IndexCache
 from kb.index.reader import Reader
 from kb.light_typing import Callable, T
-from kb.search.scope import find_folder
-from kb.search.view import Filters, Limit, View
+from kb.search.view import Filters, View
+from kb.search.visibility import find_folder
 
 Other = View | str | os.PathLike[str]
 Part = tuple[View, Reader, Reader]  # with all that the caller sees, and what the filters leave

@@ -2,31 +2,18 @@
 
 from __future__ import annotations
 
-from kb.base.config import Config, find_wiki
+from kb.base.config import find_wiki
 from kb.base.data_folder import meaning_switch
+from kb.base.limits import LIFT_LIMITS, PUBLIC_ONLY, Limit, route_limit
 from kb.errors import IndexBehind, IndexDamaged, KbError
 from kb.index.cache import IndexCache
 from kb.index.reader import Reader
-from kb.light_typing import Callable, Mapping, Sequence, T
-from kb.results import Record, Texts, as_list
+from kb.light_typing import Callable, Sequence, T
+from kb.results import Texts, as_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kb.search.meaning.deep import DeepSearch
-
-LIFT_LIMITS = "Do that without --route, KB_ROUTE, --allow, --deny or --public"
-
-
-class Limit(Record):
-    """A caller sees only the pages that each of its limits leaves, so one more can never widen a view."""
-
-    allow: list[str]
-    deny: list[str]
-    public: bool
-    route: str | None = None
-
-    def narrows(self) -> bool:
-        return bool(self.allow or self.deny or self.public)
 
 
 class Filters:
@@ -50,27 +37,16 @@ class Filters:
         """All that the caller sees, and what the filters leave of it. `folders` replace its own."""
         within, folders = reader, self.folders if folders is None else folders
         if self.public or self.types or self.tags or folders:
-            from kb.search.scope import filtered, visible
+            from kb.search.scope import filtered
+            from kb.search.visibility import visible
 
-            reader = visible(reader, public=self.public)
+            reader = visible(reader, PUBLIC_ONLY) if self.public else reader
             within = filtered(reader, self.types, self.tags, folders)
         if self.where or self.links_to or self.since is not None:
             from kb.search.field_filters import meeting
 
             within = meeting(reader, within, self.where, self.since, self.links_to)
         return reader, within
-
-
-def routes_in(environ: Mapping[str, str]) -> list[str]:
-    return list(filter(None, map(str.strip, environ.get("KB_ROUTE", "").split(","))))
-
-
-def route_limit(config: Config, name: str) -> Limit:
-    routes = config.settings["routes"]
-    if name not in routes:
-        known = f"It has: {', '.join(routes)}" if routes else "Add [routes.NAME] to its kb.toml"
-        raise KbError(f"the wiki {config.root} has no route {name!r} (from --route or KB_ROUTE). {known}")
-    return Limit(route=name, **{key: routes[name][key] for key in ("allow", "deny", "public")})
 
 
 class View:
@@ -154,7 +130,7 @@ class View:
 
     def _limited(self, reader: Reader) -> Reader:
         for limit in self.limits:
-            from kb.search.scope import visible
+            from kb.search.visibility import visible
 
-            reader = visible(reader, **vars(limit))
+            reader = visible(reader, limit)
         return reader

@@ -9,6 +9,7 @@ from kb.base.clock import day_start, days_since, local_day
 from kb.base.config import Config
 from kb.base.data_folder import CARD, card_file, data_dirs, first_line, save_report
 from kb.base.encoding import split_lines
+from kb.base.limits import PUBLIC_ONLY
 from kb.base.places import working_directory
 from kb.base.settings import MANY_PINS
 from kb.base.wiki_names import command_for, short_name
@@ -18,7 +19,7 @@ from kb.notes.leases import list_leases
 from kb.pages.unshown import without_data
 from kb.results import WHOLE_ON_CARD, Lease, Note, Page, Record, is_project
 from kb.search.resolve import locate, name_to_type
-from kb.search.scope import visible
+from kb.search.visibility import visible
 from kb.upkeep.card_parts import (
     MOST_ON_MAP,
     Here,
@@ -58,7 +59,7 @@ class Card(Record):
 
 
 def make_card(reader: Reader, public: bool, write: bool) -> Card:
-    reader, config = visible(reader, public=public), reader.config
+    reader, config = visible(reader, PUBLIC_ONLY) if public else reader, reader.config
     pages = {page.path: page for page in reader.pages() if not page.copy}
     projects = _active_projects(config, list(pages.values()))
     pins = [page for page in pages.values() if page.pinned]

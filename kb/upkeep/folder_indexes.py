@@ -12,7 +12,7 @@ from kb.base.phrases import clip
 from kb.errors import KbError
 from kb.pages.front_matter import read_front_matter
 from kb.results import Page, Record
-from kb.search.unpublished import unpublished_paths
+from kb.search.visibility import Visibility
 from kb.write.page_file import PageFile
 from kb.write.staging import Staging
 from kb.write.transaction import Writer
@@ -42,7 +42,7 @@ def stage_folder_indexes(staging: Staging) -> FolderIndexes:
     reader, pages = staging.reader, staging.reader.pages()
     staging.change.is_repeatable = True
     old = {page.path for page in pages if page.generated and posixpath.basename(page.path) == INDEX_FILE}
-    private = unpublished_paths(reader) - old
+    private = Visibility(reader).unpublished_paths() - old
     listed = [page for page in pages if not (page.path in private or page.path in old or page.copy)]
     texts = _index_texts(staging.config, listed, private)
     result = FolderIndexes(written=[], removed=[], kept=[], failures=[])

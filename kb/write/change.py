@@ -4,6 +4,7 @@ from typing import Literal
 
 from kb.base.credentials import check_no_credential
 from kb.base.encoding import unix_text
+from kb.base.limits import LIFT_LIMITS
 from kb.base.names import is_timeline
 from kb.base.settings import period_days
 from kb.errors import KbError, Refused
@@ -15,7 +16,6 @@ from kb.pages.parse import UPDATED_KEYS, ParsedPage, parse_page
 from kb.results import Record
 from kb.search.links import heading_line
 from kb.search.sections import among_headings, heading_lines, section_span
-from kb.search.view import LIFT_LIMITS
 from kb.write import body, guards, timeline
 from kb.write.commit import Commit
 from kb.write.fields import add_to_field, set_field

@@ -37,7 +37,7 @@ def root(make_wiki):
 @pytest.mark.parametrize("form, secret", SECRETS.values(), ids=SECRETS)
 def test_it_is_found_and_hidden(form, secret):
     hidden = redacted(f"Before {form.format(secret)} after")
-    assert "[hidden: " in hidden and secret[-10:] not in hidden
+    assert "‹hidden›" in hidden and secret[-10:] not in hidden
     assert hidden.startswith("Before ") and hidden.endswith(" after")
 
 
@@ -94,7 +94,7 @@ def test_a_page_that_has_one_can_still_be_edited_and_cleaned(root):
     write_files(root, {"atlas.md": f"# Atlas\n\nThe deploy uses {KEY} today.\n"})
     Wiki().append("atlas", "More.")
     missed = kb("page", "replace", "atlas", "--old", "The deploy used", "--new", "x", code=2)
-    assert "[hidden: " in missed.stderr and KEY not in missed.stderr
+    assert "‹hidden›" in missed.stderr and KEY not in missed.stderr
     Wiki().replace("atlas", KEY, "a token")
 
 

@@ -217,5 +217,5 @@ def test_a_diff_hides_the_credential_that_it_takes_out(root):
     write_files(root, {"atlas.md": f"# Atlas\n\nDeploys log in with {key}.\n"})
     (note,) = notes("the deploy key is in the vault")
     diff = Wiki().review().diff(Approval(id=note.id, replaces=key, by="the key in the vault"))
-    assert "-Deploys log in with [hidden: GitHub Token]." in diff
+    assert "-Deploys log in with ‹hidden›." in diff
     assert key not in "".join(diff)

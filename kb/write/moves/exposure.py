@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from kb.errors import Refused
 from kb.index.reader import Reader
+from kb.pages.publishers import Publishers
 from kb.results import Page
-from kb.search.scope import routes_opened
-from kb.search.unpublished import hiding_rules, unpublished_paths
+from kb.search.visibility import Visibility, routes_opened
 from kb.write.commit import ignored_files
 from kb.write.moves.results import Move
 
@@ -14,8 +14,8 @@ from kb.write.moves.results import Move
 class Exposure:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._hidden = unpublished_paths(reader)
-        self._rules = hiding_rules(reader)
+        self._hidden = Visibility(reader).unpublished_paths()
+        self._rules = Publishers(reader.config, reader.paths()).rules([])
         self._left: dict[str, str] = {}  # by new path: the old one of a page that has left a rule's reach
         self._cascading: list[str] = []  # folders whose cascades move too
 
