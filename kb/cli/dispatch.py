@@ -123,7 +123,7 @@ class _Line:
         return (
             self._has_wrong_verb()
             or any(kind.is_surely(call, word) for kind in kinds for word in self.words)
-            or (needs_page and pages_named(call, self.words[0]) == 1)
+            or (needs_page and pages_named(call, " ".join(self.words) if self._group else self.words[0]) == 1)
             or all(map(self._is_page_file, self.words))
         )
 

@@ -56,7 +56,9 @@ class Tool:
     def checked(self, given: dict[str, Any]) -> dict[str, Any]:
         """Models send null for "not given"."""
         try:
-            return self._signature.validate_arguments({k: v for k, v in given.items() if v is not None})
+            # Not `validate_arguments`, which would read a text such as "[[2026]]" as JSON.
+            arguments = {name: value for name, value in given.items() if value is not None}
+            return self._signature.arg_model.model_validate(arguments).model_dump_one_level()
         except ValidationError as error:
             first, takes = error.errors()[0], ", ".join(self._signature.arg_model.model_fields)
             problem = clip(f"`{first['loc'][0]}`: {first['msg']}", 200)

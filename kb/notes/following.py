@@ -26,6 +26,11 @@ class NoteKeeper:
         if change.notes:
             self._view.read(lambda reader: _mark_written(reader, change.notes))
 
+    def withdrawn_notes(self, change: Change) -> dict[str, str]:
+        if not change.notes:
+            return {}
+        return self._view.read(lambda reader: _withdrawn(reader.unrestricted(), change.notes))
+
     def settle_notes(self, moved: dict[str, str], written: dict[str, list[str]]) -> dict[str, str]:
         if moved:
             self._view.read(lambda reader: _refile(reader.unrestricted(), moved), walk=True)
@@ -53,6 +58,18 @@ def _mark_written(reader: Reader, notes: dict[str, list[str]]) -> None:
     for stored in filter(None, (queue.stored.get(id) for ids in notes.values() for id in ids)):
         if has_links(queue.note(stored)) and not stored.fields.get("written"):
             queue.change(stored, written=True)
+
+
+def _withdrawn(reader: Reader, notes: dict[str, list[str]]) -> dict[str, str]:
+    standing = {
+        (note.path, note.id) for note in Queue(reader, archived=True).notes() if note.state != "dropped"
+    }
+    return {
+        path: f"note {id} was dropped or refiled meanwhile"
+        for path, ids in notes.items()
+        for id in ids
+        if (path, id) not in standing
+    }
 
 
 def _archive(reader: Reader, written: dict[str, list[str]]) -> dict[str, str]:

@@ -29,7 +29,8 @@ class LeaseHeld(NoAnswer):
     def __init__(self, lease: Lease) -> None:
         self.lease = lease
         super().__init__(
-            f"{lease.path} is {lease_terms(lease)}. Work on something else, or wait. If that is you, give the name with --as"
+            f"{lease.path} is {lease_terms(lease)}. Work on something else, or wait. "
+            "If that is you, give the name with --as"
         )
 
     def details(self) -> dict[str, object]:

@@ -102,9 +102,10 @@ class Journal:
                 "Check the folder and the free space"
             ) from None
 
-    def run(self, settle_notes: SettleNotes) -> Outcome:
-        """The order is files, commit, notes. Each part skips what is already done."""
+    def run(self, settle_notes: SettleNotes, left_out: dict[str, str] | None = None) -> Outcome:
+        """The order is files, commit, notes. Each part skips what is done, and the files `left_out`."""
         change, outcome = self.change, self._outcome
+        outcome.skipped |= left_out or {}
         if self._is_saved:
             for folder in {os.path.dirname(real_file(self._config, path)) for path in change.files}:
                 sweep_scratch(folder)
@@ -135,7 +136,8 @@ class Journal:
         steps, outcome = self.change.steps, self._outcome
         is_piecemeal = all(step.optional for step in steps)
         for number in range(self._done, len(steps)):
-            step = steps[number]
+            if (step := steps[number]).optional and step.path in outcome.skipped:
+                continue
             try:
                 if step.ends_a_merge and os.path.lexists(self._config.file(step.path)):
                     check_still_made(self._config, steps[number - 1])  # its text must be safe

@@ -28,6 +28,9 @@ class Dependents(Protocol):
     def prepare_notes(self, change: Change) -> None:
         """Before the first step."""
 
+    def withdrawn_notes(self, change: Change) -> dict[str, str]:
+        """By page: why a killed harvest may no longer write there."""
+
     def settle_notes(self, moved: dict[str, str], written: dict[str, list[str]]) -> dict[str, str]:
         """After the commit, and again after a kill. Returns why each note that stays pending does."""
 
@@ -65,7 +68,9 @@ class Writer:
             if not (journal := Journal.load(config)):
                 return None
             self._check_git(journal.change)
-            outcome = journal.run(self._dependents.settle_notes)
+            outcome = journal.run(
+                self._dependents.settle_notes, self._dependents.withdrawn_notes(journal.change)
+            )
             self._refresh(regenerate=True)
         return Recovery(
             subject=journal.change.message.partition("\n")[0],

@@ -30,7 +30,7 @@ SEARCHES = """
     list comprehension; list sort order; list of projects --type project; sql injection;
     sql select performance; sql full text search; record player; record add ons; run the tests;
     run migrations on postgres; usage limits; usage ec2; lease agreement; hook order; hook prompt injection;
-    stale commit 3f9a21c4
+    stale commit 3f9a21c4; page atlas alert; lease atlas key
 """
 REFUSED = """
     lint atlas.md; index ./; status json; card write; usage off; harvest apply 3f9a21c4;
@@ -44,6 +44,7 @@ REFUSED = """
     note atlas "Runs on port 80" "PR 7"; note atlas; note; setup claud; setup completion zsh apply;
     log old/atlas.md; record add decisions; record decisions what=ship; lease atlas; lease claim atlas;
     lease ls; raw ls; raw call.txt; raw rm 3f9a21c4; run factcheck; eval heldout; eval typo.json;
+    record add decisions '{"what": "ship"}'; record add decisions "Ship it now"; record add decisions ship it;
     eval add roll back; mcp http; sql schema
 """
 COMMANDS = """

@@ -91,3 +91,11 @@ def test_a_record_is_added_and_queried(make_wiki):
         added = call("record_add", log="runs", fields={"ms": 90})
         assert call("sql", query="select id, ms from runs")["rows"] == [[added["id"], 90]]
         assert call("sql")["tables"][-1]["name"] == "runs"
+
+
+@pytest.mark.parametrize("text", ["[[2026]]", "[]", '["a","b"]', '{"a":1}', "null"])
+def test_a_text_that_looks_like_json_stays_text(make_wiki, text):
+    make_wiki({"a.md": "---\nyear: 1\n---\nA.\n"})
+    with connect(build_server(Wiki(), structured=True, writable=True)) as call:
+        call("page_set", name="a", key="year", value=text)
+    assert Wiki().page("a").fields["year"] == [text]

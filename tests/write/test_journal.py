@@ -193,6 +193,14 @@ def test_a_harvest_killed_at_every_step(tmp_path):
 BETWEEN_THE_PAGES = 5  # b.md has its line, and c.md has not
 
 
+def test_notes_that_are_dropped_after_the_kill_are_not_written(tmp_path):
+    notes = harvest_killed_at(root := tmp_path / "wiki", BETWEEN_THE_PAGES)
+    git(root, "checkout", "--", ".")
+    Wiki(root).drop_notes([note.id for note in notes])
+    Wiki(root).recover()
+    assert (contents(root), commits(root), states(root)) == (PAGES, 0, ["dropped"] * 3)
+
+
 def test_a_page_edited_after_the_kill_keeps_its_notes_pending(tmp_path):
     notes = harvest_killed_at(root := tmp_path / "wiki", BETWEEN_THE_PAGES)
     assert times_written(root, notes) == [1, 0, 0]
@@ -206,7 +214,8 @@ def test_a_note_refiled_after_the_kill_stays_pending(tmp_path):
     notes = harvest_killed_at(root := tmp_path / "wiki", BETWEEN_THE_PAGES)
     Wiki(root).assign_note(notes[2].id, "d")
     Wiki(root).recover()
-    assert [(note.path, note.text) for note in Wiki(root).inbox().notes] == [("d.md", "Two")]
+    assert [(note.path, note.text) for note in Wiki(root).inbox().notes] == [("c.md", "One"), ("d.md", "Two")]
+    assert contents(root)["c.md"] == PAGES["c.md"]
 
 
 def test_finishing_a_harvest_commits_no_work_in_progress(tmp_path):

@@ -22,8 +22,12 @@ def _is_log(call: Call, words: Words) -> bool:
     return any(is_log_named(reader.config, path, " ".join(words)) for path in reader.log_paths())
 
 
+def _is_log_or_field(call: Call, word: str) -> bool:
+    return "=" in word or " " in word or _is_log(call, (word,))
+
+
 @record_command.command("add")
-@words_argument("LOG", Kind("a log's name, and fields after --set", _is_log, lambda call, word: "=" in word))
+@words_argument("LOG", Kind("a log's name, and fields after --set", _is_log, _is_log_or_field))
 @click.option("--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A field. Repeat for each.")
 @click.option("--new", is_flag=True, help="Start the log, where `records` in kb.toml allows one.")
 @force_option
