@@ -8,7 +8,7 @@ from kb.base.places import checkout_of, is_under, real_folder
 
 
 def is_refused(link: str, root: str, allowed: list[str]) -> bool:
-    """`link` is a symlink in the wiki at `root`, and `allowed` the targets that the user has given leave for."""
+    """`link` is a symlink in the wiki at `root`, and `allowed` the targets that the user has named."""
     target, (folder, name) = os.path.realpath(link), os.path.split(link)
     is_inside = is_under(target, root) and not any(map(is_skipped_folder, target[len(root) :].split("/")))
     if is_inside or any(is_under(target, real_folder(each)) for each in allowed):

@@ -22,7 +22,7 @@ class Publishers:
         self.doubts: list[str] = []  # `rules` adds to them
 
     def inner_wikis(self) -> list[str]:
-        """The outermost folders below the pages' that have settings of their own, be those kb's or an app's."""
+        """The outermost folders below the pages' that have settings of their own, kb's or an app's."""
         found: list[str] = []
         known = {home for _, home in self._config.dialect.apps}
         for folder in self._folders:
@@ -33,7 +33,7 @@ class Publishers:
         return [folder[:-1] for folder in found]
 
     def rules(self, cascades: list[tuple[str, str]]) -> list[Rule]:
-        """Those of the apps' own settings, and of the pages' cascades, whose targets start where a site does."""
+        """Those of the apps' own settings, and of the pages' cascades, which start where a site does."""
         config, rules = self._config, []
         tops = {config.pages, os.path.normpath(config.file(config.dialect.top))}
         for app, home in config.dialect.apps:

@@ -76,7 +76,7 @@ def _only_marked(value: Any, site: Site) -> Iterator[Rule]:
 
 
 def _only_these(value: Any, site: Site) -> Iterator[Rule]:
-    """Obsidian Publish. Pages that were picked by hand are known only to its server, so they need their mark."""
+    """Obsidian Publish. Only its server knows which pages were picked by hand, so those need a mark."""
     if value is not None:
         included = Globs(["/" + path for path in _texts(value)], keep_case=True)
         yield Rule(base=site.base, matches=lambda path: not included.match(path), key="publish")

@@ -131,8 +131,10 @@ class Visibility:
                 from kb.pages.privacy import under_private_glob
 
                 own = os.path.relpath(file, inner.pages)
-                private = (page and page.private) or under_private_glob(inner, own, own)
-                changed[own] = page and Page(**vars(page) | {"path": own, "real": own, "private": private})
+                changed[own] = page = page and Page(**vars(page))
+                if page:
+                    page.path = page.real = own
+                    page.private |= under_private_glob(inner, own, own)
         return changed
 
     def _shown_paths(self, limit: Limit) -> list[str]:
@@ -182,7 +184,7 @@ class Visibility:
 
 
 def visible(reader: Reader, limit: Limit) -> Reader:
-    """A view of what the limit leaves. A mistyped folder or a doubt is an error, so that neither fails open."""
+    """A view of what the limit leaves. A mistyped folder or a doubt is an error, and never fails open."""
     given_by = f"[routes.{limit.route}] " if limit.route else "--"
     for flag, folders in (("allow", limit.allow), ("deny", limit.deny)):
         for folder in folders:
