@@ -10,6 +10,7 @@ from kb.base.places import (
     as_stored,
     as_typed,
     cache_dir,
+    is_under,
     named_folder,
     nearest_with,
     user_settings_file,
@@ -48,6 +49,14 @@ class Config(Record):
         """Whether it lies in the wiki's own raw folder."""
         raw = self.settings["raw"]
         return bool(raw) and self.file(path).startswith(os.path.join(self.root, raw, ""))
+
+    def refused_links(self, links: list[str]) -> set[str]:
+        """Of these symlinks, those that git tracks and that lead out of the wiki without the user's leave."""
+        if not links:
+            return set()
+        from kb.base.symlinks import refused_among
+
+        return refused_among(links, self.root, user_settings()["follow_symlinks"])
 
     def repo_path(self, repo: str) -> str:
         return os.path.normpath(os.path.join(self.root, os.path.expanduser(repo)))
@@ -114,9 +123,20 @@ def _load(root: str, cwd: str | None) -> Config:
     if not os.path.isdir(pages):
         raise SettingsError(f"{file}: the pages' folder {pages} does not exist. Make it, or correct `pages`")
     config = Config(root=root, pages=pages, settings=settings, problems=problems, cwd=cwd)
+    if not is_under(pages, root):
+        _check_way_to_pages(config)
     config.private_scopes = _private_scopes(root, pages, settings) if settings["private"] else ()
     config.dialect = find_dialect(root, pages, settings["dialect"])
     return config
+
+
+def _check_way_to_pages(config: Config) -> None:
+    from kb.base.names import folders_above
+    from kb.base.symlinks import why_refused
+
+    way = [f"{config.root}/{folder}" for folder in folders_above(config.settings["pages"] + "/")]
+    for link in config.refused_links(list(filter(os.path.islink, way))):
+        raise KbError(f"{link} {why_refused(link)}")
 
 
 def _private_scopes(

@@ -19,6 +19,7 @@ HIDDEN = "‹hidden›"
 # All are ASCII, since a key may touch words of a script that has no spaces.
 _LONG_WORD = re.compile(r"[!-~]{16,2000}")
 _UNLIKE_WORDS = re.compile(r"[A-Za-z]\d+[A-Za-z]|\d[A-Za-z]+\d|[a-z][A-Z]{2}|[A-Za-z0-9]{20}|:[^/@]{1,200}@")
+_STRUCTURE = re.compile(r"\n|<!--|-->|%%|\*/\}*")
 _NAME_BEFORE = 60  # characters, for the rules that read a variable's name
 _SHORTEST = 16
 _REST = re.compile(r"[\w.+/=-]*(?<!\.)", re.ASCII)
@@ -67,11 +68,13 @@ def find_credentials(text: str) -> list[Credential]:
 
 
 def redacted(text: str) -> str:
-    """With a mark for each credential. It is no syntax in Markdown or front matter, and lines stay."""
-    for found in reversed(find_credentials(text)):
-        line_ends = "\n" * text.count("\n", found.start, found.end)
-        text = text[: found.start] + HIDDEN + line_ends + text[found.end :]
-    return text
+    """With a mark for each credential. It is no syntax, and lines and comments end where they did."""
+    pieces, position = [], 0
+    for found in find_credentials(text):
+        value = text[found.start : found.end].rstrip("-")
+        pieces += [text[position : found.start], HIDDEN, *_STRUCTURE.findall(value)]
+        position = found.start + len(value)
+    return "".join(pieces) + text[position:]
 
 
 def redacted_note(note: Note) -> Note:

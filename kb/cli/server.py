@@ -148,5 +148,6 @@ class Server:
                 code = main(arguments, client)
                 if client.wiki.config.root == self._config.root:
                     self._wiki = client.wiki
-                connection.settimeout(10 * _CLIENT_SECONDS)
-                connection.sendall(marshal.dumps((client.output, code)))
+                if code != KbError.exit_code:  # the fault may be this process's alone, such as its PATH
+                    connection.settimeout(10 * _CLIENT_SECONDS)
+                    connection.sendall(marshal.dumps((client.output, code)))

@@ -18,6 +18,7 @@ class IndexCache:
         self.config = config
         self.progress = progress
         self._reader: Reader | None = None
+        self._unfollowed: list[str] = []
 
     def open(self, *, trust_watcher: bool = True) -> Reader:
         """A reader of the wiki as it is now."""
@@ -26,7 +27,9 @@ class IndexCache:
         if wanted is not None and (reader := self._open_if_current(folder, wanted)):
             return reader
         wanted, stamps = self._walk(folder)
-        return self._open_if_current(folder, wanted) or self.update(stamps)[0]
+        reader = self._open_if_current(folder, wanted) or self.update(stamps)[0]
+        reader.unfollowed = self._unfollowed
+        return reader
 
     def _walk(self, folder: str) -> tuple[int, dict[str, int] | None]:
         state = IndexCache.may_fork and load_state(folder, self.config)
@@ -36,8 +39,9 @@ class IndexCache:
 
             if walk := scan_in_parts(self.config, state.fingerprint):
                 return walk
-        stamps = Scan(self.config).stamps
-        return fingerprint(stamps), stamps
+        scan = Scan(self.config)
+        self._unfollowed = [f"{path} {problem}" for path, problem in scan.problems if path in scan.refused]
+        return fingerprint(scan.stamps), scan.stamps
 
     def as_indexed(self, *, if_current: bool = False) -> Reader | None:
         """Whatever the cache holds. Nothing is indexed, and the pages are not checked unless `if_current`."""

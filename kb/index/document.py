@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from kb.base.cached import pack
 from kb.base.config import Config
+from kb.base.credentials import redacted
 from kb.base.encoding import decode, detect_encoding, is_utf8, well_formed
 from kb.base.files import read_start
 from kb.base.languages import COMPOUNDING
@@ -20,7 +21,7 @@ from kb.index.schema import UNSETTLED
 from kb.index.wording import entity_names, searchable, without_destinations
 from kb.pages.copies import is_built, is_conflict_copy
 from kb.pages.files import MAX_PAGE_BYTES
-from kb.pages.markdown import plain_text
+from kb.pages.markdown import blanked, plain_text
 from kb.pages.parse import SUMMARY_KEYS, TITLE_KEYS, ParsedPage, opening_quote, parse_page
 from kb.pages.pieces import IN_HEADLINE
 from kb.pages.redirects import parse_redirects
@@ -76,7 +77,8 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
         keys = [schema.IS_REDIRECTS, *(schema.retired_key(old) for old, _ in pairs)]
         return Fields(path, stamp, keys, page=pack((pairs, problems)))
     encoding = detect_encoding(data)
-    parsed = parse_page(config, path, decode(data, encoding), oversize=oversize)
+    # No key gets into the index, so nothing that is printed from it can hold one.
+    parsed = parse_page(config, path, redacted(decode(data, encoding)), oversize=oversize)
     parsed.page.encoding = encoding
     parsed.page.copy = is_built(config, path) or is_conflict_copy(config, path, parsed.text)
     if failure:
@@ -118,7 +120,8 @@ def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields
     summary = page.summary if described.startswith(page.summary[:40]) else f"{page.summary} {described}"
     tags = " ".join([*page.tags, page.type or "", *matter.values("keywords", "categories")])
     own_keys = [key for key in matter.fields if key not in IN_HEADLINE and matter.values(key)]
-    written = _KEY.sub("", without_data(parsed.text[matter.start : matter.stop][:8192]))
+    uncommented = blanked(parsed.text[: matter.stop], matter.comments(parsed.text))
+    written = _KEY.sub("", without_data(uncommented[matter.start :][:8192]))
     extra = " ".join([page.slug if page.log else written, *dict.fromkeys(destinations)])
     extra += "".join(entity_names(parsed.shown)).replace("&", " ")
     stems: list[str] = []
@@ -174,8 +177,9 @@ def page_fields(config: Config, parsed: ParsedPage, stamp: int | None) -> Fields
 
 def _comments(parsed: ParsedPage) -> str:
     body = parsed.body
-    comments = " ".join(body[start:end] for start, end in parsed.unshown)
-    return without_data(comments)[: _MAX_DISTINCT_BYTES // 4]
+    comments = [body[start:end] for start, end in parsed.unshown]
+    comments += [parsed.text[start:end] for start, end in parsed.matter.comments(parsed.text)]
+    return without_data(" ".join(comments))[: _MAX_DISTINCT_BYTES // 4]
 
 
 def _is_log_like(page: Page) -> bool:

@@ -8,6 +8,7 @@ import orjson
 
 from kb.base.cached import pack
 from kb.base.config import Config
+from kb.base.credentials import redacted
 from kb.base.encoding import decode
 from kb.base.escape import single_line
 from kb.base.files import MIB
@@ -61,7 +62,7 @@ def read_log_fields(config: Config, path: str, stamp: int) -> tuple[Fields | Non
 
 def record_fields(config: Config, job: RecordJob) -> Fields:
     log, id, row = job.log, job.entry.id, job.entry.row
-    matter = FrontMatter(flat_fields(row))
+    matter = FrontMatter({key: list(map(redacted, values)) for key, values in flat_fields(row).items()})
     title = clip(single_line(matter.first(*TITLE_KEYS) or ""), 500)
     is_private, is_draft = marks_of(row)
     page = _page(f"{log.path}#{id}", log.real, id, log.private or is_private)
@@ -72,7 +73,7 @@ def record_fields(config: Config, job: RecordJob) -> Fields:
     page.date = next(iter(dates.values()), None)
     shown_apart = ("id", "private", *list(dates)[:1])
     texts = {key: _text(value) for key, value in row.items() if key.lower() not in shown_apart}
-    text = single_line("; ".join(f"{key}: {text}" for key, text in texts.items() if text))
+    text = single_line(redacted("; ".join(f"{key}: {text}" for key, text in texts.items() if text)))
     page.summary = clip(text, 400)
     parsed = ParsedPage(page, text, FrontMatter({"title": [title]}), [], [], [], text, text)
     fields = page_fields(config, parsed, None)

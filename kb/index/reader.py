@@ -52,6 +52,7 @@ class Reader:
         self._schema = index.schema
         self._searcher = guarded(index.searcher)
         self.is_public = False
+        self.unfollowed: list[str] = []  # about the symlinks that need leave, where the caller walked itself
         self._visible: list[Clause] = []
         self._tokens: dict[tuple[int, int], schema.PageTokens] = {}
         self._documents: dict[tuple[int, int], tantivy.Document] = {}
@@ -61,7 +62,7 @@ class Reader:
         """With `public`, the pages that are left also lack their comments."""
         if not clauses:
             return self
-        return self._view(_visible=self._visible + clauses, is_public=self.is_public or public)
+        return self._view(_visible=self._visible + clauses, is_public=self.is_public or public, unfollowed=[])
 
     def without_records(self) -> Reader:
         if not self.state.records:
@@ -222,13 +223,14 @@ class Reader:
         return any(self.frequency(schema.version_term(page.path, s), schema.VERSION) for s in stamps)
 
     def decoded(self, page: Page, data: bytes) -> str:
-        """With LF line ends. A public view leaves comments out."""
+        """With LF line ends. A public view leaves comments and keys out."""
         text = decode(data, page.encoding)
-        if self.is_public and not page.log:
-            from kb.pages.body import public_text
+        if not self.is_public:
+            return text
+        from kb.base.credentials import redacted
+        from kb.pages.body import public_text
 
-            return public_text(self.config.dialect, page.path, text)
-        return text
+        return redacted(text if page.log else public_text(self.config.dialect, page.path, text))
 
     def text(self, page: Page) -> str:
         """The page's text. Empty if it cannot be read, which the index has noted."""

@@ -68,7 +68,8 @@ class _Session:
 
     def _stat_unheard(self) -> list[object]:
         """What can change with no event in a watched folder."""
-        found: list[object] = [log_stamps(self._config)]
+        refused = self._config.refused_links(list(map(self._config.file, self._links)))
+        found: list[object] = [log_stamps(self._config), refused]
         for path in ["", REDIRECTS_FILE, *self._links]:
             real = os.path.realpath(self._config.file(path))  # `private` globs go by it
             try:

@@ -51,5 +51,8 @@ def read_body(body: str, path: str, dialect: Dialect) -> Body:
 
 def public_text(dialect: Dialect, path: str, text: str) -> str:
     """A page without what its readers never see. All else stays on its line."""
-    end = read_front_matter(text).end
-    return text[:end] + without_spans(text[end:], read_body(text[end:], path, dialect).unshown)
+    matter = read_front_matter(text)
+    head, body = text[: matter.end], text[matter.end :]
+    return without_spans(head, matter.comments(text)) + without_spans(
+        body, read_body(body, path, dialect).unshown
+    )

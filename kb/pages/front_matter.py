@@ -39,6 +39,11 @@ _SAYS_HIDDEN = (  # for broken blocks alone, so it is compiled when needed
     + r"""|\b(?:publish(?:ed)?|public)["']?[^\S\n]{0,40}[:=]\W{0,40}(?:false|no)\b"""
     r"""|\bdraft["']?[^\S\n]{0,40}[:=]\W{0,40}(?:true|yes)\b|\btags["']?[^\S\n]{0,40}[:=].{0,500}\bprivate\b(?!-)"""
 )
+_QUOTED = r"""[:=,\[{-][ \t]*+(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+')"""
+_COMMENT = {
+    "yaml": re.compile(rf"{_QUOTED}|(?P<comment>(?:^|[ \t])#.*)", re.MULTILINE),
+    "toml": re.compile(rf"{_QUOTED}|(?P<comment>[ \t]?#.*)"),
+}
 _BASE_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # keeps `no` and `1.10` as typed
 
 Syntax = Literal["yaml", "toml", "json", "properties"]
@@ -74,6 +79,13 @@ class FrontMatter:
 
     def first(self, *keys: str) -> str | None:
         return next(iter(self.values(*keys)), None)
+
+    def comments(self, text: str) -> list[tuple[int, int]]:
+        """Their spans in the page's text. A `#` that could open one counts, even inside folded text."""
+        if self.syntax not in _COMMENT or "#" not in text[: self.stop]:
+            return []
+        found = _COMMENT[self.syntax].finditer(text, 0, self.stop)
+        return [match.span("comment") for match in found if match["comment"]]
 
     def entries(self, text: str) -> list[Entry]:
         """Where each key stands in the page's text."""

@@ -65,7 +65,8 @@ class Scan:
         self.stamps: dict[str, int] = {}  # by path: every page and log, and the redirects file
         self.problems: list[tuple[str, str]] = []
         self.links: list[str] = []  # symlinks met, whether or not they were followed
-        self._root = config.pages
+        self._config, self._root = config, config.pages
+        self.refused: list[str] = []  # the links that need the user's leave
         self._folders: dict[tuple[int, int], str] = {}
         self._excluded = None
         if config.settings["exclude"]:
@@ -78,6 +79,7 @@ class Scan:
         try:
             if part[0] == 0:
                 self.stamps |= log_stamps(config)
+            if part[0] == 0 and not any(is_under(REDIRECTS_FILE, link) for link in self.refused):
                 self.stamps[REDIRECTS_FILE] = stamp_of(os.stat(config.file(REDIRECTS_FILE)))
         except OSError:
             pass
@@ -135,7 +137,7 @@ class Scan:
         done = 0
         while done < len(self.links):
             batch, done = sorted(self.links[done:]), len(self.links)
-            for path in batch:
+            for path in self._allowed(batch):
                 real = os.path.realpath(f"{self._root}/{path}")
                 try:
                     status = os.stat(real)
@@ -157,6 +159,22 @@ class Scan:
             if real not in linked and (home is None or home + os.path.basename(real) not in self.stamps):
                 linked.add(real)
                 self.stamps[path] = linked_stamp(stamp_of(status), real)
+
+    def _allowed(self, links: list[str]) -> list[str]:
+        """Of those that could lead to pages."""
+        files = {path: f"{self._root}/{path}" for path in links}
+        wanted = [
+            path
+            for path in links
+            if is_page_name(path) or path == REDIRECTS_FILE or os.path.isdir(files[path])
+        ]
+        refused = self._config.refused_links([files[path] for path in wanted])
+        for path in (path for path in wanted if files[path] in refused):
+            from kb.base.symlinks import why_refused
+
+            self.refused.append(path)
+            self.problems.append((path, why_refused(files[path])))
+        return [path for path in wanted if files[path] not in refused]
 
     def _walk_link(self, link: str, real: str) -> None:
         known, self.stamps = self.stamps, {}

@@ -16,6 +16,7 @@ def find_page(reader: Reader, name: str, *, or_record: bool = False) -> tuple[Ma
     if not matches:
         is_broken = reader.redirects()[1] or (not reader.is_restricted and follow_redirects(reader, name)[1])
         remark = "A redirect is broken; `kb doctor` says how. " if is_broken else ""
+        remark += "".join(f"{problem}\n" for problem in reader.unfollowed[:1])
         raise PageNotFound(name, suggest(reader, name), remark)
     return matches[0], heading
 

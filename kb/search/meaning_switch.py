@@ -16,12 +16,11 @@ def set_meaning(view: View, on: bool) -> None:
 
 def update_vectors(view: View, only_if_used: bool) -> int | None:
     config = view.cache.config
-    is_asked = not only_if_used or config.settings["intake.deep"]
     choice = meaning_switch(config)
     is_used = os.path.isdir(f"{config.cache_dir}/vectors") if choice is None else choice
-    if not (is_asked or is_used):
+    if only_if_used and not (is_used or config.settings["intake.deep"]):
         return None
-    deep = view.deep_search(download=is_asked)
+    deep = view.deep_search(download=not only_if_used)  # a wiki's own settings never start one
     if not only_if_used:
         with suppress(KbError):  # a sandbox may allow only the embedding
             switch_meaning(config, True)

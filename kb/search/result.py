@@ -124,6 +124,8 @@ def _best_section(ranking: Ranking, page: ScoredPage) -> Section | None:
 
 def _hint(ranking: Ranking) -> str:
     first = ranking.sources[0]
+    if first.reader.unfollowed:
+        return first.reader.unfollowed[0]
     if not any(source.reader.state.size for source in ranking.sources):
         return f"There are no pages in {first.reader.config.pages}. Check --wiki, or add a .md file."
     advice = "other words" if ranking.by_meaning else "other words, or a search by meaning: kb --deep WORDS"

@@ -4,14 +4,14 @@ import os
 
 from kb.base.config import Config, find_wiki
 from kb.base.data_folder import data_dir
-from kb.base.limits import Limit
+from kb.base.limits import PUBLIC_ONLY, Limit
 from kb.base.wiki_names import known_folders
 from kb.errors import PageNotFound
 from kb.index.cache import IndexCache
 from kb.index.reader import Reader
 from kb.light_typing import Callable, T
 from kb.search.view import Filters, View
-from kb.search.visibility import find_folder
+from kb.search.visibility import find_folder, visible, without_hidden
 
 Other = View | str | os.PathLike[str]
 Part = tuple[View, Reader, Reader]  # with all that the caller sees, and what the filters leave
@@ -61,7 +61,7 @@ def read_together(views: list[View], filters: Filters, work: Callable[[list[Part
         if len(readers) < len(views):
             return views[len(readers)].read(lambda reader: with_readers([*readers, reader]))
         parts, missing = [], []
-        for view, reader in zip(views, readers, strict=True):
+        for view, reader in zip(views, _within_all_limits(readers, filters), strict=True):
             try:
                 if (own := _own_folders(reader.config, filters.folders, configs)) or not filters.folders:
                     parts.append((view, *filters.narrow(reader, own)))
@@ -72,3 +72,11 @@ def read_together(views: list[View], filters: Filters, work: Callable[[list[Part
         return work(parts)
 
     return with_readers([])
+
+
+def _within_all_limits(readers: list[Reader], filters: Filters) -> list[Reader]:
+    """Where one wiki holds another, what either hides stays hidden in both."""
+    if filters.public:
+        readers = [visible(reader, PUBLIC_ONLY) for reader in readers]
+    limited = [reader for reader in readers if reader.is_restricted]
+    return [without_hidden(reader, [other for other in limited if other is not reader]) for reader in readers]

@@ -100,12 +100,9 @@ class Visibility:
         cache = f"{self._reader.folder}/ignored"
         return remembered(cache, made_from, lambda: ignored_paths(config, files, paths))
 
-    def keys_hidden_by(self, other: Reader, shown: Reader) -> list[str]:
-        """For the files that lie among another wiki's pages, but are not among those `shown` of it."""
-        files = {os.path.realpath(other.config.file(path)) for path in shown.paths() + shown.log_paths()}
-        return self._keys_but_for(other.config, files)
-
-    def _keys_but_for(self, other: Config, shown: set[str]) -> list[str]:
+    def keys_but_for(self, other: Config, shown_paths: list[str]) -> list[str]:
+        """For the files that lie among another wiki's pages, and that it does not show."""
+        shown = {os.path.realpath(other.file(path)) for path in shown_paths}
         files = {path: os.path.realpath(self._config.file(path)) for path in self._paths()}
         inside = [path for path, file in files.items() if is_under(file, other.pages)]
         return [_path_key(path) for path in inside if files[path] not in shown]
@@ -122,7 +119,7 @@ class Visibility:
             self._doubts.append(str(error))
             return inside_keys(os.path.relpath(folder, self._config.pages))
         self._doubts += inner._doubts
-        return self._keys_but_for(config, {os.path.realpath(config.file(path)) for path in shown})
+        return self.keys_but_for(config, shown)
 
     def _changed_in(self, inner: Config) -> dict[str, Page | None]:
         changed: dict[str, Page | None] = {}
@@ -196,6 +193,16 @@ def visible(reader: Reader, limit: Limit) -> Reader:
     if limit.public and (doubts := visibility.doubts()):
         raise KbError(f"kb cannot tell which pages are public, so it shows none: {doubts[0]}")
     return reader.restricted(clauses, public=limit.public)
+
+
+def without_hidden(reader: Reader, others: list[Reader]) -> Reader:
+    """Without the files that another wiki has too, and hides from its reader."""
+    keys, own = [], reader.config.pages
+    for other in others:
+        if is_under(own, other.config.pages) or is_under(other.config.pages, own):
+            keys += Visibility(reader).keys_but_for(other.config, other.paths() + other.log_paths())
+    keys += [schema.IS_COPY, schema.IS_DIGEST] if keys else []
+    return reader.restricted([(Occur.MustNot, reader.any_key(keys))]) if keys else reader
 
 
 def find_folder(config: Config, given: str) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
+from kb.base.credentials import redacted
 from kb.base.encoding import well_formed
 from kb.base.files import MIB
 from kb.errors import KbError
@@ -43,7 +44,10 @@ def run_sql(reader: Reader, query: str | None, limit: int) -> Rows:
         connection.execute("PRAGMA trusted_schema = OFF")
         sources = Sources(reader, connection, query)
         if query is not None:
-            return _answer(connection, query, limit, sources.problems)
+            result = _answer(connection, query, limit, sources.problems)
+            if reader.is_public:
+                result.rows = [list(map(_masked, result.columns, row)) for row in result.rows]
+            return result
     listed = [[table.name, ", ".join(table.columns)] for table in sources.tables]
     return Rows(columns=["table", "columns"], rows=listed, problems=sources.problems, tables=sources.tables)
 
@@ -72,6 +76,12 @@ def _answer(connection: sqlite3.Connection, query: str, limit: int, problems: li
     except (sqlite3.Error, ValueError, MemoryError) as error:
         raise KbError("\n".join([_explained(error, time.monotonic() > deadline), *problems[:5]])) from None
     return result
+
+
+def _masked(column: str, cell: object) -> object:
+    """A password is told by the name before it."""
+    label = f"{column}: "
+    return redacted(label + cell).removeprefix(label) if isinstance(cell, str) else cell
 
 
 def _authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:

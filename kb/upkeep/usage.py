@@ -7,7 +7,7 @@ from hashlib import blake2b
 from typing import Literal
 
 from kb.base.clock import local_day
-from kb.base.credentials import credential_in, redacted
+from kb.base.credentials import HIDDEN, credential_in, redacted
 from kb.base.encoding import well_formed
 from kb.base.escape import single_line
 from kb.base.names import caseless
@@ -159,7 +159,13 @@ def _proposals(reader: Reader, detours: list[Detour]) -> list[Proposal]:
     known, proposals = {_plain(lookup.query) for lookup in lookups}, []
     for detour in detours:
         query, page = detour.query, reader.page_at(detour.opened)
-        if page and _plain(query) not in known and not credential_in(query) and not query.endswith("…"):
+        if (
+            page
+            and _plain(query) not in known
+            and not credential_in(query)
+            and HIDDEN not in query
+            and not query.endswith("…")
+        ):
             id = blake2b(ascii(("lookup", _plain(query), page.path)).encode(), digest_size=4).hexdigest()
             proposals.append(
                 Proposal(id=id, kind="lookup", query=query, path=page.path, private=page.private)

@@ -45,6 +45,10 @@ def record(
 ) -> None:
     if not is_on():
         return
+    if any(map(_may_be_key, query.split())):  # the full check would take as long as the lookup
+        from kb.base.credentials import redacted
+
+        query = redacted(query)
     line: dict[str, object] = {"version": FORMAT_VERSION, "time": round(time.time(), 3), "kind": kind}
     line |= {"query": clip(query, _QUERY_BYTES), "paths": paths[:_PATHS_KEPT], "confidence": confidence}
     data = json_bytes(line | {"cwd": working_directory(config.cwd)})
@@ -56,6 +60,11 @@ def record(
             return
         except (OSError, KbError):
             continue
+
+
+def _may_be_key(word: str) -> bool:
+    digits, capitals = sum(map(str.isdigit, word)), sum(map(str.isupper, word))
+    return len(word) >= 8 and word.lower() != word.upper() and (digits > 0 or capitals > 1)
 
 
 def _begin_anew(folder: str, size: int) -> None:
