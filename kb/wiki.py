@@ -433,6 +433,7 @@ class Wiki:
         clear(self.config)
 
     # Changes. Each waits for other writers, commits in git, and updates the index.
+    # Without `publish`, none shows a text to anyone who could not see it.
 
     def new_page(
         self,
@@ -458,9 +459,10 @@ class Wiki:
         section: str | None = None,
         if_hash: str | None = None,
         force: bool = False,
+        publish: bool = False,
     ) -> kb.EditResult:
         """Replace a page or one section. Text without front matter keeps the page's own."""
-        return self._edit("write", name, force, text=text, section=section, if_hash=if_hash)
+        return self._edit("write", name, force, publish, text=text, section=section, if_hash=if_hash)
 
     def append(
         self,
@@ -470,9 +472,10 @@ class Wiki:
         section: str | None = None,
         if_hash: str | None = None,
         force: bool = False,
+        publish: bool = False,
     ) -> kb.EditResult:
         """Add text at the end of a page or of one section. A missing Timeline is made."""
-        return self._edit("append", name, force, text=text, section=section, if_hash=if_hash)
+        return self._edit("append", name, force, publish, text=text, section=section, if_hash=if_hash)
 
     def replace(
         self,
@@ -483,9 +486,10 @@ class Wiki:
         section: str | None = None,
         if_hash: str | None = None,
         force: bool = False,
+        publish: bool = False,
     ) -> kb.EditResult:
         """Change a piece of text that the page, or that section, has exactly once."""
-        return self._edit("replace", name, force, old=old, new=new, section=section, if_hash=if_hash)
+        return self._edit("replace", name, force, publish, old=old, new=new, section=section, if_hash=if_hash)
 
     def set_field(
         self,
@@ -496,35 +500,44 @@ class Wiki:
         add: bool = False,
         if_hash: str | None = None,
         force: bool = False,
+        publish: bool = False,
     ) -> kb.EditResult:
         """Set a front matter key. None removes it, and `add` extends its list."""
-        return self._edit("set", name, force, key=key, value=value, add=add, if_hash=if_hash)
+        return self._edit("set", name, force, publish, key=key, value=value, add=add, if_hash=if_hash)
 
-    def mark_checked(self, name: str, *, if_hash: str | None = None) -> kb.EditResult:
+    def mark_checked(self, name: str, *, if_hash: str | None = None, publish: bool = False) -> kb.EditResult:
         """Set `updated:` to today."""
-        return self._edit("checked", name, False, if_hash=if_hash)
+        return self._edit("checked", name, False, publish, if_hash=if_hash)
 
-    def edit(self, edits: Iterable[kb.PageEdit], *, force: bool = False) -> kb.EditBatch:
+    def edit(
+        self, edits: Iterable[kb.PageEdit], *, force: bool = False, publish: bool = False
+    ) -> kb.EditBatch:
         """Several edits in order, as one commit: all of them, or none."""
         from kb.write.batch import make_edits
 
-        return make_edits(self._writer(), edits, force)
+        return make_edits(self._writer(publish), edits, force)
 
-    def move(self, old: str, new: str, *, apply: bool = False, force: bool = False) -> kb.Restructuring:
+    def move(
+        self, old: str, new: str, *, apply: bool = False, force: bool = False, publish: bool = False
+    ) -> kb.Restructuring:
         """Plan a move or rename and, with `apply`, make it."""
-        return self.restructure([kb.Move(action="mv", old=old, new=new)], apply=apply, force=force)
+        moves = [kb.Move(action="mv", old=old, new=new)]
+        return self.restructure(moves, apply=apply, force=force, publish=publish)
 
-    def merge(self, thin: str, into: str, *, apply: bool = False, force: bool = False) -> kb.Restructuring:
+    def merge(
+        self, thin: str, into: str, *, apply: bool = False, force: bool = False, publish: bool = False
+    ) -> kb.Restructuring:
         """Plan folding one page into another as a section and, with `apply`, do it."""
-        return self.restructure([kb.Move(action="merge", old=thin, new=into)], apply=apply, force=force)
+        moves = [kb.Move(action="merge", old=thin, new=into)]
+        return self.restructure(moves, apply=apply, force=force, publish=publish)
 
     def restructure(
-        self, moves: Iterable[kb.Move], *, apply: bool = False, force: bool = False
+        self, moves: Iterable[kb.Move], *, apply: bool = False, force: bool = False, publish: bool = False
     ) -> kb.Restructuring:
         """Moves and merges in order, all or nothing. `force` lets an old name change its meaning."""
         from kb.write.moves.plan import restructure
 
-        return restructure(self._writer(), moves, apply, force)
+        return restructure(self._writer(publish), moves, apply, force)
 
     def recover(self) -> kb.Recovery | None:
         """Finish or undo a killed move, batch or harvest, if there was one. Every writer does this first."""
@@ -538,12 +551,18 @@ class Wiki:
         return history_of(self.config, None if name is None else self.page(name), self.pages, n, since)
 
     def capture(
-        self, source: File | bytes, *, name: str | None = None, origin: str | None = None, force: bool = False
+        self,
+        source: File | bytes,
+        *,
+        name: str | None = None,
+        origin: str | None = None,
+        force: bool = False,
+        publish: bool = False,
     ) -> kb.Captured:
         """Keep a file, or these bytes, as unprocessed source material. `force` allows a credential."""
         from kb.notes.captures import add_capture
 
-        return add_capture(self._writer(), source, name, origin, force)
+        return add_capture(self._writer(publish), source, name, origin, force)
 
     def captures(self, *, all: bool = False) -> kb.Captures:
         """What waits, each with the pages most likely to own it. `all` adds the archived."""
@@ -557,13 +576,17 @@ class Wiki:
 
         return archive_captures(self._writer(), ids)
 
-    def _edit(self, action: EditAction, name: str, force: bool, **fields: Any) -> kb.EditResult:
-        return self.edit([kb.PageEdit(action=action, name=name, **fields)], force=force).edits[0]
+    def _edit(
+        self, action: EditAction, name: str, force: bool, publish: bool = False, **fields: Any
+    ) -> kb.EditResult:
+        return self.edit(
+            [kb.PageEdit(action=action, name=name, **fields)], force=force, publish=publish
+        ).edits[0]
 
-    def _writer(self) -> Writer:
+    def _writer(self, publish: bool = False) -> Writer:
         from kb.upkeep.writer import writer_for
 
-        return writer_for(self._view)
+        return writer_for(self._view, publish)
 
     # Checks
 

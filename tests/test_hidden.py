@@ -50,7 +50,8 @@ def mark(kind, path=""):
 
 def make(root, outside):
     def page(path, kind):
-        return f"# {path.rpartition('/')[2][:-3].title()}\n\nThe wombat likes {mark(kind, path)}. See [[open]].\n"
+        title = path.rpartition("/")[2][:-3].title()
+        return f"# {title}\n\nThe wombat likes {mark(kind, path)}. See [[open]].\n"
 
     write_files(outside, {"far.md": page("far.md", "nobody")})
     write_files(

@@ -88,19 +88,25 @@ def credential_in(*texts: str | None) -> str | None:
     return next((found.kind for text in texts for found in find_credentials(text or "")), None)
 
 
-def check_no_credential(what: str, text: str, before: str = "") -> None:
-    """Those that `before` already had are lint's business."""
-    if not (found := find_credentials(text)):
-        return
-    known = Counter(before[each.start : each.end] for each in find_credentials(before))
+def new_credential(text: str, before: str, among: list[Credential] | None = None) -> Credential | None:
+    """The first that `before` does not have."""
+    found = find_credentials(text) if among is None else among
+    known = Counter(before[each.start : each.end] for each in found and find_credentials(before))
     for each in found:
         known[value := text[each.start : each.end]] -= 1
         if known[value] < 0:
-            raise Refused(
-                "secret",
-                f"{what} holds what looks like a credential ({each.kind}), so nothing was saved. "
-                "Say where the secret is kept instead. If it is none, add --force",
-            )
+            return each
+    return None
+
+
+def check_no_credential(what: str, text: str, before: str = "") -> None:
+    """Those that `before` already had are lint's business."""
+    if found := new_credential(text, before):
+        raise Refused(
+            "secret",
+            f"{what} holds what looks like a credential ({found.kind}), so nothing was saved. "
+            "Say where the secret is kept instead. If it is none, add --force",
+        )
 
 
 @cache

@@ -206,4 +206,7 @@ def click_option(option: Option, **extra: Any) -> click.Option:
 
 
 full_option = click.option("--full", is_flag=True, help="Print all of it, not one screenful.")
+publish_option = click.option(
+    "--publish", is_flag=True, help="Allow hidden text to be committed, or to be seen by more people."
+)
 force_option = click.option("--force", is_flag=True, help="Allow text that seems to hold a credential.")

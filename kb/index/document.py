@@ -19,7 +19,7 @@ from kb.index.language import page_language
 from kb.index.passages import stored_passages
 from kb.index.schema import UNSETTLED
 from kb.index.wording import entity_names, searchable, without_destinations
-from kb.pages.copies import is_built, is_conflict_copy
+from kb.pages.copies import is_copy
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.markdown import blanked, plain_text
 from kb.pages.parse import SUMMARY_KEYS, TITLE_KEYS, ParsedPage, opening_quote, parse_page
@@ -80,7 +80,7 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
     # No key gets into the index, so nothing that is printed from it can hold one.
     parsed = parse_page(config, path, redacted(decode(data, encoding)), oversize=oversize)
     parsed.page.encoding = encoding
-    parsed.page.copy = is_built(config, path) or is_conflict_copy(config, path, parsed.text)
+    parsed.page.copy = is_copy(config, path, parsed.text)
     if failure:
         parsed.page.problems.append(("unreadable", failure))
         parsed.page.private = True  # it may say so

@@ -59,6 +59,7 @@ def add_capture(
     writer: Writer, source: str | os.PathLike[str] | bytes, name: str | None, origin: str | None, force: bool
 ) -> Captured:
     writer.view.need_no_limits("keep captures")
+    file = None
     if isinstance(source, bytes):
         data, name, origin = source, name or "stdin.txt", origin or "stdin"
     else:
@@ -72,11 +73,11 @@ def add_capture(
         raise KbError("the input is over 64 MiB. Keep it elsewhere, and note its place on a page")
     if not force:
         check_no_credential("the source", f"{origin}\n{_text_of(data)}")
-    (capture, duplicate), outcome = writer.transact(lambda staging: _stage(staging, data, name, origin))
+    (capture, duplicate), outcome = writer.transact(lambda staging: _stage(staging, data, name, origin, file))
     return Captured(**vars(capture), duplicate=duplicate, commit=outcome.commit)
 
 
-def _stage(staging: Staging, data: bytes, name: str, origin: str) -> tuple[Capture, bool]:
+def _stage(staging: Staging, data: bytes, name: str, origin: str, file: str | None) -> tuple[Capture, bool]:
     """With whether the wiki had it already."""
     config, key = staging.config, _key_of(data)
     sidecar = f"{RAW_FOLDER}/{key}.json"
@@ -100,6 +101,8 @@ def _stage(staging: Staging, data: bytes, name: str, origin: str) -> tuple[Captu
     # The sidecar goes last: a capture exists once that does.
     files = {attributes: b"* -text\n", _path_of(key, fields): data, sidecar: _dumped(fields)}
     missing = [path for path in files if not staging.exists(path) or (path == sidecar and fields != recorded)]
+    if file and os.path.isfile(file) and _path_of(key, fields) in missing:
+        staging.copies[_path_of(key, fields)] = os.path.realpath(file)
     for path in files if missing else ():
         staging.write(path, files[path] if path in missing else staging.stored(path))
     staging.change.message, staging.change.is_repeatable = f"Capture {fields['name']}", True

@@ -4,9 +4,10 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
+from kb.base.credentials import find_credentials
 from kb.base.dialects import Dialect
 from kb.pages.front_matter import read_front_matter
-from kb.pages.markdown import Block, outside_code, parse_blocks
+from kb.pages.markdown import Block, blanked, outside_code, parse_blocks
 from kb.pages.unshown import Span, find_unshown, without_spans
 
 _LABEL_FIRST = re.compile(r"(?<!!)\[\[([^\[\]|\n]+)\|([^\[\]|\n]+)\]\]")
@@ -49,10 +50,15 @@ def read_body(body: str, path: str, dialect: Dialect) -> Body:
     return Body(body, prose, unshown, shown, blocks if shown == body else parse_blocks(shown, indented_code))
 
 
+def hidden_spans(dialect: Dialect, path: str, text: str, keys: bool = False) -> list[Span]:
+    """What a page's readers never see, in order. With `keys`, also the credentials in the rest."""
+    matter = read_front_matter(text)
+    unshown = read_body(text[matter.end :], path, dialect).unshown
+    spans = [*matter.comments(text), *((start + matter.end, end + matter.end) for start, end in unshown)]
+    found = find_credentials(blanked(text, spans)) if keys else []
+    return sorted([*spans, *((each.start, each.end) for each in found)])
+
+
 def public_text(dialect: Dialect, path: str, text: str) -> str:
     """A page without what its readers never see. All else stays on its line."""
-    matter = read_front_matter(text)
-    head, body = text[: matter.end], text[matter.end :]
-    return without_spans(head, matter.comments(text)) + without_spans(
-        body, read_body(body, path, dialect).unshown
-    )
+    return without_spans(text, hidden_spans(dialect, path, text))

@@ -22,6 +22,10 @@ _NUMBERED = re.compile(
 _SAME_WORDS = 0.8
 
 
+def is_copy(config: Config, path: str, text: str) -> bool:
+    return is_built(config, path) or is_conflict_copy(config, path, text)
+
+
 def is_conflict_copy(config: Config, path: str, text: str) -> bool:
     stem = file_stem(path)
     if _CONFLICT.search(stem):

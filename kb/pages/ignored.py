@@ -5,7 +5,7 @@ import os
 from kb.base.config import Config
 from kb.base.files import MIB, read_start
 from kb.base.places import checkout_of, config_home, is_under
-from kb.light_typing import Any, Iterable
+from kb.light_typing import Any, Iterable, Mapping
 
 BUILD_FOLDERS = frozenset(
     """_book _build _site book-out bower_components build builds cache coverage deps dist env gen generated
@@ -42,19 +42,28 @@ def page_folders(config: Config, paths: Iterable[str], top: str) -> set[str]:
     return folders
 
 
-def ignore_files(config: Config, paths: Iterable[str], doubts: list[str] | None = None) -> IgnoreFiles:
-    """Those that bear on these paths, up to the top of the checkout.
+def ignore_files(
+    config: Config,
+    paths: Iterable[str],
+    doubts: list[str] | None = None,
+    moved: Mapping[str, str] | None = None,
+) -> IgnoreFiles:
+    """Those that bear on these paths, up to the top of the checkout, once the `moved` files have moved.
 
     With `doubts`, the user's own too. Finding that runs git, and a failure is added to them.
     """
     checkout = checkout_of(config.root)
     folders = page_folders(config, paths, checkout or config.root)
     files = {folder: _lines(folder + "/.gitignore") for folder in folders}
+    for old, new in (moved or {}).items():
+        if old.endswith("/.gitignore"):
+            files.pop(os.path.dirname(config.file(old)), None)
+            files[os.path.dirname(config.file(new))] = _lines(config.file(old))
     for top in [folder for folder in folders if os.path.lexists(folder + "/.git")]:
         from kb.base.data_folder import common_git_dir
 
         users = [] if doubts is None else _users_lines(top, doubts)
-        files[top] = users + _lines(common_git_dir(top) + "/info/exclude") + files[top]
+        files[top] = users + _lines(common_git_dir(top) + "/info/exclude") + files.get(top, [])
     return {folder: lines for folder, lines in sorted(files.items()) if lines}
 
 

@@ -19,6 +19,8 @@ NULL = ("null", "~")
 CONFLICT = re.compile(r"^<{7}(?: .*)?$|^>{7} .*$", re.MULTILINE)
 
 _PUBLISH_KEYS = ("publish", "public", "dg_publish")
+# They have no other meaning, so whoever sets one means to say who sees the page.
+VISIBILITY_KEYS = (*_PUBLISH_KEYS, "private", "visibility", "draft", "published", "unlisted", "share")
 _HIDING_PROPERTY = re.compile(
     r"^[ \t-]*((?:private|publish|public|visibility|draft|tags):: .*)", re.MULTILINE | re.IGNORECASE
 )

@@ -27,28 +27,46 @@ PUBLIC = "the public"
 
 
 class Visibility:
-    """`changed` lays pages over the index, by path. None stands for a page that is gone."""
+    """`changed` lays pages over the index, by path, with None for one that is gone. `moved` are renames."""
 
-    def __init__(self, reader: Reader, changed: Mapping[str, Page | None] | None = None) -> None:
+    def __init__(
+        self,
+        reader: Reader,
+        changed: Mapping[str, Page | None] | None = None,
+        moved: Mapping[str, str] | None = None,
+    ) -> None:
         self._reader, self._config, self._changed = reader.unrestricted(), reader.config, changed or {}
+        self._moved = moved
         self._unpublished: list[str] | None = None
         self._doubts: list[str] = []
-        self._hiding: dict[str | None, set[str]] = {}
+        self._by_audience: dict[str, tuple[set[str], list[str]]] = {}
 
     def audiences(self, page: Page) -> frozenset[str]:
         """Who sees it besides its owner: `PUBLIC`, and "the route NAME" for each route that shows it."""
         from kb.index.document import page_keys
 
-        keys, routes = set(page_keys(page)), self._config.settings["routes"]
-        limits = {f"the route {name}": route_limit(self._config, name) for name in routes}
-        seeing = []
-        for audience, limit in {PUBLIC: PUBLIC_ONLY, **limits}.items():
-            if limit.route not in self._hiding:
-                self._hiding[limit.route] = set(self.hiding_keys(limit))
-            allowed = self.allowed_keys(limit)
-            if keys.isdisjoint(self._hiding[limit.route]) and not (allowed and keys.isdisjoint(allowed)):
-                seeing.append(audience)
-        return frozenset(seeing)
+        keys = set(page_keys(page))
+        return frozenset(
+            audience
+            for audience, (hiding, allowed) in self._keys_by_audience().items()
+            if keys.isdisjoint(hiding) and not (allowed and keys.isdisjoint(allowed))
+        )
+
+    def hidden_but_for(self, later: "Visibility") -> list[Page]:
+        """The pages that something hides here which hides nothing there, such as a cascade that has gone."""
+        now, then = self._keys_by_audience(), later._keys_by_audience()
+        lifted = set().union(*(now[audience][0] - then[audience][0] for audience in now))
+        pages = self._reader.without_records()
+        return list(map(pages.page, pages.addresses(lifted))) if lifted else []
+
+    def _keys_by_audience(self) -> dict[str, tuple[set[str], list[str]]]:
+        """The hiding ones, and the allowed."""
+        if not self._by_audience:
+            routes = self._config.settings["routes"]
+            limits = {f"the route {name}": route_limit(self._config, name) for name in routes}
+            for audience, limit in {PUBLIC: PUBLIC_ONLY, **limits}.items():
+                self._by_audience[audience] = set(self.hiding_keys(limit)), self.allowed_keys(limit)
+        return self._by_audience
 
     def doubts(self) -> list[str]:
         """Why kb cannot know all that the public must not see. The other methods go by what it does know."""
@@ -93,7 +111,7 @@ class Visibility:
 
     def git_ignored(self) -> list[str]:
         config, paths, state = self._config, self._paths(), self._reader.state
-        files = ignore_files(config, paths, self._doubts)
+        files = ignore_files(config, paths, self._doubts, self._moved)
         if self._changed or not files:
             return ignored_paths(config, files, paths)
         made_from = state.signature, state.fingerprint, files

@@ -12,8 +12,8 @@ from kb.write.staging import Staging
 from kb.write.transaction import Writer
 
 
-def writer_for(view: View) -> Writer:
-    return Writer(view, _Dependents(view))
+def writer_for(view: View, publish: bool = False) -> Writer:
+    return Writer(view, _Dependents(view), publish)
 
 
 class _Dependents(NoteKeeper):

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from kb.base.names import fold, own_name
 from kb.errors import KbError, Refused
+from kb.pages.key_lines import normal_key
+from kb.pages.privacy import VISIBILITY_KEYS
 from kb.results import Record
 from kb.search.find import find_page
 from kb.search.view import View
@@ -76,6 +78,9 @@ class _Edits:
             change = PageChange(reader, was, edit, heading, self._force)
             file, warnings, subject = change.file, change.warnings, change.subject
             changed = file.data != was.data
+            if edit.action == "set" and normal_key(edit.key or "") in VISIBILITY_KEYS:
+                asked = staging.asked_for.get(path, self._originals[path])
+                staging.asked_for[path] = PageChange(reader, asked, edit, heading, self._force).file
         staging.put(file)
         if changed:
             self._subjects.append(subject)

@@ -9,10 +9,12 @@ from kb.base.names import is_timeline
 from kb.base.settings import period_days
 from kb.errors import KbError, Refused
 from kb.index.reader import Reader
+from kb.pages.body import hidden_spans
 from kb.pages.dates import now_spelled_like, parse_day
 from kb.pages.key_lines import normal_key
 from kb.pages.markdown import blanked
 from kb.pages.parse import UPDATED_KEYS, ParsedPage, parse_page
+from kb.pages.privacy import VISIBILITY_KEYS
 from kb.results import Record
 from kb.search.links import heading_line
 from kb.search.sections import among_headings, heading_lines, section_span
@@ -60,8 +62,11 @@ class PageChange:
     """One edit. Afterwards `file` is the new page, and `subject` says what was done."""
 
     def __init__(self, reader: Reader, file: PageFile, edit: PageEdit, heading: str | None, force: bool):
-        self._config, self._is_public = reader.config, reader.is_public
+        self._config = reader.config
         self._was, self._before, self._force = file, parse_page(reader.config, file.path, file.text), force
+        self._unseen = (
+            hidden_spans(self._config.dialect, file.path, file.text, True) if reader.is_public else []
+        )
         self.warnings: list[str] = []
         guards.check_not_generated(self._before.page)
         if edit.action == "set":
@@ -108,11 +113,7 @@ class PageChange:
         if not old.strip() or new is None:
             raise Refused("empty", "give the text to change with --old, and what it becomes with --new")
         old, new, text = unix_text(old), body.given_text(new) if new.strip() else new, self._was.text
-        unseen = []
-        if self._is_public:  # or a match would tell what a comment says
-            shift = self._before.matter.end
-            unseen = [(start + shift, end + shift) for start, end in self._before.unshown]
-        searched = blanked(text, unseen)
+        searched = blanked(text, self._unseen)  # or a match would tell what a comment says
         if heading:
             offsets = body.line_offsets(text)
             first, last = section_span(self._before.page, heading, len(offsets) - 1)
@@ -138,7 +139,7 @@ class PageChange:
         else:
             file = set_field(self._was, key, value, config.dialect)
         was_private, is_private = self._before.page.private, self._parse(file).page.private
-        if was_private and not is_private:
+        if was_private and not is_private and name in VISIBILITY_KEYS:
             self.warnings.append("the page is now public")
         elif is_private and name == "private" and value in (None, "false"):
             self.warnings.append("the page is still private, by another key, a tag or a glob in kb.toml")
@@ -178,8 +179,7 @@ class PageChange:
         return after
 
     def _check_losses(self, after: ParsedPage, text: str, *, is_whole_page: bool) -> None:
-        if self._is_public:
-            guards.check_keeps_comments(self._before, after)
+        guards.check_keeps_unseen(self._before, after, self._unseen)
         if not self._force:
             guards.check_not_get_output(self._was, text)
             guards.check_keeps_most(self._before, after, is_whole_page=is_whole_page)

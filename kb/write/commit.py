@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Literal
 
 from kb.base.config import Config
+from kb.base.encoding import decode
 from kb.base.git import GitResult, run_git
 from kb.base.places import checkout_of
 from kb.errors import Refused
@@ -94,18 +95,21 @@ def _commit(top: str, names: list[str], message: str) -> Commit:
     raise Refused("git", done.cause)
 
 
-def ignored_files(config: Config, paths: list[str]) -> list[str]:
-    """Those that exist and that git is told to leave out."""
-    return _listed_if_possible(config, paths, "ls-files", "--others", "--ignored", "--exclude-standard")
-
-
 def tracked_files(config: Config, paths: list[str]) -> list[str]:
     return _listed_if_possible(config, paths, "ls-files", "--cached")
 
 
-def has_uncommitted_changes(config: Config, paths: list[str]) -> bool:
-    files = [os.path.realpath(config.file(path)) for path in paths]
-    return bool(_listed_if_possible(config, files, "status", "--porcelain"))
+def uncommitted_files(config: Config, paths: list[str]) -> list[str]:
+    """Those that differ from their last commit or have none, and that git does not ignore."""
+    reals = {os.path.realpath(config.file(path)): path for path in paths}
+    rows = _listed_if_possible(config, list(reals), "status", "--porcelain", "--no-renames", "-uall")
+    top = rows and wiki_repo(config)
+    return [reals[file] for row in rows if (file := f"{top}/{row[3:]}") in reals]
+
+
+def committed_text(config: Config, path: str) -> str:
+    folder, name = os.path.split(os.path.realpath(config.file(path)))
+    return decode(run_git(folder, "cat-file", "blob", f"HEAD:./{name}").data)
 
 
 def _listed_if_possible(config: Config, paths: list[str], *command: str) -> list[str]:

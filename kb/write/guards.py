@@ -5,6 +5,7 @@ from collections import Counter
 
 from kb.errors import Refused
 from kb.pages.parse import ParsedPage
+from kb.pages.unshown import Span
 from kb.results import DRIFT_MARK, Page
 from kb.search.excerpt import DEFAULT_LINES
 from kb.write.page_file import PageFile
@@ -75,17 +76,11 @@ def _ends_where_get_stops(before: str, after: str) -> bool:
 
 
 def check_front_matter(before: ParsedPage, after: ParsedPage) -> None:
-    path = before.page.path
-    if before.page.private and not after.page.private:
-        raise Refused(
-            "private",
-            f"this would make the private page {path} public. Keep `private: true` in the front matter, "
-            "or first run `kb page set NAME private false`",
-        )
     if after.matter.problem and not before.matter.problem:
         raise Refused(
             "front-matter",
-            f"the new text has {after.matter.problem}. Correct it, or leave it out to keep that of {path}",
+            f"the new text has {after.matter.problem}. Correct it, or leave it out to keep that of "
+            f"{before.page.path}",
         )
 
 
@@ -96,11 +91,11 @@ def check_later_headings(before: ParsedPage, after: ParsedPage, last_line: int) 
         raise Refused("unclosed", "the text would hide the later sections. Close its code fence or comment")
 
 
-def check_keeps_comments(before: ParsedPage, after: ParsedPage) -> None:
-    """For a writer in a public view, who cannot have seen them."""
-    if any(before.body[start:end] not in after.body for start, end in before.unshown):
+def check_keeps_unseen(before: ParsedPage, after: ParsedPage, unseen: list[Span]) -> None:
+    """For a writer in a public view, who cannot have seen the page's comments and keys."""
+    if any(before.text[start:end] not in after.text for start, end in unseen):
         raise Refused(
             "private",
-            f"this would drop comments of {before.page.path}, which a public view does not show. "
+            f"this would drop comments or keys of {before.page.path}, which a public view does not show. "
             "Use `kb page append`, or edit it without that limit",
         )

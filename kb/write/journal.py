@@ -63,6 +63,8 @@ class Journal:
         try:
             if os.path.islink(folder) or os.path.isfile(folder):
                 raise ValueError("it is not a folder")
+            if tracked_files(config, [JOURNAL_FOLDER]):  # no writer here has checked its steps
+                raise ValueError("it came with the repo")
             if not os.path.lexists(f"{folder}/steps.json"):
                 if has_journal(config):  # else its writer has finished since
                     shutil.rmtree(folder)

@@ -15,6 +15,8 @@ class Staging:
     def __init__(self, reader: Reader) -> None:
         self.reader, self.config = reader, reader.config
         self.change = Change()
+        self.asked_for: dict[str, PageFile] = {}  # pages with only the edits that say who is to see them
+        self.copies: dict[str, str] = {}  # by path: the file, wherever it lies, that a new one is a copy of
         self._origins: dict[str, str] = {}  # by path: where a renamed file still is
         self._places: dict[str, str] = {}
         self._folders: set[str] = set()  # that renames make

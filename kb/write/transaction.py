@@ -7,13 +7,15 @@ from typing import Protocol, TypeVar
 from kb.errors import KbError, Refused
 from kb.index.reader import Reader
 from kb.search.view import View
-from kb.write.commit import check_git_is_settled, has_uncommitted_changes
+from kb.write.commit import check_git_is_settled, uncommitted_files
+from kb.write.exposure import Exposure
 from kb.write.journal import Journal, Outcome, Recovery, has_journal
 from kb.write.page_file import write_lock
 from kb.write.staging import Staging
 from kb.write.steps import Change
 
 T = TypeVar("T")
+_FINDINGS_SHOWN = 5
 _EARLIER_CHANGES = (
     "the commit also holds earlier, uncommitted changes to the same files; a revert undoes both"
 )
@@ -39,8 +41,11 @@ class Dependents(Protocol):
 
 
 class Writer:
-    def __init__(self, view: View, dependents: Dependents) -> None:
-        self.view, self._dependents = view, dependents
+    def __init__(self, view: View, dependents: Dependents, publish: bool = False) -> None:
+        """Only with `publish` may a change show a text to someone who could not see it."""
+        if publish:
+            view.need_no_limits("publish")
+        self.view, self._dependents, self._publish = view, dependents, publish
 
     def transact(self, stage: Callable[[Staging], T]) -> tuple[T, Outcome]:
         """Makes the change that `stage` works out, or raises and leaves the files as they were.
@@ -50,15 +55,16 @@ class Writer:
         with write_lock(self.view.cache.config):
             self.recover()
             result, staging, leased = self._staged(stage, walk=True)
+            exposed = self._exposed(staging)
             outcome = self._save(staging)
-            outcome.leased = leased
+            outcome.leased, outcome.warnings = leased, exposed + outcome.warnings
             self._refresh(regenerate=bool(staging.change.message))
         return result, outcome
 
     def rehearse(self, stage: Callable[[Staging], T]) -> tuple[T, Outcome]:
         """Stops after the staging, and so needs no lock."""
-        result, _, leased = self._staged(stage, walk=False)
-        return result, Outcome(leased=leased)
+        result, staging, leased = self._staged(stage, walk=False)
+        return result, Outcome(leased=leased, warnings=self._exposed(staging))
 
     def recover(self) -> Recovery | None:
         """Finishes or undoes the change of a writer that was killed."""
@@ -90,8 +96,9 @@ class Writer:
     def _save(self, staging: Staging) -> Outcome:
         staging.flush()
         config, change = staging.config, staging.change
-        self._check(staging)
-        had_other_changes = has_uncommitted_changes(config, change.files_to_commit)
+        if change.needs_journal:
+            self._check_git(change)
+        had_other_changes = uncommitted_files(config, change.files_to_commit)
         self._dependents.prepare_notes(change)
         journal = Journal(config, change)
         if change.needs_journal:
@@ -103,10 +110,19 @@ class Writer:
             outcome.warnings.append(_EARLIER_CHANGES)
         return outcome
 
-    def _check(self, staging: Staging) -> None:
-        """Every change passes here, with each file's bytes before and after in its steps."""
-        if staging.change.needs_journal:
-            self._check_git(staging.change)
+    def _exposed(self, staging: Staging) -> list[str]:
+        """Warnings of what the change shows to more people, which it may only if the caller has said so."""
+        staging.flush()
+        if not (found := Exposure(staging).findings()):
+            return []
+        rest = len(found) - _FINDINGS_SHOWN
+        shown = "; ".join(found[:_FINDINGS_SHOWN]) + (f"; and {rest} more" if rest > 0 else "")
+        if self._publish:
+            return [f"the effect of --publish is to {shown}"]
+        advice = (
+            "Leave that to the wiki's owner" if self.view.is_limited else "If that is meant, add --publish"
+        )
+        raise Refused("private", f"nothing was changed: this would {shown}. {advice}")
 
     def _check_git(self, change: Change) -> None:
         """Git's next step could drop a part of the change, or a line whose note is already archived."""

@@ -78,7 +78,9 @@ def test_a_folder_move_neither_overwrites_nor_exposes(make_wiki):
     write_files(root, {"a/key.txt": "secret"})
     with pytest.raises(Refused, match=r"b/p\.png exists"):
         Wiki(root).move("a/", "b/", apply=True)
-    assert "these stay in a/: a/wip/y.md" in Wiki(root).move("a/", "c/", apply=True).warnings
+    with pytest.raises(Refused, match=r"a/key\.txt, which git ignores"):
+        Wiki(root).move("a/", "c/", apply=True)
+    assert "these stay in a/: a/wip/y.md" in Wiki(root).move("a/", "c/", apply=True, publish=True).warnings
     assert (root / "c/key.txt").exists() and "key" not in git(root, "ls-files")
 
 

@@ -118,9 +118,11 @@ def test_wikilinks_in_front_matter_move_too(make_wiki):
     assert (root / "s.md").read_text() == page % "z"
 
 
-def test_moving_a_page_that_git_ignores_is_warned_of(make_wiki):
+def test_even_the_plan_tells_of_a_page_that_git_ignores(make_wiki):
     commit_all(make_wiki({".gitignore": "own\n", "own/a.md": "A.", "b.md": "B."}))
-    assert "git ignores own/a.md" in Wiki().move("a", "./").warnings[0]
+    with pytest.raises(Refused, match="which git ignores"):
+        Wiki().move("a", "./")
+    assert "own/a.md, which git ignores" in Wiki().move("a", "./", publish=True).warnings[0]
     assert Wiki().move("b", "c").warnings == []
 
 

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
+from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.notes.captures import list_captures
 from kb.search.view import View
@@ -11,6 +13,7 @@ from kb.upkeep.freshness.drift import described
 from kb.upkeep.freshness.stale import find_stale
 from kb.upkeep.usage import page_uses
 from kb.upkeep.usage_events import read_events
+from kb.write.page_file import real_file
 
 _USED_WITHIN = 90 * 86400
 
@@ -28,7 +31,9 @@ def _captures(view: View, reader: Reader) -> list[Piece]:
     pieces = []
     for each in list_captures(view, reader, archived=False).captures:
         text = f"Capture {each.id}, from {each.origin}. Likely owners: {', '.join(each.owners) or 'none'}."
-        pieces.append(Piece(each.id, text, each.file))
+        with suppress(KbError):  # its symlink or sidecar leads out of the wiki, which `kb raw list` reports
+            real_file(reader.config, each.file)
+            pieces.append(Piece(each.id, text, each.file))
     return pieces
 
 

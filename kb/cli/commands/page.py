@@ -9,7 +9,7 @@ import kb
 from kb.base.encoding import decode
 from kb.base.files import MIB
 from kb.cli.arguments import FILE, NAME, Kind, pages_named, words_argument
-from kb.cli.command import Call, KbCommand, KbGroup, Words
+from kb.cli.command import Call, KbCommand, KbGroup, Words, publish_option
 from kb.cli.stdin import STDIN_SECONDS, read_given, read_stdin
 from kb.errors import KbError
 from kb.pages.files import MAX_PAGE_BYTES
@@ -32,7 +32,7 @@ page_command = KbGroup("page", _ABOUT)
 def _text_edit(function: Callable[..., None]) -> Callable[..., None]:
     text = click.option("--text", metavar="TEXT", type=_TEXT, help="The text, instead of stdin.")
     dash = click.argument("dash", required=False, metavar="[-]", type=click.Choice(["-"]))
-    return click.argument("name", type=NAME)(dash(_section(text(_if_hash(_force(function))))))
+    return click.argument("name", type=NAME)(dash(_section(text(_if_hash(_force(publish_option(function)))))))
 
 
 _MOVE_OPTIONS = [
@@ -85,6 +85,7 @@ def append_command(call: Call, name: str, dash: str | None, text: str | None, **
 @_section
 @_if_hash
 @_force
+@publish_option
 def replace_command(call: Call, words: Words, **options: Any) -> None:
     """Change one exact piece of a page's text."""
     _report(call, call.open().replace(" ".join(words), **options))
@@ -97,6 +98,7 @@ def replace_command(call: Call, words: Words, **options: Any) -> None:
 @click.option("--unset", is_flag=True, help="Remove the key.")
 @_if_hash
 @_force
+@publish_option
 def set_command(call: Call, name: str, words: Words, unset: bool, **options: Any) -> None:
     """Set one front matter key. Tags, aliases, repo and url take several values."""
     from kb.write.fields import LIST_KEYS
@@ -113,22 +115,24 @@ def set_command(call: Call, name: str, words: Words, unset: bool, **options: Any
 @page_command.command("checked")
 @words_argument("NAME...", NAME)
 @_if_hash
-def checked_command(call: Call, words: Words, if_hash: str | None) -> None:
+@publish_option
+def checked_command(call: Call, words: Words, if_hash: str | None, publish: bool) -> None:
     """Record that pages are still true: set `updated:` to today."""
     wiki = call.open()
     if len(words) == 1:
-        _report(call, wiki.mark_checked(words[0], if_hash=if_hash))
+        _report(call, wiki.mark_checked(words[0], if_hash=if_hash, publish=publish))
     elif if_hash:
         raise KbError("--if-hash is for one page. Give one NAME, or use `kb page batch`")
     else:
-        done = wiki.edit(kb.PageEdit(action="checked", name=name) for name in words)
+        done = wiki.edit([kb.PageEdit(action="checked", name=name) for name in words], publish=publish)
         call.answer(done, render_edits(done))
 
 
 @page_command.command("batch")
 @click.argument("file", metavar="FILE|-", type=FILE)
 @_force
-def batch_command(call: Call, file: str, force: bool) -> None:
+@publish_option
+def batch_command(call: Call, file: str, **options: bool) -> None:
     """Make several edits as one commit: all of them, or none.
 
     \b
@@ -139,12 +143,13 @@ def batch_command(call: Call, file: str, force: bool) -> None:
     """
     from kb.write.batch_file import parse_edits
 
-    done = call.open().edit(parse_edits(read_given(file, call.caller.cwd, MAX_PAGE_BYTES)), force=force)
+    done = call.open().edit(parse_edits(read_given(file, call.caller.cwd, MAX_PAGE_BYTES)), **options)
     call.answer(done, render_edits(done))
 
 
 @page_command.command("mv", params=[*_MOVE_OPTIONS])
 @click.argument("pair", nargs=2, required=False, metavar="OLD NEW", type=NAME)
+@publish_option
 def mv_command(call: Call, **options: Any) -> None:
     """Move or rename a page, and keep every link and old name.
 
@@ -156,6 +161,7 @@ def mv_command(call: Call, **options: Any) -> None:
 
 @page_command.command("merge", params=[*_MOVE_OPTIONS])
 @click.argument("pair", nargs=2, required=False, metavar="PAGE INTO", type=NAME)
+@publish_option
 def merge_command(call: Call, **options: Any) -> None:
     """Fold a page into another, and keep its links and names."""
     _restructure(call, "merge", **options)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from kb.cli.arguments import FILE, ID, Kind, words_argument
-from kb.cli.command import Call, KbCommand, KbGroup, Words, force_option
+from kb.cli.command import Call, KbCommand, KbGroup, Words, force_option, publish_option
 from kb.cli.stdin import read_stdin
 from kb.notes.captures import MAX_RAW_BYTES
 from kb.render.edits import commit_note
@@ -28,6 +28,7 @@ raw_command = KbGroup("raw", "Keep source material until it is worked into pages
 @click.option("--origin", "--source", metavar="TEXT", help="Where it came from. Default: the file's path.")
 @click.option("--name", metavar="NAME", help="A file name for it. Default: the file's own.")
 @force_option
+@publish_option
 def add_command(call: Call, file: str, **options: Any) -> None:
     """Keep a file, or stdin, as it came. The same content is kept once."""
     kept = call.open().capture(read_stdin(MAX_RAW_BYTES) if file == "-" else file, **options)

@@ -19,7 +19,6 @@ from kb.write.fields import add_to_field, set_field
 from kb.write.guards import check_not_generated
 from kb.write.moves import folders, names
 from kb.write.moves.draft import Draft
-from kb.write.moves.exposure import Exposure
 from kb.write.moves.fold_in import ALIASES, CARRIED_OVER, SPENT_KEYS, FoldIn
 from kb.write.moves.link_upkeep import LinkUpkeep
 from kb.write.moves.redirect_file import read_redirects, stage_redirects
@@ -56,7 +55,6 @@ class _Plan:
         self._fields: list[FieldChange] = []
         self._warnings: list[str] = []
         self._gone: list[str] = []  # the old paths that other text may mention
-        self._exposure = Exposure(reader)
         pages = reader.pages()
         self._links = LinkUpkeep(self._draft, pages, staging, self._warnings)
         self._generated = {page.path for page in pages if page.generated}  # for their generator to move
@@ -76,7 +74,6 @@ class _Plan:
         self._work.flush(optional=True)  # what is left only rewrites links, which the redirects keep alive
         self._work.change.message = _message(self._moves)
         self._warnings += folders.left_behind(self._moves, self._paths)
-        self._warnings += self._exposure.warnings(self._moves, self._attachments)
         known = set(parse_redirects(redirects.text)[0])
         added = [pair for pair in self._draft.retired.items() if pair not in known]
         return Restructuring(
@@ -139,7 +136,6 @@ class _Plan:
                 self._warnings.append(f"{path} gets no alias, as its front matter cannot be edited safely")
         self._work.put(file)
         new = self._parse(file, path).page
-        self._exposure.note_move(old, new)
         if new.private and not old.private:
             self._warnings.append(f"{path} becomes private, by a glob in kb.toml")
         self._keep_names(old, new)
@@ -154,13 +150,6 @@ class _Plan:
         self._check_can_go(thin)
         check_not_generated(into)
         source, file = self._parse(self._work.read(thin.path)), self._work.read(into.path)
-        if (thin.private or source.page.private) and not self._parse(file).page.private:
-            raise Refused(
-                "private",
-                f"{thin.path} is private and {into.path} is not. Merge the other way, or first make one "
-                "match the other with `kb page set NAME private true` or `false`",
-            )
-        self._exposure.check_merge(thin, into, self._force)
         if shared := {own for own, _, _ in thin.blocks} & {own for own, _, _ in into.blocks}:
             self._warnings.append(
                 f"both pages have the block ^{min(shared)}, so its links will lead to the first"
