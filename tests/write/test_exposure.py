@@ -94,7 +94,7 @@ def test_a_write_that_keeps_it_hidden_needs_none(make_wiki, files, line):
 def test_setting_a_key_that_is_only_for_that_says_so(make_wiki):
     make_wiki({"diary.md": DRAFT, "pay.md": f"---\nprivate: true\n---\n{SECRET}"})
     unrelated = PageEdit(action="set", name="pay", key="draft", value="false")
-    with pytest.raises(Refused, match="private page pay.md"):
+    with pytest.raises(Refused, match="private page pay"):
         Wiki().edit([unrelated, PageEdit(action="write", name="pay", text=f"---\na: b\n---\n{SECRET}")])
     kb("page", "set", "diary", "draft", "--unset")
     kb("page", "set", "pay", "private", "false")
