@@ -35,7 +35,8 @@ def start(*arguments):
 
 def finish(process):
     out, err = process.communicate(timeout=120)
-    assert (process.returncode, err) == (0, "")
+    # On a busy machine, any of them may say that it takes a while.
+    assert (process.returncode, [line for line in err.splitlines() if "takes a while" not in line]) == (0, [])
     return json.loads(out)
 
 
