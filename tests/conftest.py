@@ -35,7 +35,9 @@ def pytest_xdist_auto_num_workers():
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("KB_", "XDG_", "GIT_", "CLAUDE", "CODEX", "GEMINI")) or name == "NO_COLOR":
+        if name.startswith(
+            ("KB_", "XDG_", "GIT_", "CLAUDE", "CODEX", "GEMINI", "CURSOR", "OPENCODE", "NO_COLOR")
+        ):
             monkeypatch.delenv(name)
     (folder / "tmp").mkdir()
     monkeypatch.setenv("HOME", str(folder))

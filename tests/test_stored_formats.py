@@ -1,6 +1,7 @@
 """What each release stored opens whole. released/record.py saved the files."""
 
 import json
+import re
 import sys
 import time
 import tomllib
@@ -129,6 +130,18 @@ def test_a_manifest_keeps_its_shape(root, home):
     old, new = (json.loads(file.read_text()) for file in (root / "manifest.json", home / "new.json"))
     assert key_paths(old) <= key_paths(new) and old["version"] == new["version"]
     assert old["loaded"][0]["path"] == kb_json("context", "walrus")["loaded"][0]["path"]
+
+
+@pytest.mark.parametrize("target", ["all", "opencode"])
+def test_a_limit_on_an_old_hook_reaches_the_agents_that_are_added(root, home, schedulers, target):
+    Wiki().switch_meaning(False)
+    for agent in ("gemini", "opencode"):
+        set_up(agent, root, apply=True, remove=True)
+    file = home / ".claude/settings.json"
+    file.write_text(re.sub(r'( card| --watch)"', r'\1 --public"', file.read_text()))
+    (home / ".config/opencode").mkdir(exist_ok=True)
+    set_up(target, root, apply=True)
+    assert "search WORDS --public`" in (home / ".config/opencode/AGENTS.md").read_text()
 
 
 def test_a_set_up_is_upgraded_and_then_removed_whole(root, home, schedulers):

@@ -29,7 +29,7 @@ def check_wiring(config: Config) -> tuple[list[str], list[str]]:
         except KbError as error:
             found = [str(error)]
         is_removed = "removed" in wiring
-        if "target" not in wiring:
+        if "target" not in wiring or _is_from_before_bounds(name, wiring):
             wired.append(f"{name} (by an earlier kb: `kb setup` has more for it)")
         elif found or not is_removed:
             wired.append(name)
@@ -54,13 +54,21 @@ def _problems(config: Config, place: str, name: str, wiring: Wiring) -> Iterator
         return
     plan.runner = Runner(**wiring["runner"])
     yield from _failure_to_start(plan.runner)
+    if _is_from_before_bounds(name, wiring) and not wiring.get("limits"):
+        return
     if name in AGENTS:
-        AgentPlan(plan, config, name, wiring["mcp"], folder=place).make()
+        agent = AgentPlan(plan, config, name, wiring["mcp"], folder=place)
+        agent.make(agent.limits() or "")
     else:
         plan_job(plan, config.root, name)
     # A playbook that an upgrade has outdated still works.
     steps = [step for step in plan.steps if step.action != "update" or not step.target.endswith("/SKILL.md")]
     yield from dict.fromkeys(map(_described, steps))
+
+
+def _is_from_before_bounds(name: str, wiring: Wiring) -> bool:
+    has_rules = name in AGENTS and AGENTS[name].rules
+    return bool(has_rules) and wiring.keys().isdisjoint(("registered_only", "removed"))
 
 
 def _failure_to_start(runner: Runner) -> Iterator[str]:

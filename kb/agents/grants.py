@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from kb.agents.settings_file import Settings, part_at
+from kb.base.agent_variables import AGENT_FOLDER
 
 _CODEX_ROOTS = "sandbox_workspace_write.writable_roots"
 _CODEX_PROFILE = "kb-inbox"
 _WITH_ANY_WORDS = ("search", "get", "context", "list", "sql", "log", "page links", "note", "lease")
 _AS_THEY_STAND = ("card", "status", "stale", "stale --full", "inbox", "lint")  # other words may write
-_WRITES = "context *--manifest*"
+_SUGGESTED = ("card", "inbox")  # of those, by the instructions and the card, with the limits
+_NAME_A_PATH = ("* --wiki*", "*--also*", "*--manifest*")
 
 
 class Claim:
@@ -33,13 +35,25 @@ class Claim:
 Grant = Callable[[Settings, Claim], None]
 
 
-def rules_for(commands: list[str]) -> dict[str, list[str]]:
+def rules_for(commands: list[str], limits: str) -> dict[str, list[str]]:
     """Claude Code's, by their lists. `commands` are the ways to start kb on this wiki."""
-    allowed = [*(f"{words} *" for words in _WITH_ANY_WORDS), *_AS_THEY_STAND]
+    exact = [*_AS_THEY_STAND, *(words + limits for words in _SUGGESTED if limits and "*" not in limits)]
+    allowed = [*(f"{words} *" for words in _WITH_ANY_WORDS), *exact]
     return {
-        key: [f"Bash({command} {words})" for command in commands if "*" not in command for words in patterns]
-        for key, patterns in (("permissions.allow", allowed), ("permissions.ask", [_WRITES]))
+        "permissions.allow": [f"Bash({kb} {words})" for kb in commands if "*" not in kb for words in allowed],
+        "permissions.ask": [f"Bash(kb {words})" for words in _NAME_A_PATH],
     }
+
+
+def grant_variable(key: str) -> Grant:
+    def grant(settings: Settings, claim: Claim) -> None:
+        variables = part_at(settings, key, dict)
+        if values := claim.made_in([variables[AGENT_FOLDER]] if AGENT_FOLDER in variables else []):
+            variables[AGENT_FOLDER] = values[-1]
+        else:
+            variables.pop(AGENT_FOLDER, None)
+
+    return grant
 
 
 def grant_in_list(key: str) -> Grant:

@@ -68,6 +68,7 @@ class Agent:
     instruction_bytes: int | None = None  # that it reads at most
     inbox: tuple[str, Grant] | None = None  # the file that opens its sandbox, and how
     rules: str | None = None  # the file that lists the commands that it may run
+    variables: tuple[str, str] | None = None  # the file and key that have those of its commands
     allows_comments: bool = False  # in its JSON
     moved_servers: Servers | None = None  # where they are if its folder is moved
 
@@ -99,6 +100,7 @@ AGENTS = {
         hooks=Hooks("settings.json", "SessionStart", "UserPromptSubmit", matcher=_STARTS),
         inbox=("settings.json", grant_in_list("sandbox.filesystem.allowWrite")),
         rules="settings.json",
+        variables=("settings.json", "env"),
         servers=Servers(("~/.claude.json",), "mcpServers", {"type": "stdio"}),
         moved_servers=Servers((".claude.json",), "mcpServers", {"type": "stdio"}),
     ),
@@ -112,6 +114,7 @@ AGENTS = {
         skills=_SHARED_SKILLS,
         hooks=Hooks("hooks.json", "SessionStart", "UserPromptSubmit", matcher=_STARTS, advice=_TRUST),
         inbox=("config.toml", grant_for_codex),
+        variables=("config.toml", "shell_environment_policy.set"),
         servers=Servers(("config.toml",), "mcp_servers"),
     ),
     "gemini": Agent(

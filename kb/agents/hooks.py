@@ -1,5 +1,6 @@
 """kb's two hooks in an agent's settings, and the limits that they and the MCP server are given."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -8,7 +9,11 @@ from typing import Any
 from kb.agents.harnesses import Hooks
 from kb.agents.jobs import Runner
 from kb.agents.settings_file import Settings, part_at
+from kb.base.limits import as_options, option_values
+from kb.base.places import is_under
+from kb.errors import KbError
 
+RESET_LIMITS = "To replace an agent's limits, give all that it is to have: kb setup AGENT --reset-limits"
 _QUICK_START = ["-c", "from kb.cli import run; run()"]  # `-m kb` would add a fifth to every prompt's wait
 _WORD = r"""(?:[^\s'"\\|;&<>]|\\.|'[^']*'|"[^"]*")+"""
 _LIMIT = re.compile(rf" +(?:--public(?![^\s|;&<>])|--(?:route|allow|deny)(?:=| +){_WORD})")
@@ -21,18 +26,47 @@ def limits_in(options: str) -> str:
 
 
 def added_limits(earlier: str, given: str) -> str:
-    """Only `--allow` replaces its earlier self, since a second would open up more than was asked for."""
-    new = _LIMIT.findall(given)
-    kept = [each for each in _LIMIT.findall(earlier) if not (_is_allow(each) and any(map(_is_allow, new)))]
-    return "".join(dict.fromkeys([*kept, *new]))
+    """What both leave. A second `--allow` would open up more, so of those only the overlap is kept."""
+    pieces = list(_pieces(earlier + given).values())
+    old, new = (_allowed(options) for options in (earlier, given))
+    if old and new:
+        kept = [each for each in old if _is_within(each, new)] + [e for e in new if _is_within(e, old)]
+        if not kept:
+            raise KbError(f"{_written(old)} and {_written(new)} together leave no page. {RESET_LIMITS}")
+        pieces = [piece for piece in pieces if set(_allowed(piece)) <= set(kept)]
+    return "".join(pieces)
 
 
-def _is_allow(limit: str) -> bool:
-    return limit.lstrip().startswith("--allow")
+def check_no_wider(earlier: str, given: str) -> None:
+    old = _allowed(earlier)
+    if old and (wider := [folder for folder in _allowed(given) if not _is_within(folder, old)]):
+        raise KbError(f"{_written(wider)} would widen the present {_written(old)}. {RESET_LIMITS}")
+
+
+def _pieces(options: str) -> dict[str, str]:
+    """Each limit once, as it was first spelt."""
+    pieces: dict[str, str] = {}
+    for piece in _LIMIT.findall(options):
+        pieces.setdefault(str(option_values(piece)), piece)
+    return pieces
+
+
+def _allowed(limits: str) -> list[str]:
+    return [os.path.normpath(folder) for folder in option_values(limits)["--allow"]]
+
+
+def _is_within(folder: str, others: list[str]) -> bool:
+    return any(other == "." or is_under(folder, other) for other in others)
+
+
+def _written(allowed: list[str]) -> str:
+    return as_options(allow=allowed).lstrip()
 
 
 def with_limits(options: str, limits: str) -> str:
-    return added_limits(options, limits) + _LIMIT.sub("", options)
+    """In place of those that it has."""
+    is_same = _pieces(options).keys() == _pieces(limits).keys()
+    return options if is_same else limits + _LIMIT.sub("", options)
 
 
 class WikiHooks:
@@ -47,9 +81,8 @@ class WikiHooks:
         lists = self._lists(settings).values()
         return [hook["command"] for entries in lists for _, hook in self._find(entries)]
 
-    def limits(self, settings: Settings) -> str:
-        found = (limits_in(self._options(command)) for command in self.commands(settings))
-        return next(filter(None, found), "")
+    def limits(self, settings: Settings) -> list[str]:
+        return [limits_in(self._options(command)) for command in self.commands(settings)]
 
     def remove(self, settings: Settings) -> None:
         for entries in self._lists(settings).values():
@@ -60,8 +93,7 @@ class WikiHooks:
                         e for e in entries if not (isinstance(e, dict) and e.get("hooks") is holder)
                     ]
 
-    def install(self, settings: Settings, limits: str, is_given: bool) -> None:
-        """A hook that is there keeps its own limits, unless new ones are given."""
+    def install(self, settings: Settings, limits: str) -> None:
         hooks = self._hooks
         for key, value in hooks.head.items():
             settings.setdefault(key, value)
@@ -70,9 +102,7 @@ class WikiHooks:
             command = self._command(["card", "--watch"] if is_card else ["prompt"])
             found = [hook for _, hook in self._find(entries)]
             for hook in found:
-                options = self._options(hook["command"])
-                keeps_own = not is_given and (is_card or limits_in(options))
-                hook["command"] = command + (options if keeps_own else with_limits(options, limits))
+                hook["command"] = command + with_limits(self._options(hook["command"]), limits)
             if not found:  # at the end, since Codex trusts a hook by its place
                 hook = {"command": command + limits, **({} if is_card else {"timeout": hooks.timeout})}
                 matcher = {"matcher": hooks.matcher} if is_card and hooks.matcher else {}

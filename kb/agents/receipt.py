@@ -6,19 +6,16 @@ from typing import Any
 import orjson
 
 from kb.base.files import make_private_dir, read_whole, write_atomic
-from kb.base.places import data_home
+from kb.base.places import data_home, setup_file
 from kb.errors import FailsAs, KbError
 
 RECEIPT_VERSION = 2
 Receipt = dict[str, Any]
 # One wiki in one place, which is an agent's folder or a target's name. It has its `target`, the `runner`
 # that it was given, and for an agent `mcp`, `limits`, `skills`, and what was `added` to each of its lists.
-# While an edit is left to the user, `manual` has the limits that wait for it, or `removed` is true.
+# While an edit is left to the user, it has `manual` or `removed`.
+# Lookups read `target`, `limits`, `registered_only` and the wiki's `name` too: see search/bounds.py.
 Wiring = dict[str, Any]
-
-
-def _file() -> str:
-    return os.path.join(data_home(), "setup.json")
 
 
 def _blank() -> Receipt:
@@ -27,10 +24,10 @@ def _blank() -> Receipt:
 
 def read_receipt() -> Receipt:
     blank = _blank()
-    if not os.path.lexists(_file()):
+    if not os.path.lexists(setup_file()):
         return blank
-    with FailsAs(f"cannot read {_file()}", "Nothing was changed; check that path"):
-        data = read_whole(_file())
+    with FailsAs(f"cannot read {setup_file()}", "Nothing was changed; check that path"):
+        data = read_whole(setup_file())
     try:
         receipt = dict(orjson.loads(data))
         receipt.setdefault("filled", {})  # earlier releases did not keep it
@@ -43,7 +40,7 @@ def read_receipt() -> Receipt:
             return receipt
     except (ValueError, TypeError, KeyError, AttributeError):
         pass
-    raise KbError(f"{_file()} is damaged, or from a newer kb. Upgrade kb, or move the file away")
+    raise KbError(f"{setup_file()} is damaged, or from a newer kb. Upgrade kb, or move the file away")
 
 
 def _from_version_1(receipt: Receipt) -> Receipt:
@@ -61,7 +58,7 @@ def save_receipt(receipt: Receipt) -> None:
     if receipt == read_receipt():
         return
     if receipt == _blank():
-        os.unlink(_file())
+        os.unlink(setup_file())
     else:
         make_private_dir(data_home())
-        write_atomic(_file(), orjson.dumps(receipt, option=orjson.OPT_INDENT_2) + b"\n")
+        write_atomic(setup_file(), orjson.dumps(receipt, option=orjson.OPT_INDENT_2) + b"\n")

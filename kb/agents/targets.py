@@ -1,7 +1,6 @@
 """`kb setup`: which plan to make, and whether to carry it out."""
 
 import os
-import shlex
 import shutil
 import sys
 from functools import reduce
@@ -11,22 +10,24 @@ from kb.agents.completion import plan_completion
 from kb.agents.cron import has_cron, plan_cron
 from kb.agents.harnesses import AGENTS, chosen_start
 from kb.agents.headless import Access
-from kb.agents.hooks import added_limits
+from kb.agents.hooks import added_limits, check_no_wider
 from kb.agents.launchd import has_launchd, plan_launchd
 from kb.agents.meaning import plan_meaning
 from kb.agents.plan import Plan, Step
 from kb.agents.playbooks import checked_playbook
 from kb.agents.systemd import can_use_systemd, has_systemd, plan_systemd
+from kb.agents.user_settings import plan_symlink
 from kb.agents.wiring import AgentPlan
 from kb.base.config import Config, find_wiki, folder_of, user_settings
-from kb.base.limits import route_limit
+from kb.base.limits import as_options, route_limit
 from kb.base.places import real_folder
 from kb.errors import KbError
 from kb.results import Record, Texts, as_list
+from kb.search.bounds import is_same_wiki
 from kb.search.visibility import checked_folder
 
 EVERYTHING = "all"
-TARGETS = (*AGENTS, "cron", "systemd", "launchd", "watch", "run", "completion", EVERYTHING)
+TARGETS = (*AGENTS, "cron", "systemd", "launchd", "watch", "run", "completion", "symlink", EVERYTHING)
 _MANAGERS = {
     "cron": (plan_cron, has_cron),
     "systemd": (plan_systemd, has_systemd),
@@ -62,25 +63,29 @@ def set_up(
     deny: Texts = None,
     public: bool = False,
     route: Texts = None,
+    reset_limits: bool = False,
     playbook: str | None = None,
+    path: str | os.PathLike[str] | None = None,
 ) -> SetupReport:
     """The steps that install a target or, with `remove`, undo that. Only `apply` changes anything.
 
-    `mcp` and the limits are for the agents, `shell` for completion, `playbook` for run, and `manager` for
-    watch and run.
+    `mcp` and the limits are for the agents, `shell` for completion, `playbook` for run, `manager` for
+    watch and run, and `path` for symlink. Limits add to the present ones, unless `reset_limits` is set.
     """
     if target not in TARGETS:
         raise KbError(f"cannot set up {target!r}. Choose one of: {', '.join(TARGETS)}")
     plan = Plan(remove=remove)
     if target == "completion":
         plan_completion(plan, shell)
+    elif target == "symlink":
+        plan_symlink(plan, path)
     else:
         config = _config(wiki, remove)
         limits = "" if remove else _limit_options(config, allow, deny, public, route)
         if target == EVERYTHING:
-            _plan_everything(plan, config, mcp, limits)
+            _plan_everything(plan, config, mcp, limits, reset_limits)
         elif target in AGENTS:
-            AgentPlan(plan, config, target, mcp, limits).make()
+            _plan_agents(plan, config, {AGENTS[target].folder: target}, mcp, limits, reset_limits)
         elif target == "watch":
             manager = manager or ("launchd" if sys.platform == "darwin" else "systemd")
             plan_job(plan, config.root, f"watch --with {manager}")
@@ -127,11 +132,50 @@ def _plan_run(plan: Plan, root: str, playbook: str, manager: str | None) -> None
         )
 
 
-def _plan_everything(plan: Plan, config: Config, mcp: bool, limits: str) -> None:
+def _plan_agents(
+    plan: Plan, config: Config, agents: dict[str, str], mcp: bool, given: str, reset_limits: bool
+) -> None:
+    """`agents` are names by folder. One that is new to the wiki starts with the limits of all the others."""
+
+    def limits_of(folder: str, name: str) -> str | None:
+        return AgentPlan(plan, config, name, False, folder).limits()
+
+    present = {f: "" if plan.remove or reset_limits else limits_of(f, name) for f, name in agents.items()}
+    of_others = ""
+    if None in present.values():
+        wired = (limits_of(*each) or "" for each in _wired_agents(plan, config.root).items())
+        recorded = [
+            wiring.get("limits", "")
+            for root, places in plan.receipt["wikis"].items()
+            for wiring in places.values()
+            if is_same_wiki(config, root, wiring)
+        ]
+        of_others = reduce(added_limits, [*recorded, *wired, *filter(None, present.values())], "")
+    for folder, name in agents.items():
+        earlier = of_others if (own := present[folder]) is None else own
+        check_no_wider(earlier, given)
+        AgentPlan(plan, config, name, mcp, folder).make(added_limits(earlier, given))
+
+
+def _wired_agents(plan: Plan, root: str) -> dict[str, str]:
+    """Names by folder. A record of version 1 names none, and knew only Claude Code and Codex."""
+    usual = {agent.folder: name for name, agent in AGENTS.items()}
+    return {
+        place: name
+        for place, wiring in plan.wirings(root).items()
+        if (name := wiring.get("target") or usual.get(place) or _agent_in(place)) in AGENTS
+    }
+
+
+def _agent_in(folder: str) -> str:
+    return "claude" if os.path.exists(f"{folder}/CLAUDE.md") else "codex"
+
+
+def _plan_everything(plan: Plan, config: Config, mcp: bool, limits: str, reset_limits: bool) -> None:
     root = config.root
     known = plan.wirings(root)
     agents = {agent.folder: name for name, agent in AGENTS.items() if agent.is_installed()}
-    agents |= {place: wiring["target"] for place, wiring in known.items() if wiring.get("target") in AGENTS}
+    agents |= _wired_agents(plan, root)
     if not plan.remove:  # an agent that has gone gets no folder back
         agents = {f: name for f, name in agents.items() if os.path.isdir(f) or f == AGENTS[name].folder}
     in_use = _jobs_in_use(root)
@@ -145,11 +189,7 @@ def _plan_everything(plan: Plan, config: Config, mcp: bool, limits: str) -> None
             plan.notes.append(f"No agent was found. To wire one in anyway: kb setup {'|'.join(AGENTS)}")
         if not in_use:
             plan.notes.append("Neither systemd nor cron is at hand, so run `kb intake` yourself, once a day.")
-    of_others = reduce(added_limits, [wiring.get("limits", "") for wiring in known.values()], "")
-    for folder, name in agents.items():
-        is_wired = folder in known and "removed" not in known[folder]
-        own = limits if is_wired else added_limits(of_others, limits)
-        AgentPlan(plan, config, name, mcp, own, folder).make()
+    _plan_agents(plan, config, agents, mcp, limits, reset_limits)
     for target in in_use:
         plan_job(plan, root, target)
     plan_meaning(plan, config)
@@ -173,14 +213,13 @@ def _best_scheduler() -> list[str]:
 
 
 def _limit_options(config: Config, allow: Texts, deny: Texts, public: bool, routes: Texts) -> str:
-    words = ["--public"] if public else []
     for name in as_list(routes):
         route_limit(config, name)
-        words += ["--route", jobs.require_printable(name)]
-    for flag, folders in (("--allow", allow), ("--deny", deny)):
-        for folder in as_list(folders):
-            words += [flag, jobs.require_printable(checked_folder(config, folder, flag))]
-    return "".join(f" {shlex.quote(word)}" for word in words)
+    allowed, denied = (
+        [checked_folder(config, folder, flag) for folder in as_list(folders)]
+        for flag, folders in (("--allow", allow), ("--deny", deny))
+    )
+    return jobs.require_printable(as_options(as_list(routes), allowed, denied, public))
 
 
 def _config(wiki: str | os.PathLike[str] | None, remove: bool) -> Config:

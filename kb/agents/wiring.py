@@ -4,12 +4,12 @@ import os
 import shlex
 from collections.abc import Callable
 from copy import deepcopy
-from functools import partial
+from functools import partial, reduce
 
 from kb.agents import jobs
 from kb.agents.blocks import with_block, without_blocks
 from kb.agents.differences import differences, split_additions
-from kb.agents.grants import Claim, Grant, grant_in_list, rules_for
+from kb.agents.grants import Claim, Grant, grant_in_list, grant_variable, rules_for
 from kb.agents.harnesses import AGENTS
 from kb.agents.hooks import WikiHooks, added_limits, limits_in, with_limits
 from kb.agents.plan import Plan, Step, naming_faults_of
@@ -46,35 +46,46 @@ _COMMANDS = {
 
 
 class AgentPlan:
-    """`limits` are options for the hooks and the server, quoted and each after a space."""
+    """Limits are options, quoted and each after a space."""
 
-    def __init__(
-        self, plan: Plan, config: Config, name: str, mcp: bool, limits: str = "", folder: str | None = None
-    ) -> None:
+    def __init__(self, plan: Plan, config: Config, name: str, mcp: bool, folder: str | None = None) -> None:
         self._plan, self._config, self._root, self._name = plan, config, config.root, name
         self._agent = agent = AGENTS[name]
         self._folder = folder or agent.folder
         self._earlier = earlier = plan.wirings(config.root).get(self._folder, {})
         self._mcp = mcp or ("manual" in earlier and earlier["mcp"])
-        self._given = added_limits(earlier.get("manual", ""), limits)
         self._servers = (agent.is_moved(self._folder) and agent.moved_servers) or agent.servers
         self._hooks = agent.hooks and WikiHooks(agent.hooks, plan.runner, config.root)
         self._changes: dict[str, list[Change]] = {}
 
-    def make(self) -> None:
+    def limits(self) -> str | None:
+        """All that it has, in the record, on a hook or on the server. None if the wiki is not wired in."""
+        hooks = self._agent.hooks
+        found = self._read(hooks.file, self._hooks.limits) if hooks and self._hooks else []
+        servers = filter(None, (self._read(file, self._own_server) for file in self._server_files()))
+        found += [limits_in(options) for _, _, options in servers]
+        if not found and (not self._earlier or "removed" in self._earlier):
+            return None
+        return reduce(added_limits, found, str(self._earlier.get("limits", "")))
+
+    def make(self, limits: str = "") -> None:
         plan, agent, skills = self._plan, self._agent, self._path(self._agent.skills)
-        limits = added_limits(self._limits_in_use() or self._earlier.get("limits", ""), self._given)
         self._instruct(limits)
         if agent.hooks and self._hooks:
-            install = partial(self._hooks.install, limits=limits, is_given=bool(self._given))
+            install = partial(self._hooks.install, limits=limits)
             self._change(agent.hooks.file, self._hooks.remove if plan.remove else install)
-        claims = self._grant()
+        claims = self._grant(limits)
         for file in self._server_files():
             self._change(file, partial(self._set_server, limits=limits))
         for file, changes in self._changes.items():
             self._edit(file, changes)
         added = {key: claim.added for key, claim in claims.items()}
-        self._record(mcp=self._mcp, skills=skills, added=added, limits=limits)
+        bounds = {"limits": limits, "registered_only": bool(agent.rules)}
+        self._record(
+            mcp=self._mcp, skills=skills, added=added, name=self._config.settings.get("name"), **bounds
+        )
+        if limits:
+            plan.notes.append(f"{agent.title} is limited by{limits}.")
         self._plan_skills(skills)
 
     def _record(self, **facts: object) -> None:
@@ -87,7 +98,7 @@ class AgentPlan:
             added = self._earlier.get("added", {})
             wirings[self._folder] = {"target": self._name, "added": added, "removed": True}
         else:
-            wirings[self._folder]["manual"] = self._given
+            wirings[self._folder]["manual"] = True
 
     def hook_commands(self) -> list[str]:
         hooks = self._agent.hooks
@@ -132,7 +143,7 @@ class AgentPlan:
             text += f"\nRead `{hidden}` too, and follow it: it has the user's own instructions.\n"
         return text
 
-    def _grant(self) -> dict[str, Claim]:
+    def _grant(self, limits: str) -> dict[str, Claim]:
         plan, agent, claims = self._plan, self._agent, {}
 
         def claim(file: str, key: str, wanted: list[str], grant: Grant) -> None:
@@ -147,8 +158,11 @@ class AgentPlan:
                 plan.make_folder(inbox)  # a sandbox can only open up a folder that exists
             claim(agent.inbox[0], "inbox", [inbox], agent.inbox[1])
         if agent.rules:
-            for key, rules in rules_for(["kb", spelled_out(self._root)]).items():
+            for key, rules in rules_for(["kb", spelled_out(self._root)], limits).items():
                 claim(agent.rules, key, rules, grant_in_list(key))
+        if agent.variables:
+            wanted = [jobs.require_printable(self._folder)] if limits or agent.rules else []
+            claim(agent.variables[0], "variables", wanted, grant_variable(agent.variables[1]))
         return claims
 
     def _plan_skills(self, skills: str) -> None:
@@ -176,12 +190,6 @@ class AgentPlan:
                 return name, server, "".join(f" {shlex.quote(str(word))}" for word in given[len(words) :])
         return None
 
-    def _limits_in_use(self) -> str:
-        hooks = self._agent.hooks
-        found = [self._read(hooks.file, self._hooks.limits)] if hooks and self._hooks else []
-        servers = filter(None, (self._read(file, self._own_server) for file in self._server_files()))
-        return next(filter(None, [*found, *(limits_in(options) for _, _, options in servers)]), "")
-
     def _set_server(self, settings: Settings, limits: str) -> None:
         """It is named `kb`, unless another is. Options that the user has added stay."""
         plan, shape = self._plan, self._servers
@@ -190,7 +198,7 @@ class AgentPlan:
         if plan.remove:
             servers.pop(name, None)
         elif own or self._mcp:
-            options = with_limits(options, limits) if self._given else options
+            options = with_limits(options, limits)
             server = shape.with_command(
                 server, plan.runner.command(self._root, ["mcp", *shlex.split(options)])
             )

@@ -88,6 +88,10 @@ def user_settings_file() -> str:
     return os.path.join(config_home(), "kb", "config.toml")
 
 
+def setup_file() -> str:
+    return os.path.join(data_home(), "setup.json")
+
+
 def cache_dir(root: str) -> str:
     return os.path.join(cache_home(), path_key(root))
 

@@ -3,7 +3,8 @@
 import os
 import time
 
-from kb.base.limits import routes_in
+from kb.base.agent_variables import AGENT_VARIABLES
+from kb.base.limits import as_options, routes_in
 from kb.base.quick_json import json_bytes
 from kb.base.terminal import safe
 from kb.cli.client import read_hook_input, write_all
@@ -26,6 +27,7 @@ class Caller:
         self.cwd = cwd
         self.colour = wants_colour and self._is_terminal(out)
         self.wiki: Wiki | None = None  # kept open: closing unmaps its files one by one, and the exit at once
+        self.limit_options = ""  # those that it gave, for the commands that its answer suggests
         self._environ = environ
         self._shows_progress = wants_colour and self._is_terminal(err)
         self._out, self._err = out, err
@@ -43,6 +45,11 @@ class Caller:
             logged=is_allowed(self._environ),
             **limits,
         )
+        self.wiki._view.limit_options = self.limit_options = as_options(route, **limits)
+        if any(map(self._environ.get, AGENT_VARIABLES)):
+            from kb.search.bounds import Bounds
+
+            self.wiki._view.bind(Bounds(self._environ))
         return self.wiki
 
     def hook_input(self) -> bytes:

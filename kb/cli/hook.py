@@ -48,4 +48,4 @@ def run_prompt_hook(caller: Caller, values: dict[str, Any]) -> None:
     if values["as_json"]:
         caller.say_json(found)
     else:
-        reply(caller, values["reply"], event, render_hints(found))
+        reply(caller, values["reply"], event, render_hints(found, caller.limit_options))

@@ -55,4 +55,7 @@ def run_lookup(caller: Caller, command: str, values: dict[str, Any]) -> None:
         caller.say_json(result) if as_json else caller.say(render_hits(result, caller.colour))
     else:
         excerpt = wiki.get(text, **values)
-        caller.say_json(excerpt) if as_json else caller.say(render_excerpt(excerpt, caller.colour))
+        if as_json:
+            caller.say_json(excerpt)
+        else:
+            caller.say(render_excerpt(excerpt, caller.colour, caller.limit_options))

@@ -52,6 +52,7 @@ class Reader:
         self._schema = index.schema
         self._searcher = guarded(index.searcher)
         self.is_public = False
+        self.limit_options = ""  # what a command that is suggested to its caller has to end with
         self.unfollowed: list[str] = []  # about the symlinks that need leave, where the caller walked itself
         self._visible: list[Clause] = []
         self._tokens: dict[tuple[int, int], schema.PageTokens] = {}
@@ -63,6 +64,9 @@ class Reader:
         if not clauses:
             return self
         return self._view(_visible=self._visible + clauses, is_public=self.is_public or public, unfollowed=[])
+
+    def suggesting(self, limit_options: str) -> Reader:
+        return self._view(limit_options=limit_options)
 
     def without_records(self) -> Reader:
         if not self.state.records:

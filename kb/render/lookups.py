@@ -16,21 +16,22 @@ _HANDOVER_BYTES = 1200
 _HOW_FOUND = {"redirect": "redirected from", "repo": "found by its repo", "site": "found by its site"}
 
 
-def render_hints(found: Hints) -> str:
+def render_hints(found: Hints, limit_options: str = "") -> str:
     lines = []
     for hint in found.hints:
         marks = ", ".join(
             mark for mark, has in (("private", hint.private), ("outdated", hint.outdated)) if has
         )
         summary = f": {clip(hint.summary, _HINT_BYTES)}" if hint.summary not in ("", hint.title) else ""
-        opening = f"{found.command} get {shell_word(hint.name)}"
+        opening = f"{found.command} get {shell_word(hint.name)}{limit_options}"
         title = f'"{clip(hint.title, TITLE_BYTES)}"' + (f" ({marks})" if marks else "")
         lines.append(one_line(f"Wiki page {title}{summary} | {opening}"))
         lines += passage_lines([hint.passage], hint.path) if hint.passage else []
     return "\n".join(lines)
 
 
-def render_excerpt(excerpt: Excerpt, colour: bool = False) -> Styled:
+def render_excerpt(excerpt: Excerpt, colour: bool = False, limit_options: str = "") -> Styled:
+    name = shell_word(excerpt.path) + limit_options
     lines = [headline(excerpt, excerpt.file, colour, f"hash {excerpt.hash}")]
     if excerpt.via in _HOW_FOUND:
         lines.append(style(f'{_HOW_FOUND[excerpt.via]} "{excerpt.name}"', YELLOW, colour))
@@ -47,14 +48,13 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False) -> Styled:
         label = style(f"{note_facts(note)}{by}:", YELLOW, colour)
         shown = clip(note.text, _HANDOVER_BYTES)
         if shown != note.text:
-            shown += f" (whole: kb inbox {shell_word(excerpt.path)})"
+            shown += f" (whole: kb inbox {name})"
         lines.append(f"{label} {one_line(shown)}")
     related = {"repo": excerpt.repo_paths, "site": excerpt.urls, "linked from": excerpt.backlinks}
     for label, values in related.items():
         if values:
             lines.append(one_line(f"{label}: {clip(', '.join(values), 600)}"))
     lines += ["", _marked_text(excerpt, colour).rstrip("\n")]
-    name = shell_word(excerpt.path)
     first, last = excerpt.lines
     if excerpt.truncated:
         more = f"Lines {first}-{last} of {excerpt.total_lines}. More: kb get {name} {_how_to_go_on(excerpt)}"

@@ -35,7 +35,7 @@ def views_with(own: View, also: list[Other], all_wikis: bool) -> list[View]:
             views.append(own)
         elif all(here.allow or not asked.allow for here, asked in zip(limits, own.limits, strict=True)):
             its_own = [name for name in own.routes if name in config.settings["routes"] and config != first]
-            views.append(View(IndexCache(config, own.cache.progress), limits, its_own))
+            views.append(View(IndexCache(config, own.cache.progress), limits, its_own).bind(own.bounds))
     return views + list(given.values())
 
 

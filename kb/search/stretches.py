@@ -103,15 +103,15 @@ class Stretches:
     def _command_for(self, pieces: range) -> str:
         from kb.base.wiki_names import command_for
 
-        page, config = self._candidate.page, self._candidate.source.reader.config
+        page, reader = self._candidate.page, self._candidate.source.reader
         stored = self._candidate.passages
         line, last = (
             stored.lines[pieces[0]],
             stored.lines[pieces[-1]] + stored.texts[pieces[-1]].rstrip().count("\n"),
         )
         lines = min(last - line + 1, _MOST_LINES)
-        command = command_for(config.root, config.cwd)
-        return f"{command} get {shell_word(page.path)} --from {line} --lines {lines}"
+        command = command_for(reader.config.root, reader.config.cwd)
+        return f"{command} get {shell_word(page.path)} --from {line} --lines {lines}{reader.limit_options}"
 
 
 def _embeds(candidate: Candidate, passage: Passage) -> list[Embed]:

@@ -13,6 +13,7 @@ from kb.results import Texts, as_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from kb.search.bounds import Bounds
     from kb.search.meaning.deep import DeepSearch
 
 
@@ -56,6 +57,8 @@ class View:
         self.routes = list(dict.fromkeys(routes))
         self.assumes_meaning = False  # even if the user has not switched it on
         self.is_logged = False  # whether its lookups count in `kb usage`
+        self.bounds: Bounds | None = None
+        self.limit_options = ""  # as its readers have them
         self._frozen: Reader | None = None
         self._deep: DeepSearch | None = None
 
@@ -68,6 +71,13 @@ class View:
     @property
     def is_limited(self) -> bool:
         return bool(self.limits)
+
+    def bind(self, bounds: Bounds | None) -> View:
+        """To an agent's limits, beside its own. So no argument can widen them."""
+        self.bounds, limits = bounds, bounds.limits_in(self.cache.config) if bounds else []
+        self._own_limits += [limit for limit in limits if limit.narrows() and not limit.route]
+        self.routes += [limit.route for limit in limits if limit.route and limit.route not in self.routes]
+        return self
 
     def current_cache(self) -> IndexCache:
         known = self.cache.config
@@ -133,4 +143,4 @@ class View:
             from kb.search.visibility import visible
 
             reader = visible(reader, limit)
-        return reader
+        return reader.suggesting(self.limit_options) if self.limit_options else reader

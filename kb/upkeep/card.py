@@ -74,7 +74,8 @@ def make_card(reader: Reader, public: bool, write: bool) -> Card:
     here = pages_here(reader, list(pages.values()), cwd) if cwd else []
     wiki_map = None if projects or pins or not pages else make_map(reader, list(pages.values()))
     name = short_name(config.root)
-    text = CardText(name or config.settings["name"], command_for(config.root, cwd or "/"), public)
+    command = command_for(config.root, cwd or "/")
+    text = CardText(name or config.settings["name"], command, public, reader.limit_options)
     text.here = [(entry(pages[each.path]), each) for each in here]
     text.active = [entry(page, day) for page, day in projects[:_MOST_ENTRIES]]
     text.pinned = [entry(page) for page in pins[:_MOST_ENTRIES]]

@@ -29,11 +29,11 @@ class CardEntry(Record):
 
 
 class CardText:
-    def __init__(self, name: str, command: str, public: bool) -> None:
+    def __init__(self, name: str, command: str, public: bool, limit_options: str) -> None:
         """`command` is `kb`, with whatever it needs to reach this wiki."""
         name = _prose(clip(name, 60))
         self._title = "# Wiki" + (f": {name}" if name else "") + (PUBLIC_MARK if public else "")
-        self._kb = command
+        self._kb, self._limit_options = command, limit_options or " --public" * public
         self.here: list[tuple[CardEntry, Here]] = []
         self.whole: list[tuple[CardEntry, str]] = []
         self.active: list[CardEntry] = []
@@ -100,7 +100,7 @@ class CardText:
                 yield "\n".join([f"## {heading}", *lines[:count], *rest])
 
     def _command(self, words: str) -> str:
-        return code_span(f"{self._kb} {words}")
+        return code_span(f"{self._kb} {words}{self._limit_options}")
 
     def _line(self, entry: CardEntry) -> str:
         summary = _prose(clip(entry.summary or entry.title, self.summary_bytes))

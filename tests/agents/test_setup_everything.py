@@ -120,13 +120,13 @@ def options_in(agent):
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_limits_are_kept_and_added_to(home, wiki, agent):
-    write_files(wiki, {"a/a.md": "a", "b/b.md": "b"})
+    write_files(wiki, {"a/a.md": "a", "a/b/b.md": "b"})
     set_up(agent, public=True, allow="a", apply=True)
     set_up(agent, mcp=True, apply=True)
     assert options_in(agent) == "--public --allow a"
     set_up(agent, deny="money", apply=True)
-    set_up(agent, allow="b", apply=True)
-    limits = "--public --deny money --allow b"
+    set_up(agent, allow="a/b", apply=True)
+    limits = "--public --deny money --allow a/b"
     assert options_in(agent) == limits and set_up(agent).steps == []
     commands = re.findall(
         r"(?:hook \w+|kb card)(?: --watch| --reply \w+)*( --[^\"`]*)?[\"`]", str(dotfiles(home))
@@ -159,7 +159,7 @@ def claude_says(permissions, command):
     return "ask"
 
 
-def test_claude_may_read_and_note_but_not_edit(home):
+def test_claude_may_read_and_note_but_not_edit_or_name_a_folder(home):
     set_up("claude", apply=True)
     permissions = settings(home, ".claude/settings.json")["permissions"]
     reads = ["search a b", "get a --full", "context a", "list", "card", "note a 'b' --source c", "stale"]
@@ -167,6 +167,7 @@ def test_claude_may_read_and_note_but_not_edit(home):
         *("page append a --text b", "page mv a b", "harvest --apply 1", "inbox drop 1", "card --write"),
         *("lint --write-baseline", "context a --manifest a.md", "usage --accept 1", "setup --apply", "init"),
         *("raw add a", "intake", "eval add a --expect b", "stale --check-urls"),
+        *("search a --wiki /d", "get --wiki=/d a", "context a --also /d", "list --wiki /d", "log --wiki /d"),
     ]
     for start in ("kb", f"kb --wiki @{Wiki().card().wiki}"):
         assert {claude_says(permissions, f"{start} {words}") for words in reads} == {"allow"}

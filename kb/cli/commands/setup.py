@@ -18,8 +18,12 @@ _SWITCHES = [
     click.Option(["--apply"], is_flag=True, help="Do it. Without this, only the plan is printed."),
     click.Option(["--remove"], is_flag=True, help="Undo it at once, with no plan."),
 ]
-_MCP = click.Option(["--mcp"], is_flag=True, help="Also register `kb mcp` as a server.")
+_FOR_AGENTS: list[click.Parameter] = [
+    click.Option(["--mcp"], is_flag=True, help="Also register `kb mcp` as a server."),
+    click.Option(["--reset-limits"], is_flag=True, help="Keep only the limits that are given now."),
+]
 _FOLDER = Kind("a folder written as a path, such as ./notes", each(is_written_as_path), completes="dir")
+_PATH = Kind("a path, such as ~/docs", each(is_written_as_path), completes="file")
 
 
 def _with(managers: list[str], default: str) -> click.Option:
@@ -27,7 +31,7 @@ def _with(managers: list[str], default: str) -> click.Option:
 
 
 _TARGETS: dict[str, tuple[str, list[click.Parameter]]] = {
-    **{name: (f"Connect {agent.title} to the wiki.", [_MCP]) for name, agent in AGENTS.items()},
+    **{name: (f"Connect {agent.title} to the wiki.", _FOR_AGENTS) for name, agent in AGENTS.items()},
     "cron": ("Schedule intake (06:40) and harvest (Mondays, 09:00) in cron.", []),
     "systemd": ("Schedule intake and harvest as systemd user timers.", []),
     "launchd": ("Schedule intake and harvest as launchd agents (macOS).", []),
@@ -46,6 +50,10 @@ _TARGETS: dict[str, tuple[str, list[click.Parameter]]] = {
         "Complete commands and page names in your shell.",
         [click.Argument(["shell"], required=False, type=click.Choice(["bash", "zsh", "fish"]))],
     ),
+    "symlink": (
+        "Follow symlinks in git that lead out of a wiki to TARGET.",
+        [click.Argument(["path"], metavar="TARGET", type=_PATH)],
+    ),
 }
 
 
@@ -63,12 +71,12 @@ def init_command(call: Call, folder: str | None, keep_default: bool, **options: 
     call.answer(result, render_init(result, options["dry_run"]))
 
 
-@click.command("setup", cls=KbCommand, params=[_MCP, *_SWITCHES])
+@click.command("setup", cls=KbCommand, params=[*_FOR_AGENTS, *_SWITCHES])
 def _everything(call: Call, **options: Any) -> int:
     """Connect your agents to the wiki, and schedule its upkeep.
 
     Alone, it finds the agents and the scheduler that you have, and prints a plan. Limits such as --public
-    or --deny DIR bind the card, the hints and the MCP server, and go into the agent's instructions.
+    or --deny DIR bind the card, the hints, the MCP server and the commands that the agent types.
     """
     targets = {"targets": {name: summary for name, (summary, _) in _TARGETS.items()}}
     if not (
