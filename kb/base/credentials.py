@@ -4,15 +4,16 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from typing import Any, cast
 
 from kb.base.cached import remembered
 from kb.base.places import cache_home
 from kb.errors import Refused
-from kb.results import Note
+from kb.light_typing import T
+from kb.results import Record
 
 HIDDEN = "‹hidden›"
 
@@ -77,10 +78,18 @@ def redacted(text: str) -> str:
     return "".join(pieces) + text[position:]
 
 
-def redacted_note(note: Note) -> Note:
-    shown = copy(note)
-    shown.text, shown.source = redacted(note.text), note.source and redacted(note.source)
-    return shown
+def redacted_all(value: T) -> T:
+    """A copy with every text redacted, in records, lists and dicts. Paths stay, since they are keys."""
+    shown: Any = value
+    if isinstance(value, str):
+        shown = redacted(value)
+    elif isinstance(value, list):
+        shown = list(map(redacted_all, value))
+    elif isinstance(value, dict):
+        shown = {key: each if key == "path" else redacted_all(each) for key, each in value.items()}
+    elif isinstance(value, Record):
+        shown = type(value)(**redacted_all(vars(value)))
+    return cast(T, shown)
 
 
 def credential_in(*texts: str | None) -> str | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import kb
-from kb.base.credentials import redacted_note
+from kb.base.credentials import redacted_all
 from kb.base.phrases import capped
 from kb.base.terminal import BOLD, DIM, GREEN, RED, YELLOW, Styled, rows, safe, style
 from kb.notes.advice import remarks
@@ -13,7 +13,7 @@ _HARVESTED_SHOWN = 20
 
 
 def render_under_review(note: kb.Note, advice: kb.NoteAdvice | None, colour: bool) -> Styled:
-    note = redacted_note(note)
+    note = redacted_all(note)
     facts = ", ".join(filter(None, [f"{note.id} {note.created[:10]} {note.kind}", whose(note)]))
     lines = ["", f"{style(note.path or note.page + ' (unfiled)', BOLD, colour)}  {style(facts, DIM, colour)}"]
     sides = {"note": note.text, "source": note.source}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import kb
-from kb.base.credentials import redacted_note
+from kb.base.credentials import redacted_all
 from kb.base.phrases import capped, clip, counted, lease_terms, screenful, shell_word
 from kb.base.terminal import one_line, rows
 from kb.render.edits import commit_note
@@ -32,7 +32,7 @@ def render_inbox(inbox: kb.Inbox, in_full: bool, archived: bool = False) -> str:
     entries, above = [], None
     for note in inbox.notes:
         heading = one_line(note.path or f"unfiled: {shell_word(note.page)}")
-        entry = _note_lines(redacted_note(note), in_full)
+        entry = _note_lines(redacted_all(note), in_full)
         entries.append(entry if heading == above else f"{heading}\n{entry}")
         above = heading
     lines = list(entries if in_full else screenful(entries))

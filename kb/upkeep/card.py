@@ -7,6 +7,7 @@ from functools import cache
 from kb.base.budget import count_tokens
 from kb.base.clock import day_start, days_since, local_day
 from kb.base.config import Config
+from kb.base.credentials import redacted, redacted_all
 from kb.base.data_folder import CARD, card_file, data_dirs, first_line, save_report
 from kb.base.encoding import split_lines
 from kb.base.limits import PUBLIC_ONLY
@@ -71,17 +72,20 @@ def make_card(reader: Reader, public: bool, write: bool) -> Card:
         return CardEntry(**fields, name=name_to_type(page, owners(page.slug)), last_active=day)
 
     cwd = None if write else working_directory(config.cwd)
-    here = pages_here(reader, list(pages.values()), cwd) if cwd else []
+    # The index holds no key. What comes from elsewhere is redacted here, before a cut can disguise one.
+    here = redacted_all(pages_here(reader, list(pages.values()), cwd)) if cwd else []
     wiki_map = None if projects or pins or not pages else make_map(reader, list(pages.values()))
     name = short_name(config.root)
     command = command_for(config.root, cwd or "/")
-    text = CardText(name or config.settings["name"], command, public, reader.limit_options)
+    text = CardText(name or redacted(config.settings["name"]), command, public, reader.limit_options)
     text.here = [(entry(pages[each.path]), each) for each in here]
     text.active = [entry(page, day) for page, day in projects[:_MOST_ENTRIES]]
     text.pinned = [entry(page) for page in pins[:_MOST_ENTRIES]]
-    text.routes, first = route_lines(reader), [each.path for each in here]
-    leases = [] if write else sorted(list_leases(reader), key=lambda lease: lease.path not in first)
-    handovers = [] if write else newest_handovers(reader, first)
+    text.routes, first = redacted_all(route_lines(reader)), [each.path for each in here]
+    leases = (
+        [] if write else sorted(redacted_all(list_leases(reader)), key=lambda lease: lease.path not in first)
+    )
+    handovers = [] if write else redacted_all(newest_handovers(reader, first))
     text.leases = [(entry(pages[each.path]), each) for each in leases if each.path in pages]
     text.handovers = [(entry(pages[each.path]), each) for each in handovers if each.path in pages]
     text.totals = len(projects), len(pins)
@@ -114,7 +118,8 @@ def make_card(reader: Reader, public: bool, write: bool) -> Card:
 
 
 def _body(reader: Reader, page: Page) -> str:
-    return "\n".join(split_lines(without_data(reader.text(page)))[page.body_line - 1 :]).strip("\n")
+    lines = split_lines(redacted(without_data(reader.text(page))))
+    return "\n".join(lines[page.body_line - 1 :]).strip("\n")
 
 
 def _fit(text: CardText, bodies: list[tuple[CardEntry, str]], config: Config) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kb.base.credentials import redacted_note
+from kb.base.credentials import redacted_all
 from kb.base.data_folder import harvest_file, save_report
 from kb.base.escape import escape_markdown, single_line
 from kb.base.phrases import clip, counted, screenful
@@ -39,7 +39,7 @@ def make_table(view: View, save: bool) -> HarvestTable:
 def _table(reader: Reader) -> HarvestTable:
     inbox, report = list_for_review(reader), find_stale(reader)
     advice = advise(reader, inbox.notes)
-    notes = list(map(redacted_note, inbox.notes))
+    notes = list(map(redacted_all, inbox.notes))
     table = HarvestTable(notes=notes, damaged=inbox.damaged, **vars(report), advice=advice, text="")
     table.text = table_text(table, full=True)
     return table

@@ -134,7 +134,7 @@ def test_only_a_reset_widens(home, typed):
     set_up("claude", allow="open/deep", mcp=True, apply=True)
     before = dotfiles(home)
     for agent, folder in (("claude", "open"), ("claude", "h r's"), ("gemini", ".")):
-        with pytest.raises(KbError, match="would widen.*--reset-limits"):
+        with pytest.raises(KbError, match=r"would widen.*--reset-limits"):
             set_up(agent, allow=folder, apply=True)
     assert dotfiles(home) == before
     kb("setup", "gemini", "--reset-limits", "--apply")

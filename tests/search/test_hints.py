@@ -42,7 +42,7 @@ def test_a_hint_has_the_name_the_summary_and_a_command_that_opens_it(root):
     [
         ("", "Clear a jam with `zorb purge`.", True),
         ("---\nprivate: true\n---\n", "Clear a jam with `zorb purge`.", False),
-        ("", "Clear a jam with `zorb purge --token ghp_" + "a1B2c3D4e5F6" * 3 + "`.", False),
+        ("", "Clear a jam with `zorb purge --token ghp_" + "a1B2c3D4e5F6" * 3 + "`.", True),
         ("", "Clear a jam with `zorb purge`." + " It takes a while." * 60, False),
     ],
     ids=["short", "private", "credential", "long"],
@@ -53,6 +53,7 @@ def test_a_hint_brings_the_passage_that_answers_if_it_is_short_and_safe(root, fr
     Wiki().index()
     hint = hook("clear the jam in Zorbulator")
     assert "Sorts the mail." in hint and "It has two" not in hint and ("zorb purge" in hint) == is_shown
+    assert "a1B2" not in hint
 
 
 @pytest.mark.parametrize(

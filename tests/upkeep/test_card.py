@@ -9,7 +9,7 @@ import pytest
 from kb import KbError, Reader, Wiki
 from kb.base.budget import count_tokens
 
-from support import commit_all, git, kb, kb_json, write_files
+from support import commit_all, git, kb, kb_json, made_up_key, write_files
 
 
 def ago(days):
@@ -128,3 +128,23 @@ def test_a_wiki_without_projects_or_pins_gets_a_map(make_wiki):
         "most_linked": {"hub.md": 3},
     }
     assert "- `hub`: The middle." in card.text and "diary" in Wiki().card().text
+
+
+def test_no_part_of_a_key_is_on_the_card_or_in_a_hint(make_wiki, home):
+    key = made_up_key()
+    commit_all(home / "app", f"Use {key}")
+    make_wiki(
+        {
+            "kb.toml": f'name = "{key}"\n[routes.ops]\nabout = "Ask with {key}"\n',
+            "zorbulator.md": page(f"Uses {key}.", repo="~/app", updated=ago(9), title=f"Zorb {key}"),
+            "rules.md": page(card="full") + f"\nSign in with {key} first.\n",
+        }
+    )
+    wiki = Wiki(cwd=home / "app")
+    wiki.note("zorbulator", "word " * 43 + key, source=key, force=True)  # the card cuts it inside the key
+    wiki.note("zorbulator", f"Stopped at {key}", kind="handover", force=True)
+    wiki.take_lease("zorbulator", holder=key)
+    card, hints = wiki.card(), wiki.hints("what is Zorbulator")
+    for start in ("# Wiki:", "Ask with", "Uses", "Sign in with", "word", "Stopped at", "leased to"):
+        assert f"{start} ‹hidden›" in card.text
+    assert hints.hints and key[:10] not in str([card.to_dict(), hints.to_dict()])

@@ -56,9 +56,7 @@ def _answering_passage(ranking: Ranking, path: str) -> Passage | None:
     chosen = [each for each in packer.passages(page.candidate) if codes(each.text) != codes(summary)]
     if len(chosen) != 1 or chosen[0].more or chosen[0].embeds or page.candidate.page.private:
         return None
-    from kb.base.credentials import credential_in
-
-    return None if credential_in(chosen[0].text) else chosen[0]
+    return chosen[0]
 
 
 def _not_yet_shown(folder: str, session: str, pages: list[Page]) -> list[Page]:
