@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kb.agents.settings_file import Settings, part_at
-from kb.base.agent_variables import AGENT_FOLDER
+from kb.base.places import AGENT_FOLDER
 
 _CODEX_ROOTS = "sandbox_workspace_write.writable_roots"
 _CODEX_PROFILE = "kb-inbox"

@@ -5,6 +5,11 @@ from _collections_abc import Callable
 from zlib import crc32
 
 SETTINGS_FILE = "kb.toml"
+# The variables that tell which agent is calling. Set-up sets the first, where an agent's settings can.
+AGENT_FOLDER = "KB_AGENT"
+# Agents set these themselves. Claude Code's is left out, since an IDE's terminal has it too.
+MARKS = {"codex": "CODEX_THREAD_ID", "gemini": "GEMINI_CLI", "cursor": "CURSOR_AGENT", "opencode": "OPENCODE"}
+AGENT_VARIABLES = (AGENT_FOLDER, *MARKS.values())
 
 
 def working_directory(cwd: str | None) -> str | None:

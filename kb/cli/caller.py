@@ -3,8 +3,8 @@
 import os
 import time
 
-from kb.base.agent_variables import AGENT_VARIABLES
 from kb.base.limits import as_options, routes_in
+from kb.base.places import AGENT_VARIABLES
 from kb.base.quick_json import json_bytes
 from kb.base.terminal import safe
 from kb.cli.client import read_hook_input, write_all

@@ -11,14 +11,13 @@ import time
 from _collections_abc import Callable
 
 from kb.base import places
-from kb.base.agent_variables import AGENT_VARIABLES
 from kb.base.version import __version__
 from kb.cli.options import COMMANDS, command_position, is_prompt_hook
 
 SOCKET_FILE = "socket"
 _SERVED = ("search", "get", "context", "list")
 _NOT_SERVED = ("--manifest", "--help", "-h", "--version")  # the first writes, and help fits the terminal
-CALLERS_OWN = ("KB_WIKI", "KB_ROUTE", "KB_USAGE", "NO_COLOR", "TERM", *AGENT_VARIABLES)
+CALLERS_OWN = ("KB_WIKI", "KB_ROUTE", "KB_USAGE", "NO_COLOR", "TERM", *places.AGENT_VARIABLES)
 _SHARED = ("KB_DEBUG", "KB_MODEL", "HF_HOME", "HF_HUB_CACHE", "TZ", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_COUNT")
 _START_SECONDS = 0.15
 _ANSWER_SECONDS = 3.0

@@ -129,7 +129,7 @@ def test_limits_are_kept_and_added_to(home, wiki, agent):
     limits = "--public --deny money --allow a/b"
     assert options_in(agent) == limits and set_up(agent).steps == []
     commands = re.findall(
-        r"(?:hook \w+|kb card)(?: --watch| --reply \w+)*( --[^\"`]*)?[\"`]", str(dotfiles(home))
+        r"(?:hook \w+|`kb card)(?: --watch| --reply \w+)*( --[^\"`]*)?[\"`]", str(dotfiles(home))
     )
     assert commands and set(commands) == {" " + limits}
     set_up(agent, apply=True, remove=True)

@@ -9,7 +9,7 @@ import pytest
 
 from kb import KbError, Wiki
 from kb.agents.harnesses import AGENTS
-from kb.base.agent_variables import MARKS
+from kb.base.places import MARKS
 from kb.setup import init_wiki, set_up
 
 from support import commit_all, dotfiles, git, kb, kb_json, run_hook, watching, write_files

@@ -131,9 +131,10 @@ def test_the_shortcut_and_click_bind_the_same(arguments):
         "get a",
         "get old#Tusk --json",
         "get bound",
+        "walrus, in a limited agent",
     ],
 )
-def test_a_warm_lookup_imports_nothing_heavy(make_wiki, tmp_path, arguments):
+def test_a_warm_lookup_imports_nothing_heavy(make_wiki, tmp_path, monkeypatch, arguments):
     commit_all(tmp_path / "repo")
     make_wiki(
         {
@@ -144,6 +145,9 @@ def test_a_warm_lookup_imports_nothing_heavy(make_wiki, tmp_path, arguments):
         }
     )
     kb("index")
+    if "agent" in arguments:
+        kb("setup", "gemini", "--deny", "meta", "--apply")
+        monkeypatch.setenv("GEMINI_CLI", "1")
     # -S: what a .pth file imports is not kb's doing.
     script = (
         f"import sys; sys.path[:] = {[str(CHECKOUT), *sys.path]!r}; from kb.cli import main; "
@@ -155,7 +159,7 @@ def test_a_warm_lookup_imports_nothing_heavy(make_wiki, tmp_path, arguments):
     modules = set(done.stderr.split())
     assert "tantivy" in modules
     assert not modules & HEAVY
-    assert len([name for name in modules if name.startswith("kb.")]) <= 67
+    assert len([name for name in modules if name.startswith("kb.")]) <= (70 if "agent" in arguments else 67)
 
 
 def test_colour_and_progress_only_on_a_terminal(make_wiki):
