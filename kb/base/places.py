@@ -5,6 +5,11 @@ from _collections_abc import Callable
 from zlib import crc32
 
 SETTINGS_FILE = "kb.toml"
+# The variables that tell which agent is calling. Set-up sets the first, where an agent's settings can.
+AGENT_FOLDER = "KB_AGENT"
+# Agents set these themselves. Claude Code's is left out, since an IDE's terminal has it too.
+MARKS = {"codex": "CODEX_THREAD_ID", "gemini": "GEMINI_CLI", "cursor": "CURSOR_AGENT", "opencode": "OPENCODE"}
+AGENT_VARIABLES = (AGENT_FOLDER, *MARKS.values())
 
 
 def working_directory(cwd: str | None) -> str | None:
@@ -86,6 +91,10 @@ def data_home() -> str:
 
 def user_settings_file() -> str:
     return os.path.join(config_home(), "kb", "config.toml")
+
+
+def setup_file() -> str:
+    return os.path.join(data_home(), "setup.json")
 
 
 def cache_dir(root: str) -> str:
