@@ -153,14 +153,20 @@ AGENTS = {
 
 
 def chosen_start(name: str | None, access: headless.Access) -> headless.Start:
-    """The agent that the user has named, now or in config.toml. Nothing in a wiki has a say in this."""
+    if agent := chosen_agent(name):
+        return AGENTS[agent].start(access)
+    return headless.Start([os.path.expanduser(word) for word in user_settings()["run.command"]])
+
+
+def chosen_agent(name: str | None) -> str | None:
+    """The one that the user has named, now or in config.toml, and never a wiki. None for `run.command`."""
     settings = user_settings()
     if settings["run.command"] and not name:
-        return headless.Start([os.path.expanduser(word) for word in settings["run.command"]])
+        return None
     if (name := name or settings["run.agent"]) not in AGENTS:
         cause = f"kb has no preset for the agent {name!r}" if name else "no agent is named for runs"
         raise KbError(
             f"{cause}. Under [run] in {user_settings_file()}, set `agent` to one of {', '.join(AGENTS)}, "
             "or `command` to your own, as a list of words"
         )
-    return AGENTS[name].start(access)
+    return str(name)

@@ -9,7 +9,8 @@ SETTINGS_FILE = "kb.toml"
 AGENT_FOLDER = "KB_AGENT"
 # Agents set these themselves. Claude Code's is left out, since an IDE's terminal has it too.
 MARKS = {"codex": "CODEX_THREAD_ID", "gemini": "GEMINI_CLI", "cursor": "CURSOR_AGENT", "opencode": "OPENCODE"}
-AGENT_VARIABLES = (AGENT_FOLDER, *MARKS.values())
+IN_A_RUN = "KB_RUN"  # `kb run` sets it, to what its agent may do
+AGENT_VARIABLES = (AGENT_FOLDER, IN_A_RUN, *MARKS.values())
 
 
 def working_directory(cwd: str | None) -> str | None:

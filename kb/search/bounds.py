@@ -7,7 +7,7 @@ from kb.base.data_folder import in_main_checkout
 from kb.base.files import read_whole
 from kb.base.limits import Limit, limits_from
 from kb.base.phrases import shell_word
-from kb.base.places import AGENT_FOLDER, MARKS, is_under, real_folder, setup_file
+from kb.base.places import AGENT_FOLDER, IN_A_RUN, MARKS, is_under, real_folder, setup_file
 from kb.base.quick_json import from_json
 from kb.base.wiki_names import known_folders
 from kb.errors import KbError
@@ -15,13 +15,14 @@ from kb.light_typing import Any, Mapping
 
 
 class Bounds:
-    def __init__(self, environ: Mapping[str, str]) -> None:
-        self._chosen = environ.get("KB_WIKI")
-        self._wirings = _own_wirings(environ)
+    def __init__(self, environ: Mapping[str, str], agent: str | None = None) -> None:
+        """Of the agent that has these variables, or of the one that is named."""
+        self._chosen, self._is_in_a_run = environ.get("KB_WIKI"), bool(environ.get(IN_A_RUN))
+        self._wirings = _own_wirings(environ, agent)
 
     def limits_in(self, config: Config) -> list[Limit]:
         """Raises if the agent may not read that wiki at all."""
-        if any(wiring.get("registered_only") for _, wiring in self._wirings):
+        if self._is_in_a_run or any(wiring.get("registered_only") for _, wiring in self._wirings):
             self._check_registered(config)
         return [
             limit
@@ -46,7 +47,7 @@ class Bounds:
             )
 
 
-def _own_wirings(environ: Mapping[str, str]) -> list[tuple[str, dict[str, Any]]]:
+def _own_wirings(environ: Mapping[str, str], agent: str | None) -> list[tuple[str, dict[str, Any]]]:
     """From set-up's record, each with its wiki's root."""
     folder, file = environ.get(AGENT_FOLDER), setup_file()
     try:
@@ -61,6 +62,7 @@ def _own_wirings(environ: Mapping[str, str]) -> list[tuple[str, dict[str, Any]]]
             "unknown. Run `kb setup --apply` or, if you have removed the set-up, restart the agent"
         )
     marked = [name for name, mark in MARKS.items() if environ.get(mark) and name not in named]
+    marked += [agent] if agent else []
     return [(root, each) for root, place, each in every if place == folder or each.get("target") in marked]
 
 

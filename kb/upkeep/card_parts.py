@@ -51,7 +51,7 @@ def pages_here(reader: Reader, pages: list[Page], cwd: str) -> list[Here]:
     here = []
     for page in bound[:_MOST_HERE]:
         notes, _ = apart_from_handover(page_notes(reader, page))
-        here.append(Here(path=page.path, stale=page_staleness(config, page), notes=notes))
+        here.append(Here(path=page.path, stale=page_staleness(reader, page), notes=notes))
     return here
 
 

@@ -5,19 +5,20 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from kb.base.files import append_line, read_whole
+from kb.base.places import IN_A_RUN
 from kb.errors import Refused
 
-LEAVE, NOTES_ONLY = "KB_RUN", "notes"
+NOTES_ONLY = "notes"
 UNCOMMITTED = "KB_RUN_UNCOMMITTED"  # names a file
 
 
 def check_may_edit() -> None:
-    if os.environ.get(LEAVE) == NOTES_ONLY:
+    if os.environ.get(IN_A_RUN) == NOTES_ONLY:
         raise Refused("run", 'this run may only queue notes. Use: kb note NAME "TEXT" --source "WHERE FROM"')
 
 
 def check_not_in_a_run(task: str) -> None:
-    if os.environ.get(LEAVE):
+    if os.environ.get(IN_A_RUN):
         raise Refused("run", f"the agent of a `kb run` may not {task}. Leave that to the user")
 
 

@@ -188,6 +188,31 @@ def test_a_route_binds_the_agent(root, agent):
     assert "only a route" in kb("run", "reflect", "--public", code=2).stderr
 
 
+def test_an_agent_is_told_only_of_what_its_set_up_lets_it_see(root):
+    kb("setup", "gemini", "--deny", "sea", "--apply")
+    prompts = {
+        name: Wiki().run("fact-check", agent=name, dry_run=True).prompt for name in ("gemini", "codex")
+    }
+    assert "atlas.md" in prompts["gemini"] and "boat" not in prompts["gemini"] and "boat" in prompts["codex"]
+
+
+def test_its_agent_reads_no_folder_but_the_wikis(root, agent, tmp_path):
+    agent(f"kb search wombat --wiki {write_files(tmp_path / 'own', {'tax.md': 'A wombat owes.'})} 2>&1; true")
+    shown = kb("run", "reflect").stdout
+    assert "not a registered wiki" in shown and "owes" not in shown
+
+
+def test_a_capture_that_leads_out_of_the_wiki_is_no_input(root, agent, tmp_path):
+    agent("cat input/*")
+    outside = write_files(tmp_path / "own", {"key": "The okapi."}) / "key"
+    linked, named = (Wiki().capture(text) for text in (b"One.", b"Two."))
+    os.unlink(linked.file)
+    os.symlink(outside, linked.file)
+    sidecar = root / f".raw/{named.id}.json"
+    sidecar.write_text(json.dumps(json.loads(sidecar.read_text()) | {"file": "../own/key"}))
+    assert "no agent was started" in kb("run", "ingest").stdout
+
+
 @pytest.mark.parametrize("name", AGENTS)
 def test_each_preset_starts_its_program_with_the_playbook(root, name, tmp_path, monkeypatch):
     """The programs are fakes, which print an event as Claude Code and Cursor do."""

@@ -88,7 +88,10 @@ def same_either_way(root, command, flags, words, place, found_by, variables, ter
     arguments += [*" ".join(flags).split(), *(words if command else words or ["walrus"])]
     options = {"cwd": cwd, "env": environ, "terminal": terminal}
     expected = outcome(BY_ITSELF, arguments, **options)
-    assert until(lambda: (got := outcome(ONLY_SERVED, arguments, **options))[2] != 99 and got) == expected
+    if expected[2] == 2:  # the watcher leaves a fault to the command, since it may be the watcher's alone
+        assert outcome(ONLY_SERVED, arguments, **options)[2] == 99
+    else:
+        assert until(lambda: (got := outcome(ONLY_SERVED, arguments, **options))[2] != 99 and got) == expected
 
 
 def test_the_bytes_and_exit_code_are_the_same_either_way(served):

@@ -223,3 +223,12 @@ def test_a_wikis_settings_start_no_download(make_wiki, tmp_path, monkeypatch):
     monkeypatch.setenv("KB_MODEL", "nobody/model")
     monkeypatch.setattr("kb.search.meaning.hub._download", lambda *_: pytest.fail("it was downloaded"))
     assert "kb index --deep" in " ".join(Wiki().intake().failures)
+
+
+def test_a_repos_commits_are_counted_but_not_quoted_in_public(make_wiki, tmp_path):
+    subject = f"Bill the quokka {'again ' * 14}{made_up_key()}"
+    commit_all(write_files(tmp_path / "app", {"a.py": ""}), subject)
+    make_wiki({"app.md": "---\nrepo: ../app\nupdated: 2001-01-01\n---\n"})
+    assert Wiki().stale().stale[0].subjects == [subject.rpartition(" ")[0] + "…"]
+    for stale in (Wiki(public=True).stale().stale[0], Wiki(public=True).get("app").stale):
+        assert (stale.commits, stale.subjects) == (1, [])

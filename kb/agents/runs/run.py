@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from kb.agents.harnesses import chosen_start
+from kb.agents.harnesses import chosen_agent, chosen_start
 from kb.agents.headless import Access, Start
 from kb.agents.jobs import this_runner
 from kb.agents.playbooks import checked_playbook
@@ -17,17 +17,18 @@ from kb.base.config import Config, user_settings
 from kb.base.data_folder import data_dir, inbox_dir
 from kb.base.files import make_private_dir
 from kb.base.lock import Lock
-from kb.base.places import is_under
+from kb.base.places import IN_A_RUN, is_under
 from kb.base.settings import duration_seconds
 from kb.errors import FailsAs, KbError
 from kb.notes.inbox import list_inbox
 from kb.pages.history import MAX_CHANGES, Change, read_history
 from kb.pages.scan import Scan
 from kb.results import Note, Record
+from kb.search.bounds import Bounds
 from kb.search.view import View
 from kb.upkeep.last_run import LastRun, read_runs, save_runs
 from kb.write.commit import commit_files
-from kb.write.in_a_run import LEAVE, NOTES_ONLY, UNCOMMITTED, check_not_in_a_run, left_to_commit
+from kb.write.in_a_run import NOTES_ONLY, UNCOMMITTED, check_not_in_a_run, left_to_commit
 from kb.write.page_file import write_lock
 
 MOST_PIECES = 5
@@ -64,7 +65,8 @@ def run_playbook(
         make_private_dir(inbox_dir(config))
     with Lock(f"{data_dir(config)}/run.lock", 0, "another `kb run` is at work on this wiki. Wait for it"):
         done = read_runs(config)[1]
-        pieces = view.read(lambda reader: INPUTS[playbook](view, reader)) if playbook in INPUTS else []
+        seen = View(view.cache, routes=view.routes).bind(Bounds({}, chosen_agent(given["agent"])))
+        pieces = seen.read(lambda reader: INPUTS[playbook](seen, reader)) if playbook in INPUTS else []
         pieces = [piece for piece in pieces if words or piece.key not in done.get(task, ())]
         pieces, waiting = pieces[:MOST_PIECES], len(pieces[MOST_PIECES:])
         repos = [repo for piece in pieces for repo in piece.repos if os.path.isdir(repo)]
@@ -99,7 +101,7 @@ def _carry_out(
         "KB_AUTHOR": name,
         "KB_USAGE": "off",  # or the pages that were checked would become the most used
         "GIT_COMMITTER_NAME": name,
-        LEAVE: "edits" if run.edits else NOTES_ONLY,
+        IN_A_RUN: "edits" if run.edits else NOTES_ONLY,
     }
     stamps = Scan(config).stamps
     with tempfile.TemporaryDirectory(prefix="kb-run-", ignore_cleanup_errors=True) as folder:

@@ -6,13 +6,15 @@ import time
 from kb.base.clock import day_start, days_since, local_day
 from kb.base.config import Config
 from kb.base.names import caseless
-from kb.base.phrases import clip, counted
+from kb.base.phrases import counted
 from kb.base.repos import LOOKUP_SECONDS, Commits, bound_commits
+from kb.index.reader import Reader
 from kb.light_typing import Callable
 from kb.results import Page, StalePage
 
 _LOOKUP_COMMITS = 1000
 _SUBJECTS_SHOWN = 3
+_SUBJECT_CHARS = 120
 
 
 def unchecked_from(page: Page) -> int:
@@ -20,23 +22,26 @@ def unchecked_from(page: Page) -> int:
     return day_start(page.updated, 1) if page.updated else 0
 
 
-def page_staleness(config: Config, page: Page) -> StalePage | None:
+def page_staleness(reader: Reader, page: Page) -> StalePage | None:
     """None also where a repo cannot be read in a lookup's time. `kb stale` reports those."""
     if page.log:  # a record tells of its own day
         return None
     deadline = time.monotonic() + LOOKUP_SECONDS
 
     def commits_of(repo: str) -> Commits | str:
-        return bound_commits(config, repo, unchecked_from(page), _LOOKUP_COMMITS, deadline)
+        return bound_commits(reader.config, repo, unchecked_from(page), _LOOKUP_COMMITS, deadline)
 
-    return judge_page(config, page, commits_of, _LOOKUP_COMMITS)[0]
+    return judge_page(reader, page, commits_of, _LOOKUP_COMMITS)[0]
 
 
 def judge_page(
-    config: Config, page: Page, commits_of: Callable[[str], Commits | str], limit: int
+    reader: Reader, page: Page, commits_of: Callable[[str], Commits | str], limit: int
 ) -> tuple[StalePage | None, list[str]]:
     """How the page is stale, if it is, and the causes of whatever cannot be known."""
+    config = reader.config
     stale, unknown = _judge_by_repos(page, commits_of, limit) if page.repos else _judge_by_age(config, page)
+    if stale and reader.is_public:  # the page is public, but its repo need not be
+        stale.subjects = []
     if page.revisit and not page.outdated and days_since(page.revisit) > 0:
         stale = also_stale(
             stale, page, f"its `revisit` date, {page.revisit}, has passed: decide again, and set the next"
@@ -74,8 +79,13 @@ def stale_page(page: Page, reason: str, commits: Commits) -> StalePage:
         updated=page.updated,
         newest_commit=local_day(commits[0][0]) if commits else None,
         commits=len(commits),
-        subjects=[clip(subject, 120) for _, _, subject in commits[:_SUBJECTS_SHOWN]],
+        subjects=[_shortened(subject) for _, _, subject in commits[:_SUBJECTS_SHOWN]],
     )
+
+
+def _shortened(subject: str) -> str:
+    """To whole words, since half a key would escape masking."""
+    return subject if len(subject) <= _SUBJECT_CHARS else subject[:_SUBJECT_CHARS].rpartition(" ")[0] + "…"
 
 
 def _judge_by_age(config: Config, page: Page) -> tuple[StalePage | None, list[str]]:

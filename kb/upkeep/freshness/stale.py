@@ -64,7 +64,7 @@ def find_stale(reader: Reader, *, check_urls: bool = False, with_drift: bool = T
 
     def judge(page: Page) -> tuple[StalePage | None, list[str]]:
         stale, unknown = judge_page(
-            config, page, lambda repo: commits[repo, unchecked_from(page)], _MAX_COMMITS
+            reader, page, lambda repo: commits[repo, unchecked_from(page)], _MAX_COMMITS
         )
         for trouble in filter(None, map(sites.get, dict.fromkeys(page.urls))):
             if not trouble.is_gone:
