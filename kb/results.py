@@ -296,6 +296,7 @@ class Note(Record):
     author: str | None = None
     origin: str | None = None  # the remote or file that it came from; its author is then only a claim
     wiki: str | None = None  # its name, in a search of several
+    was_hidden: bool = False  # it is unfiled, and the page that it was about was hidden from some
 
 
 class Lease(Record):

@@ -26,6 +26,7 @@ from kb.notes.stored import (
     MAX_NOTE_BYTES,
     StoredNote,
     file_name,
+    hidden_from_either,
     note_names,
     read_note,
     state_dir,
@@ -75,11 +76,13 @@ def _checked_fields(name: str, text: str, source: str | None, kind: str) -> dict
 
 
 def _filing(reader: Reader, name: str) -> tuple[Reader | None, dict[str, Any], list[str]]:
-    """With the fields that file the note or else, the pages that may have been meant."""
+    """With the fields that file the note and, if it has no page, the pages that may have been meant."""
     matches = locate(reader, name)[0]
-    if len(matches) == 1:
-        return reader, filed_under(reader, matches[0].page), []
-    return reader, {}, [match.page.path for match in matches[:20]] or suggest(reader, name)
+    fields = filed_under(reader, matches[0].page) if len(matches) == 1 else {"path": None, "names": []}
+    fields["hidden_from"] = Filing(reader).hidden_from(fields | {"page": name, "hidden_from": []})
+    if fields["path"]:
+        return reader, fields, []
+    return reader, fields, [match.page.path for match in matches[:20]] or suggest(reader, name)
 
 
 def queue_note(
@@ -110,7 +113,7 @@ def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
         "version": FORMAT_VERSION,
         "id": os.urandom(4).hex(),
         **given,
-        **{"path": None, "names": []} | filing,
+        **{"path": None, "names": [], "hidden_from": None} | filing,
         "created": local_time(now // 10**9),
         "time_ns": now,
         "cwd": working_directory(config.cwd),
@@ -127,14 +130,16 @@ def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
             with inbox_lock(inbox):
                 earlier = None if given["kind"] == HANDOVER else _pending_twin(inboxes, reader, fields)
                 note = earlier or StoredNote(os.path.join(inbox, file_name(fields)), fields)
-                if not earlier or (fields["source"] and not earlier.fields["source"]):
-                    note.save(source=fields["source"])
+                news = {"source": fields["source"] or note.fields["source"]}
+                news["hidden_from"] = hidden_from_either(note.fields, fields)
+                if not earlier or note.fields | news != note.fields:
+                    note.save(**news)
                 if given["kind"] == HANDOVER:
                     _archive_handovers_before(note, config, reader)
         except OSError as error:
             failures.append(error)
             continue
-        shown = vars(note.as_note(fields["path"]))
+        shown = vars(note.as_note(fields["path"])) | {"was_hidden": False}  # or it would tell of that page
         return QueuedNote(**shown, repeated=bool(earlier), suggestions=suggestions)
     cause = _cause(inboxes[0], failures[0])
     raise NoteNotSaved(cause, given["page"], given["text"], given["source"], given["kind"])
@@ -158,7 +163,8 @@ def _pending_twin(inboxes: list[str], reader: Reader | None, fields: dict[str, A
         for name in sorted(name for name in note_names(inbox) if key in name):
             with suppress(OSError, ValueError):
                 note = read_note(os.path.join(inbox, name))
-                if _says_the_same(note.fields, fields) and _same_page(reader, note, fields):
+                is_twin = _says_the_same(note.fields, fields) and _same_page(reader, note, fields)
+                if is_twin and (not reader or Filing(reader).is_shown(note.fields)):
                     return note
     return None
 
@@ -171,8 +177,6 @@ def _says_the_same(old: dict[str, Any], new: dict[str, Any]) -> bool:
 def _same_page(reader: Reader | None, note: StoredNote, fields: dict[str, Any]) -> bool:
     if reader and fields["path"]:
         return bool(Filing(reader).path_of(note.fields) == fields["path"])
-    if reader and reader.is_restricted and note.fields["source"] not in (None, fields["source"]):
-        return False  # it may be about a hidden page, so its source must not come back
     return note.fields["path"] is None and fold(note.fields["page"]) == fold(fields["page"])
 
 

@@ -1,13 +1,13 @@
 """Notes as they travel between machines, and the one rule by which two copies of a note become one.
 
 A note's words never change. Of its page and state, the copy with the higher `precedence` wins. That needs
-no clocks, and gives the same result in any order.
+no clocks, and gives the same result in any order. Two that are filed alike are hidden from all whom either is.
 """
 
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -18,16 +18,20 @@ from kb.base.encoding import decode, well_formed
 from kb.base.files import MIB, make_private_dir
 from kb.base.phrases import clip
 from kb.errors import FailsAs, KbError
+from kb.index.cache import IndexCache
+from kb.notes.audiences import GIT
 from kb.notes.filing import NAMES_KEPT
+from kb.notes.following import pin_notes
 from kb.notes.inbox import inbox_lock, read_notes
 from kb.notes.stored import (
-    FORMAT_VERSION,
     MAX_FIELD_BYTES,
     MAX_NOTE_BYTES,
     StoredNote,
     check_fields,
     file_name,
+    hidden_from_either,
     state_dir,
+    version_for,
 )
 from kb.results import Record
 from kb.search.view import View
@@ -36,7 +40,7 @@ from kb.write.in_a_run import check_may_edit
 EXCHANGE_VERSION = 1
 MAX_TOTAL_BYTES = 128 * MIB
 _STATES = ("pending", "dropped", "done")  # where two machines disagree, the later of these holds
-_FILING = ("page", "path", "names", "private", "revision")
+_FILING = ("page", "path", "names", "private", "hidden_from", "revision")
 _SENT = ("text", "source", "kind", "created", "time_ns", "author", *_FILING)
 
 Portable = dict[str, Any]
@@ -49,6 +53,7 @@ class Exchange(Record):
     problems: list[str]  # with notes that were left out, here or there
     remote: str | None = None
     branch: str | None = None
+    ignored: Sequence[str] = ()  # the ids of pending notes that stayed, since git ignores their page
 
 
 class NoteExport(Record):
@@ -62,7 +67,7 @@ class NoteExport(Record):
 def portable(note: StoredNote) -> Portable:
     """Without this machine's paths."""
     fields = {"private": False} | note.fields
-    ids = {"version": FORMAT_VERSION, "id": fields.get("first_id") or note.id}
+    ids = {"version": version_for(fields), "id": fields.get("first_id") or note.id}
     return ids | {key: fields[key] for key in _SENT} | {"state": note.state}
 
 
@@ -76,10 +81,22 @@ def precedence(note: Portable) -> tuple[int, int, str, str]:
     return note["revision"], _STATES.index(note["state"]), note["page"], note["source"] or ""
 
 
+def _merged(own: Portable, other: Portable) -> Portable:
+    """What `own` becomes on meeting the other copy."""
+    first, second = (other, own) if precedence(other) > precedence(own) else (own, other)
+    merged = own | {"state": first["state"], "source": first["source"] or second["source"]}
+    if (own["revision"], own["page"]) == (other["revision"], other["page"]):
+        merged["hidden_from"] = hidden_from_either(own, other)
+    else:
+        merged |= {name: first[name] for name in _FILING}
+    return merged | {"version": version_for(merged)}
+
+
 def checked(given: Any) -> Portable:
     """A note from elsewhere, with only the known fields. Raises ValueError with what is wrong."""
     fields = check_fields(dict(given) if isinstance(given, dict) else given)
     texts = [fields[key] or "" for key in ("page", "path", "source", "author")] + fields["names"]
+    texts.append("".join(fields["hidden_from"] or ()))
     sound = {
         "id": fields["id"].isascii()
         and 4 <= len(fields["id"]) <= 32
@@ -108,7 +125,11 @@ def _is_a_moment(text: str) -> bool:
 
 
 def outgoing(config: Config, theirs: dict[str, Portable], force: bool, report: Exchange) -> list[Portable]:
-    """The notes that the other side lacks, or has in an earlier state. The rest go into `report`."""
+    """The notes that the other side lacks, or has in an earlier state. The rest go into `report`.
+
+    Only with a `report.remote` do they go into git, where nothing of a page that git ignores belongs.
+    """
+    View(IndexCache(config)).read(pin_notes, walk=True)
     stored, damaged = read_notes(config, archived=True)
     report.problems += [f"{each.file} was left out: {each.reason}" for each in damaged]
     leaving = []
@@ -119,7 +140,11 @@ def outgoing(config: Config, theirs: dict[str, Portable], force: bool, report: E
             report.problems.append(f"note {own.id} was left out: {error}")
             continue
         other = theirs.get(key_of(note), {})
-        if other and precedence(other) >= precedence(note):
+        hides_more = other and _merged(other, note)["hidden_from"] != other["hidden_from"]
+        if other and precedence(other) >= precedence(note) and not hides_more:
+            continue
+        if report.remote and GIT in (note["hidden_from"] or ()) and not (other or force):
+            report.ignored = [*report.ignored, own.id] if own.state == "pending" else report.ignored
             continue
         unsent = [note[key] for key in ("text", "source", "page", "author") if note[key] != other.get(key)]
         if force or not credential_in(*unsent):
@@ -146,14 +171,11 @@ def take_in(config: Config, notes: Iterable[Portable], origin: str) -> int:
                 make_private_dir(folder)
                 own.save()
                 by_key[key] = by_id[own.id] = own
-            elif precedence(note) > precedence(portable(own)):
-                own.move(folder)  # first, or the old state would pass for one of the new revision
-                own.state = note["state"]
-                is_refiled = (note["revision"], note["page"]) != (own.fields["revision"], own.fields["page"])
-                filing = {name: note[name] for name in _FILING if is_refiled}
-                own.save(**filing, source=note["source"] or own.fields["source"])
-            elif note["source"] and not own.fields["source"]:
-                own.save(source=note["source"])
+            elif (merged := _merged(portable(own), note)) != portable(own):
+                # First, or the old state would pass for one of the new revision.
+                own.move(state_dir(inbox, merged["state"]))
+                own.state = merged["state"]
+                own.save(**{name: merged[name] for name in (*_FILING, "source")})
             else:
                 continue
             count += 1

@@ -1,5 +1,8 @@
 """Keeping the notes in step with a change to the pages. Each part can be repeated after a kill."""
 
+from collections.abc import Container
+from typing import Any
+
 from kb.base.data_folder import inbox_dir
 from kb.errors import KbError
 from kb.index.reader import Reader
@@ -7,6 +10,7 @@ from kb.notes.entry import has_links
 from kb.notes.filing import filed_under
 from kb.notes.inbox import Queue, inbox_lock
 from kb.notes.leases import lease_warnings
+from kb.notes.stored import StoredNote
 from kb.search.view import View
 from kb.write.steps import Change
 
@@ -21,8 +25,8 @@ class NoteKeeper:
         return lease_warnings(reader)
 
     def prepare_notes(self, change: Change) -> None:
-        if change.destinations():
-            self._view.read(lambda reader: _refile(reader.unrestricted(), None), walk=True)
+        if moving := change.destinations():
+            self._view.read(lambda reader: pin_notes(reader.unrestricted(), moving), walk=True)
         if change.notes:
             self._view.read(lambda reader: _mark_written(reader, change.notes))
 
@@ -33,23 +37,41 @@ class NoteKeeper:
 
     def settle_notes(self, moved: dict[str, str], written: dict[str, list[str]]) -> dict[str, str]:
         if moved:
-            self._view.read(lambda reader: _refile(reader.unrestricted(), moved), walk=True)
+            self._view.read(lambda reader: _follow(reader.unrestricted(), moved), walk=True)
         try:
             return self._view.read(lambda reader: _archive(reader.unrestricted(), written)) if written else {}
         except (KbError, OSError) as error:  # the next harvest archives them, so no writer need wait
             return {id: str(error) for ids in written.values() for id in ids}
 
 
-def _refile(reader: Reader, moved: dict[str, str] | None) -> None:
-    """Before a move, write each note's page of today into it. After one, follow the pages that `moved`."""
+def pin_notes(reader: Reader, moving: Container[str] = ()) -> None:
+    """Write into each note its page of today, and who cannot see that, while the page is there to tell.
+
+    A guess is not made a fact, but for the pages that are `moving`.
+    """
     queue = Queue(reader, archived=True)
     for stored in queue.stored.values():
-        was = stored.fields["path"]
-        path = queue.note(stored).path if moved is None else moved.get(was)
-        if path and path != was and (page := reader.page_at(path)):
-            fields = filed_under(reader, page)
-            fields["private"] = page.private or stored.fields.get("private", False)
+        path, fields = queue.note(stored).path, {"hidden_from": queue.filing.hidden_from(stored.fields)}
+        is_sure = path in moving or not queue.filing.is_guess(stored.fields)
+        if path and path != stored.fields["path"] and is_sure:
+            fields |= _refiled(reader, stored, path)
+        if stored.fields | fields != stored.fields:
             queue.change(stored, **fields)
+
+
+def _follow(reader: Reader, moved: dict[str, str]) -> None:
+    queue = Queue(reader, archived=True)
+    for stored in queue.stored.values():
+        path = moved.get(stored.fields["path"])
+        if path and path != stored.fields["path"] and (fields := _refiled(reader, stored, path)):
+            fields["hidden_from"] = queue.filing.hidden_from(stored.fields | fields)
+            queue.change(stored, **fields)
+
+
+def _refiled(reader: Reader, stored: StoredNote, path: str) -> dict[str, Any]:
+    if not (page := reader.page_at(path)):
+        return {}
+    return filed_under(reader, page) | {"private": page.private or stored.fields.get("private", False)}
 
 
 def _mark_written(reader: Reader, notes: dict[str, list[str]]) -> None:

@@ -191,6 +191,8 @@ def _unfit(reader: Reader, note: Note) -> str | None:
     page = reader.page_at(note.path) if note.path else None
     if note.state == "dropped":
         return "was dropped"
+    if note.was_hidden:
+        return "is about a hidden page, which is gone or no longer as hidden"
     return "has no page" if not page else "is on a generated page" if page.generated else None
 
 

@@ -13,12 +13,13 @@ from kb.base.lock import Lock
 from kb.base.names import fold
 from kb.errors import FailsAs, NoAnswer
 from kb.index.reader import Reader
-from kb.notes.filing import Filing, apart_from_handover, filed_under
+from kb.notes.filing import Filing, apart_from_handover, filed_under, sees_notes
 from kb.notes.stored import STATES, StoredNote, note_names, read_note, state_dir
 from kb.results import Note, NoteState, Record
 from kb.search.find import find_page
 from kb.write.in_a_run import check_may_edit
 
+NO_PUBLIC_NOTES = "a public view shows no notes. Do that without --public or a public route"
 _SHORTEST_PREFIX = 4
 
 
@@ -80,11 +81,10 @@ class Queue:
     def __init__(self, reader: Reader, *, archived: bool = False) -> None:
         self._reader = reader
         self.stored, self.damaged = read_notes(reader.config, archived=archived)
-        filing = Filing(reader)
+        self.filing = filing = Filing(reader)
+        self.stored = {id: note for id, note in self.stored.items() if filing.is_shown(note.fields)}
         self._paths = {id: filing.path_of(note.fields) for id, note in self.stored.items()}
-        if reader.is_restricted:  # an unfiled or damaged note could be about a hidden page
-            visible = {path for path in set(self._paths.values()) if path and reader.address_of(path)}
-            self.stored = {id: note for id, note in self.stored.items() if self._paths[id] in visible}
+        if reader.is_restricted:  # it could be about a hidden page
             self.damaged = []
 
     def note(self, stored: StoredNote) -> Note:
@@ -105,7 +105,8 @@ class Queue:
             found = [id for id in self.stored if id.startswith(start) and len(start) >= _SHORTEST_PREFIX]
             if len(found) != 1:
                 problem = "several notes have an id that starts with" if found else "no note has the id"
-                raise NoAnswer(f"{problem} {given!r}, so nothing was changed. See `kb inbox`")
+                advice = "See `kb inbox`" if sees_notes(self._reader) else f"Note that {NO_PUBLIC_NOTES}"
+                raise NoAnswer(f"{problem} {given!r}, so nothing was changed. {advice}")
             picked[found[0]] = self.stored[found[0]]
         return list(picked.values())
 
@@ -163,7 +164,8 @@ def assign_note(reader: Reader, id: str, name: str) -> Note:
         queue = Queue(reader, archived=True)
         [stored] = queue.pick(id)
         page = find_page(reader, name)[0].page
-        queue.change(stored, "pending", page=name, **filed_under(reader, page))
+        fields = filed_under(reader, page) | {"page": name, "hidden_from": []}
+        queue.change(stored, "pending", **fields | {"hidden_from": queue.filing.hidden_from(fields)})
     return stored.as_note(page.path)
 
 

@@ -13,7 +13,7 @@ from kb.base.quick_json import from_json, json_bytes
 from kb.errors import FailsAs, KbError, NoAnswer
 from kb.index.reader import Reader
 from kb.light_typing import Any, Callable
-from kb.notes.filing import Filing, filed_under
+from kb.notes.filing import Filing, filed_under, sees_notes
 from kb.results import Lease
 from kb.search.find import find_page
 
@@ -62,13 +62,21 @@ def _as_lease(stored: Stored, path: str) -> Lease:
 def _by_page(reader: Reader) -> dict[str, Stored]:
     """A lease follows its page as a note does. After a merge, that of the page which remains holds."""
     filing = Filing(reader)
-    placed = [(path, stored) for stored in _read(reader.config) if (path := filing.path_of(stored))]
+    leases = _read(reader.config)  # a lease tells nothing of its page, so it need not stay as hidden
+    placed = [(path, each) for each in leases if (path := filing.path_of(each | {"hidden_from": []}))]
     return dict(sorted(placed, key=lambda pair: (pair[0], pair[0] == pair[1]["path"])))
 
 
 def list_leases(reader: Reader) -> list[Lease]:
     """Those on pages that the caller sees, by path."""
-    return [_as_lease(stored, path) for path, stored in _by_page(reader).items() if reader.address_of(path)]
+    leases = _by_page(reader) if sees_notes(reader) else {}
+    return [_as_lease(stored, path) for path, stored in leases.items() if reader.address_of(path)]
+
+
+def _anothers(reader: Reader, stored: Stored, path: str) -> Lease:
+    """A public caller learns that the page is taken, but not by whom."""
+    unnamed = {} if sees_notes(reader) else {"holder": "someone else", "page": path}
+    return _as_lease(stored | unnamed, path)
 
 
 def take_lease(reader: Reader, name: str, holder: str | None, duration: str | None) -> Lease:
@@ -93,7 +101,7 @@ def release_lease(reader: Reader, name: str, holder: str | None, force: bool) ->
     """The lease that ended, if there was one. With `force`, whoever has it."""
     path = find_page(reader, name)[0].page.path
     held = _change(reader, path, None if force else _holder_name(holder), lambda held: None)[0]
-    return _as_lease(held, path) if held else None
+    return (_anothers(reader, held, path) if force else _as_lease(held, path)) if held else None
 
 
 def _change(
@@ -109,7 +117,7 @@ def _change(
             leases = _by_page(reader)
             held = leases.pop(path, None)
             if held and holder not in (None, held["holder"]):
-                raise LeaseHeld(_as_lease(held, path))
+                raise LeaseHeld(_anothers(reader, held, path))
             new = change(held)
             kept = [each for each in [*leases.values(), new] if each]
             if kept:

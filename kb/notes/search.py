@@ -30,15 +30,17 @@ def _in_one_wiki(query: ParsedQuery, source: Source) -> list[tuple[float, Note]]
         said = sum([weight for code, weight in weights.items() if code in text and code not in names])
         if (share := round(named + said, 6)) == 1 or (said and share >= _ENOUGH):
             found.append((share, time, file))
-    filing = Filing(reader)
+    filing = Filing(source.reader)
     notes: list[tuple[float, Note]] = []
     for share, _, file in sorted(found, reverse=True):
         try:
             note = read_note(file)
         except (OSError, ValueError):
             continue
+        if not filing.is_shown(note.fields):
+            continue
         path = filing.path_of(note.fields)
-        if not reader.is_restricted or (path and reader.address_of(path)):  # an unfiled one may be hidden
+        if not reader.is_restricted or (path and reader.address_of(path)):  # within the search's filters
             notes.append((share, note.as_note(path)))
             notes[-1][1].wiki = source.label
         if len(notes) == _MOST_NOTES:

@@ -16,7 +16,7 @@ from kb.index import schema
 from kb.light_typing import Any, Iterable
 from kb.results import HANDOVER, Note, NoteKind, NoteState
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 KINDS: tuple[NoteKind, ...] = ("fact", "decision", "opinion", "hypothesis", HANDOVER)
 STATES: tuple[NoteState, ...] = ("pending", "done", "dropped")
 MAX_NOTE_BYTES = 64 * 1024
@@ -35,10 +35,12 @@ class StoredNote:
 
     def as_note(self, path: str | None) -> Note:
         shown = {key: self.fields[key] for key in (*_TEXT_FIELDS, "source", "cwd", "author", "origin")}
-        return Note(**shown, path=path, state=self.state)
+        was_hidden = not path and bool(self.fields.get("private") or self.fields.get("hidden_from"))
+        return Note(**shown, path=path, state=self.state, was_hidden=was_hidden)
 
     def save(self, **changes: Any) -> None:
         fields = self.fields | changes
+        fields["version"] = version_for(fields)
         write_atomic(self.file, dumped(fields))
         self.fields = fields
         self.move(os.path.dirname(self.file))
@@ -50,6 +52,16 @@ class StoredNote:
             os.rename(self.file, target)
             sync_dir(folder)
             self.file = target
+
+
+def version_for(fields: dict[str, Any]) -> int:
+    """A kb that knows only version 1 would overlook `hidden_from`, so it must not open a note that has any."""
+    return FORMAT_VERSION if fields.get("hidden_from") else 1
+
+
+def hidden_from_either(one: dict[str, Any], other: dict[str, Any]) -> list[str] | None:
+    known = [fields["hidden_from"] for fields in (one, other) if fields["hidden_from"] is not None]
+    return sorted(set().union(*known)) if known else None
 
 
 def dumped(fields: dict[str, Any]) -> bytes:
@@ -103,9 +115,11 @@ def check_fields(fields: Any) -> dict[str, Any]:
         raise ValueError(f"version {fields['version']} needs a newer kb")
     wrong = [key for key in _TEXT_FIELDS if not (isinstance(fields.get(key), str) and fields[key])]
     wrong += [key for key in _NULLABLE_FIELDS if not isinstance(fields.setdefault(key, None), str | None)]
-    names = fields.setdefault("names", [])
-    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
-        wrong.append("names")
+    blind = fields.setdefault("hidden_from", None)  # None where it was never worked out
+    lists = {"names": fields.setdefault("names", []), "hidden_from": [] if blind is None else blind}
+    for key, texts in lists.items():
+        if not (isinstance(texts, list) and all(isinstance(text, str) for text in texts)):
+            wrong.append(key)
     wrong += [key for key in ("time_ns", "revision") if not isinstance(fields.setdefault(key, 0), int)]
     if not wrong:  # these go into file names and pages unquoted
         checks = {

@@ -4,6 +4,7 @@ import os
 import random
 import re
 import time
+from collections.abc import Sequence
 from tempfile import TemporaryDirectory
 
 from kb.base.config import Config, user_settings
@@ -71,23 +72,26 @@ def sync_with(config: Config, remote: str | None, force: bool, seconds: float = 
 def send_new_note(config: Config, id: str) -> list[str]:
     """Returns warnings, since no failure here undoes the note."""
     try:
-        is_held = id in sync_with(config, None, False, _ON_NOTE_SECONDS).held
+        report = sync_with(config, None, False, _ON_NOTE_SECONDS)
     except KbError as error:
         return [f"the note is queued, but not sent: {error}"]
-    return [_held_warning([id])] if is_held else []
+    return _held_warnings([id] if id in report.held else [], [id] if id in report.ignored else [])
 
 
 def left_out(result: Exchange | NoteExport) -> list[str]:
     """As warnings."""
-    problems = capped(result.problems, _PROBLEMS_SHOWN)
-    return [*problems, _held_warning(result.held)] if result.held else problems
+    ignored = result.ignored if isinstance(result, Exchange) else ()
+    return [*capped(result.problems, _PROBLEMS_SHOWN), *_held_warnings(result.held, ignored)]
 
 
-def _held_warning(ids: list[str]) -> str:
-    return (
-        f"held back, since they seem to hold a credential: {' '.join(ids)}. "
-        "Drop them with `kb inbox drop`, or add --force to `kb inbox sync` or `export`"
-    )
+def _held_warnings(with_keys: Sequence[str], ignored: Sequence[str]) -> list[str]:
+    warnings = {
+        "held back, since they seem to hold a credential: {}. "
+        "Drop them with `kb inbox drop`, or add --force to `kb inbox sync` or `export`": with_keys,
+        "held back, since git ignores their pages: {}. "
+        "Harvest them on this machine, or add --force to `kb inbox sync`": ignored,
+    }
+    return [warning.format(" ".join(ids)) for warning, ids in warnings.items() if ids]
 
 
 def _url(config: Config, given: str | None) -> str:

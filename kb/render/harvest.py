@@ -15,6 +15,7 @@ _HARVESTED_SHOWN = 20
 def render_under_review(note: kb.Note, advice: kb.NoteAdvice | None, colour: bool) -> Styled:
     note = redacted_note(note)
     facts = ", ".join(filter(None, [f"{note.id} {note.created[:10]} {note.kind}", whose(note)]))
+    facts += ", of a hidden page" if note.was_hidden else ""
     lines = ["", f"{style(note.path or note.page + ' (unfiled)', BOLD, colour)}  {style(facts, DIM, colour)}"]
     sides = {"note": note.text, "source": note.source}
     if advice and (passage := advice.passage):

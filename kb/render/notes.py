@@ -47,6 +47,7 @@ def render_inbox(inbox: kb.Inbox, in_full: bool, archived: bool = False) -> str:
 
 def _note_lines(note: kb.Note, in_full: bool) -> str:
     state = "" if note.state == "pending" else f" [{note.state}]"
+    state += " [of a hidden page]" if note.was_hidden else ""
     text, source = note.text, note.source or ""
     if not in_full:
         text, source = (clip(one_line(part), _OVERVIEW_BYTES) for part in (text, source))

@@ -82,7 +82,7 @@ def _note_rows(table: HarvestTable) -> list[str]:
     """Each rewording follows the note that it rewords."""
     groups: dict[str, list[str]] = {}
     for note, advice in zip(table.notes, table.advice, strict=True):
-        check = remarks(advice)
+        check = ["is about a hidden page"] * note.was_hidden + remarks(advice)
         if passage := advice.passage:
             where = "" if advice.already_said or advice.conflicts else "closest is "
             check.append(f'{where}line {passage.line}: "{clip(passage.text, _PASSAGE_BYTES)}"')

@@ -224,7 +224,7 @@ def test_done_and_drop_archive(root):
 
 
 @pytest.mark.parametrize(
-    "damage", [b"", b'{"version": 1, "id', b'{"a" 1}', b"[]", b'{"version": 2}', b'{"version": 1}']
+    "damage", [b"", b'{"version": 1, "id', b'{"a" 1}', b"[]", b'{"version": 3}', b'{"version": 1}']
 )
 def test_a_damaged_note_is_reported_and_hides_no_other(root, damage):
     Wiki().note("atlas", "to be damaged")
@@ -276,7 +276,7 @@ def test_status_says_how_to_recover_an_unnamed_wikis_notes(root, tmp_path):
     assert queued(Wiki(moved)) == [("projects/atlas.md", "left behind")]
 
 
-@pytest.mark.parametrize("limits", [{"public": True}, {"deny": "personal"}, {"allow": "projects"}])
+@pytest.mark.parametrize("limits", [{"deny": "personal"}, {"allow": "projects"}])
 def test_a_limited_wiki_reveals_no_hidden_or_unfiled_note(root, limits):
     hidden = Wiki().note("pay", "secret raise")
     Wiki().note("salry", "secret typo")

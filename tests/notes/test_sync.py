@@ -219,7 +219,7 @@ def test_a_file_does_what_a_sync_does(on, home):
         {"kind": "order"},
         {"created": "2026-13-45"},
         {"state": "../x"},
-        {"version": 2},
+        {"version": 3},
     ],
     ids=lambda change: next(iter(change)),
 )
