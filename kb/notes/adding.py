@@ -10,7 +10,7 @@ from typing import Any
 from kb.base.clock import local_time
 from kb.base.config import Config
 from kb.base.credentials import check_no_credential, redacted
-from kb.base.data_folder import in_main_checkout, inbox_dirs
+from kb.base.data_folder import in_main_checkout, inbox_dirs, make_inbox
 from kb.base.encoding import unix_text, well_formed
 from kb.base.names import fold
 from kb.base.places import checkout_of, is_under, working_directory
@@ -121,6 +121,8 @@ def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
         "origin": None,
         "revision": 0,
     }
+    with suppress(OSError):  # told below, with the note
+        make_inbox(config)
     adopt_earlier_notes(config)
     inboxes = inbox_dirs(config)
     failures = []
@@ -139,8 +141,9 @@ def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
         except OSError as error:
             failures.append(error)
             continue
-        shown = vars(note.as_note(fields["path"])) | {"was_hidden": False}  # or it would tell of that page
-        return QueuedNote(**shown, repeated=bool(earlier), suggestions=suggestions)
+        shown = note.as_note(fields["path"])
+        shown.was_hidden = False  # or a limited caller would learn of that page
+        return QueuedNote(**vars(shown), repeated=bool(earlier), suggestions=suggestions)
     cause = _cause(inboxes[0], failures[0])
     raise NoteNotSaved(cause, given["page"], given["text"], given["source"], given["kind"])
 

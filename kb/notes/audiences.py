@@ -41,8 +41,9 @@ class Audiences:
         """Whether today's rules would hide the page from more, if it lay at `path`."""
         from kb.pages.privacy import under_private_glob
 
-        private = page.private or under_private_glob(self._reader.config, path, path)
-        moved = Page(**vars(page) | {"path": path, "real": path, "private": private})
+        moved = Page(**vars(page))
+        moved.path = moved.real = path
+        moved.private |= under_private_glob(self._reader.config, path, path)
         there = Visibility(self._reader, {path: moved})
         is_ignored = path in there.git_ignored() and self.sees(GIT, page)
         return is_ignored or not self._visibility.audiences(page) <= there.audiences(moved)

@@ -1,7 +1,7 @@
 """Notes as they travel between machines, and the one rule by which two copies of a note become one.
 
 A note's words never change. Of its page and state, the copy with the higher `precedence` wins. That needs
-no clocks, and gives the same result in any order. Two that are filed alike are hidden from all whom either is.
+no clocks, and gives the same result in any order. Two that are filed alike add up their `hidden_from`.
 """
 
 import hashlib
@@ -13,7 +13,7 @@ from typing import Any
 
 from kb.base.config import Config
 from kb.base.credentials import credential_in
-from kb.base.data_folder import inbox_dir
+from kb.base.data_folder import inbox_dir, make_inbox
 from kb.base.encoding import decode, well_formed
 from kb.base.files import MIB, make_private_dir
 from kb.base.phrases import clip
@@ -157,7 +157,7 @@ def outgoing(config: Config, theirs: dict[str, Portable], force: bool, report: E
 def take_in(config: Config, notes: Iterable[Portable], origin: str) -> int:
     """How many changed the inbox. Stopped anywhere, it leaves each note as it was, or on its way."""
     inbox, count = inbox_dir(config), 0
-    with FailsAs(f"cannot write {inbox}", "Check it and the free space"), inbox_lock(inbox):
+    with FailsAs(f"cannot write {inbox}", "Check it and the free space"), inbox_lock(make_inbox(config)):
         by_id = read_notes(config, archived=True)[0]
         by_key = {key_of(portable(own)): own for own in by_id.values()}
         for note in notes:

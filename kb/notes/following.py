@@ -10,6 +10,7 @@ from kb.notes.entry import has_links
 from kb.notes.filing import filed_under
 from kb.notes.inbox import Queue, inbox_lock
 from kb.notes.leases import lease_warnings
+from kb.notes.listed import relist
 from kb.notes.stored import StoredNote
 from kb.search.view import View
 from kb.write.steps import Change
@@ -44,14 +45,15 @@ class NoteKeeper:
             return {id: str(error) for ids in written.values() for id in ids}
 
 
-def pin_notes(reader: Reader, moving: Container[str] = ()) -> None:
+def pin_notes(reader: Reader, moving: Container[str] = (), *, archived: bool = True) -> None:
     """Write into each note its page of today, and who cannot see that, while the page is there to tell.
 
     A guess is not made a fact, but for the pages that are `moving`.
     """
-    queue = Queue(reader, archived=True)
+    queue = Queue(reader, archived=archived)
     for stored in queue.stored.values():
-        path, fields = queue.note(stored).path, {"hidden_from": queue.filing.hidden_from(stored.fields)}
+        fields: dict[str, Any] = {"hidden_from": queue.filing.hidden_from(stored.fields)}
+        path = queue.note(stored).path
         is_sure = path in moving or not queue.filing.is_guess(stored.fields)
         if path and path != stored.fields["path"] and is_sure:
             fields |= _refiled(reader, stored, path)
@@ -65,6 +67,7 @@ def _follow(reader: Reader, moved: dict[str, str]) -> None:
         path = moved.get(stored.fields["path"])
         if path and path != stored.fields["path"] and (fields := _refiled(reader, stored, path)):
             fields["hidden_from"] = queue.filing.hidden_from(stored.fields | fields)
+            relist(reader.config, stored.id, path, instead_of=stored.fields["path"])
             queue.change(stored, **fields)
 
 

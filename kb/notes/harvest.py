@@ -19,6 +19,7 @@ from kb.notes.advice import advise, advise_on_page, remarks
 from kb.notes.entry import section_entry, timeline_entry, times_written, wording
 from kb.notes.filing import apart_from_handover
 from kb.notes.inbox import Queue
+from kb.notes.listed import PRINTED, SAVED, is_as_listed, read_listed
 from kb.notes.placing import Approval, as_approved, check_no_credential_in, placed
 from kb.notes.stored import StoredNote
 from kb.pages.history import wiki_repo
@@ -82,6 +83,8 @@ class _Harvest:
         self.result = Harvested(
             applied=[], already_done=[], commit=Commit(state="unchanged"), uncommitted=[], failures=[]
         )
+        listings = () if given is None else (PRINTED, SAVED)
+        self._listed = {listing: read_listed(staging.config, listing) for listing in listings}
         self._picked = _picked(self._queue, self._undoubted() if given is None else given)
         for path, approved in self._by_page().items():
             try:
@@ -100,8 +103,9 @@ class _Harvest:
             result.failures.append(
                 f"the lines are written, but git refused the commit: {outcome.commit.reason}"
             )
+        staged = {id for ids in self._staging.change.notes.values() for id in ids}
         for note in (self._queue.note(stored) for stored, _ in self._picked):
-            if note.state == "pending" and note.path in written and note.id not in outcome.unarchived:
+            if note.id in staged and note.path in written and note.id not in outcome.unarchived:
                 note.state = "done"
                 result.applied.append(note)
         conflicts = [found for path, found in self._conflicts.items() if path not in outcome.skipped]
@@ -131,6 +135,8 @@ class _Harvest:
             note = self._queue.note(stored)
             if note.state == "done":
                 self.result.already_done.append(note)
+            elif problem := self._changed_since(note, approval):
+                self.result.failures.append(f"note {note.id} was not written: {problem}")
             elif note.kind == HANDOVER:
                 raise NoAnswer(
                     f"note {note.id} is a handover, which stays out of its page, so nothing was changed. "
@@ -143,6 +149,22 @@ class _Harvest:
                 check_no_credential_in(as_approved(note, approval), self._force)
                 by_page.setdefault(note.path, []).append((stored, approval))
         return by_page
+
+    def _changed_since(self, note: Note, approval: Approval) -> str | None:
+        """An approval holds for what the reviewer saw: in a review, or else in the last listing."""
+        now = f"is now under {note.path}" if note.path else "has no page now"
+        if seen := approval.seen:
+            if note.state == "dropped":
+                return "it was dropped after its approval"
+            if note.path != seen.path:
+                return f"it was approved for {seen.path}, but {now}. Review it again"
+            if (note.text, note.source) != (seen.text, seen.source):
+                return "its text or source changed after its approval. Review it again"
+            return None
+        for listing, listed in self._listed.items():
+            if note.path and not is_as_listed(note, listed):
+                return f"it {now}, and not where `{listing}` last listed it. Run that again to check it"
+        return None
 
     def _stage_page(self, path: str, approved: _Approved) -> None:
         staging, queue = self._staging, self._queue

@@ -7,13 +7,14 @@ from itertools import product
 from typing import Any
 
 from kb.base.config import Config
-from kb.base.data_folder import INBOX, NAMED, inbox_dir, inbox_dirs, wikis_home
+from kb.base.data_folder import INBOX, NAMED, inbox_dir, inbox_dirs, named_dir, wikis_home
 from kb.base.files import make_private_dir
 from kb.base.lock import Lock
 from kb.base.names import fold
 from kb.errors import FailsAs, NoAnswer
 from kb.index.reader import Reader
 from kb.notes.filing import Filing, apart_from_handover, filed_under, sees_notes
+from kb.notes.listed import relist
 from kb.notes.stored import STATES, StoredNote, note_names, read_note, state_dir
 from kb.results import Note, NoteState, Record
 from kb.search.find import find_page
@@ -166,6 +167,7 @@ def assign_note(reader: Reader, id: str, name: str) -> Note:
         page = find_page(reader, name)[0].page
         fields = filed_under(reader, page) | {"page": name, "hidden_from": []}
         queue.change(stored, "pending", **fields | {"hidden_from": queue.filing.hidden_from(fields)})
+    relist(reader.config, stored.id, page.path)
     return stored.as_note(page.path)
 
 
@@ -176,8 +178,9 @@ def stray_inboxes(config: Config) -> list[StrayInbox]:
         with suppress(OSError, ValueError):
             if inbox not in own and (names := note_names(inbox)):
                 wiki = read_note(f"{inbox}/{min(names)}").fields["wiki"]
-                # A named wiki whose old folder is gone has only moved, and still reads its inbox.
-                is_named = key.startswith(NAMED)
+                # A named wiki whose old folder is gone has only moved, and still reads its inbox,
+                # unless it is this one and kb could not tell.
+                is_named = key.startswith(NAMED) and f"{wikis_home()}/{key}" != named_dir(config)
                 if wiki and (wiki == config.root or not (is_named or os.path.isdir(wiki))):
                     found.append(StrayInbox(inbox=inbox, wiki=wiki, notes=len(names)))
     return found

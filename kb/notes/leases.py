@@ -5,9 +5,9 @@ import time
 
 from kb.base.clock import local_time
 from kb.base.config import Config
-from kb.base.data_folder import LEASES, inbox_dir, lease_files
+from kb.base.data_folder import LEASES, inbox_dir, lease_files, make_inbox
 from kb.base.encoding import decode
-from kb.base.files import MIB, make_private_dir, read_whole, write_atomic
+from kb.base.files import MIB, read_whole, write_atomic
 from kb.base.phrases import lease_terms
 from kb.base.quick_json import from_json, json_bytes
 from kb.errors import FailsAs, KbError, NoAnswer
@@ -112,7 +112,7 @@ def _change(
 
     config, inbox = reader.config, inbox_dir(reader.config)
     with FailsAs(f"cannot write {inbox}", "In a sandbox, allow that folder, as `kb setup --apply` does"):
-        make_private_dir(inbox)
+        make_inbox(config)
         with Lock(inbox, 15, f"a stopped kb process holds the lock on {inbox}. Resume or end it"):
             leases = _by_page(reader)
             held = leases.pop(path, None)

@@ -24,6 +24,7 @@ class Approval(Record):
     replaces: str | None = None  # this exact text changes too, so that the Timeline says why
     line: int | None = None  # where that text starts, should the page have it twice
     by: str | None = None  # what it becomes; the note's words by default
+    seen: Note | None = None  # as the reviewer saw it. If it has changed since, it is not written
 
 
 def as_approved(note: Note, approval: Approval) -> Note:

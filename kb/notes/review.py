@@ -1,5 +1,6 @@
 """One pass over the pending notes, in which each sees the page as the earlier choices leave it."""
 
+from dataclasses import replace
 from difflib import unified_diff
 
 from kb.base.credentials import redacted
@@ -52,7 +53,7 @@ class Review:
     def approve(self, approval: Approval) -> None:
         page = self._placed(approval)
         self._drafts[page.path] = page
-        self.approvals.append(approval)
+        self.approvals.append(replace(approval, seen=self.waiting[0]))
         self.skip()
 
     def drop(self) -> None:

@@ -55,7 +55,7 @@ class StoredNote:
 
 
 def version_for(fields: dict[str, Any]) -> int:
-    """A kb that knows only version 1 would overlook `hidden_from`, so it must not open a note that has any."""
+    """A kb of version 1 would overlook `hidden_from`, so it must not open a note that has any."""
     return FORMAT_VERSION if fields.get("hidden_from") else 1
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from tempfile import TemporaryDirectory
 
 from kb.base.config import Config, user_settings
+from kb.base.data_folder import data_dir, named_dir, why_apart
 from kb.base.files import MIB
 from kb.base.phrases import capped, clip, counted
 from kb.base.places import path_key, real_folder, user_settings_file
@@ -33,8 +34,9 @@ def named_remote(config: Config) -> str | None:
         return remote
     settings = user_settings()
     default = settings["default_wiki"] and real_folder(settings["default_wiki"])
-    # Wikis without a name share one branch, so only one of them may use it unasked.
-    may_use_it = config.settings["name"].strip() or default in ("", config.root)
+    # Wikis of one name share a branch, as do those without any, so only one of them may use it unasked.
+    named = named_dir(config)
+    may_use_it = named == data_dir(config) if named else default in ("", config.root)
     return (settings["sync.remote"].strip() or None) if may_use_it else None
 
 
@@ -99,7 +101,8 @@ def _url(config: Config, given: str | None) -> str:
     if not remote:
         is_unnamed = given is None and user_settings()["sync.remote"]
         raise KbError(
-            "only the default wiki syncs without a name. Give this one a `name` in its kb.toml"
+            why_apart(config)
+            or "only the default wiki syncs without a name. Give this one a `name` in its kb.toml"
             if is_unnamed
             else f"no remote is named. Pass --remote URL, set {REMOTE_VARIABLE}, "
             f"or add `remote` under [sync] in {user_settings_file()}"

@@ -166,8 +166,8 @@ def _active_projects(config: Config, pages: list[Page]) -> list[tuple[Page, str]
 def _write_card(config: Config, text: str) -> str:
     for earlier in _card_files(config):  # an agent set up before the wiki got its name still reads that one
         if earlier != card_file(config):
-            save_report(earlier, text)
-    return save_report(card_file(config), text)
+            save_report(config, earlier, text)
+    return save_report(config, card_file(config), text)
 
 
 def _card_files(config: Config) -> list[str]:

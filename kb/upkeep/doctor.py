@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from kb.base.config import Config, read_settings
+from kb.base.data_folder import why_apart
 from kb.base.phrases import counted
 from kb.base.places import SETTINGS_FILE, user_settings_file
 from kb.errors import IndexDamaged, KbError, SettingsError
@@ -51,7 +52,7 @@ def diagnose(
     open_reader = partial(view.reader, walk=True)
     checks: dict[str, Callable[[], Check]] = {
         "index": lambda: _check_index(config, open_reader),
-        "settings": lambda: _check_settings(config),
+        "settings": lambda: _check_settings(config, view.is_limited),
         "redirects": lambda: _check_redirects(open_reader()),
         "pages": lambda: _check_pages(open_reader()),
         "meaning": lambda: _check_meaning(view),
@@ -112,10 +113,13 @@ def _stored_damage(config: Config) -> str | None:
     return damage if damage and load_state(folder, config) == state else None
 
 
-def _check_settings(config: Config) -> Check:
+def _check_settings(config: Config, is_limited: bool) -> Check:
     problems = config.problems + read_settings(user_settings_file(), "user")[1]
     file = os.path.join(config.root, SETTINGS_FILE)
-    return _verdict("settings", file if os.path.isfile(file) else f"no {SETTINGS_FILE}: defaults", problems)
+    check = _verdict("settings", file if os.path.isfile(file) else f"no {SETTINGS_FILE}: defaults", problems)
+    if not is_limited and (apart := why_apart(config)):  # no failure: a second clone is such a copy too
+        check.problems.append(apart)
+    return check
 
 
 def _check_redirects(reader: Reader) -> Check:

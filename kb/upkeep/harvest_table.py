@@ -9,6 +9,7 @@ from kb.base.phrases import clip, counted, screenful
 from kb.index.reader import Reader
 from kb.notes.advice import NoteAdvice, advise, remarks
 from kb.notes.inbox import DamagedNote, list_for_review
+from kb.notes.listed import PRINTED, SAVED, remember_listed
 from kb.results import Note, Record, StalePage
 from kb.search.view import View
 from kb.upkeep.freshness.drift import described
@@ -31,8 +32,10 @@ class HarvestTable(Record):
 def make_table(view: View, save: bool) -> HarvestTable:
     if save:
         view.need_no_limits("save the harvest table")
-    table = view.read(_table)
-    table.file = save_report(harvest_file(view.cache.config), table.text) if save else None
+    table, config = view.read(_table), view.cache.config
+    table.file = save_report(config, harvest_file(config), table.text) if save else None
+    for listing in (PRINTED, SAVED) if save else (PRINTED,):
+        remember_listed(config, table.notes, listing, whole=not view.is_limited)
     return table
 
 

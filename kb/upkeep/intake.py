@@ -15,6 +15,7 @@ from kb.base.lock import Lock
 from kb.errors import FailsAs, KbError
 from kb.notes.branch import RemoteUnreachable
 from kb.notes.exchange import Exchange
+from kb.notes.following import pin_notes
 from kb.notes.inbox import adopt_earlier_notes
 from kb.notes.sync import left_out, named_remote, sync_with
 from kb.results import IndexReport, Record
@@ -72,6 +73,8 @@ def run_intake(view: View) -> Intake:
             _sync(config, result)
         with step():
             result.index = view.cache.update(thorough=True)[1]
+        with step():
+            view.read(pin_notes)
         if config.settings["intake.folder_indexes"]:
             with step():
                 result.folder_indexes = refresh_folder_indexes(writer)
@@ -88,7 +91,9 @@ def run_intake(view: View) -> Intake:
         with step():
             record = {"version": FORMAT_VERSION, "finished": local_time()}
             record |= {key: list(map(well_formed, getattr(result, key))) for key in ("failures", "warnings")}
-            save_report(intake_file(config), orjson.dumps(record, option=orjson.OPT_INDENT_2).decode() + "\n")
+            save_report(
+                config, intake_file(config), orjson.dumps(record, option=orjson.OPT_INDENT_2).decode() + "\n"
+            )
     return result
 
 

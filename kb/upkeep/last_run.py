@@ -41,5 +41,7 @@ def last_run(config: Config) -> LastRun | None:
 
 def save_runs(config: Config, last: LastRun, done: dict[str, list[str]]) -> None:
     save_report(
-        runs_file(config), json_bytes({"version": FORMAT_VERSION, "last": last, "done": done}).decode()
+        config,
+        runs_file(config),
+        json_bytes({"version": FORMAT_VERSION, "last": last, "done": done}).decode(),
     )

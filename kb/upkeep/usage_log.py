@@ -7,7 +7,7 @@ import os
 import time
 
 from kb.base.config import Config, user_settings
-from kb.base.data_folder import inbox_dir, inbox_dirs
+from kb.base.data_folder import inbox_dirs, make_inbox
 from kb.base.files import MIB, append_line, make_private_dir, read_start
 from kb.base.phrases import clip
 from kb.base.places import working_directory
@@ -52,7 +52,7 @@ def record(
     line: dict[str, object] = {"version": FORMAT_VERSION, "time": round(time.time(), 3), "kind": kind}
     line |= {"query": clip(query, _QUERY_BYTES), "paths": paths[:_PATHS_KEPT], "confidence": confidence}
     data = json_bytes(line | {"cwd": working_directory(config.cwd)})
-    for find_folder in (inbox_dir, temporary_cache):
+    for find_folder in (make_inbox, temporary_cache):
         try:
             make_private_dir(folder := find_folder(config))
             if (size := append_line(f"{folder}/{_FILE}", data)) > _MOST_BYTES:

@@ -4,11 +4,15 @@ import os
 
 import click
 
+from kb.base.data_folder import why_apart
 from kb.base.quick_json import to_json
 from kb.cli.arguments import FILE, ID, NAME, Kind, words_argument
 from kb.cli.command import Call, KbCommand, KbGroup, Words, force_option, full_option
 from kb.cli.stdin import read_given
 from kb.errors import PageNotFound
+from kb.notes.filing import sees_notes
+from kb.notes.inbox import NO_PUBLIC_NOTES
+from kb.notes.listed import remember_listed
 from kb.render.notes import render_archived, render_exchange, render_inbox
 
 _ABOUT = """List the notes that wait for review.
@@ -32,9 +36,14 @@ def _has_inbox(call: Call, words: Words) -> bool:
 @full_option
 def list_command(call: Call, words: Words, archived: bool, full: bool) -> None:
     """List the pending notes, or one page's in full. The default."""
-    inbox = call.open().inbox(" ".join(words) if words else None, all=archived)
+    wiki = call.open()
+    inbox, reader = wiki.inbox(" ".join(words) if words else None, all=archived), wiki.reader()
+    remember_listed(wiki.config, inbox.notes)
     damage = [f"cannot read the note {e.file}: {e.reason}. Mend it, or move it away" for e in inbox.damaged]
-    call.answer(inbox, render_inbox(inbox, full or bool(words), archived), damage)
+    apart = None if reader.is_restricted else why_apart(wiki.config)
+    why_not_more = apart if sees_notes(reader) else NO_PUBLIC_NOTES
+    warnings = [*damage, why_not_more] if why_not_more else damage
+    call.answer(inbox, render_inbox(inbox, full or bool(words), archived), warnings)
 
 
 inbox_command = KbGroup("inbox", _ABOUT, list_command)

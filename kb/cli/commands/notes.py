@@ -127,7 +127,9 @@ def harvest_command(
         table = wiki.harvest(save=save)
         call.answer(table, table_text(table, full=full))
         return 0
-    advice = "those notes are still pending. Run the same command again: it writes nothing twice"
+    advice = (
+        "those notes are still pending, unless dropped. Mend that and run it again: it writes nothing twice"
+    )
     text = render_harvested(result) or ("" if result.failures else "No note was written.")
     call.answer(result, text, result.failures and [*result.failures, advice])
     return 2 if result.failures else 0
