@@ -83,7 +83,7 @@ def test_no_call_gets_round_a_limit(root, limit):
         assert {tool for tool, _ in calls(root)} == {tool.name for tool in call.tools()}
         assert [each for each in calls(root) if secrets_in(call, *each)] == []
         assert call("search", query="budget")["hits"][0]["path"] == "open/guide.md"
-        assert [note["text"] for note in call("inbox")["notes"]] == ["Reads well."]
+        assert [note["text"] for note in call("inbox")["notes"]] == ([] if is_flag else ["Reads well."])
         # A hidden page answers just as one that never was.
         hidden, absent = (json.dumps(call("get", name=name, fails=True)) for name in ("merger", "quokka"))
         assert hidden.replace("merger", "quokka") == absent

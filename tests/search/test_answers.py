@@ -316,18 +316,18 @@ def test_links_count_by_the_words_around_them(wiki):
 
 
 def test_pending_notes_are_searched_and_packed(wiki):
-    found = wiki({"atlas.md": "# Atlas\n\nThe map service.", "pay.md": "---\nprivate: true\n---\n"})
+    found = wiki({"atlas.md": "# Atlas\n\nThe map service.", "own/pay.md": ""})
     note = found.note("atlas", "The zorblax timeout is 90 s")
     found.note("atlas", "Its owner is on leave")
     found.note("pay", "The zorblax timeout cost a bonus")
-    result = found.search("atlas zorblax timeout", public=True)
+    result = Wiki(deny="own").search("atlas zorblax timeout")
     assert [each.id for each in result.notes] == [note.id] and result.confidence != "low"
     assert re.search("Unreviewed note on atlas.md .*is 90 s", render_hits(result)) and not result.unmatched
-    context = Wiki(public=True).context("zorblax timeout")
+    context = Wiki(deny="own").context("zorblax timeout")
     assert "(unreviewed fact" in context.text and "90 s" in context.text and "bonus" not in context.text
     assert len(found.search("zorblax").notes) == 2
     found.drop_notes(note.id)
-    assert [each.path for each in found.search("zorblax").notes] == ["pay.md"]
+    assert [each.path for each in found.search("zorblax").notes] == ["own/pay.md"]
 
 
 def test_context_keeps_its_first_pages_opening(wiki):
