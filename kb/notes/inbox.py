@@ -7,18 +7,20 @@ from itertools import product
 from typing import Any
 
 from kb.base.config import Config
-from kb.base.data_folder import INBOX, NAMED, inbox_dir, inbox_dirs, wikis_home
+from kb.base.data_folder import INBOX, NAMED, inbox_dir, inbox_dirs, named_dir, wikis_home
 from kb.base.files import make_private_dir
 from kb.base.lock import Lock
 from kb.base.names import fold
 from kb.errors import FailsAs, NoAnswer
 from kb.index.reader import Reader
-from kb.notes.filing import Filing, apart_from_handover, filed_under
+from kb.notes.filing import Filing, apart_from_handover, filed_under, sees_notes
+from kb.notes.listed import relist
 from kb.notes.stored import STATES, StoredNote, note_names, read_note, state_dir
 from kb.results import Note, NoteState, Record
 from kb.search.find import find_page
 from kb.write.in_a_run import check_may_edit
 
+NO_PUBLIC_NOTES = "a public view shows no notes. Do that without --public or a public route"
 _SHORTEST_PREFIX = 4
 
 
@@ -80,11 +82,10 @@ class Queue:
     def __init__(self, reader: Reader, *, archived: bool = False) -> None:
         self._reader = reader
         self.stored, self.damaged = read_notes(reader.config, archived=archived)
-        filing = Filing(reader)
+        self.filing = filing = Filing(reader)
+        self.stored = {id: note for id, note in self.stored.items() if filing.is_shown(note.fields)}
         self._paths = {id: filing.path_of(note.fields) for id, note in self.stored.items()}
-        if reader.is_restricted:  # an unfiled or damaged note could be about a hidden page
-            visible = {path for path in set(self._paths.values()) if path and reader.address_of(path)}
-            self.stored = {id: note for id, note in self.stored.items() if self._paths[id] in visible}
+        if reader.is_restricted:  # it could be about a hidden page
             self.damaged = []
 
     def note(self, stored: StoredNote) -> Note:
@@ -105,7 +106,8 @@ class Queue:
             found = [id for id in self.stored if id.startswith(start) and len(start) >= _SHORTEST_PREFIX]
             if len(found) != 1:
                 problem = "several notes have an id that starts with" if found else "no note has the id"
-                raise NoAnswer(f"{problem} {given!r}, so nothing was changed. See `kb inbox`")
+                advice = "See `kb inbox`" if sees_notes(self._reader) else f"Note that {NO_PUBLIC_NOTES}"
+                raise NoAnswer(f"{problem} {given!r}, so nothing was changed. {advice}")
             picked[found[0]] = self.stored[found[0]]
         return list(picked.values())
 
@@ -163,7 +165,9 @@ def assign_note(reader: Reader, id: str, name: str) -> Note:
         queue = Queue(reader, archived=True)
         [stored] = queue.pick(id)
         page = find_page(reader, name)[0].page
-        queue.change(stored, "pending", page=name, **filed_under(reader, page))
+        fields = filed_under(reader, page) | {"page": name, "hidden_from": []}
+        queue.change(stored, "pending", **fields | {"hidden_from": queue.filing.hidden_from(fields)})
+    relist(reader.config, stored.id, page.path)
     return stored.as_note(page.path)
 
 
@@ -174,8 +178,9 @@ def stray_inboxes(config: Config) -> list[StrayInbox]:
         with suppress(OSError, ValueError):
             if inbox not in own and (names := note_names(inbox)):
                 wiki = read_note(f"{inbox}/{min(names)}").fields["wiki"]
-                # A named wiki whose old folder is gone has only moved, and still reads its inbox.
-                is_named = key.startswith(NAMED)
+                # A named wiki whose old folder is gone has only moved, and still reads its inbox,
+                # unless it is this one and kb could not tell.
+                is_named = key.startswith(NAMED) and f"{wikis_home()}/{key}" != named_dir(config)
                 if wiki and (wiki == config.root or not (is_named or os.path.isdir(wiki))):
                     found.append(StrayInbox(inbox=inbox, wiki=wiki, notes=len(names)))
     return found

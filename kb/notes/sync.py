@@ -4,9 +4,11 @@ import os
 import random
 import re
 import time
+from collections.abc import Sequence
 from tempfile import TemporaryDirectory
 
 from kb.base.config import Config, user_settings
+from kb.base.data_folder import data_dir, named_dir, why_apart
 from kb.base.files import MIB
 from kb.base.phrases import capped, clip, counted
 from kb.base.places import path_key, real_folder, user_settings_file
@@ -32,8 +34,9 @@ def named_remote(config: Config) -> str | None:
         return remote
     settings = user_settings()
     default = settings["default_wiki"] and real_folder(settings["default_wiki"])
-    # Wikis without a name share one branch, so only one of them may use it unasked.
-    may_use_it = config.settings["name"].strip() or default in ("", config.root)
+    # Wikis of one name share a branch, as do those without any, so only one of them may use it unasked.
+    named = named_dir(config)
+    may_use_it = named == data_dir(config) if named else default in ("", config.root)
     return (settings["sync.remote"].strip() or None) if may_use_it else None
 
 
@@ -71,23 +74,26 @@ def sync_with(config: Config, remote: str | None, force: bool, seconds: float = 
 def send_new_note(config: Config, id: str) -> list[str]:
     """Returns warnings, since no failure here undoes the note."""
     try:
-        is_held = id in sync_with(config, None, False, _ON_NOTE_SECONDS).held
+        report = sync_with(config, None, False, _ON_NOTE_SECONDS)
     except KbError as error:
         return [f"the note is queued, but not sent: {error}"]
-    return [_held_warning([id])] if is_held else []
+    return _held_warnings([id] if id in report.held else [], [id] if id in report.ignored else [])
 
 
 def left_out(result: Exchange | NoteExport) -> list[str]:
     """As warnings."""
-    problems = capped(result.problems, _PROBLEMS_SHOWN)
-    return [*problems, _held_warning(result.held)] if result.held else problems
+    ignored = result.ignored if isinstance(result, Exchange) else ()
+    return [*capped(result.problems, _PROBLEMS_SHOWN), *_held_warnings(result.held, ignored)]
 
 
-def _held_warning(ids: list[str]) -> str:
-    return (
-        f"held back, since they seem to hold a credential: {' '.join(ids)}. "
-        "Drop them with `kb inbox drop`, or add --force to `kb inbox sync` or `export`"
-    )
+def _held_warnings(with_keys: Sequence[str], ignored: Sequence[str]) -> list[str]:
+    warnings = {
+        "held back, since they seem to hold a credential: {}. "
+        "Drop them with `kb inbox drop`, or add --force to `kb inbox sync` or `export`": with_keys,
+        "held back, since git ignores their pages: {}. "
+        "Harvest them on this machine, or add --force to `kb inbox sync`": ignored,
+    }
+    return [warning.format(" ".join(ids)) for warning, ids in warnings.items() if ids]
 
 
 def _url(config: Config, given: str | None) -> str:
@@ -95,7 +101,8 @@ def _url(config: Config, given: str | None) -> str:
     if not remote:
         is_unnamed = given is None and user_settings()["sync.remote"]
         raise KbError(
-            "only the default wiki syncs without a name. Give this one a `name` in its kb.toml"
+            why_apart(config)
+            or "only the default wiki syncs without a name. Give this one a `name` in its kb.toml"
             if is_unnamed
             else f"no remote is named. Pass --remote URL, set {REMOTE_VARIABLE}, "
             f"or add `remote` under [sync] in {user_settings_file()}"
