@@ -5,6 +5,7 @@ from _collections_abc import Callable
 from zlib import crc32
 
 SETTINGS_FILE = "kb.toml"
+INBOX, NOTE_SUFFIX = "inbox", ".json"  # in a wiki's data folder
 # The variables that tell which agent is calling. Set-up sets the first, where an agent's settings can.
 AGENT_FOLDER = "KB_AGENT"
 # Agents set these themselves. Claude Code's is left out, since an IDE's terminal has it too.
@@ -92,6 +93,10 @@ def data_home() -> str:
 
 def user_settings_file() -> str:
     return os.path.join(config_home(), "kb", "config.toml")
+
+
+def wikis_home() -> str:
+    return os.path.join(data_home(), "wikis")
 
 
 def setup_file() -> str:

@@ -10,10 +10,11 @@ from typing import Any
 from kb.base.clock import local_time
 from kb.base.config import Config
 from kb.base.credentials import check_no_credential, redacted
-from kb.base.data_folder import in_main_checkout, inbox_dirs, make_inbox
+from kb.base.data_folder import inbox_dirs, make_inbox
 from kb.base.encoding import unix_text, well_formed
 from kb.base.names import fold
 from kb.base.places import checkout_of, is_under, working_directory
+from kb.base.worktrees import in_main_checkout
 from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.notes.authors import author_name, own_setting

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from kb.base.config import Config
-from kb.base.data_folder import NOTE_SUFFIX, inbox_dirs
+from kb.base.data_folder import inbox_dirs
 from kb.base.names import file_stem, own_name
+from kb.base.places import NOTE_SUFFIX
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.light_typing import Any

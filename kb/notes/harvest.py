@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from kb.base.config import Config
+from kb.base.credentials import credential_in
 from kb.base.encoding import decode, split_lines
 from kb.base.git import run_git
 from kb.base.phrases import counted
@@ -253,7 +254,7 @@ def _holds_other_work(config: Config, top: str, page: PageFile, notes: list[Note
 
     committed, staged = (run_git(top, "cat-file", "blob", f"{place}:{name}") for place in ("HEAD", ":0"))
     if committed.code:
-        return bool(staged.data)  # a page that git has never seen is committed whole
+        return bool(staged.data or credential_in(page.text))  # else a page that git lacks is committed whole
     before = own_lines(committed.data)
     return before != own_lines(page.data) or before != own_lines(staged.data)
 

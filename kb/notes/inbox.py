@@ -7,10 +7,12 @@ from itertools import product
 from typing import Any
 
 from kb.base.config import Config
-from kb.base.data_folder import INBOX, NAMED, inbox_dir, inbox_dirs, named_dir, wikis_home
+from kb.base.data_folder import inbox_dir, inbox_dirs
 from kb.base.files import make_private_dir
 from kb.base.lock import Lock
+from kb.base.name_holder import NAMED, named_dir
 from kb.base.names import fold
+from kb.base.places import INBOX, wikis_home
 from kb.errors import FailsAs, NoAnswer
 from kb.index.reader import Reader
 from kb.notes.filing import Filing, apart_from_handover, filed_under, sees_notes

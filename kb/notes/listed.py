@@ -5,8 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from kb.base.config import Config
-from kb.base.data_folder import inbox_dir, make_inbox, read_object
+from kb.base.data_folder import inbox_dir, make_inbox
 from kb.base.files import write_atomic
+from kb.base.name_holder import read_object
 from kb.base.quick_json import json_bytes
 from kb.results import Note
 

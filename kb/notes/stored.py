@@ -7,10 +7,10 @@ be filed, so that `kb get` rules out the notes of other pages without opening th
 import os
 from zlib import crc32
 
-from kb.base.data_folder import NOTE_SUFFIX
 from kb.base.encoding import decode, well_formed
 from kb.base.files import make_private_dir, read_whole, sync_dir, write_atomic
 from kb.base.names import bare_name, fold, site_domain
+from kb.base.places import NOTE_SUFFIX
 from kb.base.quick_json import from_json
 from kb.index import schema
 from kb.light_typing import Any, Iterable

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from tempfile import TemporaryDirectory
 
 from kb.base.config import Config, user_settings
-from kb.base.data_folder import data_dir, named_dir, why_apart
+from kb.base.data_folder import data_dir
 from kb.base.files import MIB
+from kb.base.name_holder import named_dir, why_apart
 from kb.base.phrases import capped, clip, counted
 from kb.base.places import path_key, real_folder, user_settings_file
 from kb.errors import FailsAs, KbError

@@ -60,7 +60,7 @@ def ignore_files(
             files.pop(os.path.dirname(config.file(old)), None)
             files[os.path.dirname(config.file(new))] = _lines(config.file(old))
     for top in [folder for folder in folders if os.path.lexists(folder + "/.git")]:
-        from kb.base.data_folder import common_git_dir
+        from kb.base.worktrees import common_git_dir
 
         users = [] if doubts is None else _users_lines(top, doubts)
         files[top] = users + _lines(common_git_dir(top) + "/info/exclude") + files.get(top, [])

@@ -3,13 +3,13 @@
 import os
 
 from kb.base.config import Config, find_wiki, folder_of
-from kb.base.data_folder import in_main_checkout
 from kb.base.files import read_whole
 from kb.base.limits import Limit, limits_from
 from kb.base.phrases import shell_word
 from kb.base.places import AGENT_FOLDER, IN_A_RUN, MARKS, is_under, real_folder, setup_file
 from kb.base.quick_json import from_json
 from kb.base.wiki_names import known_folders
+from kb.base.worktrees import in_main_checkout
 from kb.errors import KbError
 from kb.light_typing import Any, Mapping
 

@@ -5,9 +5,9 @@ from functools import cache
 from typing import Literal
 
 from kb.base.budget import count_tokens
-from kb.base.config import Config
 from kb.base.escape import single_line
 from kb.base.phrases import clip
+from kb.index.reader import Reader
 from kb.results import Confidence, Note, Page, Passage, Record, standing_of
 from kb.search.confidence import confidence_of
 from kb.search.layout import NO_ANSWER, passage_body, printed_trail
@@ -57,7 +57,7 @@ def pack_context(
     notes: list[tuple[float, Note]],
     budget: int,
     follow_links: bool,
-    staleness: Callable[[Config, Page], object],
+    staleness: Callable[[Reader, Page], object],
 ) -> Context:
     """`notes` are the pending ones that match, each with its share of the query."""
     confidence, pages = confidence_of(ranking, notes), ranking.pages[:PAGES_CONSIDERED]
@@ -65,7 +65,7 @@ def pack_context(
 
     @cache
     def is_stale(candidate: Candidate) -> bool:
-        return bool(staleness(candidate.source.reader.config, candidate.page))
+        return bool(staleness(candidate.source.reader, candidate.page))
 
     def text_of(candidate: Candidate, passages: list[Passage]) -> str:
         marks = _marks(candidate, is_stale(candidate), successors) if passages else []

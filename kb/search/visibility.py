@@ -246,17 +246,3 @@ def inside_keys(folder: str) -> list[str]:
 
 def _path_key(path: str) -> str:
     return schema.log_key(path) if is_log(path) else "id:" + schema.exact_term(path)
-
-
-def routes_opened(config: Config, old: str, new: str) -> list[str]:
-    """The routes whose folders hide a page at the path `old`, but not at `new`."""
-
-    def holds(folders: list[str], path: str) -> bool:
-        found = (find_folder(config, folder) or os.path.normpath(folder) for folder in folders)
-        return any(folder == "." or is_under(path.lower(), folder.lower()) for folder in found)
-
-    def shows(route: dict[str, list[str]], path: str) -> bool:
-        return not holds(route["deny"], path) and (not route["allow"] or holds(route["allow"], path))
-
-    routes = config.settings["routes"]
-    return [name for name, route in routes.items() if shows(route, new) and not shows(route, old)]

@@ -8,12 +8,13 @@ from kb.base.budget import count_tokens
 from kb.base.clock import day_start, days_since, local_day
 from kb.base.config import Config
 from kb.base.credentials import redacted, redacted_all
-from kb.base.data_folder import CARD, card_file, data_dirs, first_line, save_report
+from kb.base.data_folder import CARD, card_file, data_dirs, save_report
 from kb.base.encoding import split_lines
 from kb.base.limits import PUBLIC_ONLY
 from kb.base.places import working_directory
 from kb.base.settings import MANY_PINS
 from kb.base.wiki_names import command_for, short_name
+from kb.base.worktrees import first_line
 from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.notes.leases import list_leases

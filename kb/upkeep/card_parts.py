@@ -2,8 +2,9 @@
 
 from collections import Counter
 
-from kb.base.data_folder import has_notes, in_main_checkout
+from kb.base.data_folder import has_notes
 from kb.base.places import is_under, real_folder
+from kb.base.worktrees import in_main_checkout
 from kb.index.reader import Reader
 from kb.notes.filing import apart_from_handover, page_notes
 from kb.notes.inbox import list_inbox

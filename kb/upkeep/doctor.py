@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from kb.base.config import Config, read_settings
-from kb.base.data_folder import why_apart
+from kb.base.name_holder import why_apart
 from kb.base.phrases import counted
 from kb.base.places import SETTINGS_FILE, user_settings_file
 from kb.errors import IndexDamaged, KbError, SettingsError

@@ -34,9 +34,10 @@ class Exposure:
         self._moved = staging.change.destinations()
         # Where the text of each file that is there now ends up.
         self._goals = {
-            path: self._moved.get(path, path)
+            path: goal
             for path in staging.change.files
             if os.path.lexists(self._config.file(path))
+            and staging.exists(goal := self._moved.get(path, path))
         }
 
     def findings(self) -> list[str]:
@@ -87,7 +88,7 @@ class Exposure:
                 by_goal.setdefault(goal, {})[path] = self._text_before(path)
         for goal, before in by_goal.items():
             after = self._text_after(goal)
-            if reveals_hidden_text(self._config, before, goal, after, self._staging.reader.is_public):
+            if _reveals(self._config, before, goal, after, self._staging.reader.is_public):
                 yield f"turn a comment or other hidden text of {goal} into text that readers see"
 
     def _keys(self) -> Iterator[str]:
@@ -140,7 +141,7 @@ class Exposure:
         return Visibility(self._reader, dict.fromkeys(self._moved) | self._pages_after, self._moved)
 
 
-def reveals_hidden_text(config: Config, before: dict[str, str], path: str, after: str, keys: bool) -> bool:
+def _reveals(config: Config, before: dict[str, str], path: str, after: str, keys: bool) -> bool:
     """Whether a line of a comment, or with `keys` a credential, comes out of hiding. `before` is by path."""
 
     def hidden(path: str, text: str) -> Counter[str]:

@@ -65,7 +65,7 @@ def test_plain_commands_are_limited_in_that_agent_only(home, typed, agent, limit
     assert "zorbulator" in typed(agent, "quokka")
     assert set_up(agent).steps == [] and Wiki().doctor("setup").ok
     set_up(agent, apply=True, remove=True)
-    assert dotfiles(home) == before
+    assert {file: data for file, data in dotfiles(home).items() if file.name != ".holder"} == before
 
 
 @pytest.mark.parametrize("limit", LIMITS)

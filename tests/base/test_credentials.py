@@ -91,7 +91,7 @@ def test_harvest_neither_prints_nor_writes_one(root):
 
 
 def test_a_page_that_has_one_can_still_be_edited_and_cleaned(root):
-    write_files(root, {"atlas.md": f"# Atlas\n\nThe deploy uses {KEY} today.\n"})
+    commit_all(write_files(root, {"atlas.md": f"# Atlas\n\nThe deploy uses {KEY} today.\n"}))
     Wiki().append("atlas", "More.")
     missed = kb("page", "replace", "atlas", "--old", "The deploy used", "--new", "x", code=2)
     assert "‹hidden›" in missed.stderr and KEY not in missed.stderr

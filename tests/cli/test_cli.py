@@ -159,7 +159,7 @@ def test_a_warm_lookup_imports_nothing_heavy(make_wiki, tmp_path, monkeypatch, a
     modules = set(done.stderr.split())
     assert "tantivy" in modules
     assert not modules & HEAVY
-    assert len([name for name in modules if name.startswith("kb.")]) <= (70 if "agent" in arguments else 67)
+    assert len([name for name in modules if name.startswith("kb.")]) <= (72 if "agent" in arguments else 69)
 
 
 def test_colour_and_progress_only_on_a_terminal(make_wiki):

@@ -306,11 +306,11 @@ def test_a_move_or_merge_never_publishes_silently(make_wiki):
     }
     wiki = Wiki(make_wiki({**files, ".gitignore": "c.md"}))
     for thin in ("a", "c"):
-        with pytest.raises(Refused, match="unpublished"):
-            wiki.merge(thin, "b")
-    assert wiki.merge("a", "b", force=True).moves and wiki.move("a", "docs/wip/d").warnings == []
-    assert wiki.move("a", "docs/").warnings == [
-        "docs/wip/a.md is not published where it is, but docs/a.md will be public"
+        with pytest.raises(Refused, match="to the public"):
+            wiki.merge(thin, "b", force=True)
+    assert wiki.merge("a", "b", publish=True).moves and wiki.move("a", "docs/wip/d").warnings == []
+    assert wiki.move("a", "docs/", publish=True).warnings == [
+        "the effect of --publish is to show docs/wip/a.md to the public, in docs/a.md"
     ]
 
 

@@ -164,9 +164,10 @@ def test_a_hidden_pages_notes_never_pass_to_a_namesake(root):
     assert (Wiki().inbox().notes[0].path, Wiki().leases()) == (None, [])
 
 
-def test_a_move_warns_before_a_route_gets_to_see_a_page(root):
-    warning = "these routes hide money/tax.md, but will show it at tools/tax.md: work, blog"
-    assert warning in Wiki().move("tax", "tools/").warnings and Wiki().move("saw", "money/").warnings == []
+def test_a_move_is_refused_before_a_route_gets_to_see_a_page(root):
+    with pytest.raises(KbError, match="to the route blog and the route work"):
+        Wiki().move("tax", "tools/")
+    assert Wiki().move("saw", "money/").warnings == []
 
 
 def test_another_wikis_route_of_that_name_holds_too(root, tmp_path):

@@ -193,3 +193,11 @@ def test_a_journal_that_came_with_the_repo_is_not_carried_out(make_wiki):
     with pytest.raises(KbError, match="came with the repo"):
         Wiki().recover()
     assert (root / "diary.md").exists()
+
+
+def test_a_harvest_leaves_a_new_page_with_a_key_uncommitted(make_wiki):
+    commit_all(root := make_wiki({"a.md": "# A\n"}))
+    write_files(root, {"new.md": f"{made_up_key()}\n"})
+    done = Wiki().apply_notes([Wiki().note(name, "It grew.", source="s").id for name in ("a", "new")])
+    assert len(done.applied) == 2 and done.commit.id and done.uncommitted == ["new.md"]
+    assert made_up_key() not in git(root, "log", "-p")

@@ -116,7 +116,7 @@ def _carry_out(
     run.commits = _commits(
         config, name, [file for file in left if is_under(os.path.realpath(file), config.root)]
     )
-    notes = list_inbox(view.walked(), None, True).notes
+    notes = list_inbox(view.walked().unrestricted(), None, True).notes
     run.notes = [note for note in notes if note.author == name or note.cwd == folder]
 
 

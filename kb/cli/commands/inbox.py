@@ -4,7 +4,7 @@ import os
 
 import click
 
-from kb.base.data_folder import why_apart
+from kb.base.name_holder import why_apart
 from kb.base.quick_json import to_json
 from kb.cli.arguments import FILE, ID, NAME, Kind, words_argument
 from kb.cli.command import Call, KbCommand, KbGroup, Words, force_option, full_option

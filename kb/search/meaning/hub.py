@@ -4,7 +4,7 @@ import os
 import sys
 
 from kb.base.config import user_settings
-from kb.base.data_folder import first_line
+from kb.base.worktrees import first_line
 from kb.errors import KbError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
