@@ -134,6 +134,7 @@ class Session:
             lines += 2 * [
                 ["note", path, f"Wombat fact {number}: {mark('nonpublic', 'note')}", "--source", "s"]
             ]
+        if not limit:
             lines += [["note", path, f"Wombat {mark('nonpublic', 'handover')}", "--kind", "handover"]]
         output = self.run(*limit, *choose(lines))
         self.check(output if limit else "", *limit)
@@ -189,6 +190,7 @@ def test_no_mark_reaches_a_limited_caller_or_a_commit(tmp_path, monkeypatch, see
     commit_all(write_files(clone, {f"other/{path}": "The wombat.\n" for path in NOT_IN_GIT}))
     monkeypatch.setenv("KB_WIKI", str(root))
     assert all(f"{kind}q" in kb("context", "wombat").stdout for kind in ("nonpublic", "nongit", "nonops"))
+    kb("note", "open", f"The wombat, {mark('nonpublic', 'handover')}", "--kind", "handover")
     with ExitStack() as stack:
         session = Session(seed, root, clone, stack)
         for step in session.random.choices([session.write, session.read, session.sync], [8, 3, 1], k=STEPS):
