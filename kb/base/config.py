@@ -1,6 +1,7 @@
 """One wiki: its folders and its settings."""
 
 import os
+import sys
 
 from kb.base.cached import remembered
 from kb.base.dialects import PLAIN, Dialect, find_dialect
@@ -68,6 +69,8 @@ def user_settings() -> dict[str, Any]:
 
 def find_wiki(given: str | os.PathLike[str] | None = None, cwd: str | None = None) -> Config:
     """The wiki that `given` names, else `KB_WIKI`, else the one around the caller, else the default."""
+    if (encoding := sys.getfilesystemencoding()) != "utf-8":  # `private = ["café"]` would match no folder
+        raise KbError(f"Python reads file names as {encoding} here, and kb needs UTF-8. Set PYTHONUTF8=1")
     if given is not None and not os.fspath(given):
         raise KbError("the wiki's path is empty. Give a folder: --wiki DIR")
     folder = named_folder(given, cwd) or user_settings()["default_wiki"]

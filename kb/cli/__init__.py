@@ -52,6 +52,8 @@ def _exit_code(arguments: list[str], caller: "Caller") -> int:
 
 
 def run() -> "NoReturn":
+    if sys.getfilesystemencoding() != "utf-8" and os.environ.get("PYTHONUTF8") != "1":
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})  # see `find_wiki`
     gc.disable()  # a lookup ends before a collection would pay
     from kb.cli.client import ask_watcher, is_served
 

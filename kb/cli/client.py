@@ -49,7 +49,7 @@ def shared_variables() -> dict[str, str]:
 
 def surroundings() -> bytes:
     """Whatever must be the same in both processes for their answers to be."""
-    code = __version__, __file__, os.stat(__file__).st_ctime_ns, sys.version, sys.getfilesystemencoding()
+    code = __version__, __file__, os.stat(__file__).st_ctime_ns, sys.version
     folders = places.cache_home(), places.data_home(), places.user_settings_file(), os.path.expanduser("~")
     return ascii((code, folders, shared_variables())).encode() + b"\n"
 

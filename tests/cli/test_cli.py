@@ -232,6 +232,21 @@ def test_every_command_takes_wiki_and_json():
         assert {"--wiki", "--json"} <= {flag for param in command.params for flag in param.opts}, command.name
 
 
+def test_file_names_are_utf8_whatever_the_locale(make_wiki):
+    settings = 'name = "Zoë"\nprivate = ["café/**"]\n'
+    make_wiki({"kb.toml": settings, "café/pay.md": "Crème is secret.", "thé.md": "Crème is open."})
+    legacy = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run([*KB, "crème", "--public", "--json"], capture_output=True, env=legacy)
+    assert [hit["path"] for hit in json.loads(done.stdout)["hits"]] == ["thé.md"]
+
+    program = "import kb; print(kb.Wiki(public=True).search('open').hits[0].path == 'th\\xe9.md')"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, env=legacy)
+    if sys.platform == "darwin":  # where they always are
+        assert done.stdout == "True\n"
+    else:
+        assert "Set PYTHONUTF8=1" in done.stderr
+
+
 def test_python_runs_it_as_a_module():
     done = subprocess.run([sys.executable, "-m", "kb", "--version"], capture_output=True, text=True)
     assert (done.returncode, done.stdout[:3]) == (0, "kb ")
