@@ -11,9 +11,11 @@ from kb.agents.receipt import Wiring, read_receipt
 from kb.agents.targets import plan_job
 from kb.agents.wiring import AgentPlan
 from kb.base.config import Config
+from kb.base.limits import limits_from
 from kb.base.programs import failure, run_program
 from kb.base.wiki_names import spelled_out
 from kb.errors import KbError
+from kb.search.visibility import check_folders
 
 
 def check_wiring(config: Config) -> tuple[list[str], list[str]]:
@@ -36,7 +38,22 @@ def check_wiring(config: Config) -> tuple[list[str], list[str]]:
         if found:
             mend = f"{spelled_out(config.root)} setup {name} {'--remove' if is_removed else '--apply'}"
             problems.append(f"{name}: {'; '.join(found)}. To mend it: {mend}")
+        if not is_removed and (cause := _broken_limit(config, wiring)):
+            mend = f"{spelled_out(config.root)} setup {name} --reset-limits --apply"
+            problems.append(
+                f"{name} can read nothing: {cause}. Bring that back, or run {mend} "
+                f"with all the limits that it is to have. It has{wiring['limits']}"
+            )
     return wired, problems
+
+
+def _broken_limit(config: Config, wiring: Wiring) -> str | None:
+    try:
+        for limit in limits_from(config, wiring.get("limits") or ""):
+            check_folders(config, limit)
+    except KbError as error:
+        return str(error)
+    return None
 
 
 def _problems(config: Config, place: str, name: str, wiring: Wiring) -> Iterator[str]:

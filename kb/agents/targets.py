@@ -19,12 +19,11 @@ from kb.agents.systemd import can_use_systemd, has_systemd, plan_systemd
 from kb.agents.user_settings import plan_symlink
 from kb.agents.wiring import AgentPlan
 from kb.base.config import Config, find_wiki, folder_of, user_settings
-from kb.base.limits import as_options, route_limit
+from kb.base.limits import as_options, checked_folder, route_limit
 from kb.base.places import real_folder
 from kb.errors import KbError
 from kb.results import Record, Texts, as_list
 from kb.search.bounds import is_same_wiki
-from kb.search.visibility import checked_folder
 
 EVERYTHING = "all"
 TARGETS = (*AGENTS, "cron", "systemd", "launchd", "watch", "run", "completion", "symlink", EVERYTHING)

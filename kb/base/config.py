@@ -11,6 +11,7 @@ from kb.base.places import (
     as_stored,
     as_typed,
     cache_dir,
+    checkout_of,
     is_under,
     named_folder,
     nearest_with,
@@ -90,6 +91,14 @@ def find_wiki(given: str | os.PathLike[str] | None = None, cwd: str | None = Non
     if typed != root:
         config.typed = typed
     return config
+
+
+def main_checkout_wiki(config: Config) -> Config | None:
+    """If this one is in another worktree, which lacks all that git ignores."""
+    from kb.base.worktrees import in_main_checkout
+
+    root = in_main_checkout(config.root)
+    return find_wiki(root) if root != config.root and os.path.isdir(root) and checkout_of(root) else None
 
 
 def folder_of(given: str | os.PathLike[str], cwd: str | None) -> str | os.PathLike[str]:

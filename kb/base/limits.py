@@ -1,7 +1,10 @@
 """The limits of a caller: folders, routes and `--public`."""
 
+import os
+
 from kb.base.config import Config
 from kb.base.phrases import shell_word
+from kb.base.places import real_folder
 from kb.errors import KbError
 from kb.light_typing import Mapping, Sequence
 from kb.results import Record
@@ -65,3 +68,20 @@ def limits_from(config: Config, options: str) -> list[Limit]:
     values = option_values(options)
     own = Limit(allow=values["--allow"], deny=values["--deny"], public=bool(values["--public"]))
     return [own, *(route_limit(config, name) for name in values["--route"])]
+
+
+def find_folder(config: Config, given: str) -> str | None:
+    """As `Page.real` spells it."""
+    for base in (config.pages, config.root):
+        real = real_folder(given.replace("\0", "?"), base)
+        if given and os.path.isdir(real):
+            holds_pages = (config.pages + "/").startswith(real.rstrip("/") + "/")
+            return "." if holds_pages else real.removeprefix(config.pages + "/")
+    return None
+
+
+def checked_folder(config: Config, given: str, flag: str) -> str:
+    """A mistyped one is an error, so that it cannot fail open."""
+    if (folder := find_folder(config, given)) is None:
+        raise KbError(f"{flag} {given!r}: no such folder in {config.pages}")
+    return folder

@@ -1,7 +1,11 @@
 """What a note remembers of who could not see its page, so that it never reaches them through another."""
 
+import os
+
 from kb.base.limits import PUBLIC_ONLY, route_limit
+from kb.base.names import without_suffix
 from kb.index.reader import Reader
+from kb.pages.ignored import ignore_files, ignored_paths
 from kb.results import Page
 from kb.search.visibility import Visibility
 
@@ -24,6 +28,13 @@ class Audiences:
     def hidden_from(self, page: Page) -> set[str]:
         blind = {audience for audience in self.known if not self.sees(audience, page)}
         return blind | {UNSURE} if self._visibility.doubts() else blind
+
+    def hidden_at(self, name: str) -> set[str]:
+        """Of a page that is not written yet, if its name is a path."""
+        config = self._reader.config
+        path = os.path.relpath(os.path.join(config.pages, name.replace("\0", "?")), config.pages)
+        asked = [] if "/" not in path or path.startswith("../") else [without_suffix(path) + ".md"]
+        return {GIT} if ignored_paths(config, ignore_files(config, asked, []), asked) else set()
 
     def sees(self, audience: str, page: Page) -> bool:
         """Nobody sees through a route that this wiki lacks."""

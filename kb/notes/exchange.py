@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from kb.base.config import Config
+from kb.base.config import Config, main_checkout_wiki
 from kb.base.credentials import credential_in
 from kb.base.data_folder import inbox_dir, make_inbox
 from kb.base.encoding import decode, well_formed
@@ -129,7 +129,8 @@ def outgoing(config: Config, theirs: dict[str, Portable], force: bool, report: E
 
     Only with a `report.remote` do they go into git, where nothing of a page that git ignores belongs.
     """
-    View(IndexCache(config)).read(pin_notes, walk=True)
+    for wiki in filter(None, (config, main_checkout_wiki(config))):
+        View(IndexCache(wiki)).read(pin_notes, walk=True)
     stored, damaged = read_notes(config, archived=True)
     report.problems += [f"{each.file} was left out: {each.reason}" for each in damaged]
     leaving = []

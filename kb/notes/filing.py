@@ -85,6 +85,8 @@ class Filing:
     def hidden_from(self, fields: dict[str, Any]) -> list[str] | None:
         """What it has stored, and those who cannot see a page that it may be about today. None if unknown."""
         stored, (pages, is_guess) = fields.get("hidden_from"), self._found(fields)
+        if not (pages or fields["path"]) and (blind := self._audiences.hidden_at(fields["page"])):
+            return sorted(blind.union(stored or ()))
         if stored is None and (is_guess or not pages):
             return None
         return sorted(set(stored or ()).union(*map(self._audiences.hidden_from, pages)))

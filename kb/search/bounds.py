@@ -4,7 +4,7 @@ import os
 
 from kb.base.config import Config, find_wiki, folder_of
 from kb.base.files import read_whole
-from kb.base.limits import Limit, limits_from
+from kb.base.limits import Limit, checked_folder, limits_from
 from kb.base.phrases import shell_word
 from kb.base.places import AGENT_FOLDER, IN_A_RUN, MARKS, is_under, real_folder, setup_file
 from kb.base.quick_json import from_json
@@ -47,18 +47,36 @@ class Bounds:
             )
 
 
-def _own_wirings(environ: Mapping[str, str], agent: str | None) -> list[tuple[str, dict[str, Any]]]:
-    """From set-up's record, each with its wiki's root."""
-    folder, file = environ.get(AGENT_FOLDER), setup_file()
+def agents_folder_limits(config: Config) -> list[tuple[str, Limit]]:
+    """Each with its agent's name. Only set-up's record has them, where kb.toml has the routes."""
+    found = []
+    for root, place, wiring in _wirings():
+        try:
+            limits = _limits_reaching(config, root, wiring) if wiring.get("limits") else []
+        except KbError:  # that agent sees nothing
+            continue
+        name = wiring.get("target") or place
+        found += [(name, limit) for limit in limits if not limit.route and (limit.allow or limit.deny)]
+    return found
+
+
+def _wirings() -> list[tuple[str, str, dict[str, Any]]]:
+    """All in set-up's record, each after its wiki's root and its place."""
+    file = setup_file()
     try:
         wikis = from_json(read_whole(file).decode()).get("wikis", {}) if os.path.lexists(file) else {}
-        every = [(root, place, wiring) for root, places in wikis.items() for place, wiring in places.items()]
-        named = {wiring.get("target") for _, place, wiring in every if place == folder}
-    except (OSError, ValueError, AttributeError):
-        raise KbError(f"{file} cannot be read, so this agent's limits are unknown. Run `kb setup`") from None
+        return [(root, place, {**each}) for root, places in wikis.items() for place, each in places.items()]
+    except (OSError, ValueError, AttributeError, TypeError):
+        raise KbError(f"{file} cannot be read, so the agents' limits are unknown. Run `kb setup`") from None
+
+
+def _own_wirings(environ: Mapping[str, str], agent: str | None) -> list[tuple[str, dict[str, Any]]]:
+    """Each with its wiki's root."""
+    folder, every = environ.get(AGENT_FOLDER), _wirings()
+    named = {wiring.get("target") for _, place, wiring in every if place == folder}
     if folder and not named:
         raise KbError(
-            f"{AGENT_FOLDER} is {folder}, but {file} has no set-up for that agent, so its limits are "
+            f"{AGENT_FOLDER} is {folder}, but {setup_file()} has no set-up for that agent, so its limits are "
             "unknown. Run `kb setup --apply` or, if you have removed the set-up, restart the agent"
         )
     marked = [name for name, mark in MARKS.items() if environ.get(mark) and name not in named]
@@ -82,7 +100,6 @@ def _limits_reaching(config: Config, root: str, wiring: dict[str, Any]) -> list[
     other, here, there = find_wiki(root), in_main_checkout(config.root), in_main_checkout(root)
     if not any(is_under(a, b) or is_under(b, a) for a, b in ((here, there), (config.pages, other.pages))):
         return []
-    from kb.search.visibility import checked_folder
 
     def placed(folders: list[str], flag: str) -> list[str]:
         real = [os.path.join(other.pages, checked_folder(other, each, flag)) for each in folders]

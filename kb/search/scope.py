@@ -4,10 +4,11 @@ import os
 
 from tantivy import Occur
 
+from kb.base.limits import checked_folder
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.results import Texts, as_list
-from kb.search.visibility import checked_folder, inside_keys
+from kb.search.visibility import inside_keys
 
 
 def filtered(reader: Reader, types: Texts, tags: Texts, folders: Texts) -> Reader:

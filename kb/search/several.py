@@ -4,14 +4,14 @@ import os
 
 from kb.base.config import Config, find_wiki
 from kb.base.data_folder import data_dir
-from kb.base.limits import PUBLIC_ONLY, Limit
+from kb.base.limits import PUBLIC_ONLY, Limit, find_folder
 from kb.base.wiki_names import known_folders
 from kb.errors import PageNotFound
 from kb.index.cache import IndexCache
 from kb.index.reader import Reader
 from kb.light_typing import Callable, T
 from kb.search.view import Filters, View
-from kb.search.visibility import find_folder, visible, without_hidden
+from kb.search.visibility import visible, without_hidden
 
 Other = View | str | os.PathLike[str]
 Part = tuple[View, Reader, Reader]  # with all that the caller sees, and what the filters leave

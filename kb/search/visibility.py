@@ -10,10 +10,10 @@ from tantivy import Occur
 
 from kb.base.cached import remembered
 from kb.base.clock import local_day
-from kb.base.config import Config, find_wiki
-from kb.base.limits import PUBLIC_ONLY, Limit, route_limit
+from kb.base.config import Config, find_wiki, main_checkout_wiki
+from kb.base.limits import PUBLIC_ONLY, Limit, as_options, checked_folder, find_folder, route_limit
 from kb.base.names import is_log
-from kb.base.places import is_under, real_folder
+from kb.base.places import is_under
 from kb.errors import KbError
 from kb.index import schema
 from kb.index.cache import IndexCache
@@ -42,7 +42,7 @@ class Visibility:
         self._by_audience: dict[str, tuple[set[str], list[str]]] = {}
 
     def audiences(self, page: Page) -> frozenset[str]:
-        """Who sees it besides its owner: `PUBLIC`, and "the route NAME" for each route that shows it."""
+        """Who sees it besides its owner: `PUBLIC`, "the route NAME", and each limited "agent NAME"."""
         from kb.index.document import page_keys
 
         keys = set(page_keys(page))
@@ -62,8 +62,12 @@ class Visibility:
     def _keys_by_audience(self) -> dict[str, tuple[set[str], list[str]]]:
         """The hiding ones, and the allowed."""
         if not self._by_audience:
+            from kb.search.bounds import agents_folder_limits
+
             routes = self._config.settings["routes"]
             limits = {f"the route {name}": route_limit(self._config, name) for name in routes}
+            for name, limit in agents_folder_limits(self._config):
+                limits[f"the agent {name} (set up with{as_options((), limit.allow, limit.deny)})"] = limit
             for audience, limit in {PUBLIC: PUBLIC_ONLY, **limits}.items():
                 self._by_audience[audience] = set(self.hiding_keys(limit)), self.allowed_keys(limit)
         return self._by_audience
@@ -200,10 +204,7 @@ class Visibility:
 
 def visible(reader: Reader, limit: Limit) -> Reader:
     """A view of what the limit leaves. A mistyped folder or a doubt is an error, and never fails open."""
-    given_by = f"[routes.{limit.route}] " if limit.route else "--"
-    for flag, folders in (("allow", limit.allow), ("deny", limit.deny)):
-        for folder in folders:
-            checked_folder(reader.config, folder, given_by + flag)
+    check_folders(reader.config, limit)
     if not (limit.allow or limit.deny) and (reader.is_public or not limit.public):
         return reader
     visibility = Visibility(reader)
@@ -223,21 +224,19 @@ def without_hidden(reader: Reader, others: list[Reader]) -> Reader:
     return reader.restricted([(Occur.MustNot, reader.any_key(keys))]) if keys else reader
 
 
-def find_folder(config: Config, given: str) -> str | None:
-    """As `Page.real` spells it."""
-    for base in (config.pages, config.root):
-        real = real_folder(given.replace("\0", "?"), base)
-        if given and os.path.isdir(real):
-            holds_pages = (config.pages + "/").startswith(real.rstrip("/") + "/")
-            return "." if holds_pages else real.removeprefix(config.pages + "/")
-    return None
+def check_folders(config: Config, limit: Limit) -> None:
+    given_by = f"[routes.{limit.route}] " if limit.route else "--"
+    for flag, folders in (("allow", limit.allow), ("deny", limit.deny)):
+        for folder in folders:
+            if not (find_folder(config, folder) or _is_only_in_main_checkout(config, folder)):
+                checked_folder(config, folder, given_by + flag)
 
 
-def checked_folder(config: Config, given: str, flag: str) -> str:
-    """A mistyped one is an error, so that it cannot fail open."""
-    if (folder := find_folder(config, given)) is None:
-        raise KbError(f"{flag} {given!r}: no such folder in {config.pages}")
-    return folder
+def _is_only_in_main_checkout(config: Config, given: str) -> bool:
+    """Because git ignores it. Any other folder that a worktree lacks may have been renamed there."""
+    if not ((main := main_checkout_wiki(config)) and (folder := find_folder(main, given))):
+        return False
+    return bool(ignored_paths(main, ignore_files(main, [folder + "/"], []), [folder + "/"]))
 
 
 def inside_keys(folder: str) -> list[str]:

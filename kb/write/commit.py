@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Literal
 
@@ -12,6 +12,7 @@ from kb.base.git import GitResult, run_git
 from kb.base.places import checkout_of
 from kb.errors import Refused
 from kb.pages.history import TRAILER, wiki_repo
+from kb.pages.ignored import ignore_files, ignored_paths
 from kb.results import Record
 from kb.write.in_a_run import leave_commit_to_run
 
@@ -97,6 +98,12 @@ def _commit(top: str, names: list[str], message: str) -> Commit:
 
 def tracked_files(config: Config, paths: list[str]) -> list[str]:
     return _listed_if_possible(config, paths, "ls-files", "--cached")
+
+
+def kept_out_of_git(config: Config, paths: list[str], moved: Mapping[str, str] | None = None) -> set[str]:
+    """Those that git ignores and does not track, once the `moved` files have moved."""
+    ignored = ignored_paths(config, ignore_files(config, paths, [], moved), paths) if paths else []
+    return {*ignored}.difference(tracked_files(config, ignored))
 
 
 def uncommitted_files(config: Config, paths: list[str]) -> list[str]:

@@ -15,12 +15,11 @@ from kb.base.places import SETTINGS_FILE, checkout_of, is_under, nearest_with
 from kb.pages.body import hidden_spans, public_text
 from kb.pages.copies import is_copy
 from kb.pages.history import wiki_repo
-from kb.pages.ignored import ignore_files, ignored_paths
 from kb.pages.parse import parse_page
 from kb.pages.scan import is_page_name
 from kb.results import Page
 from kb.search.visibility import PUBLIC, Visibility
-from kb.write.commit import committed_text, tracked_files, uncommitted_files
+from kb.write.commit import committed_text, kept_out_of_git, tracked_files, uncommitted_files
 from kb.write.staging import Staging
 from kb.write.steps import content_of
 
@@ -44,16 +43,16 @@ class Exposure:
         return [*self._new_in_git(), *self._copies(), *self._audiences(), *self._comments(), *self._keys()]
 
     def _new_in_git(self) -> Iterator[str]:
-        hidden = self._ignored(list(self._moved)).difference(tracked_files(self._config, list(self._moved)))
-        still_hidden = self._ignored([self._moved[path] for path in hidden], after=True)
-        still_hidden.difference_update(tracked_files(self._config, list(still_hidden)))
+        hidden = kept_out_of_git(self._config, list(self._moved))
+        still_hidden = kept_out_of_git(self._config, [self._moved[path] for path in hidden], self._moved)
         for path in sorted(hidden):
             if self._moved[path] not in still_hidden:
                 yield f"let {path}, which git ignores, into git as {self._moved[path]}"
 
     def _copies(self) -> Iterator[str]:
         for path, source in self._staging.copies.items():
-            if (why := _why_hidden(source)) and wiki_repo(self._config) and not self._ignored([path]):
+            why = _why_hidden(source)
+            if why and wiki_repo(self._config) and not kept_out_of_git(self._config, [path]):
                 yield f"commit a copy of {source}, which {why}"
             elif copy := self._pages_after.get(path):
                 original = self._reader.page_at(os.path.relpath(source, self._config.pages))
@@ -119,10 +118,6 @@ class Exposure:
         page.copy = is_copy(self._config, path, text)
         return page
 
-    def _ignored(self, paths: list[str], after: bool = False) -> set[str]:
-        files = paths and ignore_files(self._config, paths, [], self._moved if after else None)
-        return set(ignored_paths(self._config, files, paths)) if files else set()
-
     @cached_property
     def _pages_after(self) -> dict[str, Page]:
         staging, pages = self._staging, {}
@@ -176,8 +171,7 @@ def _why_hidden(file: str) -> str | None:
         return "is private"
     # A home folder in git may ignore whatever it does not list, which says nothing of one file.
     asked = [path, "\2"] if is_under(file, config.root) else []
-    is_ignored = ignored_paths(config, ignore_files(config, asked, []), asked) == [path]
-    return "git ignores" if is_ignored and not tracked_files(config, [path]) else None
+    return "git ignores" if kept_out_of_git(config, asked) == {path} else None
 
 
 def _listed(audiences: frozenset[str]) -> str:

@@ -1,5 +1,6 @@
 """The one way in which kb changes a wiki's files. Callers only stage, and the rest happens here."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol, TypeVar
@@ -7,7 +8,7 @@ from typing import Protocol, TypeVar
 from kb.errors import KbError, Refused
 from kb.index.reader import Reader
 from kb.search.view import View
-from kb.write.commit import check_git_is_settled, uncommitted_files
+from kb.write.commit import check_git_is_settled, kept_out_of_git, uncommitted_files
 from kb.write.exposure import Exposure
 from kb.write.journal import Journal, Outcome, Recovery, has_journal
 from kb.write.page_file import write_lock
@@ -98,6 +99,11 @@ class Writer:
         config, change = staging.config, staging.change
         if change.needs_journal:
             self._check_git(change)
+        if len(files := change.files_to_commit) > 1:  # else an ignored page makes no commit
+            for path in kept_out_of_git(config, files, change.destinations()) | kept_out_of_git(
+                config, files
+            ):
+                change.message = re.sub(rf"(?<!\S){re.escape(path)}(#.*)?", "an ignored page", change.message)
         had_other_changes = uncommitted_files(config, change.files_to_commit)
         self._dependents.prepare_notes(change)
         journal = Journal(config, change)

@@ -172,3 +172,34 @@ def test_leave_for_a_symlink_is_given_and_taken_back(home, wiki):
     assert "far wombat" not in kb("wombat").stdout and dotfiles(home) == before
     assert "does not exist" in kb("setup", "symlink", "./gone", "--apply", code=2).stderr
     assert "TARGET" in kb("setup", "symlink", "--apply", code=2).stderr
+
+
+@pytest.mark.parametrize("limit", [{"deny": "hr"}, {"allow": "open"}])
+@pytest.mark.parametrize("line", [["mv", "rota", "open/"], ["merge", "rota", "leaf"]])
+def test_no_move_brings_a_page_into_an_agents_view(wiki, typed, limit, line):
+    write_files(wiki, {"kb.toml": 'name = "zoo"', "hr/rota.md": "The wombat is off.", "hr/other.md": ""})
+    set_up("claude", apply=True, **limit)
+    refusal = kb("page", *line, "--apply", code=2).stderr
+    assert "show hr/rota.md to the agent claude" in refusal and "--publish" in refusal
+    kb("page", "mv", "other", "renamed", "--apply")
+    assert "is off" not in typed("claude", "wombat")
+    kb("page", *line, "--apply", "--publish")
+    assert "is off" in typed("claude", "wombat")
+
+
+def test_doctor_tells_of_a_limit_whose_folder_has_gone(wiki, typed):
+    set_up("claude", apply=True, deny="h r's")
+    (wiki / "h r's").rename(wiki / "staff")
+    assert "90k" not in typed("claude", "quokka", code=2)
+    assert "claude --reset-limits --apply" in kb("doctor", "--only", "setup", code=1).stdout
+    kb("setup", "claude", "--reset-limits", "--apply", "--deny", "staff")
+    assert Wiki().doctor("setup").ok and "90k" not in typed("claude", "quokka")
+
+
+def test_a_worktree_may_lack_a_denied_folder_only_if_git_ignores_it(tmp_path, wiki, typed):
+    commit_all(write_files(wiki, {".gitignore": "own/", "own/diary.md": "A quokka."}))
+    git(wiki, "worktree", "add", "-q", str(tree := tmp_path / "tree"))
+    set_up("claude", apply=True, deny=["own", "h r's"])
+    assert "zorbulator" in typed("claude", "quokka", cwd=tree)
+    (tree / "h r's").rename(tree / "staff")
+    assert "no such folder" in typed("claude", "quokka", code=2, cwd=tree)

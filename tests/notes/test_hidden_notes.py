@@ -152,6 +152,16 @@ def test_a_page_that_is_hidden_after_a_sync_hides_its_note_with_the_next(on, rem
     assert_it_waits_for_a_person(on("there"), "own/ada.md")
 
 
+@pytest.mark.parametrize("name", ["ada", "own/unwritten", "own/unwritten.md"])
+def test_an_ignored_page_need_not_be_there_to_keep_its_note_out_of_git(root, remote, tmp_path, name):
+    commit_all(write_files(root, {".gitignore": "own/", "own/ada.md": ADA}))
+    git(root, "worktree", "add", "-q", tmp_path / "tree")
+    wiki = Wiki(tmp_path / "tree")
+    assert wiki.note(name, "earns zebrafish").path is None
+    wiki.note("unwritten", "an open fact")
+    assert wiki.sync_notes(remote).sent == 1 and "zebrafish" not in git(remote, "log", "-p", "--all")
+
+
 def test_an_ignored_pages_note_goes_into_git_only_by_force(root, remote):
     write_files(root, HIDDEN["ignored"][1])
     note = Wiki().note("ada", "earns zebrafish")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kb import KbError, PageEdit, Refused, Wiki
+from kb import KbError, Move, PageEdit, Refused, Wiki
 
 from support import commit_all, git, kb, kb_json, made_up_key, write_files
 
@@ -201,3 +201,18 @@ def test_a_harvest_leaves_a_new_page_with_a_key_uncommitted(make_wiki):
     done = Wiki().apply_notes([Wiki().note(name, "It grew.", source="s").id for name in ("a", "new")])
     assert len(done.applied) == 2 and done.commit.id and done.uncommitted == ["new.md"]
     assert made_up_key() not in git(root, "log", "-p")
+
+
+def test_no_commit_names_a_page_that_git_ignores(make_wiki):
+    pages = {"own/wombat.md": "# Wombat\n\n## Burrow\n", "own/b.md": "[[wombat]]", "a.md": "A.\n"}
+    commit_all(root := make_wiki({".gitignore": "own/", **pages}))
+    append = {"action": "append", "text": "More."}
+    Wiki().edit([PageEdit(name="wombat", section="Burrow", **append), PageEdit(name="a", **append)])
+    Wiki().apply_notes([Wiki().note(name, "A fact to keep.").id for name in ("wombat", "a")])
+    assert "gets no redirect" in kb("page", "mv", "wombat", "own/quokka", "--apply").stdout
+    Wiki().restructure([Move(action="mv", old=old, new=f"new-{old}") for old in ("quokka", "a")], apply=True)
+    history = git(root, "log", "-p").lower()
+    assert "move a.md to new-a.md" in history and history.count("an ignored page") == 4
+    assert not [word for word in ("wombat", "burrow", "quokka") if word in history]
+    assert (root / "own/b.md").read_text() == "[[new-quokka]]" and not git(root, "status", "--porcelain")
+    assert [Wiki().get(name).path for name in ("wombat", "a")] == ["own/new-quokka.md", "new-a.md"]

@@ -8,12 +8,14 @@ from typing import Literal
 
 from kb.base.names import fold, own_name, without_suffix
 from kb.errors import KbError, Refused
+from kb.pages.history import wiki_repo
 from kb.pages.parse import ParsedPage, parse_page
 from kb.pages.redirects import parse_redirects
-from kb.pages.scan import Scan
+from kb.pages.scan import REDIRECTS_FILE, Scan
 from kb.results import Page
 from kb.search.find import find_page
-from kb.search.resolve import locate
+from kb.search.resolve import follow_redirects, locate
+from kb.write.commit import kept_out_of_git
 from kb.write.destination import page_path
 from kb.write.fields import add_to_field, set_field
 from kb.write.guards import check_not_generated
@@ -70,12 +72,13 @@ class _Plan:
                     error.args = (f"nothing was changed, as move {number} cannot be made: {error}",)
                 raise
         self._links.rewrite(self._draft)
-        stage_redirects(self._work, redirects, self._draft.retired)
+        retired = self._redirects_for_git()
+        stage_redirects(self._work, redirects, retired)
         self._work.flush(optional=True)  # what is left only rewrites links, which the redirects keep alive
         self._work.change.message = _message(self._moves)
         self._warnings += folders.left_behind(self._moves, self._paths)
         known = set(parse_redirects(redirects.text)[0])
-        added = [pair for pair in self._draft.retired.items() if pair not in known]
+        added = [pair for pair in retired.items() if pair not in known]
         return Restructuring(
             applied=False,
             moves=self._moves,
@@ -87,6 +90,22 @@ class _Plan:
             files=self._work.change.files,
             warnings=self._warnings,
         )
+
+    def _redirects_for_git(self) -> dict[str, str]:
+        """Without the names of pages that git ignores, unless it ignores the redirects too."""
+        moved = self._work.change.destinations()
+        were_ignored = kept_out_of_git(self._config, [*moved, REDIRECTS_FILE])
+        if REDIRECTS_FILE in were_ignored or not wiki_repo(self._config):
+            return self._draft.retired
+        unnamed = kept_out_of_git(self._config, [moved[old] for old in were_ignored], moved)
+        kept = {
+            old: new
+            for old, new in self._draft.retired.items()
+            if not unnamed or unnamed.isdisjoint(m.page.path for m in follow_redirects(self._draft, old)[0])
+        }
+        if kept != self._draft.retired:
+            self._warnings.append("a page that git ignores gets no redirect, which would put its name in git")
+        return kept
 
     def _make(self, move: Move) -> None:
         folder, parts = folders.expand(self._config, move, self._paths)
