@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from kb import KbError
 from kb.base.cores import usable_cores
 
-from support import write_files
+from support import git, write_files
 
 settings.register_profile(
     "quick",
@@ -95,6 +95,12 @@ _SCHEDULERS = {
         print) [ -e "$STATE/on/${2##*/}" ];;
         esac""",
 }
+
+
+@pytest.fixture
+def remote(tmp_path):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    return str(tmp_path / "remote.git")
 
 
 @pytest.fixture

@@ -24,10 +24,6 @@ def refused_among(links: list[str], root: str, allowed: list[str]) -> set[str]:
     return {names[name] for top, names in by_checkout.items() for name in _tracked(top, list(names))}
 
 
-def is_refused(link: str, root: str, allowed: list[str]) -> bool:
-    return bool(refused_among([link], root, allowed))
-
-
 def why_refused(link: str) -> str:
     target = os.path.realpath(link)
     return (

@@ -5,7 +5,7 @@ import os
 from kb.base.limits import PUBLIC_ONLY, route_limit
 from kb.base.names import without_suffix
 from kb.index.reader import Reader
-from kb.pages.ignored import ignore_files, ignored_paths
+from kb.pages.ignored import ignored_by_git
 from kb.results import Page
 from kb.search.visibility import Visibility
 
@@ -34,7 +34,7 @@ class Audiences:
         config = self._reader.config
         path = os.path.relpath(os.path.join(config.pages, name.replace("\0", "?")), config.pages)
         asked = [] if "/" not in path or path.startswith("../") else [without_suffix(path) + ".md"]
-        return {GIT} if ignored_paths(config, ignore_files(config, asked, []), asked) else set()
+        return {GIT} if ignored_by_git(config, asked) else set()
 
     def sees(self, audience: str, page: Page) -> bool:
         """Nobody sees through a route that this wiki lacks."""
@@ -50,11 +50,9 @@ class Audiences:
 
     def hides_more_at(self, path: str, page: Page) -> bool:
         """Whether today's rules would hide the page from more, if it lay at `path`."""
-        from kb.pages.privacy import under_private_glob
+        from kb.pages.privacy import placed_at
 
-        moved = Page(**vars(page))
-        moved.path = moved.real = path
-        moved.private |= under_private_glob(self._reader.config, path, path)
+        moved = placed_at(self._reader.config, page, path)
         there = Visibility(self._reader, {path: moved})
         is_ignored = path in there.git_ignored() and self.sees(GIT, page)
         return is_ignored or not self._visibility.audiences(page) <= there.audiences(moved)

@@ -78,6 +78,11 @@ def _users_lines(checkout: str, doubts: list[str]) -> list[str]:
     )
 
 
+def ignored_by_git(config: Config, paths: list[str], moved: Mapping[str, str] | None = None) -> list[str]:
+    """By every ignore file that can be found, the user's own too."""
+    return ignored_paths(config, ignore_files(config, paths, [], moved), paths) if paths else []
+
+
 def ignored_paths(config: Config, files: IgnoreFiles, paths: Iterable[str]) -> list[str]:
     """A folder's ends in a slash. A checkout that ignores the whole wiki says nothing of its pages."""
     if not files:

@@ -12,6 +12,7 @@ from kb.pages.front_matter import FrontMatter, flat_fields, table_at
 from kb.pages.globs import Globs
 from kb.pages.key_lines import read_key_lines
 from kb.pages.properties import read_properties
+from kb.results import Page
 
 TRUE = ("true", "yes", "on", "y", "1")
 FALSE = ("false", "no", "off", "n", "0")
@@ -100,6 +101,14 @@ def under_private_glob(config: Config, path: str, real: str) -> bool:
         for file in files
         if is_under(file, folder)
     )
+
+
+def placed_at(config: Config, page: Page, path: str) -> Page:
+    """A copy as it would be at that path of this wiki. What was private stays so."""
+    placed = Page(**vars(page))
+    placed.path = placed.real = path
+    placed.private |= under_private_glob(config, path, path)
+    return placed
 
 
 def says_draft(fields: Fields) -> bool:

@@ -19,7 +19,7 @@ from kb.index import schema
 from kb.index.cache import IndexCache
 from kb.index.reader import Clause, Reader
 from kb.light_typing import Mapping
-from kb.pages.ignored import ignore_files, ignored_paths
+from kb.pages.ignored import ignore_files, ignored_by_git, ignored_paths
 from kb.pages.publishers import Publishers
 from kb.results import Page
 
@@ -38,6 +38,7 @@ class Visibility:
         self._reader, self._config, self._changed = reader.unrestricted(), reader.config, changed or {}
         self._moved = moved
         self._unpublished: list[str] | None = None
+        self._known_publishers: Publishers | None = None
         self._doubts: list[str] = []
         self._by_audience: dict[str, tuple[set[str], list[str]]] = {}
 
@@ -147,13 +148,10 @@ class Visibility:
         changed: dict[str, Page | None] = {}
         for path, page in self._changed.items():
             if is_under(file := self._config.file(path), inner.pages):
-                from kb.pages.privacy import under_private_glob
+                from kb.pages.privacy import placed_at
 
                 own = os.path.relpath(file, inner.pages)
-                changed[own] = page = page and Page(**vars(page))
-                if page:
-                    page.path = page.real = own
-                    page.private |= under_private_glob(inner, own, own)
+                changed[own] = page and placed_at(inner, page, own)
         return changed
 
     def _shown_paths(self, limit: Limit) -> list[str]:
@@ -180,7 +178,8 @@ class Visibility:
         return hidden
 
     def _publishers(self) -> Publishers:
-        return Publishers(self._config, self._paths())
+        self._known_publishers = self._known_publishers or Publishers(self._config, self._paths())
+        return self._known_publishers
 
     def _paths(self, without: str = "") -> list[str]:
         """Of pages and logs. `without` leaves out those that have their own say under this key."""
@@ -236,7 +235,7 @@ def _is_only_in_main_checkout(config: Config, given: str) -> bool:
     """Because git ignores it. Any other folder that a worktree lacks may have been renamed there."""
     if not ((main := main_checkout_wiki(config)) and (folder := find_folder(main, given))):
         return False
-    return bool(ignored_paths(main, ignore_files(main, [folder + "/"], []), [folder + "/"]))
+    return bool(ignored_by_git(main, [folder + "/"]))
 
 
 def inside_keys(folder: str) -> list[str]:

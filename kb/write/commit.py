@@ -12,7 +12,7 @@ from kb.base.git import GitResult, run_git
 from kb.base.places import checkout_of
 from kb.errors import Refused
 from kb.pages.history import TRAILER, wiki_repo
-from kb.pages.ignored import ignore_files, ignored_paths
+from kb.pages.ignored import ignored_by_git
 from kb.results import Record
 from kb.write.in_a_run import leave_commit_to_run
 
@@ -102,7 +102,7 @@ def tracked_files(config: Config, paths: list[str]) -> list[str]:
 
 def kept_out_of_git(config: Config, paths: list[str], moved: Mapping[str, str] | None = None) -> set[str]:
     """Those that git ignores and does not track, once the `moved` files have moved."""
-    ignored = ignored_paths(config, ignore_files(config, paths, [], moved), paths) if paths else []
+    ignored = ignored_by_git(config, paths, moved)
     return {*ignored}.difference(tracked_files(config, ignored))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol, TypeVar
 
+from kb.base.config import Config
 from kb.errors import KbError, Refused
 from kb.index.reader import Reader
 from kb.search.view import View
@@ -99,11 +100,7 @@ class Writer:
         config, change = staging.config, staging.change
         if change.needs_journal:
             self._check_git(change)
-        if len(files := change.files_to_commit) > 1:  # else an ignored page makes no commit
-            for path in kept_out_of_git(config, files, change.destinations()) | kept_out_of_git(
-                config, files
-            ):
-                change.message = re.sub(rf"(?<!\S){re.escape(path)}(#.*)?", "an ignored page", change.message)
+        change.message = _without_ignored_names(config, change)
         had_other_changes = uncommitted_files(config, change.files_to_commit)
         self._dependents.prepare_notes(change)
         journal = Journal(config, change)
@@ -143,3 +140,16 @@ class Writer:
             if regenerate:
                 self._dependents.regenerate(staging := Staging(reader.unrestricted()))
                 self._save(staging)
+
+
+def _without_ignored_names(config: Config, change: Change) -> str:
+    """Its message. An ignored page by itself makes no commit."""
+    message, files = change.message, change.files_to_commit
+    if len(files) < 2:
+        return message
+    ignored = kept_out_of_git(config, files)
+    if moved := change.destinations():  # a .gitignore may go along
+        ignored |= kept_out_of_git(config, files, moved)
+    for path in ignored:
+        message = re.sub(rf"(?<!\S){re.escape(path)}(#.*)?", "an ignored page", message)
+    return message

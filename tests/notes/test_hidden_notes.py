@@ -32,12 +32,6 @@ def root(make_wiki):
 
 
 @pytest.fixture
-def remote(tmp_path):
-    git(tmp_path, "init", "-q", "--bare", "remote.git")
-    return str(tmp_path / "remote.git")
-
-
-@pytest.fixture
 def on(root, tmp_path, monkeypatch):
     """Switches to a machine, with its own clone and data folder."""
 
