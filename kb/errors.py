@@ -5,8 +5,8 @@ from __future__ import annotations
 from kb.light_typing import Literal, TypeAlias
 
 RefusalReason: TypeAlias = """Literal[
-    "ambiguous", "changed", "empty", "exists", "front-matter", "generated", "git", "link", "name",
-    "no-match", "placeholder", "private", "run", "secret", "shrink", "symlink", "unclosed",
+    "ambiguous", "changed", "empty", "exists", "front-matter", "generated", "git", "leased", "link",
+    "name", "no-match", "placeholder", "private", "run", "secret", "shrink", "symlink", "unclosed",
 ]"""
 
 

@@ -114,6 +114,7 @@ def open_page(
         _log(view, "get", name, [])
         raise
     _log(view, "get", name, [excerpt.path])
+    view.readings.add_reading(view.cache.config, excerpt, goes_on=start is not None)
     return excerpt
 
 

@@ -300,7 +300,7 @@ class Note(Record):
 
 
 class Lease(Record):
-    """An advisory claim on a page."""
+    """A claim on a page, which others then do not change."""
 
     path: str
     name: str  # as given

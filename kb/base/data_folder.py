@@ -7,7 +7,8 @@ from kb.base.files import make_private_dir, read_start, write_atomic
 from kb.base.name_holder import holds_name, named_dir
 from kb.base.places import INBOX, NOTE_SUFFIX, path_key, wikis_home
 from kb.base.worktrees import in_main_checkout
-from kb.errors import FailsAs
+from kb.errors import FailsAs, KbError
+from kb.light_typing import Callable
 
 LEASES = ".leases"
 CARD = "card.md"
@@ -47,6 +48,47 @@ def inbox_dir(config: Config) -> str:
 
 def inbox_dirs(config: Config) -> list[str]:
     return [f"{folder}/{INBOX}" for folder in data_dirs(config)]
+
+
+def temporary_cache(config: Config, make: bool = True) -> str:
+    uid = os.getuid()
+    failure = ""
+    for base in filter(os.path.isabs, (os.environ.get("TMPDIR", ""), "/tmp")):
+        home = os.path.join(base, f"kb-{uid}")
+        try:
+            if make:
+                make_private_dir(home)
+            status = os.lstat(home)
+            if status.st_uid == uid and status.st_mode & 0o170077 == 0o040000:  # a real folder, ours alone
+                folder = os.path.join(home, os.path.basename(config.cache_dir))
+                if make:
+                    make_private_dir(folder)
+                return folder
+            failure = f"{home} is not private"
+        except OSError as error:
+            failure = f"{home}: {error.strerror}"
+    raise KbError(
+        f"cannot write the cache {config.cache_dir}, nor a temporary one ({failure}). "
+        "Set XDG_CACHE_HOME to a writable folder"
+    )
+
+
+def in_a_writable_folder(config: Config, write: Callable[[str], None]) -> None:
+    """For what a lookup keeps: in the inbox, which a sandbox allows, or in a temporary cache, or nowhere."""
+    for find_folder in (make_inbox, temporary_cache):
+        try:
+            write(find_folder(config))
+            return
+        except (OSError, KbError):
+            continue
+
+
+def writable_folders(config: Config) -> list[str]:
+    """Wherever `in_a_writable_folder` may have written."""
+    try:
+        return [*inbox_dirs(config), temporary_cache(config, make=False)]
+    except KbError:
+        return inbox_dirs(config)
 
 
 def has_notes(config: Config) -> bool:

@@ -7,6 +7,11 @@ from errno import EFBIG, EINVAL, ENOTSUP
 from stat import S_IMODE, S_ISREG
 
 MIB = 1024 * 1024
+_LFS_START, _LFS_BYTES = b"version https://git-lfs.github.com/spec/", 1024
+
+
+class LfsPointer(OSError):
+    """Git LFS has not fetched the file's content, and left a few lines that name it."""
 
 
 def read_start(file: str, limit: int) -> tuple[bytes, os.stat_result]:
@@ -16,7 +21,10 @@ def read_start(file: str, limit: int) -> tuple[bytes, os.stat_result]:
         status = os.fstat(stream.fileno())
         if not S_ISREG(status.st_mode):
             raise OSError(EINVAL, "not a regular file", file)
-        return stream.read(min(status.st_size, limit)), status
+        data = stream.read(min(status.st_size, limit))
+    if status.st_size < _LFS_BYTES and data.startswith(_LFS_START) and b"\noid " in data:
+        raise LfsPointer(EINVAL, "it is only a git LFS pointer (`git lfs pull` fetches its content)", file)
+    return data, status
 
 
 def read_whole(file: str, limit: int = 16 * MIB, *, may_be_pipe: bool = False) -> bytes:

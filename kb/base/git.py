@@ -26,6 +26,8 @@ _INHERITED = (
     "GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM",
     "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_ACROSS_FILESYSTEM",
 )  # fmt: skip
+_SIGTERM, _SIGKILL = 15, 9  # importing `signal` brings in `enum`
+_GRACE_SECONDS = 3.0
 _CAUSES = {
     "dubious ownership": "the repo belongs to another user: add it to git's safe.directory",
     "Please tell me who you are": "git has no identity: set user.name and user.email with `git config`",
@@ -77,11 +79,22 @@ def run_git(
             received = _exchange(feeding, stdin, [output, errors], time.monotonic() + timeout)
         finally:
             if received is None:
-                os.kill(process, 9)  # by number: importing `signal` brings in `enum`
-            code = os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
+                _stop(process)
+            else:
+                code = os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
     if received is None:
         return GitResult(code=124, data=b"", errors="git took too long")
     return GitResult(code=code, data=received[0], errors=received[1].decode("utf-8", "replace"))
+
+
+def _stop(process: int) -> None:
+    """Asked first, git removes its lock files."""
+    os.kill(process, _SIGTERM)
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while not os.waitpid(process, os.WNOHANG)[0]:
+        if time.monotonic() > deadline:
+            os.kill(process, _SIGKILL)
+        time.sleep(0.005)
 
 
 def _exchange(feeding: FileIO, stdin: bytes, pipes: list[int], deadline: float) -> list[bytes] | None:

@@ -12,6 +12,8 @@ AGENT_FOLDER = "KB_AGENT"
 MARKS = {"codex": "CODEX_THREAD_ID", "gemini": "GEMINI_CLI", "cursor": "CURSOR_AGENT", "opencode": "OPENCODE"}
 IN_A_RUN = "KB_RUN"  # `kb run` sets it, to what its agent may do
 AGENT_VARIABLES = (AGENT_FOLDER, IN_A_RUN, *MARKS.values())
+SESSION_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")
+CALLER_VARIABLES = ("KB_AUTHOR", *SESSION_VARIABLES, *MARKS.values())  # they tell one agent from another
 
 
 def working_directory(cwd: str | None) -> str | None:

@@ -45,6 +45,7 @@ class Caller:
             logged=is_allowed(self._environ),
             **limits,
         )
+        self.wiki._view.environ = self._environ
         self.wiki._view.limit_options = self.limit_options = as_options(route, **limits)
         if any(map(self._environ.get, AGENT_VARIABLES)):
             from kb.search.bounds import Bounds

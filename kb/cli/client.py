@@ -17,7 +17,8 @@ from kb.cli.options import COMMANDS, command_position, is_prompt_hook
 SOCKET_FILE = "socket"
 _SERVED = ("search", "get", "context", "list")
 _NOT_SERVED = ("--manifest", "--help", "-h", "--version")  # the first writes, and help fits the terminal
-CALLERS_OWN = ("KB_WIKI", "KB_ROUTE", "KB_USAGE", "NO_COLOR", "TERM", *places.AGENT_VARIABLES)
+CALLERS_OWN: tuple[str, ...] = ("KB_WIKI", "KB_ROUTE", "KB_USAGE", "NO_COLOR", "TERM")
+CALLERS_OWN += (*places.AGENT_VARIABLES, *places.CALLER_VARIABLES)
 _SHARED = ("KB_DEBUG", "KB_MODEL", "HF_HOME", "HF_HUB_CACHE", "TZ", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_COUNT")
 _START_SECONDS = 0.15
 _ANSWER_SECONDS = 3.0

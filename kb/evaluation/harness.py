@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from tempfile import TemporaryDirectory
 
 from kb.base.config import Config
+from kb.base.scratch import scratch_folder
 from kb.errors import KbError
 from kb.evaluation import runs
 from kb.evaluation.answers import Answer, find_answers
@@ -87,7 +87,7 @@ class Harness:
         with ExitStack() as stack:
             programs = []
             if self.baselines:
-                scratch = stack.enter_context(TemporaryDirectory(prefix="kb-baselines-"))
+                scratch = stack.enter_context(scratch_folder("baselines"))
                 programs = [program(self.reader, scratch) for program in PROGRAMS]
             for lookup_set, expected in zip(sets, answers, strict=True):
                 outcomes = [run_lookup(a, self.search, self.render) for a in self._counted(system, expected)]

@@ -10,7 +10,7 @@ from kb.base.cached import pack
 from kb.base.config import Config
 from kb.base.credentials import redacted
 from kb.base.encoding import decode, detect_encoding, is_utf8, well_formed
-from kb.base.files import read_start
+from kb.base.files import LfsPointer, read_start
 from kb.base.languages import COMPOUNDING
 from kb.base.names import bare_name, caseless, folders_above, is_log, log_name, without_suffix
 from kb.base.tokens import Tokenizer, token_code, tokenizer_for
@@ -70,7 +70,7 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
         return None
     except OSError as error:
         failure = f"cannot be read: {error.strerror}"
-        if not isinstance(error, PermissionError) and os.path.isfile(config.file(path)):
+        if not isinstance(error, PermissionError | LfsPointer) and os.path.isfile(config.file(path)):
             stamp = UNSETTLED  # a passing fault: try again next time
     if path == REDIRECTS_FILE:
         pairs, problems = ([], [failure]) if failure else parse_redirects(decode(data))

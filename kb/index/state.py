@@ -7,9 +7,9 @@ import tantivy
 
 from kb.base.cached import load_cached, save_cached
 from kb.base.config import Config
+from kb.base.data_folder import temporary_cache
 from kb.base.files import make_private_dir, read_start
 from kb.base.version import __version__
-from kb.errors import KbError
 from kb.index.schema import FORMAT
 from kb.light_typing import Callable, Sequence
 from kb.pages.ignored import ignored_builds
@@ -105,24 +105,3 @@ def writable_folder(config: Config) -> str:
     except OSError:
         pass
     return temporary_cache(config)
-
-
-def temporary_cache(config: Config) -> str:
-    uid = os.getuid()
-    failure = ""
-    for base in filter(os.path.isabs, (os.environ.get("TMPDIR", ""), "/tmp")):
-        home = os.path.join(base, f"kb-{uid}")
-        try:
-            make_private_dir(home)
-            status = os.lstat(home)
-            if status.st_uid == uid and status.st_mode & 0o170077 == 0o040000:  # a real folder, ours alone
-                folder = os.path.join(home, os.path.basename(config.cache_dir))
-                make_private_dir(folder)
-                return folder
-            failure = f"{home} is not private"
-        except OSError as error:
-            failure = f"{home}: {error.strerror}"
-    raise KbError(
-        f"cannot write the cache {config.cache_dir}, nor a temporary one ({failure}). "
-        "Set XDG_CACHE_HOME to a writable folder"
-    )

@@ -7,6 +7,7 @@ from functools import partial
 import tantivy
 
 from kb.base.config import Config
+from kb.base.data_folder import temporary_cache
 from kb.base.lock import Lock, LockBusy
 from kb.base.names import is_log
 from kb.errors import IndexDamaged, KbError
@@ -36,7 +37,7 @@ class Update:
             try:
                 reader = self._update(stamps, rebuild, thorough)
             except LockBusy:
-                self.folder, self.earlier = states.temporary_cache(self.config), None
+                self.folder, self.earlier = temporary_cache(self.config), None
                 reader = self._update(None, rebuild, thorough)
         except (OSError, IndexDamaged) as error:
             cause = error.strerror if isinstance(error, OSError) else error.cause

@@ -131,14 +131,20 @@ def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
     for inbox in [inboxes[0], *filter(os.path.isdir, inboxes[1:])]:
         try:
             with inbox_lock(inbox):
-                earlier = None if given["kind"] == HANDOVER else _pending_twin(inboxes, reader, fields)
+                is_handover = given["kind"] == HANDOVER
+                earlier = None if is_handover else _pending_twin(inboxes, reader, fields)
+                replaced = _handovers(config, reader, fields) if is_handover else []
+                # Their clock may have run ahead.
+                fields["time_ns"] = max([now, *(old.fields["time_ns"] + 1 for old in replaced)])
                 note = earlier or StoredNote(os.path.join(inbox, file_name(fields)), fields)
                 news = {"source": fields["source"] or note.fields["source"]}
                 news["hidden_from"] = hidden_from_either(note.fields, fields)
                 if not earlier or note.fields | news != note.fields:
                     note.save(**news)
-                if given["kind"] == HANDOVER:
-                    _archive_handovers_before(note, config, reader)
+                for old in replaced:
+                    with suppress(OSError):  # the newest is the one that is shown in any case
+                        if old.state == "pending":
+                            old.move(state_dir(os.path.dirname(old.file), "done"))
         except OSError as error:
             failures.append(error)
             continue
@@ -149,15 +155,12 @@ def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
     raise NoteNotSaved(cause, given["page"], given["text"], given["source"], given["kind"])
 
 
-def _archive_handovers_before(new: StoredNote, config: Config, reader: Reader | None) -> None:
-    with suppress(OSError, KbError):  # the newest is the one that is shown in any case
-        for note in read_notes(config, archived=False)[0].values():
-            if (
-                note.fields["kind"] == HANDOVER
-                and note.order < new.order
-                and _same_page(reader, note, new.fields)
-            ):
-                note.move(state_dir(os.path.dirname(note.file), "done"))
+def _handovers(config: Config, reader: Reader | None, fields: dict[str, Any]) -> list[StoredNote]:
+    """All so far on the same page."""
+    with suppress(KbError):
+        notes = read_notes(config, archived=True)[0].values()
+        return [note for note in notes if note.is_handover and _same_page(reader, note, fields)]
+    return []
 
 
 def _pending_twin(inboxes: list[str], reader: Reader | None, fields: dict[str, Any]) -> StoredNote | None:

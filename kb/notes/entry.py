@@ -2,9 +2,10 @@
 
 import html
 import re
+from dataclasses import replace
 from textwrap import indent
 
-from kb.base.escape import code_block, escape_markdown
+from kb.base.escape import code_block, escape_markdown, single_line
 from kb.pages.markdown import split_at_code
 from kb.results import Note
 from kb.write.page_file import PageFile
@@ -17,6 +18,11 @@ _OPENS_BLOCK = re.compile(rf"\A(\d{{0,9}})((?<=\d)[.)](?= )|(?<!\d)(?:{_BLOCK_MA
 def timeline_entry(note: Note, page: PageFile) -> str:
     """Without its bullet."""
     return as_item(_markdown(note, page, f"{note.created[:10]}: "))
+
+
+def timeline_spellings(note: Note, page: PageFile) -> list[str]:
+    """A harvest that the first release left unfinished has a note's code in one line with the rest."""
+    return [timeline_entry(note, page), timeline_entry(replace(note, text=single_line(note.text)), page)]
 
 
 def section_entry(note: Note, page: PageFile) -> str:
@@ -53,9 +59,21 @@ def has_links(note: Note) -> bool:
     return bool(_LINK_PARTS.search(f"{note.text} {note.source}"))
 
 
-def times_written(entry: str, text: str, *, with_links: bool = True) -> int:
-    """How many different spellings of the entry the text has."""
-    wanted, lines = [wording(line, with_links=with_links) for line in entry.split("\n")], text.split("\n")
-    said = [wording(line, with_links=with_links) for line in lines]
-    starts = (at for at, line in enumerate(said) if line == wanted[0])
-    return len({(*lines[at : at + len(wanted)],) for at in starts if said[at : at + len(wanted)] == wanted})
+class Written:
+    """The entries that a text has."""
+
+    def __init__(self, text: str, *, with_links: bool = True) -> None:
+        self._lines, self._with_links = text.split("\n"), with_links
+        self._said = [wording(line, with_links=with_links) for line in self._lines]
+        self._starts: dict[str, list[int]] = {}
+        for at, line in enumerate(self._said):
+            self._starts.setdefault(line, []).append(at)
+
+    def times(self, entry: str) -> int:
+        """In how many different spellings."""
+        wanted = [wording(line, with_links=self._with_links) for line in entry.split("\n")]
+        spans = (slice(at, at + len(wanted)) for at in self._starts.get(wanted[0], ()))
+        return len({(*self._lines[span],) for span in spans if self._said[span] == wanted})
+
+    def has(self, note: Note, page: PageFile) -> bool:
+        return any(map(self.times, timeline_spellings(note, page)))

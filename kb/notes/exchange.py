@@ -19,10 +19,11 @@ from kb.base.files import MIB, make_private_dir
 from kb.base.phrases import clip
 from kb.errors import FailsAs, KbError
 from kb.index.cache import IndexCache
+from kb.index.reader import Reader
 from kb.notes.audiences import GIT
 from kb.notes.filing import NAMES_KEPT
 from kb.notes.following import pin_notes
-from kb.notes.inbox import inbox_lock, read_notes
+from kb.notes.inbox import Queue, inbox_lock, read_notes
 from kb.notes.stored import (
     MAX_FIELD_BYTES,
     MAX_NOTE_BYTES,
@@ -157,7 +158,7 @@ def outgoing(config: Config, theirs: dict[str, Portable], force: bool, report: E
 
 def take_in(config: Config, notes: Iterable[Portable], origin: str) -> int:
     """How many changed the inbox. Stopped anywhere, it leaves each note as it was, or on its way."""
-    inbox, count = inbox_dir(config), 0
+    inbox, count, has_handover = inbox_dir(config), 0, False
     with FailsAs(f"cannot write {inbox}", "Check it and the free space"), inbox_lock(make_inbox(config)):
         by_id = read_notes(config, archived=True)[0]
         by_key = {key_of(portable(own)): own for own in by_id.values()}
@@ -179,8 +180,18 @@ def take_in(config: Config, notes: Iterable[Portable], origin: str) -> int:
                 own.save(**{name: merged[name] for name in (*_FILING, "source")})
             else:
                 continue
-            count += 1
+            count, has_handover = count + 1, has_handover or own.is_handover
+        if has_handover:
+            View(IndexCache(config)).read(_archive_replaced_handovers)
     return count
+
+
+def _archive_replaced_handovers(reader: Reader) -> None:
+    """But for one that a person has brought back."""
+    queue = Queue(reader, archived=True)
+    for stored in queue.replaced_handovers(queue.stored.values()):
+        if not stored.fields["revision"]:
+            queue.change(stored, "done")
 
 
 def export_notes(view: View, force: bool) -> NoteExport:

@@ -9,9 +9,10 @@ from kb.index.reader import Reader
 from kb.notes.entry import has_links
 from kb.notes.filing import filed_under
 from kb.notes.inbox import Queue, inbox_lock
-from kb.notes.leases import lease_warnings
+from kb.notes.leases import others_leases
 from kb.notes.listed import relist
 from kb.notes.stored import StoredNote
+from kb.results import Lease
 from kb.search.view import View
 from kb.write.steps import Change
 
@@ -22,8 +23,8 @@ class NoteKeeper:
     def __init__(self, view: View) -> None:
         self._view = view
 
-    def lease_warnings(self, reader: Reader) -> dict[str, str]:
-        return lease_warnings(reader)
+    def others_leases(self, reader: Reader) -> dict[str, Lease]:
+        return others_leases(reader)
 
     def prepare_notes(self, change: Change) -> None:
         if moving := change.destinations():

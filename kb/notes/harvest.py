@@ -8,16 +8,17 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 
 from kb.base.config import Config
 from kb.base.credentials import credential_in
 from kb.base.encoding import decode, split_lines
 from kb.base.git import run_git
-from kb.base.phrases import counted
+from kb.base.phrases import counted, lease_terms
 from kb.errors import KbError, NoAnswer, Refused
 from kb.index.reader import Reader
 from kb.notes.advice import advise, advise_on_page, remarks
-from kb.notes.entry import section_entry, timeline_entry, times_written, wording
+from kb.notes.entry import Written, section_entry, timeline_entry, timeline_spellings, wording
 from kb.notes.filing import apart_from_handover
 from kb.notes.inbox import Queue
 from kb.notes.listed import PRINTED, SAVED, is_as_listed, read_listed
@@ -80,7 +81,7 @@ class _Harvest:
     def __init__(self, staging: Staging, given: list[str | Approval] | None, force: bool) -> None:
         self._staging, self._reader, self._force = staging, staging.reader, force
         self._queue = Queue(self._reader, archived=True)
-        self._conflicts: dict[str, list[str]] = {}  # by page
+        self._warnings: dict[str, list[str]] = {}  # by page
         self.result = Harvested(
             applied=[], already_done=[], commit=Commit(state="unchanged"), uncommitted=[], failures=[]
         )
@@ -109,21 +110,21 @@ class _Harvest:
             if note.id in staged and note.path in written and note.id not in outcome.unarchived:
                 note.state = "done"
                 result.applied.append(note)
-        conflicts = [found for path, found in self._conflicts.items() if path not in outcome.skipped]
-        result.warnings = [
-            *(warning for found in conflicts for warning in found),
-            *(warning for path, warning in outcome.leased.items() if path in written),
-        ]
+        warned = [found for path, found in self._warnings.items() if path not in outcome.skipped]
+        result.warnings = [warning for found in warned for warning in found]
         return result
 
     def _undoubted(self) -> list[str | Approval]:
         """The ids of the notes that need no judgement. The others are listed as skipped."""
         reader, ids, skipped = self._reader, list[str | Approval](), []
         notes = apart_from_handover([note for note in self._notes if note.state == "pending"])[0]
+        half_harvested = _half_harvested(reader, notes)
         for note, advice in zip(notes, advise(reader, notes), strict=True):
             advice.credential = None if self._force else advice.credential
             reasons = list(filter(None, [_unfit(reader, note), *remarks(advice)]))
-            if reasons and not _was_written(reader, note):
+            lease = None if self._force else self._staging.leases.get(note.path or "")
+            reasons += [f"its page is {lease_terms(lease)}"] if lease else []
+            if lease or (reasons and note.id not in half_harvested):
                 skipped.append(SkippedNote(id=note.id, reason="; ".join(reasons)))
             else:
                 ids.append(note.id)
@@ -169,13 +170,16 @@ class _Harvest:
 
     def _stage_page(self, path: str, approved: _Approved) -> None:
         staging, queue = self._staging, self._queue
-        page = was = staging.read(path)
-        for stored, approval in approved:
-            note = queue.note(stored)
-            if not (stored.fields.get("written") and _has_it_relinked(queue, note, was)):
-                page = placed(self._reader, page, note, approval, self._force)
+        leased, was = staging.check_lease(path, self._force), staging.read(path)
+        relinked = (
+            _relinked(queue, was) if any(stored.fields.get("written") for stored, _ in approved) else ()
+        )
+        missing = [
+            (queue.note(stored), approval) for stored, approval in approved if stored.id not in relinked
+        ]
+        page = placed(self._reader, was, missing, self._force)
         notes = [as_approved(queue.note(stored), approval) for stored, approval in approved]
-        self._conflicts[path] = _conflicts_left(self._reader, page, notes)
+        self._warnings[path] = leased + _conflicts_left(self._reader, page, notes)
         staging.put(page)
         staging.write(path, page.data, optional=True)  # even if it has the lines, which may lack their commit
         staging.change.notes[path] = [note.id for note in notes]
@@ -193,12 +197,15 @@ class _Harvest:
         return None
 
 
-def _was_written(reader: Reader, note: Note) -> bool:
-    """By a harvest that could not finish."""
-    if not (page := note.path and reader.page_at(note.path)) or note.created[:10] not in reader.text(page):
-        return False
-    file = read_page(reader.config, page.path)
-    return bool(times_written(timeline_entry(note, file), file.text))
+def _half_harvested(reader: Reader, notes: list[Note]) -> set[str]:
+    """The ids of those that a harvest wrote, but could not finish. The notes come by page."""
+    ids: set[str] = set()
+    for path, same_page in groupby(notes, key=lambda note: note.path):
+        with suppress(KbError):
+            if path and reader.page_at(path):
+                written = Written((file := read_page(reader.config, path)).text)
+                ids.update(note.id for note in same_page if written.has(note, file))
+    return ids
 
 
 def _picked(queue: Queue, given: list[str | Approval]) -> _Approved:
@@ -219,14 +226,12 @@ def _unfit(reader: Reader, note: Note) -> str | None:
     return "has no page" if not page else "is on a generated page" if page.generated else None
 
 
-def _has_it_relinked(queue: Queue, note: Note, page: PageFile) -> bool:
-    """An entry with other links counts only for a note that was written before, and each entry once."""
-    written = [queue.note(other) for other in queue.stored.values() if other.fields.get("written")]
-    entries = "\n".join(timeline_entry(other, page) for other in written if other.path == page.path)
-    has, needs = (
-        times_written(timeline_entry(note, page), text, with_links=False) for text in (page.text, entries)
-    )
-    return has >= needs
+def _relinked(queue: Queue, page: PageFile) -> set[str]:
+    """The notes, written before, that the page has with other links. Each entry counts once."""
+    notes = [queue.note(stored) for stored in queue.stored.values() if stored.fields.get("written")]
+    entries = {note.id: timeline_entry(note, page) for note in notes if note.path == page.path}
+    has, needs = (Written(text, with_links=False) for text in (page.text, "\n".join(entries.values())))
+    return {id for id, entry in entries.items() if has.times(entry) >= needs.times(entry)}
 
 
 def _conflicts_left(reader: Reader, page: PageFile, notes: list[Note]) -> list[str]:
@@ -242,8 +247,9 @@ def _conflicts_left(reader: Reader, page: PageFile, notes: list[Note]) -> list[s
 def _holds_other_work(config: Config, top: str, page: PageFile, notes: list[Note]) -> bool:
     """Whether the page, or what is staged of it, differs from HEAD by more than harvested lines."""
     name = os.path.relpath(real_file(config, page.path), top)
+    own = [note for note in notes if note.path == page.path]
     entries = (
-        entry(n, page) for n in notes if n.path == page.path for entry in (timeline_entry, section_entry)
+        entry for note in own for entry in (*timeline_spellings(note, page), section_entry(note, page))
     )
     harvested = {wording(line) for entry in entries for line in entry.split("\n")}
 

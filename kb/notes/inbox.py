@@ -105,13 +105,27 @@ class Queue:
         picked = {}
         for given in [ids] if isinstance(ids, str) else ids:
             start = given.strip().lower()
-            found = [id for id in self.stored if id.startswith(start) and len(start) >= _SHORTEST_PREFIX]
+            candidates = [start] if start in self.stored else self.stored
+            found = [id for id in candidates if id.startswith(start) and len(start) >= _SHORTEST_PREFIX]
             if len(found) != 1:
                 problem = "several notes have an id that starts with" if found else "no note has the id"
                 advice = "See `kb inbox`" if sees_notes(self._reader) else f"Note that {NO_PUBLIC_NOTES}"
                 raise NoAnswer(f"{problem} {given!r}, so nothing was changed. {advice}")
             picked[found[0]] = self.stored[found[0]]
         return list(picked.values())
+
+    def replaced_handovers(self, notes: Iterable[StoredNote]) -> list[StoredNote]:
+        """The pending ones that are older than a handover among `notes`, on the same page."""
+        newest = {
+            self._subject(note): note.order
+            for note in sorted(notes, key=lambda note: note.order)
+            if note.is_handover
+        }
+        pending = (note for note in self.stored.values() if note.is_handover and note.state == "pending")
+        return [note for note in pending if note.order < newest.get(self._subject(note), note.order)]
+
+    def _subject(self, note: StoredNote) -> tuple[str | None, str]:
+        return (path, "") if (path := self._paths[note.id]) else (None, fold(note.fields["page"]))
 
     def change(self, stored: StoredNote, state: "NoteState | None" = None, **fields: Any) -> None:
         inbox = inbox_dir(self._reader.config)
@@ -155,6 +169,8 @@ def archive_notes(reader: Reader, ids: str | Iterable[str], state: NoteState) ->
     with inbox_lock(inbox_dir(reader.config)):
         queue = Queue(reader, archived=True)
         picked = queue.pick(ids)
+        for stored in set(queue.replaced_handovers(picked)).difference(picked):  # or one would take its place
+            queue.change(stored, "done")
         for stored in picked:
             queue.change(stored, state)
     return Inbox(notes=[queue.note(stored) for stored in picked], damaged=[])

@@ -9,6 +9,7 @@ from kb.base.data_folder import LEASES, inbox_dir, lease_files, make_inbox
 from kb.base.encoding import decode
 from kb.base.files import MIB, read_whole, write_atomic
 from kb.base.phrases import lease_terms
+from kb.base.places import SESSION_VARIABLES
 from kb.base.quick_json import from_json, json_bytes
 from kb.errors import FailsAs, KbError, NoAnswer
 from kb.index.reader import Reader
@@ -20,7 +21,6 @@ from kb.search.find import find_page
 FORMAT_VERSION = 1
 MAX_SECONDS = 7 * 86400
 _USUAL_SECONDS = 1800
-_SESSION_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")
 _KINDS = {"page": str, "path": str, "names": list, "holder": str, "since": int, "until": int}
 Stored = dict[str, Any]
 
@@ -59,17 +59,16 @@ def _as_lease(stored: Stored, path: str) -> Lease:
     return Lease(path=path, name=stored["page"], holder=stored["holder"], **times)
 
 
-def _by_page(reader: Reader) -> dict[str, Stored]:
+def _by_page(reader: Reader, leases: list[Stored]) -> dict[str, Stored]:
     """A lease follows its page as a note does. After a merge, that of the page which remains holds."""
-    filing = Filing(reader)
-    leases = _read(reader.config)  # a lease tells nothing of its page, so it need not stay as hidden
+    filing = Filing(reader)  # a lease tells nothing of its page, so it need not stay as hidden
     placed = [(path, each) for each in leases if (path := filing.path_of(each | {"hidden_from": []}))]
     return dict(sorted(placed, key=lambda pair: (pair[0], pair[0] == pair[1]["path"])))
 
 
 def list_leases(reader: Reader) -> list[Lease]:
     """Those on pages that the caller sees, by path."""
-    leases = _by_page(reader) if sees_notes(reader) else {}
+    leases = _by_page(reader, _read(reader.config)) if sees_notes(reader) else {}
     return [_as_lease(stored, path) for path, stored in leases.items() if reader.address_of(path)]
 
 
@@ -114,12 +113,12 @@ def _change(
     with FailsAs(f"cannot write {inbox}", "In a sandbox, allow that folder, as `kb setup --apply` does"):
         make_inbox(config)
         with Lock(inbox, 15, f"a stopped kb process holds the lock on {inbox}. Resume or end it"):
-            leases = _by_page(reader)
-            held = leases.pop(path, None)
+            leases = _read(config)  # some may be on pages that only another worktree has
+            held = _by_page(reader, leases).get(path)
             if held and holder not in (None, held["holder"]):
                 raise LeaseHeld(_anothers(reader, held, path))
             new = change(held)
-            kept = [each for each in [*leases.values(), new] if each]
+            kept = [each for each in [*leases, new] if each and each is not held]
             if kept:
                 write_atomic(f"{inbox}/{LEASES}", json_bytes({"version": FORMAT_VERSION, "leases": kept}))
             for file in lease_files(config)[bool(kept) :]:
@@ -127,11 +126,11 @@ def _change(
     return held, new
 
 
-def lease_warnings(reader: Reader) -> dict[str, str]:
-    """By path: what to tell a caller who changes a page that someone else holds."""
-    others = [lease for lease in list_leases(reader) if lease.holder != _holder_name(None)]
+def others_leases(reader: Reader) -> dict[str, Lease]:
+    """By path. They bind a public caller too."""
+    leases = _by_page(reader, _read(reader.config)).items()
     return {
-        lease.path: f"{lease.path} is {lease_terms(lease)}. Tell them what you changed" for lease in others
+        path: _anothers(reader, each, path) for path, each in leases if each["holder"] != _holder_name(None)
     }
 
 
@@ -139,6 +138,6 @@ def _holder_name(given: str | None) -> str:
     """Agents on one machine share its user's name, so their sessions have to tell them apart."""
     from kb.notes.authors import author_name
 
-    sessions = [session[-8:] for name in _SESSION_VARIABLES if (session := os.environ.get(name))]
+    sessions = [session[-8:] for name in SESSION_VARIABLES if (session := os.environ.get(name))]
     is_named = given or os.environ.get("KB_AUTHOR")
     return author_name(given if is_named else "/".join([author_name(None), *sessions]))

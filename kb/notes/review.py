@@ -4,9 +4,11 @@ from dataclasses import replace
 from difflib import unified_diff
 
 from kb.base.credentials import redacted
+from kb.base.phrases import lease_terms
 from kb.errors import NoAnswer
 from kb.notes.advice import NoteAdvice, advise, advise_on_page
 from kb.notes.inbox import assign_note, list_for_review
+from kb.notes.leases import others_leases
 from kb.notes.placing import Approval, as_approved, placed, replacement_for
 from kb.pages.parse import parse_page
 from kb.results import Note
@@ -76,4 +78,6 @@ class Review:
 
     def _placed(self, approval: Approval) -> PageFile:
         page, note = self._page(), self.waiting[0]
-        return self._view.read(lambda reader: placed(reader, page, note, approval, self._force))
+        if (lease := self._view.read(others_leases).get(page.path)) and not self._force:
+            raise NoAnswer(f"{page.path} is {lease_terms(lease)}. Leave the note for later")
+        return self._view.read(lambda reader: placed(reader, page, [(note, approval)], self._force))

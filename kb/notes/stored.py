@@ -32,6 +32,7 @@ class StoredNote:
         self.file, self.fields, self.state = file, fields, state
         self.id: str = fields["id"]
         self.order: tuple[int, str] = fields["time_ns"], self.id
+        self.is_handover: bool = fields["kind"] == HANDOVER
 
     def as_note(self, path: str | None) -> Note:
         shown = {key: self.fields[key] for key in (*_TEXT_FIELDS, "source", "cwd", "author", "origin")}

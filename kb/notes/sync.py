@@ -5,7 +5,6 @@ import random
 import re
 import time
 from collections.abc import Sequence
-from tempfile import TemporaryDirectory
 
 from kb.base.config import Config, user_settings
 from kb.base.data_folder import data_dir
@@ -13,6 +12,7 @@ from kb.base.files import MIB
 from kb.base.name_holder import named_dir, why_apart
 from kb.base.phrases import capped, clip, counted
 from kb.base.places import path_key, real_folder, user_settings_file
+from kb.base.scratch import scratch_folder
 from kb.errors import FailsAs, KbError
 from kb.notes import exchange
 from kb.notes.branch import RemoteBranch, without_password
@@ -52,7 +52,7 @@ def sync_with(config: Config, remote: str | None, force: bool, seconds: float = 
     branch_name = f"{_BRANCH}-{path_key(name)}" if name else _BRANCH
     shown, deadline = without_password(url), time.monotonic() + seconds
     received, refused_tips = 0, []
-    with FailsAs("cannot sync the notes", "Check TMPDIR"), TemporaryDirectory(prefix="kb-sync-") as folder:
+    with FailsAs("cannot sync the notes", "Check TMPDIR"), scratch_folder("sync") as folder:
         branch = RemoteBranch(folder, url, branch_name, deadline)
         while True:
             report = Exchange(sent=0, received=0, held=[], problems=[], remote=shown, branch=branch_name)

@@ -24,7 +24,7 @@ QUOTE = re.compile(r"(?:[ \t]{0,8}> ?)*")
 MARKER = re.compile(r"[ \t]*(?:[-+*]|(\d{1,9})[.)])[ \t]+(?=\S)")
 DEFINITION = re.compile(r" {0,3}\[(\^[^\[\]]+(?=\]:)|[^\[\]]+(?=\]:\s*\S+(?:\s+[\"'(].*)?\s*$))\]:\s*")
 _RULE = re.compile(r"[\s*_=-]*$")
-_UNDER_HEADER = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*$")
+UNDER_HEADER = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*$")
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Piece:
             parts = [(each.start(), each[0]) for each in re.finditer(".+", self.text)]
         for offset, part in parts:
             text = part.lstrip("> \t\n")
-            if not (_RULE.match(text) or _UNDER_HEADER.match(text) or text.startswith(("```", "~~~"))):
+            if not (_RULE.match(text) or UNDER_HEADER.match(text) or text.startswith(("```", "~~~"))):
                 yield self.line + self.text.count("\n", 0, offset + len(part) - len(text)), text.rstrip()
 
 
@@ -120,7 +120,7 @@ def _spans(blocks: list[Block], lines: list[str]) -> Iterator[_Span]:
             above = last if last and last.end == number else None
             if above and number == block.start and not _joins(above, block, line):
                 above = None
-            if above and _UNDER_HEADER.match(line):
+            if above and UNDER_HEADER.match(line):
                 above.kind, above.end = "row", number + 1
             elif kind := _kind_of(line, above.kind if above else None):
                 yield from filter(None, [last])

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import os
+
 from kb.base.config import find_wiki
 from kb.base.data_folder import meaning_switch
 from kb.base.limits import LIFT_LIMITS, PUBLIC_ONLY, Limit, route_limit
 from kb.errors import IndexBehind, IndexDamaged, KbError
 from kb.index.cache import IndexCache
 from kb.index.reader import Reader
-from kb.light_typing import Callable, Sequence, T
+from kb.light_typing import Callable, Mapping, Sequence, T
 from kb.results import Texts, as_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from kb.base.readings import Readings
     from kb.search.bounds import Bounds
     from kb.search.meaning.deep import DeepSearch
 
@@ -59,6 +62,8 @@ class View:
         self.is_logged = False  # whether its lookups count in `kb usage`
         self.bounds: Bounds | None = None
         self.limit_options = ""  # as its readers have them
+        self.environ: Mapping[str, str] = os.environ  # its caller's
+        self._readings: Readings | None = None
         self._frozen: Reader | None = None
         self._deep: DeepSearch | None = None
 
@@ -71,6 +76,13 @@ class View:
     @property
     def is_limited(self) -> bool:
         return bool(self.limits)
+
+    @property
+    def readings(self) -> Readings:
+        from kb.base.readings import Readings
+
+        self._readings = self._readings or Readings(self.environ)
+        return self._readings
 
     def bind(self, bounds: Bounds | None) -> View:
         """To an agent's limits, beside its own. So no argument can widen them."""
@@ -88,6 +100,7 @@ class View:
     def snapshot(self) -> View:
         view = View(self.cache if self._frozen else self.current_cache(), self._own_limits, self.routes)
         view._frozen, view._deep = self._frozen or self.cache.open(), self._deep
+        view._readings = self.readings
         return view
 
     def reader(self, *, walk: bool = False) -> Reader:

@@ -17,6 +17,7 @@ from kb.pages.scan import REDIRECTS_FILE, Scan
 from kb.results import Check, Page, Record, as_list
 from kb.search.redirect_check import redirect_problems
 from kb.search.view import View
+from kb.write.commit import abandoned_lock
 from kb.write.journal import has_journal
 
 CHECKS = ("index", "settings", "redirects", "pages", "meaning", "setup", "retrieval")
@@ -135,6 +136,8 @@ def _check_pages(reader: Reader) -> Check:
         found += Scan(reader.config).problems
         if has_journal(reader.config):
             found.append((".kb-journal", "a change was interrupted. Run `kb intake` to finish it"))
+        if lock := abandoned_lock(reader.config):
+            found.append((lock, "keeps git from committing. If no git is running, delete it"))
     check = _verdict("pages", "all readable", [f"{path}: {message}" for path, message in sorted(found)])
     if recoded := reader.pages(NOT_UTF8):  # no failure, but a short page may have been misread
         check.summary += f"; {counted(len(recoded), 'page')} not in UTF-8"

@@ -12,6 +12,7 @@ from kb.base.data_folder import data_dir, inbox_dir, intake_file, save_report
 from kb.base.encoding import well_formed
 from kb.base.files import MIB, make_private_dir, read_whole, sweep_scratch
 from kb.base.lock import Lock
+from kb.base.scratch import sweep_scratch_folders
 from kb.errors import FailsAs, KbError
 from kb.notes.branch import RemoteUnreachable
 from kb.notes.exchange import Exchange
@@ -66,6 +67,7 @@ def run_intake(view: View) -> Intake:
     with Lock(data_dir(config), _WAIT_SECONDS, "another `kb intake` has run for half an hour. End it first"):
         adopt_earlier_notes(config)
         sweep_scratch(inbox_dir(config), older_than=3600)
+        sweep_scratch_folders()
         with step():
             if writer.recover():
                 result.warnings.append("a change was interrupted and has now been settled; see `kb log`")

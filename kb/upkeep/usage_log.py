@@ -7,13 +7,12 @@ import os
 import time
 
 from kb.base.config import Config, user_settings
-from kb.base.data_folder import inbox_dirs, make_inbox
-from kb.base.files import MIB, append_line, make_private_dir, read_start
+from kb.base.data_folder import in_a_writable_folder, writable_folders
+from kb.base.files import MIB, append_line, read_start
 from kb.base.phrases import clip
 from kb.base.places import working_directory
 from kb.base.quick_json import from_json, json_bytes
 from kb.errors import FailsAs, KbError
-from kb.index.state import temporary_cache
 from kb.light_typing import Any, Iterator, Literal, Mapping, Sequence, TypeAlias
 
 EventKind: TypeAlias = 'Literal["search", "context", "get", "hint"]'
@@ -52,14 +51,12 @@ def record(
     line: dict[str, object] = {"version": FORMAT_VERSION, "time": round(time.time(), 3), "kind": kind}
     line |= {"query": clip(query, _QUERY_BYTES), "paths": paths[:_PATHS_KEPT], "confidence": confidence}
     data = json_bytes(line | {"cwd": working_directory(config.cwd)})
-    for find_folder in (make_inbox, temporary_cache):
-        try:
-            make_private_dir(folder := find_folder(config))
-            if (size := append_line(f"{folder}/{_FILE}", data)) > _MOST_BYTES:
-                _begin_anew(folder, size)
-            return
-        except (OSError, KbError):
-            continue
+
+    def store(folder: str) -> None:
+        if (size := append_line(f"{folder}/{_FILE}", data)) > _MOST_BYTES:
+            _begin_anew(folder, size)
+
+    in_a_writable_folder(config, store)
 
 
 def _may_be_key(word: str) -> bool:
@@ -76,14 +73,9 @@ def _begin_anew(folder: str, size: int) -> None:
 
 
 def log_files(config: Config) -> list[str]:
-    folders = inbox_dirs(config)
-    try:
-        folders.append(temporary_cache(config))
-    except KbError:
-        pass
     return [
         file
-        for folder in folders
+        for folder in writable_folders(config)
         for name in (_EARLIER, _FILE)
         if os.path.lexists(file := f"{folder}/{name}")
     ]

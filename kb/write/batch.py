@@ -1,8 +1,10 @@
 """One edit or several, from their names to one commit."""
 
 from collections.abc import Iterable
+from typing import Self
 
 from kb.base.names import fold, own_name
+from kb.base.readings import page_keys
 from kb.errors import KbError, Refused
 from kb.pages.key_lines import normal_key
 from kb.pages.privacy import VISIBILITY_KEYS
@@ -14,6 +16,7 @@ from kb.write.change import EditResult, PageChange, PageEdit
 from kb.write.commit import Commit
 from kb.write.new_page import draft_page
 from kb.write.page_file import PageFile
+from kb.write.seen import Seen
 from kb.write.staging import Staging
 from kb.write.transaction import Writer
 
@@ -27,12 +30,13 @@ def make_edits(writer: Writer, edits: Iterable[PageEdit], force: bool) -> EditBa
     """Each sees the ones before it. If one is refused, none is saved."""
     if not (wanted := list(edits)):
         raise Refused("empty", "there are no edits. Give at least one")
-    results, outcome = writer.transact(lambda staging: _Edits(writer.view, staging, force).stage(wanted))
+    made, outcome = writer.transact(lambda staging: _Edits(writer.view, staging, force).stage(wanted))
+    results = made.results
+    for seen in made.seen.values():
+        seen.save()
     results[-1].warnings += outcome.warnings
     for result in results:
         result.commit = outcome.commit
-        if warning := outcome.leased.pop(result.path, None):
-            result.warnings.append(warning)
     return EditBatch(edits=results, commit=outcome.commit)
 
 
@@ -42,9 +46,11 @@ class _Edits:
         self._originals: dict[str, PageFile] = {}  # as first read or made, which `if_hash` is about
         self._new_paths: dict[str, str] = {}  # by name, since the index does not know them yet
         self._subjects: list[str] = []
+        self.results: list[EditResult] = []
+        self.seen: dict[str, Seen] = {}  # by path
 
-    def stage(self, edits: list[PageEdit]) -> list[EditResult]:
-        staging, results = self._staging, []
+    def stage(self, edits: list[PageEdit]) -> Self:
+        staging, results = self._staging, self.results
         for number, edit in enumerate(edits, 1):
             try:
                 results.append(self._make(edit))
@@ -59,10 +65,10 @@ class _Edits:
         if len(lines) > 1:
             lines = [f"Edit {paths[0] if len(paths) == 1 else f'{len(paths)} pages'}", "", *lines]
         staging.change.message = "\n".join(lines)
-        return results
+        return self
 
     def _make(self, edit: PageEdit) -> EditResult:
-        staging, reader = self._staging, self._staging.reader
+        staging, reader, leased = self._staging, self._staging.reader, []
         if edit.action == "new":
             self._view.need_no_limits("create pages")
             file, warnings = draft_page(self._view, reader, edit, self._force)
@@ -75,8 +81,12 @@ class _Edits:
             path, heading = self._find(edit.name)
             was = staging.read(path)
             guards.check_hash(self._originals.setdefault(path, was), edit.if_hash)
-            change = PageChange(reader, was, edit, heading, self._force)
-            file, warnings, subject = change.file, change.warnings, change.subject
+            if path not in self.seen:
+                self.seen[path] = Seen(staging.config, self._view.readings, page_keys(path, edit.name))
+                leased = staging.check_lease(path, self._force)
+            change = PageChange(reader, was, edit, heading, self._force, self.seen[path])
+            file, warnings, subject = change.file, leased + change.warnings, change.subject
+            self.seen[path].add_edit(edit.action, edit.section or heading, was, file)
             changed = file.data != was.data
             if edit.action == "set" and normal_key(edit.key or "") in VISIBILITY_KEYS:
                 asked = staging.asked_for.get(path, self._originals[path])

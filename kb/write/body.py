@@ -1,19 +1,23 @@
 """Putting new text into a page: all of it, one section, or at the end."""
 
 import re
+from itertools import pairwise
 
 from kb.base.encoding import unix_text
 from kb.base.names import fold
 from kb.errors import KbError, Refused
+from kb.pages.definitions import find_definitions, labels_used
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.front_matter import read_front_matter
 from kb.pages.markdown import parse_blocks, plain_text
 from kb.pages.parse import ParsedPage
+from kb.pages.pieces import UNDER_HEADER
 from kb.search.links import block_span
 from kb.search.sections import section_span
 from kb.write.page_file import Edit, PageFile
+from kb.write.trailer import last_content, settings_offset
 
-_RUN_ON_LINES = (re.compile(r"\s*(?:[-+*]|\d+[.)]) "), re.compile(r"\s*\|"))  # lists and tables
+_ITEM = re.compile(r"\s*(?:[-+*]|\d+[.)]) ")
 
 
 def given_text(text: str) -> str:
@@ -50,7 +54,7 @@ def replace_section(file: PageFile, parsed: ParsedPage, heading: str, text: str)
     """With its subsections, as `kb get --section` shows it. The heading stays unless the text has one."""
     first, below, end = _section(parsed, heading, subsections=True)
     level, written = next((n, words) for n, words, line in parsed.page.outline if line == first)
-    text = trimmed(text)
+    text = _without_copied_sections(trimmed(text), level, file.text[end:])
     opening = next(iter(parse_blocks(text)), None)
     old = file.text[below:end]
     is_bullet = first in dict(parsed.page.bullet_sections)
@@ -70,29 +74,84 @@ def replace_section(file: PageFile, parsed: ParsedPage, heading: str, text: str)
     return file.with_text(file.text[:start] + text + file.text[stop:])
 
 
+def with_shared_parts(file: PageFile, before: ParsedPage, after: ParsedPage, last_line: int) -> PageFile:
+    """Puts back what a section held for the whole page: definitions still in use, and a plug-in's settings.
+
+    `last_line` is where that section ended.
+    """
+    lines, wanted = before.text.split("\n"), labels_used(after)
+    wanted.difference_update(each.label for each in find_definitions(after))
+    lost = [each.lines for each in find_definitions(before) if each.label in wanted]
+    parts = ["\n".join("\n".join(lines[each.start : each.stop]).rstrip() for each in lost)]
+    if settings_offset(after) == len(after.text):
+        parts.append(before.text[settings_offset(before) :].rstrip())
+    below = len("\n".join(lines[last_line:]))
+    end = min(len(after.text) - below, settings_offset(after))
+    at = _line_end(after.text, len(after.text[:end].rstrip()))
+    return file.edited([Edit(at, at, "".join(f"\n\n{part}" for part in parts if part))])
+
+
 def append(file: PageFile, parsed: ParsedPage, heading: str | None, text: str) -> PageFile:
-    """After the page's last line or, in a section, after the last line above its first subsection."""
+    """After the page's last line or, in a section, after the last line above its first subsection.
+
+    Items and rows join a list or table that ends it.
+    """
     text = trimmed(text)
     first, below, end = _section(parsed, heading, subsections=False) if heading else (0, 0, len(file.text))
     if first in dict(parsed.page.bullet_sections):
         text = _nested_like(file.text[below:], text)
+    if (position := _joining_offset(parsed, end, text)) is not None:
+        return _inserted(file, position, "\n", text)
+    end = min(end, max(below, settings_offset(parsed)))
     above = file.text[:end].rstrip()
-    last_line = above.rpartition("\n")[2]
-    runs_on = any(form.match(last_line) and form.match(text) for form in _RUN_ON_LINES)
-    gap = "" if not above else "\n" if runs_on else "\n\n"
-    if end == len(file.text) and not runs_on:
-        has = file.text.count("\n", len(above))
-        return file.edited([Edit(end, end, gap[has:] + text + "\n")])
-    position = _line_end(file.text, len(above))
-    if position == len(file.text):
-        return file.edited([Edit(position, position, gap + text + "\n")])
-    return file.edited([Edit(position + 1, position + 1, gap[1:] + text + "\n")])
+    gap = "\n\n" if above else ""
+    if end == len(file.text):
+        return file.edited([Edit(end, end, gap[file.text.count("\n", len(above)) :] + text + "\n")])
+    if not above:
+        return file.edited([Edit(end, end, text + "\n\n")])
+    return _inserted(file, _line_end(file.text, len(above)), gap, text)
+
+
+def _inserted(file: PageFile, line_end: int, gap: str, text: str) -> PageFile:
+    if line_end == len(file.text):
+        return file.edited([Edit(line_end, line_end, gap + text + "\n")])
+    return file.edited([Edit(line_end + 1, line_end + 1, gap[1:] + text + "\n")])
+
+
+def _joining_offset(parsed: ParsedPage, end: int, text: str) -> int | None:
+    """The end of the list or table above the offset `end`, if the text goes on with it."""
+    if not (found := last_content(parsed, end)):
+        return None
+    (position, block), opening = found, text.split("\n", 2)[:2]
+    last_line = parsed.text[:position].rpartition("\n")[2]
+    if _ITEM.match(text):
+        is_list = _ITEM.match(last_line) or any(each.kind == "item" for each in block.within[:1])
+        return position if is_list else None
+    is_table = last_line.lstrip().startswith("|") or any(map(UNDER_HEADER.match, block.text.split("\n")[1:2]))
+    is_row = text.lstrip().startswith("|") or ("|" in opening[0] and not last_line.lstrip().startswith("|"))
+    return position if is_table and is_row and not any(map(UNDER_HEADER.match, opening[1:])) else None
 
 
 def ends_in_list(parsed: ParsedPage, heading: str) -> bool:
     """Whether the section's own text does."""
-    _, below, end = _section(parsed, heading, subsections=False)
-    return bool(_RUN_ON_LINES[0].match(parsed.text[below:end].rstrip().rpartition("\n")[2]))
+    return _joining_offset(parsed, _section(parsed, heading, subsections=False)[2], "- item") is not None
+
+
+def without_heading(text: str, heading: str) -> str:
+    """For an append, where the page already has it."""
+    opening = next(iter(parse_blocks(text)), None)
+    if opening and opening.kind == "heading" and fold(plain_text(opening.text)) == fold(heading):
+        return given_text("\n".join(text.split("\n")[opening.end :]))
+    return text
+
+
+def _without_copied_sections(text: str, level: int, rest_of_page: str) -> str:
+    """A text may run on into the next sections. Those that it leaves as they are need no writing."""
+    lines = text.split("\n")
+    starts = [b.start for b in parse_blocks(text) if b.kind == "heading" and b.level <= level and b.start]
+    parts = ["\n".join(lines[start:end]) for start, end in pairwise([0, *starts, len(lines)])]
+    new = [part for part in parts[1:] if f"\n{part.strip()}\n" not in f"\n{rest_of_page}\n"]
+    return trimmed("\n".join([parts[0], *new]))
 
 
 def _section(parsed: ParsedPage, heading: str, *, subsections: bool) -> tuple[int, int, int]:
@@ -114,9 +173,7 @@ def _nested_like(below: str, text: str) -> str:
     indent = bullet[1] if bullet else "\t"
     if text.startswith(indent):
         return text
-    lines = (
-        text.split("\n") if _RUN_ON_LINES[0].match(text) else ("- " + text.replace("\n", "\n  ")).split("\n")
-    )
+    lines = text.split("\n") if _ITEM.match(text) else ("- " + text.replace("\n", "\n  ")).split("\n")
     return "\n".join(line and indent + line for line in lines)
 
 

@@ -24,6 +24,7 @@ from kb.write.fields import add_to_field, set_field
 from kb.write.page_file import Edit, PageFile
 from kb.write.replace import only_place
 from kb.write.repo_path import as_bound, repo_warning
+from kb.write.seen import Seen
 
 EditAction = Literal["new", "write", "append", "replace", "set", "checked"]
 
@@ -61,8 +62,16 @@ class EditResult(Record):
 class PageChange:
     """One edit. Afterwards `file` is the new page, and `subject` says what was done."""
 
-    def __init__(self, reader: Reader, file: PageFile, edit: PageEdit, heading: str | None, force: bool):
-        self._config = reader.config
+    def __init__(
+        self,
+        reader: Reader,
+        file: PageFile,
+        edit: PageEdit,
+        heading: str | None,
+        force: bool,
+        seen: Seen | None = None,
+    ):
+        self._config, self._edit, self._seen = reader.config, edit, None if force else seen
         self._was, self._before, self._force = file, parse_page(reader.config, file.path, file.text), force
         self._unseen = (
             hidden_spans(self._config.dialect, file.path, file.text, True) if reader.is_public else []
@@ -91,22 +100,33 @@ class PageChange:
             check_no_credential(f"the new text of {file.path}", self.file.text, file.text)
 
     def _write(self, text: str, heading: str | None) -> PageFile:
+        lines = self._lines(heading)
         if heading:
             file = body.replace_section(self._was, self._before, heading, text)
+            file = body.with_shared_parts(file, self._before, self._parse(file), lines[-1])
         else:
             file = body.replace_whole(self._was, self._before, text)
-        after = self._guarded(file, self._last_line(heading))
-        self._check_losses(after, text, is_whole_page=not heading)
+        after = self._guarded(file, lines[-1])
+        if heading and not self._force:
+            guards.check_no_heading_twice(self._before, after, lines[1:])
+        self._check_losses(after, text, heading)
         return file
 
     def _append(self, text: str, heading: str | None) -> PageFile:
         if not self._force:
             guards.check_not_get_output(self._was, text)
         if heading and is_timeline(heading) and not heading_line(self._before.page, heading):
-            file, heading = timeline.with_lines(self._config, self._was, body.trimmed(text)), None
+            text = body.trimmed(body.without_heading(text, heading))
+            file, heading = timeline.with_lines(self._config, self._was, [text]), None
         else:
+            if heading:
+                first = self._lines(heading).start
+                own = next((words for _, words, line in self._before.page.outline if line == first), "")
+                text = body.without_heading(text, own)
             file = body.append(self._was, self._before, heading, text)
-        self._guarded(file, self._last_line(heading))
+        after = self._guarded(file, self._lines(heading)[-1])
+        if heading and not self._force:
+            guards.check_no_heading_twice(self._before, after, range(0))
         return file
 
     def _replace(self, old: str, new: str | None, heading: str | None, line: int | None) -> PageFile:
@@ -121,7 +141,7 @@ class PageChange:
         start = only_place(self._was.path, searched, old, line)
         file = self._was.edited([Edit(start, start + len(old), unix_text(new))])
         after = self._guarded(file, text.count("\n", 0, start + len(old)) + 1)
-        self._check_losses(after, new, is_whole_page=False)
+        self._check_losses(after, new, heading)
         return file
 
     def _set(self, key: str, value: str | list[str] | None, add: bool) -> PageFile:
@@ -138,6 +158,8 @@ class PageChange:
             file = add_to_field(self._was, (key,), values, config.dialect)
         else:
             file = set_field(self._was, key, value, config.dialect)
+            if self._seen:
+                self._seen.check(self._was, file.text, range(1, self._before.page.body_line), None, True)
         was_private, is_private = self._before.page.private, self._parse(file).page.private
         if was_private and not is_private and name in VISIBILITY_KEYS:
             self.warnings.append("the page is now public")
@@ -165,9 +187,10 @@ class PageChange:
             raise Refused("ambiguous", f"{choices}\nOr add --force for the first.")
         return f"{heading}:{starts[0]}"
 
-    def _last_line(self, heading: str | None) -> int:
+    def _lines(self, heading: str | None) -> range:
         total = self._was.text.count("\n") + 1
-        return section_span(self._before.page, heading, total)[1] if heading else total
+        first, last = section_span(self._before.page, heading, total) if heading else (1, total)
+        return range(first, last + 1)
 
     def _guarded(self, file: PageFile, last_line: int) -> ParsedPage:
         """`last_line` is where the changed part ended."""
@@ -178,11 +201,15 @@ class PageChange:
             guards.check_no_placeholder(self._was.text, file.text)
         return after
 
-    def _check_losses(self, after: ParsedPage, text: str, *, is_whole_page: bool) -> None:
+    def _check_losses(self, after: ParsedPage, text: str, heading: str | None) -> None:
+        is_write = self._edit.action == "write"
         guards.check_keeps_unseen(self._before, after, self._unseen)
         if not self._force:
             guards.check_not_get_output(self._was, text)
-            guards.check_keeps_most(self._before, after, is_whole_page=is_whole_page)
+            if self._seen and is_write:
+                is_sure = self._edit.if_hash is not None
+                self._seen.check(self._was, after.text, self._lines(heading), heading, is_sure)
+            guards.check_keeps_most(self._before, after, is_whole_page=is_write and not heading)
         if dropped := [key for key in self._before.matter.fields if key not in after.matter.fields]:
             self.warnings.append(f"the front matter no longer has: {', '.join(dropped)}")
         kept = {written for _, written, _ in after.page.outline}

@@ -58,6 +58,20 @@ def _unsettled(top: str) -> str | None:
     return None
 
 
+def abandoned_lock(config: Config) -> str | None:
+    """The lock on git's index, if it stays for longer than a commit would wait."""
+    with suppress(Refused):
+        if (top := wiki_repo(config)) and not (
+            folder := run_git(top, "rev-parse", "--absolute-git-dir")
+        ).code:
+            lock, deadline = f"{folder.text}/index.lock", time.monotonic() + _BUSY_SECONDS
+            while os.path.exists(lock):
+                if time.monotonic() > deadline:
+                    return lock
+                time.sleep(0.1)
+    return None
+
+
 def commit_files(config: Config, files: Collection[str], message: str) -> Commit:
     """One commit of these files as they are now: changed, new or deleted. Other staged work stays staged.
 

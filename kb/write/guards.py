@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from kb.base.names import fold
 from kb.errors import Refused
 from kb.pages.parse import ParsedPage
 from kb.pages.unshown import Span
@@ -89,6 +90,27 @@ def check_later_headings(before: ParsedPage, after: ParsedPage, last_line: int) 
     later = [entry[:2] for entry in before.page.outline if entry[2] > last_line]
     if later and [entry[:2] for entry in after.page.outline[-len(later) :]] != later:
         raise Refused("unclosed", "the text would hide the later sections. Close its code fence or comment")
+
+
+def check_no_heading_twice(before: ParsedPage, after: ParsedPage, replaced: range) -> None:
+    """Of those outside the `replaced` lines. One may be repeated under another parent."""
+    old, new = _trails(before.page), _trails(after.page)
+    added = Counter(new.values()) - Counter(old.values())
+    for _, heading, line in before.page.outline:
+        if line not in replaced and added[old[line]]:
+            raise Refused(
+                "ambiguous",
+                f"{before.page.path} already has the heading {heading!r}, on line {line}. Send one section's "
+                "text at a time, each with its own --section. If it is meant twice, add --force",
+            )
+
+
+def _trails(page: Page) -> dict[int, tuple[tuple[int, str], ...]]:
+    """By line: each heading behind its parents."""
+    trails, trail = {}, tuple[tuple[int, str], ...]()
+    for level, heading, line in page.outline:
+        trails[line] = trail = (*(parent for parent in trail if parent[0] < level), (level, fold(heading)))
+    return trails
 
 
 def check_keeps_unseen(before: ParsedPage, after: ParsedPage, unseen: list[Span]) -> None:

@@ -38,7 +38,6 @@ class Outcome:
     skipped: dict[str, str] = field(default_factory=dict)  # by path: why a file was left as it is
     written: list[str] = field(default_factory=list)  # the pages whose notes are to count as done
     unarchived: dict[str, str] = field(default_factory=dict)  # by id: why one of those notes is still pending
-    leased: dict[str, str] = field(default_factory=dict)  # by path: a warning for each page that others hold
     warnings: list[str] = field(default_factory=list)
 
 

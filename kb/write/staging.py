@@ -1,10 +1,13 @@
 """A change held in memory: the files as it would leave them, and the steps that bring the disk in line."""
 
 import os
+from collections.abc import Mapping
 from stat import S_IMODE
 
-from kb.errors import FailsAs
+from kb.base.phrases import lease_terms
+from kb.errors import FailsAs, Refused
 from kb.index.reader import Reader
+from kb.results import Lease
 from kb.write.page_file import PageFile, check_writable, read_page, real_file, within_limit
 from kb.write.steps import Change, Step, content_of
 
@@ -12,8 +15,9 @@ from kb.write.steps import Change, Step, content_of
 class Staging:
     """Nothing here writes. What could not be written is refused at once, so that a caller can go on."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, leases: Mapping[str, Lease]) -> None:
         self.reader, self.config = reader, reader.config
+        self.leases = leases  # by path, those of others
         self.change = Change()
         self.asked_for: dict[str, PageFile] = {}  # pages with only the edits that say who is to see them
         self.copies: dict[str, str] = {}  # by path: the file, wherever it lies, that a new one is a copy of
@@ -22,6 +26,18 @@ class Staging:
         self._folders: set[str] = set()  # that renames make
         self._files: dict[str, PageFile] = {}
         self._saved: dict[str, bytes | None] = {}  # what the steps so far leave on disk
+
+    def check_lease(self, path: str, force: bool) -> list[str]:
+        """Refuses a page that another holds. With `force`, it returns the warning instead."""
+        if not (lease := self.leases.get(path)):
+            return []
+        if force:
+            return [f"{path} is {lease_terms(lease)}. Tell them what you changed"]
+        raise Refused(
+            "leased",
+            f"{path} is {lease_terms(lease)}. Wait, or queue a `kb note`. If that is you, set KB_AUTHOR "
+            "to the holder's name. To overrule the lease, add --force",
+        )
 
     def exists(self, path: str) -> bool:
         if path in self._saved:

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 from kb.base.config import Config
 from kb.errors import KbError, Refused
 from kb.index.reader import Reader
+from kb.results import Lease
 from kb.search.view import View
 from kb.write.commit import check_git_is_settled, kept_out_of_git, uncommitted_files
 from kb.write.exposure import Exposure
@@ -26,8 +27,8 @@ _EARLIER_CHANGES = (
 class Dependents(Protocol):
     """What has to follow the pages. It lies in the layers above."""
 
-    def lease_warnings(self, reader: Reader) -> dict[str, str]:
-        """By path, for the pages that someone else holds."""
+    def others_leases(self, reader: Reader) -> dict[str, Lease]:
+        """By path."""
 
     def prepare_notes(self, change: Change) -> None:
         """Before the first step."""
@@ -56,17 +57,17 @@ class Writer:
         """
         with write_lock(self.view.cache.config):
             self.recover()
-            result, staging, leased = self._staged(stage, walk=True)
+            result, staging = self._staged(stage, walk=True)
             exposed = self._exposed(staging)
             outcome = self._save(staging)
-            outcome.leased, outcome.warnings = leased, exposed + outcome.warnings
+            outcome.warnings = exposed + outcome.warnings
             self._refresh(regenerate=bool(staging.change.message))
         return result, outcome
 
     def rehearse(self, stage: Callable[[Staging], T]) -> tuple[T, Outcome]:
         """Stops after the staging, and so needs no lock."""
-        result, staging, leased = self._staged(stage, walk=False)
-        return result, Outcome(leased=leased, warnings=self._exposed(staging))
+        result, staging = self._staged(stage, walk=False)
+        return result, Outcome(warnings=self._exposed(staging))
 
     def recover(self) -> Recovery | None:
         """Finishes or undoes the change of a writer that was killed."""
@@ -88,10 +89,10 @@ class Writer:
             commit=None if outcome.undo_cause else outcome.commit,
         )
 
-    def _staged(self, stage: Callable[[Staging], T], walk: bool) -> tuple[T, Staging, dict[str, str]]:
-        def work(reader: Reader) -> tuple[T, Staging, dict[str, str]]:
-            staging = Staging(reader)
-            return stage(staging), staging, self._dependents.lease_warnings(reader)
+    def _staged(self, stage: Callable[[Staging], T], walk: bool) -> tuple[T, Staging]:
+        def work(reader: Reader) -> tuple[T, Staging]:
+            staging = Staging(reader, self._dependents.others_leases(reader))
+            return stage(staging), staging
 
         return self.view.read(work, walk=walk)
 
@@ -138,7 +139,7 @@ class Writer:
         with suppress(KbError):  # the change is made; the next lookup reports the cache's trouble
             reader = self.view.walked()  # `kb watch` would take the old index for current a moment longer
             if regenerate:
-                self._dependents.regenerate(staging := Staging(reader.unrestricted()))
+                self._dependents.regenerate(staging := Staging(reader.unrestricted(), {}))
                 self._save(staging)
 
 

@@ -101,7 +101,7 @@ def test_work_in_progress_on_the_same_page_is_not_committed(root, staged):
     ],
 )
 def test_where_the_line_goes(root, before, after):
-    assert with_lines(Wiki().config, PageFile("p.md", before.encode()), "@", as_item=True).text == after
+    assert with_lines(Wiki().config, PageFile("p.md", before.encode()), ["@"], as_items=True).text == after
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -137,7 +137,7 @@ MARKUP = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 def test_a_note_cannot_restructure_its_page(root, text, source):
     page = PageFile("atlas.md", ATLAS.encode())
     note = Note(id="1", created="2026-01-01", kind="fact", text=text, source=source)
-    edited = with_lines(Wiki().config, page, timeline_entry(note, page), as_item=True).text
+    edited = with_lines(Wiki().config, page, [timeline_entry(note, page)], as_items=True).text
     plain = ATLAS.replace("began\n", "began\n- x\n")
     tokens = MarkdownIt().parse(edited)
     outside = [[t.type for t in each if t.level <= 1] for each in (tokens, MarkdownIt().parse(plain))]

@@ -81,9 +81,10 @@ def test_the_public_sees_no_note_handover_or_holder(root, limit):
         *map(str.split, lines),
         ["sql", "select * from notes"],
         ["page", "append", "atlas", "--text", "More."],
+        ["page", "append", "atlas", "--text", "More.", "--force"],
     ]:
         for form in ([], ["--json"]):
-            done = kb(*limit, *form, *line, stdin="")
+            done = kb(*limit, *form, *line, stdin="", code=2 if line[-1] == "More." else 0)
             assert not any(word in done.stdout + done.stderr for word in ("zebrafish", "quokka", note.id))
     assert kb_json(*limit, "status")["notes"] == 0
     assert "shows no notes" in kb(*limit, "inbox").stderr

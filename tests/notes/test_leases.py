@@ -2,12 +2,13 @@
 
 import json
 import subprocess
+import time
 
 import pytest
 
-from kb import KbError, LeaseHeld, NoAnswer, Wiki
+from kb import Approval, KbError, LeaseHeld, NoAnswer, Wiki
 
-from support import KB, kb, kb_json, until, write_files
+from support import KB, commit_all, git, kb, kb_json, until, write_files
 
 
 @pytest.fixture
@@ -64,18 +65,53 @@ def test_get_and_the_card_show_it_within_their_limits(root):
     assert Wiki().status().notes == 0 and Wiki().inbox().damaged == []
 
 
-def test_changes_by_others_warn_and_the_lease_follows_a_move(root, monkeypatch):
+def test_anothers_lease_is_honoured(root):
+    note = Wiki().note("atlas", "It prints").id
     Wiki().take_lease("atlas", holder="ada")
-    edit = Wiki().append("atlas", "More.")
-    assert (
-        edit.changed and "leased to ada" in edit.warnings[0] and Wiki().append("boat", "More.").warnings == []
-    )
-    assert "leased to ada" in Wiki().apply_notes(Wiki().note("atlas", "It prints").id).warnings[0]
-    assert any("leased to ada" in each for each in Wiki().move("atlas", "own/maps.md", apply=True).warnings)
+    before = (root / "atlas.md").read_text()
+    for line in [
+        "append atlas --text More",
+        "set atlas status done",
+        "checked atlas",
+        "mv atlas maps --apply",
+    ]:
+        assert kb_json("page", *line.split(), code=2)["refused"] == "leased"
+    for pair in (["boat", "atlas"], ["atlas", "boat"]):
+        assert "leased to ada" in kb("page", "merge", *pair, "--apply", code=2).stderr
+    assert "leased to ada" in Wiki().apply_notes(note).failures[0]
+    assert "leased to ada" in Wiki().apply_all_notes().skipped[0].reason
+    with pytest.raises(NoAnswer, match="leased to ada"):
+        Wiki().review().approve(Approval(id=note))
+    assert (root / "atlas.md").read_text() == before and Wiki().append("boat", "More.").warnings == []
+
+
+def test_force_overrules_a_lease_which_follows_a_move(root, monkeypatch):
+    Wiki().append("atlas", "See [[boat]].")
+    Wiki().take_lease("atlas", holder="ada")
+    assert "leased to ada" in Wiki().move("boat", "ship", apply=True).warnings[-1]
+    assert "[[ship]]" in (root / "atlas.md").read_text()
+    assert "leased to ada" in Wiki().append("atlas", "More.", force=True).warnings[0]
+    assert "leased to ada" in Wiki().apply_notes(Wiki().note("atlas", "It prints").id, force=True).warnings[0]
+    assert "leased to ada" in Wiki().move("atlas", "own/maps.md", apply=True, force=True).warnings[-1]
     with pytest.raises(LeaseHeld):
         Wiki().take_lease("maps", holder="bo")
     monkeypatch.setenv("KB_AUTHOR", "ada")
     assert Wiki().append("maps", "Mine.").warnings == []
+
+
+def test_leases_hold_across_worktrees(root, tmp_path):
+    commit_all(root)
+    git(root, "worktree", "add", "-q", other := tmp_path / "other")
+    write_files(root, {"feature.md": "Only here.\n"})
+    Wiki().take_lease("feature", holder="ada")
+    Wiki(other).take_lease("atlas", holder="bo")
+    Wiki(other).take_lease("boat", holder="bo")
+    Wiki(other).release_lease("boat", holder="bo")
+    assert [(each.path, each.holder) for each in Wiki().leases()] == [
+        ("atlas.md", "bo"),
+        ("feature.md", "ada"),
+    ]
+    assert "leased to bo" in kb("page", "append", "atlas", "--text", "More.", code=2).stderr
 
 
 def test_a_damaged_file_binds_nobody_and_a_newer_one_is_kept(root):
@@ -131,5 +167,50 @@ def test_a_handover_travels(root, monkeypatch, tmp_path):
 def test_after_a_merge_one_lease_holds_and_renewing_never_shortens_it(root):
     Wiki().take_lease("boat", holder="bo")
     long = Wiki().take_lease("atlas", holder="ada", duration="2h")
-    Wiki().merge("boat", "atlas", apply=True)
+    Wiki().merge("boat", "atlas", apply=True, force=True)
     assert Wiki().leases() == [long] == [Wiki().take_lease("atlas", holder="ada")]
+
+
+def elsewhere(tmp_path, *line):
+    return kb(*line, env={"XDG_DATA_HOME": str(tmp_path / "elsewhere")})
+
+
+def test_the_newest_handover_wins_whatever_a_clock_said(root, monkeypatch, tmp_path, remote):
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time_ns", lambda real=time.time_ns: real() + 3600 * 10**9)
+        Wiki().note("atlas", "First orders", kind="handover")
+    Wiki().sync_notes(remote)
+    elsewhere(tmp_path, "inbox", "sync", "--remote", remote)
+    elsewhere(tmp_path, "note", "atlas", "Second orders", "--kind", "handover")
+    assert "Second orders" in elsewhere(tmp_path, "get", "atlas").stdout
+    elsewhere(tmp_path, "inbox", "sync", "--remote", remote)
+    Wiki().sync_notes(remote)
+    assert (shown := Wiki().get("atlas").handover).text == "Second orders"
+    Wiki().mark_done(shown.id)
+    Wiki().note("atlas", "Third orders", kind="handover")
+    Wiki().sync_notes(remote)
+    elsewhere(tmp_path, "inbox", "sync", "--remote", remote)
+    assert "Third orders" in elsewhere(tmp_path, "get", "atlas").stdout
+
+
+@pytest.mark.parametrize("cleared", ["there", "here"])
+def test_an_older_handover_never_returns(root, tmp_path, cleared):
+    Wiki().note("atlas", "Old orders", kind="handover")
+    Wiki().note("boat", "Other orders", kind="handover")
+    id = json.loads(elsewhere(tmp_path, "note", "atlas", "Finished", "--kind", "handover", "--json").stdout)[
+        "id"
+    ]
+    if cleared == "there":
+        elsewhere(tmp_path, "inbox", "done", id)
+    Wiki().import_notes(elsewhere(tmp_path, "inbox", "export").stdout.encode())
+    if cleared == "here":
+        Wiki().drop_notes(id)
+    assert [note.text for note in Wiki().inbox().notes] == ["Other orders"]
+
+
+def test_nor_does_one_that_a_merge_brought(root):
+    Wiki().note("boat", "Old orders", kind="handover")
+    newest = Wiki().note("atlas", "Finished", kind="handover")
+    Wiki().merge("boat", "atlas", apply=True)
+    Wiki().mark_done(newest.id)
+    assert Wiki().get("atlas").handover is None

@@ -1,7 +1,6 @@
 """One run, from choosing its input to saying what it made."""
 
 import os
-import tempfile
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -18,6 +17,7 @@ from kb.base.data_folder import data_dir, inbox_dir
 from kb.base.files import make_private_dir
 from kb.base.lock import Lock
 from kb.base.places import IN_A_RUN, is_under
+from kb.base.scratch import scratch_folder
 from kb.base.settings import duration_seconds
 from kb.errors import FailsAs, KbError
 from kb.notes.inbox import list_inbox
@@ -104,7 +104,7 @@ def _carry_out(
         IN_A_RUN: "edits" if run.edits else NOTES_ONLY,
     }
     stamps = Scan(config).stamps
-    with tempfile.TemporaryDirectory(prefix="kb-run-", ignore_cleanup_errors=True) as folder:
+    with scratch_folder("run") as folder:
         folder = os.path.realpath(folder)
         variables[UNCOMMITTED] = f"{folder}/uncommitted"
         fill_folder(folder, pieces, start.files or {}, variables)

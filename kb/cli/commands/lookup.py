@@ -1,11 +1,14 @@
 """`kb context`, and `kb search` and `kb get` for the calls that the shortcut hands over."""
 
+import errno
+import os
 from typing import Any
 
 import click
 
 from kb.base.clock import local_time
 from kb.base.files import write_atomic
+from kb.base.name_holder import read_object
 from kb.base.places import absolute
 from kb.base.quick_json import json_bytes
 from kb.cli.arguments import WORDS, words_argument
@@ -16,6 +19,7 @@ from kb.errors import FailsAs
 from kb.render.lookups import why_empty
 
 MANIFEST_VERSION = 1
+_MANIFEST_KEYS = {"version", "loaded", "excluded"}
 
 
 @click.command("search", cls=KbCommand, params=list(map(click_option, LOOKUP_OPTIONS["search"])))
@@ -71,6 +75,13 @@ def context_command(call: Call, words: Words, manifest: str | None, **options: A
         record = {"version": MANIFEST_VERSION, "created": created, "wiki": wiki.config.root, "limits": limits}
         record |= {key: value for key, value in context.to_dict().items() if key != "text"}
         with FailsAs(f"cannot write --manifest {manifest}", "Choose another place"):
-            write_atomic(absolute(manifest, call.caller.cwd), json_bytes(record))
+            file = absolute(manifest, call.caller.cwd)
+            if (
+                os.path.exists(file)
+                and os.path.getsize(file)
+                and not read_object(file).keys() >= _MANIFEST_KEYS
+            ):
+                raise FileExistsError(errno.EEXIST, "it is there, and is no manifest")
+            write_atomic(file, json_bytes(record))
     advice = None if call.as_json else why_empty(context)
     call.answer(context, context.text, [advice] if advice else [])

@@ -5,6 +5,7 @@ import re
 from kb.base.config import Config
 from kb.base.names import fold
 from kb.errors import Refused
+from kb.pages.definitions import DEFINITION, LABEL, find_definitions, normal_label
 from kb.pages.key_lines import normal_key
 from kb.pages.links import Link
 from kb.pages.markdown import plain_text, without_code
@@ -13,8 +14,6 @@ from kb.search.links import heading_line
 from kb.write.body import append, line_offsets
 from kb.write.page_file import Edit, PageFile, edited_text
 
-_DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]{1,200})\]:(.*)", re.MULTILINE)
-_LABEL = re.compile(r"(?<![\[\\])\[([^\[\]\n]{1,200})\](\[\])?(?![(\]])")
 ALIASES = ("aliases", "alias")
 CARRIED_OVER = (ALIASES, ("repo", "repos"), ("url", "urls"))  # each is a way to name the page
 SPENT_KEYS = {"title", "name", "slug", "private", "visibility"}.union(*CARRIED_OVER)
@@ -95,35 +94,25 @@ class FoldIn:
 def _label_edits(thin: ParsedPage, into: ParsedPage) -> list[Edit]:
     """Footnotes and reference links that both pages define get new labels, or the first would win."""
     text = without_code(thin.body, thin.blocks)
-    own, taken = _definitions(text, thin.body), _definitions(without_code(into.body, into.blocks), into.body)
+    own, taken = ({each.label: each.meaning for each in find_definitions(page)} for page in (thin, into))
     suffixes = {}
     for label, meaning in own.items():
         if label in taken and (label.startswith("^") or taken[label] != meaning):
             free = (f"-{n}" for n in range(2, len(own) + len(taken) + 3))
             suffixes[label] = next(s for s in free if label + s not in own and label + s not in taken)
     edits = []
-    for match in _LABEL.finditer(text) if suffixes else ():
+    for match in LABEL.finditer(text) if suffixes else ():
         label, following = thin.body[slice(*match.span(1))], text[match.end() : match.end() + 2]
         is_note = label.startswith("^")
-        suffix = suffixes.get(_normal(label))
+        suffix = suffixes.get(normal_label(label))
         line_start = text.rfind("\n", 0, match.start()) + 1
         is_task = _TICKED_TASK.fullmatch(text, line_start, match.end() + 1)
         is_link_text = not is_note and following[:1] == "[" and following != "[^"
         if not suffix or is_task or is_link_text:
             continue
-        is_definition = following[:1] == ":" and _DEFINITION.match(text, line_start)
+        is_definition = following[:1] == ":" and DEFINITION.match(text, line_start)
         if is_note or is_definition or text[match.start() - 1 : match.start()] == "]":
             edits.append(Edit(match.end(1), match.end(1), suffix))
         else:  # the label is also the text shown
             edits.append(Edit(match.end(1) + 1, match.end(), f"[{label}{suffix}]"))
     return edits
-
-
-def _definitions(outside_code: str, body: str) -> dict[str, str]:
-    """They are found outside code, but a label may itself be a code span."""
-    spans = ((match.span(1), match.span(2)) for match in _DEFINITION.finditer(outside_code))
-    return {_normal(body[slice(*label)]): body[slice(*meaning)].strip() for label, meaning in spans}
-
-
-def _normal(label: str) -> str:
-    return " ".join(label.casefold().split())

@@ -43,7 +43,6 @@ def restructure(writer: Writer, moves: Iterable[Move], apply: bool, force: bool)
     result.applied, result.commit = apply, outcome.commit if apply else None
     result.warnings += [f"{path} changed meanwhile, so its links were left" for path in outcome.skipped]
     result.warnings += outcome.warnings
-    result.warnings += [warning for path, warning in outcome.leased.items() if path in result.files]
     return result
 
 
@@ -76,6 +75,7 @@ class _Plan:
         stage_redirects(self._work, redirects, retired)
         self._work.flush(optional=True)  # what is left only rewrites links, which the redirects keep alive
         self._work.change.message = _message(self._moves)
+        self._check_leases()
         self._warnings += folders.left_behind(self._moves, self._paths)
         known = set(parse_redirects(redirects.text)[0])
         added = [pair for pair in retired.items() if pair not in known]
@@ -90,6 +90,13 @@ class _Plan:
             files=self._work.change.files,
             warnings=self._warnings,
         )
+
+    def _check_leases(self) -> None:
+        """A lease does not keep its page's links from being mended."""
+        change = self._work.change
+        reshaped = {path for pair in change.destinations().items() for path in pair}
+        for path in self._work.leases.keys() & set(change.files):
+            self._warnings += self._work.check_lease(path, self._force or path not in reshaped)
 
     def _redirects_for_git(self) -> dict[str, str]:
         """Without the names of pages that git ignores, unless it ignores the redirects too."""

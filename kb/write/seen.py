@@ -1,0 +1,130 @@
+"""Refusing a write that would undo what its caller has not seen: another's change, or lines past a cut."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from kb.base.config import Config
+from kb.base.names import fold
+from kb.base.phrases import shell_word
+from kb.base.readings import Entry, Readings, checksum
+from kb.errors import Refused
+from kb.write.page_file import PageFile
+
+_PLACES_NAMED = 5
+
+
+class Seen:
+    """What one caller knows of one page. Only of one that has opened it with `kb get` is that known."""
+
+    def __init__(self, config: Config, readings: Readings, keys: list[int]) -> None:
+        self._config, self._readings, self._keys = config, readings, keys
+        self._entries, self._is_one_agent = readings.of(config, keys)
+        self._saved = len(self._entries)
+
+    def add_edit(self, action: str, section: str | None, was: PageFile, now: PageFile) -> None:
+        if self._saved and now.data != was.data:
+            added = list((_counted(now.text) - _counted(was.text)).elements())
+            entry = {
+                "action": action,
+                "part": _part(section),
+                "was": was.hash,
+                "hash": now.hash,
+                "lines": added,
+            }
+            self._entries = [*self._entries, entry]
+
+    def save(self) -> None:
+        for entry in self._entries[self._saved :]:
+            self._readings.add(self._config, self._keys, **entry)
+
+    def check(self, was: PageFile, now: str, span: range, section: str | None, is_sure: bool) -> None:
+        """`span` has the numbers of the lines that are written over.
+
+        With `is_sure`, the caller knows of all the edits that were made by its name.
+        """
+        if not self._saved:
+            return
+        entries, versions = self._known_entries(section, is_sure)
+        before, after = list(map(checksum, was.text.split("\n"))), _counted(now)
+        replaced = Counter(filter(None, before[span.start - 1 : span.stop - 1]))
+        dropped, seen = Counter(before) - after, _lines_of(entries)
+        if not seen or (len(span) < len(before) and not replaced & seen):
+            return  # it has read only another part, so this is no writing back
+
+        def places(lost: Counter[int]) -> str:
+            return _places(number for number, line in enumerate(before, 1) if number in span and line in lost)
+
+        within = f"--section {shell_word(section)} " if section else ""
+        way = f"`kb get {shell_word(was.path)} {within}--full`, or change one piece with `kb page replace`"
+        lost = (replaced - seen) & dropped
+        if was.hash not in versions and (lost or (seen & after).keys() - set(before)):
+            harm = f"drop {places(lost)}" if lost else "bring back text that has been deleted"
+            raise Refused(
+                "changed",
+                f"{was.path} has changed since you read it, and this would {harm}. Redo the edit on {way}",
+            )
+        # What was read before a cut text does not help: the cut one is in hand.
+        cuts = [
+            at for at, each in enumerate(entries) if each.get("is_cut") and replaced.keys() & each["lines"]
+        ]
+        unseen = replaced - _lines_of(entries[max(cuts, default=0) :])
+        # Who keeps most of these lines has them from elsewhere, such as the file itself.
+        if 2 * (lost := unseen & dropped).total() > unseen.total():
+            raise Refused(
+                "shrink",
+                f"this would drop {places(lost)} of {was.path}, which `kb get` had left out. "
+                f"Redo the edit on {way}. If the cut is meant, add --force",
+            )
+
+    def _known_entries(self, section: str | None, is_sure: bool) -> tuple[list[Entry], set[str]]:
+        """With the hashes of the versions that the caller has read, or knowingly made.
+
+        A text that it sent counts as read, for a later write of that part. Where agents may share a name,
+        it must have been the only one to read what it wrote over.
+        """
+        known, versions, readers = [], set[str](), Counter[str]()
+        for number, entry in enumerate(self._entries):
+            if entry["action"] == "get":
+                versions.add(entry["hash"])
+                readers[entry["hash"]] += not entry["is_cut"]
+                known.append(entry)
+                continue
+            is_its_own = self._is_one_agent or (entry["was"] in versions and readers[entry["was"]] <= 1)
+            is_in_hand = entry["action"] == "write" and entry["part"] in (_part(None), _part(section))
+            if is_sure or number >= self._saved or (is_its_own and is_in_hand):
+                versions.update([entry["hash"]] if entry["was"] in versions else [])
+                known.append(entry)
+        return known, versions
+
+
+def _part(section: str | None) -> int:
+    return checksum(fold(section or ""))
+
+
+def _lines_of(entries: list[Entry]) -> Counter[int]:
+    seen = Counter[int]()
+    shown: dict[str, dict[int, int]] = defaultdict(dict)  # by version and line: it may be read in parts
+    for entry in entries:
+        if entry["action"] == "get":
+            shown[entry["hash"]].update(enumerate(entry["lines"], entry["first"]))
+            seen |= Counter(shown[entry["hash"]].values())
+        else:
+            seen.update(entry["lines"])
+    return seen
+
+
+def _counted(text: str) -> Counter[int]:
+    return Counter(filter(None, map(checksum, text.split("\n"))))
+
+
+def _places(numbers: Iterable[int]) -> str:
+    """Such as "lines 4-9, 12"."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and number - runs[-1][1] <= 2:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    named = [f"{first}-{last}" if last > first else str(first) for first, last in runs[:_PLACES_NAMED]]
+    is_one = len(runs) == 1 and runs[0][0] == runs[0][1]
+    return f"line{'' if is_one else 's'} {', '.join(named)}{' and more' if runs[_PLACES_NAMED:] else ''}"
