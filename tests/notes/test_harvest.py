@@ -230,3 +230,19 @@ def test_parallel_harvests_take_turns(root):
     runs = [subprocess.Popen([*KB, "harvest", "--apply", notes[0].id, note.id]) for note in notes]
     assert [run.wait() for run in runs] == [0] * 4
     assert [git(root, "show", "HEAD:atlas.md").count(line(note)) for note in notes] == [1] * 4
+
+
+@pytest.mark.parametrize("how", ["--apply", "--apply-all"])
+def test_a_harvest_that_the_first_release_left_half_done_is_finished(root, how):
+    note = Wiki().note("atlas", "Restart it so:\n```sh\nsvc restart\n```\nThen wait.", source="PR 7")
+    flat = f"- {note.created[:10]}: Restart it so: ```sh svc restart ``` Then wait. (source: PR 7)\n"
+    write_files(root, {"atlas.md": (half_done := ATLAS.replace("began\n", "began\n" + flat))})
+    kb("harvest", how, *[note.id][: how == "--apply"])
+    assert git(root, "show", "HEAD:atlas.md") == half_done and Wiki().inbox().notes == []
+
+
+def test_many_notes_keep_the_order_of_a_timeline_that_starts_with_the_newest(root):
+    write_files(root, {"other.md": (page := "## Timeline\n\n- 2020-02-02: b\n- 2020-01-01: a\n")})
+    notes = [Wiki().note("other", f"Fact {n}") for n in range(3)]
+    Wiki().apply_notes([note.id for note in notes])
+    assert (root / "other.md").read_text() == page.replace("\n\n", "\n\n" + "".join(map(line, notes[::-1])))

@@ -185,7 +185,8 @@ def test_the_newest_handover_wins_whatever_a_clock_said(root, monkeypatch, tmp_p
     assert "Second orders" in elsewhere(tmp_path, "get", "atlas").stdout
     elsewhere(tmp_path, "inbox", "sync", "--remote", remote)
     Wiki().sync_notes(remote)
-    assert (shown := Wiki().get("atlas").handover).text == "Second orders"
+    shown = Wiki().get("atlas").handover
+    assert shown.text == "Second orders"
     Wiki().mark_done(shown.id)
     Wiki().note("atlas", "Third orders", kind="handover")
     Wiki().sync_notes(remote)

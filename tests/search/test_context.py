@@ -145,3 +145,17 @@ def test_no_page_is_loaded_as_a_bare_heading_unless_that_is_all_it_has(make_wiki
     assert sorted(loaded_paths(contexts[-1])) == ["a.md", "b.md"]
     make_wiki({"stub.md": "# Stub\n"})
     assert "# Stub" in Wiki().context("stub").text
+
+
+@pytest.mark.parametrize("text", ["# Plan\n\nWombats.\n", '{"version": 1, "name": "app"}', "[]"])
+def test_a_manifest_replaces_only_a_manifest(make_wiki, tmp_path, text):
+    make_wiki({"a.md": "Wombats dig.\n"})
+    (own := tmp_path / "own").write_text(text)
+    (tmp_path / "link").symlink_to(own)
+    for name in ("own", "link"):
+        assert "no manifest" in kb("context", "wombats", "--manifest", tmp_path / name, code=2).stderr
+    assert own.read_text() == text
+    (made := tmp_path / "made").touch()
+    for query in ("wombats", "dig"):
+        kb("context", query, "--manifest", made)
+        assert json.loads(made.read_text())["query"] == query

@@ -1,11 +1,13 @@
 """Writes in every state that git can be in."""
 
 import os
+import shlex
 import subprocess
 
 import pytest
 
 from kb import Refused, Wiki
+from kb.base.git import run_git
 
 from support import commit_all, git, kb, kb_json, write_files
 
@@ -127,3 +129,32 @@ def test_an_empty_git_folder_is_no_checkout(make_wiki):
     root = make_wiki({"a.md": "A page.\n"})
     (root / ".git").mkdir()
     assert Wiki().append("a", "More.").commit.state == "no-git"
+
+
+def test_a_slow_signer_leaves_no_lock_and_doctor_names_one_that_is_left(root, tmp_path, monkeypatch):
+    signer = write_files(tmp_path, {"signer": "#!/bin/sh\nexec sleep 5\n"}) / "signer"
+    signer.chmod(0o755)
+    write_files(root, {"atlas.md": "# Atlas\n\nMore.\n"})
+    signing = ("-c", "commit.gpgSign=true", "-c", f"gpg.program={signer}")
+    done = run_git(str(root), *signing, "commit", "--only", "-m", "More", "atlas.md", timeout=1)
+    assert done.code == 124 and list((root / ".git").glob("*.lock")) == [] and Wiki().doctor("pages").ok
+    (root / ".git/index.lock").touch()
+    monkeypatch.setattr("kb.write.commit._BUSY_SECONDS", 0)
+    assert "index.lock: keeps git from committing" in kb("doctor", "--only", "pages", code=1).stdout
+
+
+def test_an_lfs_pointer_is_reported_and_is_no_page(root):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'4d' * 32}\nsize 12345\n"
+    files = {"big.md": pointer, "log.csv": pointer}
+    write_files(root, files | {"kb.toml": 'records = ["*.csv"]', "about.md": f"Pointers:\n\n{pointer}"})
+    assert kb("doctor", "--only", "pages", code=1).stdout.count("git LFS pointer") == 2
+    assert [hit.path for hit in Wiki().search("oid sha256 size")] == ["about.md"]
+    note = Wiki().note("big", "A fact").id
+    for line in (
+        "get big", "page append big --text More", "page write big --text New --force", "page checked big",
+        "page merge big atlas --apply", f"harvest --apply {note}", "record add log --set a=b",
+        "sql 'SELECT * FROM log'",
+    ):  # fmt: skip
+        done = kb(*shlex.split(line), code=(1, 2))
+        assert "git LFS pointer" in done.stdout + done.stderr, line
+    assert {path: (root / path).read_text() for path in files} == files

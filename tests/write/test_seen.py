@@ -61,7 +61,7 @@ def test_other_sections_and_unread_pages_are_free(root):
     text = read("boat", "--section", "Hull", env=ADA)
     write("Nylon.", "boat", "--section", "Sail", env=BO)
     write(text.replace("Oak", "Teak"), "boat", "--section", "Hull", env=ADA)
-    assert "Teak" in (text := read("boat")) and "Nylon" in text
+    assert "Teak" in read("boat") and "Nylon" in read("boat")
     write("Bo.", "log", "--section", "Crew", env=ADA)
 
 
