@@ -20,7 +20,7 @@ _EXPORTS = {
     "kb.lint.links": "Place WantedPage",
     "kb.lint.rules": "Finding LintReport",
     "kb.notes.adding": "NoteNotSaved QueuedNote",
-    "kb.notes.advice": "Conflict NoteAdvice PagePassage",
+    "kb.notes.advice": "NoteAdvice PagePassage",
     "kb.notes.branch": "RemoteUnreachable",
     "kb.notes.captures": "Capture Captured Captures",
     "kb.notes.exchange": "Exchange NoteExport",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from kb.base.data_folder import has_notes, lease_files
 from kb.errors import PageNotFound
 from kb.light_typing import Callable, T
+from kb.results import SOURCE_MARK
 from kb.search.view import Filters, View
 from kb.upkeep.usage_log import EventKind, record
 
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
     from kb.results import Excerpt, Hints, Note, Page, SearchResult
     from kb.search.context import Context
     from kb.search.ranking import Ranking
+    from kb.search.retrieve import Candidate
     from kb.search.several import Other, Part
+    from kb.search.stretches import Remarks, RemarksOf
 
     Notes = list[tuple[float, Note]]
 
@@ -46,7 +49,7 @@ class Question:
 
         def answer(parts: list[Part]) -> SearchResult:
             ranking, notes = self._ranked(parts, n)
-            result = search_result(ranking, notes, explain, budget)
+            result = search_result(ranking, notes, _remarks_once(), explain, budget)
             self._log("search", ranking, result.confidence)
             return result
 
@@ -58,7 +61,7 @@ class Question:
 
         def answer(parts: list[Part]) -> Context:
             ranking, notes = self._ranked(parts, PAGES_CONSIDERED)
-            context = pack_context(ranking, notes, budget, links, page_staleness)
+            context = pack_context(ranking, notes, budget, links, page_staleness, _remarks_once())
             self._log("context", ranking, context.confidence)
             return context
 
@@ -101,6 +104,46 @@ class Question:
             record(home.reader.config, kind, ranking.query.text, paths, confidence)
 
 
+def _remarks_once() -> RemarksOf:
+    known: dict[tuple[str, str], Remarks] = {}
+
+    def remarks_of(candidate: Candidate) -> Remarks:
+        if (key := (candidate.source.reader.config.root, candidate.page.path)) not in known:
+            known[key] = _remarks(candidate)
+        return known[key]
+
+    return remarks_of
+
+
+def _remarks(candidate: Candidate) -> Remarks:
+    """Each part is imported only for a page that can need it."""
+    from kb.pages.outline import timelines
+    from kb.search.stretches import Remarks
+
+    reader, page, remarks = candidate.source.reader, candidate.page, Remarks()
+    notes = []
+    if has_notes(reader.config):
+        from kb.notes.filing import apart_from_handover, page_notes
+
+        notes = apart_from_handover(page_notes(reader, page))[0]
+    if notes or (timelines(page.outline) and any(SOURCE_MARK in text for text in candidate.passages.texts)):
+        from kb.notes.nearest import PageWords
+
+        words = PageWords(reader, page)
+        remarks.notes, remarks.later = [(note, words.lines_of(note)) for note in notes], words.later_entries()
+    if _may_be_stale(reader, page):
+        from kb.upkeep.freshness.known import known_staleness
+
+        remarks.stale = known_staleness(reader, page)
+    return remarks
+
+
+def _may_be_stale(reader: Reader, page: Page) -> bool:
+    return bool(
+        page.repos or page.review_every or page.revisit or reader.config.settings["freshness.review_every"]
+    )
+
+
 def open_page(
     view: View, name: str, section: str | None, lines: int | None, start: int | None, full: bool
 ) -> Excerpt:
@@ -125,6 +168,12 @@ def _annotated(reader: Reader, page: Page, excerpt: Excerpt) -> Excerpt:
         from kb.notes.filing import apart_from_handover, page_notes
 
         excerpt.notes, excerpt.handover = apart_from_handover(page_notes(reader, page))
+    if excerpt.notes:
+        from kb.notes.nearest import PageWords
+
+        words = PageWords(reader, page)
+        for note in excerpt.notes:
+            note.line = next((lines.start for lines in words.lines_of(note)), None)
     if lease_files(config):
         from kb.notes.leases import list_leases
 
@@ -143,7 +192,7 @@ def _annotated(reader: Reader, page: Page, excerpt: Excerpt) -> Excerpt:
 def prompt_hints(view: View, prompt: str, session: str | None) -> Hints:
     from kb.search.hints.choose import hints_for
 
-    found = hints_for(view.as_indexed(), prompt, session)
+    found = hints_for(view.as_indexed(), prompt, session, _remarks_once())
     if found.hints:
         _log(view, "hint", "", [hint.path for hint in found.hints])
     return found

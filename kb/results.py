@@ -32,6 +32,8 @@ NoteState: TypeAlias = 'Literal["pending", "done", "dropped"]'
 HANDOVER: NoteKind = "handover"  # where work stopped: shown until the next, and never written into a page
 WHOLE_ON_CARD = "full"  # as the value of `card:`
 DRIFT_MARK = "  [kb drift: "  # after a line that `kb get` prints
+PENDING_NOTES = "Pending notes (unreviewed):"  # above a list that it prints
+SOURCE_MARK, REPLACED_MARK = " (source: ", " Replaces ~~"  # in the Timeline entry of a harvested note
 
 
 class _AsDataclass:
@@ -223,6 +225,9 @@ class Passage(Record):
     more: str | None = None  # the command that prints the rest, where the budget cut it short
     clipped: bool = False  # cut within a block, at a `…`, since not even one block fitted
     embeds: Sequence[Embed] = ()
+    notes: Sequence[Note] = ()  # the pending ones on these lines
+    drift: Sequence[Drift] = ()
+    bears_on: int | None = None  # for a harvested entry of the Timeline: the line that it may overtake
 
 
 class Hit(PageInfo):
@@ -236,6 +241,9 @@ class Hit(PageInfo):
     superseded_by: str | None = None  # a path
     standing: Standing = None
     wiki: str = ""  # its name
+    stale: bool = False  # as last measured
+    pending: int = 0  # how many notes its page has
+    notes: Sequence[Note] = ()  # those on its summary, where that is printed
 
     @property
     def passages(self) -> list[Passage]:
@@ -276,6 +284,7 @@ class Hint(PageInfo):
     name: str  # what to type after `kb get`
     outdated: bool
     passage: Passage | None = None  # where the prompt asks more than the page's name, and a short one fits
+    notes: Sequence[Note] = ()  # the pending ones on its summary
 
 
 class Hints(Record):
@@ -297,6 +306,9 @@ class Note(Record):
     origin: str | None = None  # the remote or file that it came from; its author is then only a claim
     wiki: str | None = None  # its name, in a search of several
     was_hidden: bool = False  # it is unfiled, and the page that it was about was hidden from some
+    replaces: str | None = None  # the text of its page that it corrects
+    replaces_history: bool = False  # that text stands in the Timeline
+    line: int | None = None  # in a lookup: where that text, or else the nearest, stands
 
 
 class Lease(Record):

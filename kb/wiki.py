@@ -251,16 +251,18 @@ class Wiki:
         *,
         source: str | None = None,
         kind: NoteKind = "fact",
+        replaces: str | None = None,
         author: str | None = None,
         force: bool = False,
     ) -> kb.QueuedNote:
         """Queue a note about a page, outside the wiki. An unknown or ambiguous name leaves it unfiled.
 
+        `replaces` is text that the page has once, and that a harvest changes to `text`. Else NoAnswer.
         One that holds a credential is refused without `force`, here and wherever a note goes next.
         """
         from kb.notes.adding import queue_note
 
-        return queue_note(self._view, name, text, source, kind, author, force)
+        return queue_note(self._view, name, text, source, kind, author, force, replaces)
 
     def add_record(
         self, log: str, fields: Mapping[str, Any], *, new: bool = False, force: bool = False

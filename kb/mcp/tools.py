@@ -120,10 +120,11 @@ def note(
     text: str,
     source: Annotated[str | None, about("A commit, a URL, or who said it")] = None,
     kind: Kind = "fact",
+    replaces: Annotated[str | None, about("The page's exact words that `text` corrects")] = None,
 ) -> Answer[kb.QueuedNote]:
     """Queue something you learned about a page, for its owner to review. Never edits the page."""
-    queued = wiki.note(name, text, source=source, kind=kind)
-    return queued, render_queued(queued, None)
+    queued = wiki.note(name, text, source=source, kind=kind, replaces=replaces)
+    return queued, render_queued(queued, None, None)
 
 
 def inbox(

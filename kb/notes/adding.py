@@ -3,7 +3,7 @@
 import errno
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,8 +15,9 @@ from kb.base.encoding import unix_text, well_formed
 from kb.base.names import fold
 from kb.base.places import checkout_of, is_under, working_directory
 from kb.base.worktrees import in_main_checkout
-from kb.errors import KbError
+from kb.errors import KbError, NoAnswer, Refused
 from kb.index.reader import Reader
+from kb.notes.advice import Adviser, PagePassage
 from kb.notes.authors import author_name, own_setting
 from kb.notes.filing import Filing, filed_under
 from kb.notes.inbox import adopt_earlier_notes, inbox_lock, read_notes
@@ -34,17 +35,21 @@ from kb.notes.stored import (
     text_key,
 )
 from kb.results import HANDOVER, Note
-from kb.search.find import suggest
+from kb.search.find import find_page, suggest
 from kb.search.resolve import locate
 from kb.search.view import View
+from kb.write.replace import NearMatch
 
 _NO_SPACE = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT)
+Fields = dict[str, Any]
 
 
 class QueuedNote(Note):
     repeated: bool = False  # it was already pending, and this is that note
     suggestions: list[str]  # for an unfiled note, the pages that may have been meant
     warnings: Sequence[str] = ()  # as when it could not be sent
+    nearest: NearMatch | None = None  # what its page says on the subject, if it replaces nothing
+    corrected: NearMatch | None = None  # else the lines as they will read
 
 
 class NoteNotSaved(KbError):
@@ -60,7 +65,33 @@ class NoteNotSaved(KbError):
         return {"note": self.note}
 
 
-def _checked_fields(name: str, text: str, source: str | None, kind: str) -> dict[str, Any]:
+class NothingToReplace(NoAnswer):
+    def __init__(self, cause: Refused, nearest: NearMatch | None) -> None:
+        self.nearest = nearest
+        if cause.reason == "ambiguous":
+            advice = "Give more of the words around it"
+        elif nearest:
+            advice = f"Copy it exactly. The nearest is line {nearest.line}: {nearest.text}"
+        else:
+            advice = "Copy it exactly from `kb get`, or leave out --replaces"
+        super().__init__(f"the note was not queued: {cause}. {advice}")
+
+    def details(self) -> dict[str, object]:
+        return {"nearest": self.nearest and self.nearest.to_dict()}
+
+
+def _checked_old(replaces: str, given: Fields) -> str:
+    old = well_formed(unix_text(replaces)).strip()
+    if not old or len(old.encode()) > MAX_NOTE_BYTES:
+        raise KbError("--replaces is empty, or over 64 KiB. Give the page's words that are no longer true")
+    if given["kind"] == HANDOVER:
+        raise KbError("a handover never goes into its page, so it replaces nothing. Queue a fact")
+    if old == given["text"]:
+        raise KbError("the note and --replaces have the same text. TEXT is what is true now")
+    return old
+
+
+def _checked_fields(name: str, text: str, source: str | None, kind: str) -> Fields:
     text = well_formed(unix_text(text)).strip()
     source = well_formed(source or "").strip() or None
     if not name.strip():
@@ -76,21 +107,49 @@ def _checked_fields(name: str, text: str, source: str | None, kind: str) -> dict
     return {"page": name.strip(), "text": text, "source": source, "kind": kind}
 
 
-def _filing(reader: Reader, name: str) -> tuple[Reader | None, dict[str, Any], list[str]]:
-    """With the fields that file the note and, if it has no page, the pages that may have been meant."""
-    matches = locate(reader, name)[0]
+def _filing(reader: Reader, name: str, given: Fields) -> tuple[Reader | None, Fields, Fields]:
+    """With the fields that file the note, and those of the reply."""
+    matches = [find_page(reader, name)[0]] if given["replaces"] else locate(reader, name)[0]
     fields = filed_under(reader, matches[0].page) if len(matches) == 1 else {"path": None, "names": []}
     fields["hidden_from"] = Filing(reader).hidden_from(fields | {"page": name, "hidden_from": []})
-    if fields["path"]:
-        return reader, fields, []
-    return reader, fields, [match.page.path for match in matches[:20]] or suggest(reader, name)
+    if not fields["path"]:
+        return (
+            reader,
+            fields,
+            {"suggestions": [match.page.path for match in matches[:20]] or suggest(reader, name)},
+        )
+    if given["kind"] == HANDOVER:
+        return reader, fields, {}
+    adviser = Adviser(reader, matches[0].page)
+    if not given["replaces"]:
+        return reader, fields, {"nearest": _as_match(adviser.nearest(given["text"]))}
+    page = adviser.correctable
+    try:
+        start, _ = span = page.place_of(given["replaces"])
+    except Refused as refusal:
+        nearest = _as_match(adviser.nearest(f"{given['replaces']} {given['text']}"))
+        raise NothingToReplace(refusal, nearest) from None
+    fields["replaces_history"] = page.is_history(start)
+    return reader, fields, {"corrected": page.preview(span, given["text"])}
+
+
+def _as_match(passage: PagePassage | None) -> NearMatch | None:
+    return NearMatch(line=passage.line, text=passage.text) if passage else None
 
 
 def queue_note(
-    view: View, name: str, text: str, source: str | None, kind: str, author: str | None, force: bool
+    view: View,
+    name: str,
+    text: str,
+    source: str | None,
+    kind: str,
+    author: str | None,
+    force: bool,
+    replaces: str | None,
 ) -> QueuedNote:
     """The note is on disk when this returns and, if the user wants that, sent."""
     given = _checked_fields(name, text, source, kind) | {"author": author_name(author)}
+    given["replaces"] = None if replaces is None else _checked_old(replaces, given)
     if not force:
         check_no_credential("the note", "\n".join(filter(None, given.values())))
     note = _save(view, name, given)
@@ -102,13 +161,13 @@ def queue_note(
     return note
 
 
-def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
+def _save(view: View, name: str, given: Fields) -> QueuedNote:
     try:
-        reader, filing, suggestions = view.read(lambda reader: _filing(reader, name))
-    except (KbError, OSError):  # no index, as on a full disk: the note files itself later
-        if view.is_limited:
+        reader, filing, reply = view.read(lambda reader: _filing(reader, name, given))
+    except (KbError, OSError) as error:  # no index, as on a full disk: the note files itself later
+        if view.is_limited or isinstance(error, NoAnswer):
             raise
-        reader, filing, suggestions = None, {}, []
+        reader, filing, reply = None, {}, {}
     config, now = view.cache.config, time.time_ns()
     fields = {
         "version": FORMAT_VERSION,
@@ -132,7 +191,9 @@ def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
         try:
             with inbox_lock(inbox):
                 is_handover = given["kind"] == HANDOVER
-                earlier = None if is_handover else _pending_twin(inboxes, reader, fields)
+                twins = [] if is_handover else list(_pending_twins(inboxes, reader, fields))
+                same = (each for each in twins if given["replaces"] in (None, each.fields["replaces"]))
+                earlier = next(same, None)
                 replaced = _handovers(config, reader, fields) if is_handover else []
                 # Their clock may have run ahead.
                 fields["time_ns"] = max([now, *(old.fields["time_ns"] + 1 for old in replaced)])
@@ -141,21 +202,23 @@ def _save(view: View, name: str, given: dict[str, Any]) -> QueuedNote:
                 news["hidden_from"] = hidden_from_either(note.fields, fields)
                 if not earlier or note.fields | news != note.fields:
                     note.save(**news)
-                for old in replaced:
-                    with suppress(OSError):  # the newest is the one that is shown in any case
-                        if old.state == "pending":
-                            old.move(state_dir(os.path.dirname(old.file), "done"))
+                # A correction takes the place of the same words as a plain note.
+                replaced += [each for each in twins if given["replaces"] and not each.fields["replaces"]]
+                for old in (each for each in replaced if each.state == "pending"):
+                    with suppress(OSError):  # the new note is safe
+                        old.move(state_dir(os.path.dirname(old.file), "done"))
         except OSError as error:
             failures.append(error)
             continue
         shown = note.as_note(fields["path"])
         shown.was_hidden = False  # or a limited caller would learn of that page
-        return QueuedNote(**vars(shown), repeated=bool(earlier), suggestions=suggestions)
+        reply.setdefault("suggestions", [])
+        return QueuedNote(**vars(shown), repeated=bool(earlier), **reply)
     cause = _cause(inboxes[0], failures[0])
     raise NoteNotSaved(cause, given["page"], given["text"], given["source"], given["kind"])
 
 
-def _handovers(config: Config, reader: Reader | None, fields: dict[str, Any]) -> list[StoredNote]:
+def _handovers(config: Config, reader: Reader | None, fields: Fields) -> list[StoredNote]:
     """All so far on the same page."""
     with suppress(KbError):
         notes = read_notes(config, archived=True)[0].values()
@@ -163,7 +226,7 @@ def _handovers(config: Config, reader: Reader | None, fields: dict[str, Any]) ->
     return []
 
 
-def _pending_twin(inboxes: list[str], reader: Reader | None, fields: dict[str, Any]) -> StoredNote | None:
+def _pending_twins(inboxes: list[str], reader: Reader | None, fields: Fields) -> Iterator[StoredNote]:
     """The same words about the same page. Another source or kind makes it a new note."""
     key = text_key(fields["text"])
     for inbox in filter(lambda folder: os.access(folder, os.R_OK), inboxes):
@@ -172,16 +235,15 @@ def _pending_twin(inboxes: list[str], reader: Reader | None, fields: dict[str, A
                 note = read_note(os.path.join(inbox, name))
                 is_twin = _says_the_same(note.fields, fields) and _same_page(reader, note, fields)
                 if is_twin and (not reader or Filing(reader).is_shown(note.fields)):
-                    return note
-    return None
+                    yield note
 
 
-def _says_the_same(old: dict[str, Any], new: dict[str, Any]) -> bool:
+def _says_the_same(old: Fields, new: Fields) -> bool:
     sources_agree = old["source"] == new["source"] or not (old["source"] and new["source"])
     return bool(sources_agree and old["kind"] == new["kind"] and old["text"].split() == new["text"].split())
 
 
-def _same_page(reader: Reader | None, note: StoredNote, fields: dict[str, Any]) -> bool:
+def _same_page(reader: Reader | None, note: StoredNote, fields: Fields) -> bool:
     if reader and fields["path"]:
         return bool(Filing(reader).path_of(note.fields) == fields["path"])
     return note.fields["path"] is None and fold(note.fields["page"]) == fold(fields["page"])

@@ -1,25 +1,32 @@
-"""What a reviewer should know of each note: what its page and the other notes say on the subject."""
+"""What a reviewer should know of each note: what its page says nearest to it. The reviewer judges."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby, islice
 
 from kb.base.credentials import credential_in, redacted
-from kb.base.names import fold, is_timeline
+from kb.base.names import is_timeline
+from kb.base.phrases import clip
+from kb.errors import KbError
 from kb.index.reader import Reader
-from kb.notes.statements import Statement, disagreements, terms_of
-from kb.pages.markdown import plain_text, split_at_code
+from kb.notes.corrections import Correctable
+from kb.notes.nearest import PageWords, telling_stems
+from kb.pages.markdown import plain_text
+from kb.pages.outline import open_headings
 from kb.pages.parse import parse_page
 from kb.pages.passages import MAX_PIECES
-from kb.pages.pieces import find_pieces
-from kb.results import Note, Record
+from kb.pages.pieces import Piece, find_pieces
+from kb.results import SOURCE_MARK, Note, Page, Record
+from kb.write.page_file import PageFile
 
-_LONGEST_COMPARED = 2000
-_CONFLICTS_NAMED = 3
-_NOTES_COMPARED = 200  # each with as many before it
-_TIMELINE_PARTS = re.compile(r"^\d{4}-\d\d-\d\d\W+(?:(?:Decision|Opinion|Hypothesis): )?| \(source: .*\)$")
+HOW_TO_JUDGE = (
+    'If a note corrects its line, queue it again with --replaces "THE LINE". '
+    "If it only adds to it: `kb harvest --apply ID`."
+)
+_LONGEST_COMPARED = 4000
+_QUOTED_BYTES = 160
+_DATED = re.compile(r"\A\d{4}-\d\d-\d\d\W+(?:(?:Decision|Opinion|Hypothesis): )?")
 
 
 class PagePassage(Record):
@@ -29,129 +36,107 @@ class PagePassage(Record):
     is_prose: bool  # else a table's row, a field, a line of code, or it has links or a checkbox
 
 
-class Conflict(Record):
-    """The same subject with another number, date or version: in the page, or in another note."""
-
-    says: str  # the note's figure
-    against: str
-    passage: PagePassage | None
-    note: str | None
-
-
 class NoteAdvice(Record):
     id: str
-    passage: PagePassage | None = None  # the one that it most resembles
-    already_said: bool = False  # by that passage
-    rewords: str | None = None  # the first note that says the same
-    conflicts: Sequence[Conflict] = ()
+    passage: PagePassage | None = None  # the one that it replaces, or else the nearest
+    already_said: bool = False  # by that passage, in the same words
+    rewords: str | None = None  # the first note with the same words
     credential: str | None = None  # its kind
+    problem: str | None = None  # why the text that it replaces cannot be replaced
 
 
-@dataclass(frozen=True)
-class _Compared:
-    passage: PagePassage
-    statement: Statement
-    is_history: bool
+class Adviser:
+    """On one page."""
+
+    def __init__(self, reader: Reader, page: Page) -> None:
+        self._reader, self._page = reader, page
+        self._file = PageFile(page.path, reader.text(page).encode("utf-8", "replace"), "utf-8")
+
+    @cached_property
+    def correctable(self) -> Correctable:
+        return Correctable(self._reader, self._file)
+
+    def advice(self, note: Note) -> NoteAdvice:
+        advice = NoteAdvice(id=note.id)
+        if note.replaces:
+            try:
+                start, end = self.correctable.place_of(note.replaces, note.replaces_history)
+                line = self.correctable.line_at(start)
+                advice.passage = self._passage(self._file.text[start:end], line, is_prose=True)
+                return advice
+            except KbError as error:
+                advice.problem = f"the text that it replaces has changed: {error}"
+        said = self._by_wording.get(_wording(note.text))
+        advice.passage = said or self.nearest(f"{note.replaces or ''} {note.text}")
+        advice.already_said = bool(said)
+        return advice
+
+    def nearest(self, text: str) -> PagePassage | None:
+        """The sentence or line, in the nearest piece, that has most of its words."""
+        lines, tokenizer = self._words.nearest(text), self._reader.tokenizer
+        if not lines or lines.start not in self._pieces:
+            return None
+        stems = telling_stems(tokenizer, text[:_LONGEST_COMPARED])
+        passages = self._passages_in(self._pieces[lines.start])
+        return max(passages, key=lambda each: len(stems & telling_stems(tokenizer, each.text)), default=None)
+
+    @cached_property
+    def _words(self) -> PageWords:
+        return PageWords(self._reader, self._page)
+
+    @cached_property
+    def _pieces(self) -> dict[int, Piece]:
+        """By line."""
+        parsed = parse_page(self._reader.config, self._page.path, redacted(self._file.text))
+        return {piece.line: piece for piece in islice(find_pieces(parsed), MAX_PIECES)}
+
+    @cached_property
+    def _by_wording(self) -> dict[str, PagePassage]:
+        """The Timeline tells what was, so a note with its words may still be news."""
+        passages = (each for piece in self._pieces.values() for each in self._passages_in(piece))
+        return {_wording(each.text): each for each in passages if not is_timeline(each.heading)}
+
+    def _passages_in(self, piece: Piece) -> Iterator[PagePassage]:
+        for line, written in piece.statements():
+            is_prose = piece.kind in ("prose", "item") and "[" not in written
+            passage = self._passage(written, line, is_prose)
+            if is_timeline(passage.heading) and SOURCE_MARK in piece.text:  # without its date and source
+                passage.text = _DATED.sub("", written.partition(SOURCE_MARK)[0])
+            yield passage
+
+    def _passage(self, text: str, line: int, is_prose: bool) -> PagePassage:
+        heading = next((words for _, words, _ in open_headings(self._page, line)[-1:]), None)
+        return PagePassage(text=redacted(text), line=line, heading=heading, is_prose=is_prose)
 
 
 def advise(reader: Reader, notes: list[Note]) -> list[NoteAdvice]:
-    """For notes in their order."""
-    by_page: dict[str | None, list[Note]] = defaultdict(list)
-    for note in notes:
-        by_page[note.path or "\0" + fold(note.page)].append(note)
-    found = {}
-    for same_page in by_page.values():
-        page = reader.page_at(path) if (path := same_page[0].path) else None
-        for advice in advise_on_page(reader, path or "", reader.text(page) if page else "", same_page):
-            found[advice.id] = advice
-    return [found[note.id] for note in notes]
-
-
-def advise_on_page(reader: Reader, path: str, text: str, notes: list[Note]) -> list[NoteAdvice]:
-    title, passages = _passages(reader, path, text)
-    said = [Statement(reader.tokenizer, _words_of(note), title) for note in notes]
-    has_code = [bool(split_at_code(note.text)[1]) for note in notes]  # no sentence says that too
-    found = [_against_page(*each, passages) for each in zip(notes, said, has_code, strict=True)]
-    for later, (advice, statement) in enumerate(zip(found, said, strict=True)):
-        for earlier in range(max(0, later - _NOTES_COMPARED), later):
-            other, first = said[earlier], found[earlier]
-            if clash := next(disagreements(statement, [other]), None):
-                own, its = clash[1].written, clash[2].written
-                advice.conflicts = [
-                    *advice.conflicts,
-                    Conflict(says=own, against=its, passage=None, note=first.id),
-                ]
-                first.conflicts = [
-                    *first.conflicts,
-                    Conflict(says=its, against=own, passage=None, note=advice.id),
-                ]
-            elif not (advice.rewords or has_code[later]) and statement.is_said_by(other):
-                advice.rewords = first.rewords or first.id
+    """For notes that come by page."""
+    found = []
+    for (path, _), same_page in groupby(notes, key=lambda note: (note.path, note.path or note.page)):
+        page, first_with = reader.page_at(path) if path else None, dict[object, str]()
+        adviser = Adviser(reader, page) if page else None
+        for note in same_page:
+            found.append(advice := adviser.advice(note) if adviser else NoteAdvice(id=note.id))
+            advice.credential = credential_in(note.text, note.source)
+            first = first_with.setdefault((_wording(note.text), note.replaces), note.id)
+            advice.rewords = first if first != note.id else None
     return found
 
 
-def remarks(advice: NoteAdvice) -> list[str]:
-    """Each reason to look twice, in a few words."""
+def remarks(note: Note, advice: NoteAdvice, with_passage: bool = True) -> list[str]:
+    """Each reason why it needs judgement, in a few words."""
     found = [f"holds a credential ({advice.credential})"] if advice.credential else []
-    for conflict in advice.conflicts[:_CONFLICTS_NAMED]:
-        rival = f"line {conflict.passage.line}" if conflict.passage else f"note {conflict.note}"
-        found.append(f"conflicts: it says {conflict.says}, {rival} says {conflict.against}")
-    if advice.already_said and advice.passage:
-        found.append(f"line {advice.passage.line} already says it")
+    found += [advice.problem] if advice.problem else []
+    if advice.passage and (advice.problem or not note.replaces) and (with_passage or advice.already_said):
+        says = "already says it" if advice.already_said else "says"
+        found.append(f'line {advice.passage.line} {says}: "{clip(advice.passage.text, _QUOTED_BYTES)}"')
+    if note.replaces and note.kind == "hypothesis":
+        found.append("is only a hypothesis")
     if advice.rewords:
-        found.append(f"rewords {advice.rewords}")
+        found.append(f"repeats {advice.rewords}")
     return found
 
 
-def _words_of(note: Note) -> str:
-    opening, blocks = split_at_code(redacted(note.text))
-    return plain_text(" ".join([opening, *(prose for _, _, prose in blocks)]), _LONGEST_COMPARED)
-
-
-def _passages(reader: Reader, path: str, text: str) -> tuple[list[str], list[_Compared]]:
-    """With the terms of the page's title."""
-    parsed, tokenizer = parse_page(reader.config, path, text), reader.tokenizer
-    title, lines, found = terms_of(tokenizer, parsed.page.title), parsed.text.split("\n"), []
-    heading, header = None, None
-    for piece in islice(find_pieces(parsed), MAX_PIECES):
-        header = (header or plain_text(piece.text, _LONGEST_COMPARED)) if piece.kind == "row" else None
-        if piece.kind == "heading":
-            heading = next((own for _, own, line in parsed.page.outline if line == piece.line), heading)
-            continue
-        about, is_history = (
-            title + terms_of(tokenizer, f"{heading or ''} {header or ''}"),
-            is_timeline(heading),
-        )
-        for line, written in piece.statements():
-            # One that a comment interrupts is not in the file as it is here.
-            if written in "\n".join(lines[line - 1 : line + written.count("\n")]) and not credential_in(
-                written
-            ):
-                words = written if piece.kind == "code" else plain_text(written, _LONGEST_COMPARED)
-                statement = Statement(
-                    tokenizer, _TIMELINE_PARTS.sub("", words) if is_history else words, about
-                )
-                is_prose = piece.kind in ("prose", "item") and "[" not in written
-                passage = PagePassage(text=written, line=line, heading=heading, is_prose=is_prose)
-                found.append(_Compared(passage, statement, is_history))
-    return title, found
-
-
-def _against_page(note: Note, said: Statement, has_code: bool, page: list[_Compared]) -> NoteAdvice:
-    advice = NoteAdvice(id=note.id, credential=credential_in(note.text, note.source))
-    near = [each for each in page if said.terms & each.statement.terms]
-    near.sort(key=lambda each: (-said.share_in(each.statement), -each.statement.share_in(said)))
-    saying = [] if has_code else [each for each in near if said.is_said_by(each.statement)]
-    # The Timeline may well give older values. It counts only where the page has nothing else on the subject.
-    current = [each for each in near if not each.is_history]
-    is_an_event = any(claim.figure.kind == "date" for claim in said.claims)  # and so another one than those
-    history = [] if saying or is_an_event else near[:1]
-    for compared in () if any(not each.is_history for each in saying) else (current, history):
-        advice.conflicts = advice.conflicts or [
-            Conflict(says=own.written, against=its.written, passage=compared[number].passage, note=None)
-            for number, own, its in disagreements(said, [each.statement for each in compared])
-        ]
-    advice.already_said = bool(saying) and not advice.conflicts
-    closest = next((each.passage for each in saying + near if said.share_in(each.statement)), None)
-    advice.passage = advice.conflicts[0].passage if advice.conflicts else closest
-    return advice
+def _wording(text: str) -> str:
+    """But for case, emphasis, wrapping and a full stop."""
+    return (plain_text(text, len(text)) if len(text) < _LONGEST_COMPARED else text).casefold().rstrip(".。")

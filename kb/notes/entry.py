@@ -5,12 +5,15 @@ import re
 from dataclasses import replace
 from textwrap import indent
 
+from kb.base.credentials import redacted
 from kb.base.escape import code_block, escape_markdown, single_line
-from kb.pages.markdown import split_at_code
-from kb.results import Note
+from kb.base.phrases import clip
+from kb.pages.markdown import plain_text, split_at_code
+from kb.results import REPLACED_MARK, SOURCE_MARK, Note
 from kb.write.page_file import PageFile
 
-_LINK_PARTS = re.compile(r"\[[^\[\]]*\]+(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?")
+LINK_PARTS = re.compile(r"\[[^\[\]]*\]+(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?")
+_REPLACED_BYTES = 300
 _BLOCK_MARKER = r"[#>|=~]|[-+*_](?=[-+*_ ]|$)|`(?=``)|\[(?=.*\]:)"
 _OPENS_BLOCK = re.compile(rf"\A(\d{{0,9}})((?<=\d)[.)](?= )|(?<!\d)(?:{_BLOCK_MARKER}))")
 
@@ -42,8 +45,10 @@ def as_prose(text: str, page: PageFile) -> str:
 def _markdown(note: Note, page: PageFile, date: str) -> str:
     kind = "" if note.kind == "fact" else f"{note.kind.capitalize()}: "
     opening, blocks = split_at_code(note.text)
-    source = f"(source: {note.source or 'note ' + note.id})"
-    parts = [as_prose(f"{date}{kind}{opening} {source}", page)]
+    source = f"{SOURCE_MARK}{note.source or 'note ' + note.id})"
+    old = clip(plain_text(redacted(note.replaces or "")), _REPLACED_BYTES).replace("~~", "").rstrip("\\ ")
+    replaced = f"{REPLACED_MARK}{old or '…'}~~" if note.replaces else ""
+    parts = [as_prose(f"{date}{kind}{opening}{source}{replaced}", page)]
     for language, code, prose in blocks:
         parts += filter(None, [code_block(code, language), as_prose(prose, page)])
     return "\n\n".join(parts).encode(page.encoding, "xmlcharrefreplace").decode(page.encoding)
@@ -51,12 +56,12 @@ def _markdown(note: Note, page: PageFile, date: str) -> str:
 
 def wording(line: str, *, with_links: bool = True) -> str:
     """What a line says, however its page escapes it. A move may have rewritten its links."""
-    text = html.unescape(line.strip().lstrip("-*+").lstrip())
-    return text if with_links else _LINK_PARTS.sub("[]", text)
+    text = html.unescape(line.partition(REPLACED_MARK)[0].strip().lstrip("-*+").lstrip())
+    return text if with_links else LINK_PARTS.sub("[]", text)
 
 
 def has_links(note: Note) -> bool:
-    return bool(_LINK_PARTS.search(f"{note.text} {note.source}"))
+    return bool(LINK_PARTS.search(f"{note.text} {note.source}"))
 
 
 class Written:
@@ -76,4 +81,8 @@ class Written:
         return len({(*self._lines[span],) for span in spans if self._said[span] == wanted})
 
     def has(self, note: Note, page: PageFile) -> bool:
+        """A correction is not made by an entry that only has its words."""
+        if note.replaces:
+            first = timeline_entry(note, page).partition("\n")[0]
+            return any(REPLACED_MARK in self._lines[at] for at in self._starts.get(wording(first), ()))
         return any(map(self.times, timeline_spellings(note, page)))

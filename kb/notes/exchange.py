@@ -29,6 +29,7 @@ from kb.notes.stored import (
     MAX_NOTE_BYTES,
     StoredNote,
     check_fields,
+    correction_in,
     file_name,
     hidden_from_either,
     state_dir,
@@ -42,6 +43,7 @@ EXCHANGE_VERSION = 1
 MAX_TOTAL_BYTES = 128 * MIB
 _STATES = ("pending", "dropped", "done")  # where two machines disagree, the later of these holds
 _FILING = ("page", "path", "names", "private", "hidden_from", "revision")
+_WORDS = ("text", "replaces", "source", "page", "author")
 _SENT = ("text", "source", "kind", "created", "time_ns", "author", *_FILING)
 
 Portable = dict[str, Any]
@@ -69,12 +71,13 @@ def portable(note: StoredNote) -> Portable:
     """Without this machine's paths."""
     fields = {"private": False} | note.fields
     ids = {"version": version_for(fields), "id": fields.get("first_id") or note.id}
-    return ids | {key: fields[key] for key in _SENT} | {"state": note.state}
+    return ids | {key: fields[key] for key in _SENT} | correction_in(fields) | {"state": note.state}
 
 
 def key_of(note: Portable) -> str:
     """The same on every machine. Other words make another note, so no one can rewrite one."""
-    fixed = json.dumps([note[key] for key in ("text", "kind", "created", "time_ns")])
+    words = [note[key] for key in ("text", "kind", "created", "time_ns")]
+    fixed = json.dumps([*words, *correction_in(note).values()])
     return f"{note['id']}-{hashlib.sha256(fixed.encode()).hexdigest()[:16]}"
 
 
@@ -113,9 +116,10 @@ def checked(given: Any) -> Portable:
     if wrong := [key for key, is_sound in sound.items() if not is_sound]:
         raise ValueError(f"its `{wrong[0]}` is missing or wrong")
     longest_field = max(len(well_formed(text).encode()) for text in texts)
-    if len(fields["text"].encode()) > MAX_NOTE_BYTES or longest_field > MAX_FIELD_BYTES:
+    longest_text = max(len(well_formed(fields[key] or "").encode()) for key in ("text", "replaces"))
+    if longest_text > MAX_NOTE_BYTES or longest_field > MAX_FIELD_BYTES:
         raise ValueError("it is over the limits of a note")
-    return {key: fields[key] for key in ("version", "id", *_SENT, "state")}
+    return {key: fields[key] for key in ("version", "id", *_SENT, "state")} | correction_in(fields)
 
 
 def _is_a_moment(text: str) -> bool:
@@ -148,7 +152,7 @@ def outgoing(config: Config, theirs: dict[str, Portable], force: bool, report: E
         if report.remote and GIT in (note["hidden_from"] or ()) and not (other or force):
             report.ignored = [*report.ignored, own.id] if own.state == "pending" else report.ignored
             continue
-        unsent = [note[key] for key in ("text", "source", "page", "author") if note[key] != other.get(key)]
+        unsent = [note.get(key) for key in _WORDS if note.get(key) != other.get(key)]
         if force or not credential_in(*unsent):
             leaving.append(note)
         elif own.state == "pending":

@@ -10,19 +10,18 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
 
-from kb.base.config import Config
 from kb.base.credentials import credential_in
 from kb.base.encoding import decode, split_lines
 from kb.base.git import run_git
 from kb.base.phrases import counted, lease_terms
 from kb.errors import KbError, NoAnswer, Refused
 from kb.index.reader import Reader
-from kb.notes.advice import advise, advise_on_page, remarks
+from kb.notes.advice import advise, remarks
 from kb.notes.entry import Written, section_entry, timeline_entry, timeline_spellings, wording
 from kb.notes.filing import apart_from_handover
 from kb.notes.inbox import Queue
 from kb.notes.listed import PRINTED, SAVED, is_as_listed, read_listed
-from kb.notes.placing import Approval, as_approved, check_no_credential_in, placed
+from kb.notes.placing import Approval, Placing, as_approved, check_no_credential_in
 from kb.notes.stored import StoredNote
 from kb.pages.history import wiki_repo
 from kb.results import HANDOVER, Note, Record
@@ -48,7 +47,7 @@ class Harvested(Record):
     uncommitted: list[str]  # pages left out of the commit, since they hold other work in progress
     failures: list[str]  # the notes concerned are still pending
     skipped: Sequence[SkippedNote] = ()  # left pending by `apply_all_notes`
-    warnings: Sequence[str] = ()  # where a page now says two things
+    warnings: Sequence[str] = ()  # as when `force` overruled a lease
 
 
 def apply_notes(writer: Writer, ids: str | Iterable[str | Approval], force: bool) -> Harvested:
@@ -80,6 +79,7 @@ class _Harvest:
 
     def __init__(self, staging: Staging, given: list[str | Approval] | None, force: bool) -> None:
         self._staging, self._reader, self._force = staging, staging.reader, force
+        self._takes_all = given is None
         self._queue = Queue(self._reader, archived=True)
         self._warnings: dict[str, list[str]] = {}  # by page
         self.result = Harvested(
@@ -121,7 +121,7 @@ class _Harvest:
         half_harvested = _half_harvested(reader, notes)
         for note, advice in zip(notes, advise(reader, notes), strict=True):
             advice.credential = None if self._force else advice.credential
-            reasons = list(filter(None, [_unfit(reader, note), *remarks(advice)]))
+            reasons = list(filter(None, [_unfit(reader, note), *remarks(note, advice)]))
             lease = None if self._force else self._staging.leases.get(note.path or "")
             reasons += [f"its page is {lease_terms(lease)}"] if lease else []
             if lease or (reasons and note.id not in half_harvested):
@@ -160,7 +160,7 @@ class _Harvest:
                 return "it was dropped after its approval"
             if note.path != seen.path:
                 return f"it was approved for {seen.path}, but {now}. Review it again"
-            if (note.text, note.source) != (seen.text, seen.source):
+            if (note.text, note.source, note.replaces) != (seen.text, seen.source, seen.replaces):
                 return "its text or source changed after its approval. Review it again"
             return None
         for listing, listed in self._listed.items():
@@ -177,14 +177,57 @@ class _Harvest:
         missing = [
             (queue.note(stored), approval) for stored, approval in approved if stored.id not in relinked
         ]
-        page = placed(self._reader, was, missing, self._force)
-        notes = [as_approved(queue.note(stored), approval) for stored, approval in approved]
-        self._warnings[path] = leased + _conflicts_left(self._reader, page, notes)
-        staging.put(page)
-        staging.write(path, page.data, optional=True)  # even if it has the lines, which may lack their commit
-        staging.change.notes[path] = [note.id for note in notes]
-        if self._repo and _holds_other_work(staging.config, self._repo, was, self._notes + notes):
+        placing = Placing(self._reader, was, self._force)
+        placing.place(missing)
+        for id, refusal in placing.refused.items():
+            if self._takes_all:
+                self.result.skipped = [*self.result.skipped, SkippedNote(id=id, reason=str(refusal))]
+            else:
+                self.result.failures.append(f"note {id} was not written: {refusal}")
+        taken = [
+            (queue.note(stored), approval)
+            for stored, approval in approved
+            if stored.id not in placing.refused
+        ]
+        if not taken:
+            return
+        self._warnings[path] = leased
+        staging.put(placing.page)
+        staging.write(path, placing.page.data, optional=True)  # even lines that it has may lack their commit
+        staging.change.notes[path] = [note.id for note, _ in taken]
+        if self._repo and self._holds_other_work(self._repo, was, taken):
             staging.change.uncommitted.append(path)
+
+    def _holds_other_work(self, top: str, page: PageFile, taken: list[tuple[Note, Approval]]) -> bool:
+        """Whether the page, or what is staged of it, differs from HEAD by more than what harvests wrote."""
+        name = os.path.relpath(real_file(self._staging.config, page.path), top)
+        committed, staged = (run_git(top, "cat-file", "blob", f"{place}:{name}") for place in ("HEAD", ":0"))
+        if committed.code:
+            return bool(
+                staged.data or credential_in(page.text)
+            )  # else a page that git lacks is committed whole
+        if committed.data == staged.data == page.data:
+            return False
+        own = [note for note in self._notes if note.path == page.path] + [
+            as_approved(*each) for each in taken
+        ]
+        entries = (
+            each for note in own for each in (*timeline_spellings(note, page), section_entry(note, page))
+        )
+        harvested = {wording(line) for entry in entries for line in entry.split("\n")}
+
+        def own_lines(data: bytes) -> list[str]:
+            lines = split_lines(decode(data, page.encoding).removeprefix("\ufeff"))
+            return [
+                line for line in lines if line.strip() and line != HEADING and wording(line) not in harvested
+            ]
+
+        states = [own_lines(committed.data)]
+        with suppress(KbError):  # git may have refused the commit of these very corrections
+            corrected = Placing(self._reader, PageFile(page.path, committed.data), self._force)
+            corrected.place(taken)
+            states.append(own_lines(corrected.page.data))
+        return own_lines(page.data) not in states or own_lines(staged.data) not in states
 
     @cached_property
     def _notes(self) -> list[Note]:
@@ -232,37 +275,6 @@ def _relinked(queue: Queue, page: PageFile) -> set[str]:
     entries = {note.id: timeline_entry(note, page) for note in notes if note.path == page.path}
     has, needs = (Written(text, with_links=False) for text in (page.text, "\n".join(entries.values())))
     return {id for id, entry in entries.items() if has.times(entry) >= needs.times(entry)}
-
-
-def _conflicts_left(reader: Reader, page: PageFile, notes: list[Note]) -> list[str]:
-    return [
-        f"{page.path}:{conflict.passage.line} still says {conflict.against}, and note {advice.id} says "
-        f"{conflict.says}. Correct the page with `kb page replace`"
-        for advice in advise_on_page(reader, page.path, page.text, notes)
-        for conflict in advice.conflicts
-        if conflict.passage
-    ]
-
-
-def _holds_other_work(config: Config, top: str, page: PageFile, notes: list[Note]) -> bool:
-    """Whether the page, or what is staged of it, differs from HEAD by more than harvested lines."""
-    name = os.path.relpath(real_file(config, page.path), top)
-    own = [note for note in notes if note.path == page.path]
-    entries = (
-        entry for note in own for entry in (*timeline_spellings(note, page), section_entry(note, page))
-    )
-    harvested = {wording(line) for entry in entries for line in entry.split("\n")}
-
-    def own_lines(data: bytes) -> list[str]:
-        lines = split_lines(decode(data, page.encoding).removeprefix("\ufeff"))
-        kept = [line for line in lines if wording(line) not in harvested]
-        return [line for line in kept if line.strip() and line != HEADING]
-
-    committed, staged = (run_git(top, "cat-file", "blob", f"{place}:{name}") for place in ("HEAD", ":0"))
-    if committed.code:
-        return bool(staged.data or credential_in(page.text))  # else a page that git lacks is committed whole
-    before = own_lines(committed.data)
-    return before != own_lines(page.data) or before != own_lines(staged.data)
 
 
 def _message(by_page: dict[str, list[str]]) -> str:

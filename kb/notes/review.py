@@ -6,10 +6,10 @@ from difflib import unified_diff
 from kb.base.credentials import redacted
 from kb.base.phrases import lease_terms
 from kb.errors import NoAnswer
-from kb.notes.advice import NoteAdvice, advise, advise_on_page
+from kb.notes.advice import NoteAdvice, advise
 from kb.notes.inbox import assign_note, list_for_review
 from kb.notes.leases import others_leases
-from kb.notes.placing import Approval, as_approved, placed, replacement_for
+from kb.notes.placing import Approval, Placing, as_approved, replacement_for
 from kb.pages.parse import parse_page
 from kb.results import Note
 from kb.search.view import View
@@ -28,13 +28,9 @@ class Review:
         self._drafts: dict[str, PageFile] = {}
 
     def advice(self, approval: Approval) -> NoteAdvice:
-        """On the first note as it would be approved, against its page and the other notes that wait."""
-        first, *later = self.waiting
-        notes = [as_approved(first, approval), *(note for note in later if note.path == first.path)]
-        if first.path is None:
-            return self._view.read(lambda reader: advise(reader, notes))[0]
-        page = self._page()
-        return self._view.read(lambda reader: advise_on_page(reader, page.path, page.text, notes))[0]
+        """On the first note as it would be approved, against its page as it is saved."""
+        notes = [as_approved(self.waiting[0], approval)]
+        return self._view.read(lambda reader: advise(reader, notes))[0]
 
     def sections(self) -> list[str]:
         page = self._page()
@@ -45,7 +41,8 @@ class Review:
 
     def replacement(self, approval: Approval) -> str:
         """What would take a passage's place."""
-        return replacement_for(as_approved(self.waiting[0], approval), self._page(), approval.replaces or "")
+        note, page = as_approved(self.waiting[0], approval), self._page()
+        return self._view.read(lambda reader: replacement_for(reader, note, page, approval))
 
     def diff(self, approval: Approval) -> list[str]:
         """Raises what `approve` would."""
@@ -80,4 +77,8 @@ class Review:
         page, note = self._page(), self.waiting[0]
         if (lease := self._view.read(others_leases).get(page.path)) and not self._force:
             raise NoAnswer(f"{page.path} is {lease_terms(lease)}. Leave the note for later")
-        return self._view.read(lambda reader: placed(reader, page, [(note, approval)], self._force))
+        placing = Placing(self._view.reader(), page, self._force)
+        placing.place([(note, approval)])
+        if placing.refused:
+            raise placing.refused[note.id]
+        return placing.page

@@ -16,13 +16,13 @@ from kb.index import schema
 from kb.light_typing import Any, Iterable
 from kb.results import HANDOVER, Note, NoteKind, NoteState
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 KINDS: tuple[NoteKind, ...] = ("fact", "decision", "opinion", "hypothesis", HANDOVER)
 STATES: tuple[NoteState, ...] = ("pending", "done", "dropped")
 MAX_NOTE_BYTES = 64 * 1024
 MAX_FIELD_BYTES = 4096
 _TEXT_FIELDS = ("id", "page", "text", "kind", "created")
-_NULLABLE_FIELDS = ("path", "source", "cwd", "wiki", "author", "origin")
+_NULLABLE_FIELDS = ("path", "source", "cwd", "wiki", "author", "origin", "replaces")
 
 
 class StoredNote:
@@ -36,6 +36,7 @@ class StoredNote:
 
     def as_note(self, path: str | None) -> Note:
         shown = {key: self.fields[key] for key in (*_TEXT_FIELDS, "source", "cwd", "author", "origin")}
+        shown |= correction_in(self.fields)
         was_hidden = not path and bool(self.fields.get("private") or self.fields.get("hidden_from"))
         return Note(**shown, path=path, state=self.state, was_hidden=was_hidden)
 
@@ -56,8 +57,15 @@ class StoredNote:
 
 
 def version_for(fields: dict[str, Any]) -> int:
-    """A kb of version 1 would overlook `hidden_from`, so it must not open a note that has any."""
-    return FORMAT_VERSION if fields.get("hidden_from") else 1
+    """A kb must not open a note with a field that it would overlook."""
+    return 3 if fields.get("replaces") else 2 if fields.get("hidden_from") else 1
+
+
+def correction_in(fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields that only a correction has."""
+    if not (old := fields.get("replaces")):
+        return {}
+    return {"replaces": old, "replaces_history": bool(fields.get("replaces_history"))}
 
 
 def hidden_from_either(one: dict[str, Any], other: dict[str, Any]) -> list[str] | None:
@@ -126,6 +134,7 @@ def check_fields(fields: Any) -> dict[str, Any]:
         checks = {
             "id": fields["id"].isalnum(),
             "kind": fields["kind"] in KINDS,
+            "replaces": not (fields["replaces"] or "").isspace(),
             "created": fields["created"][:10].replace("-", "").isdigit(),
         }
         wrong = [key for key, is_sound in checks.items() if not is_sound]

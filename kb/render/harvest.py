@@ -6,7 +6,7 @@ import kb
 from kb.base.credentials import redacted_all
 from kb.base.phrases import capped
 from kb.base.terminal import BOLD, DIM, GREEN, RED, YELLOW, Styled, rows, safe, style
-from kb.notes.advice import remarks
+from kb.notes.advice import HOW_TO_JUDGE, remarks
 from kb.render.notes import whose
 
 _HARVESTED_SHOWN = 20
@@ -17,12 +17,13 @@ def render_under_review(note: kb.Note, advice: kb.NoteAdvice | None, colour: boo
     facts = ", ".join(filter(None, [f"{note.id} {note.created[:10]} {note.kind}", whose(note)]))
     facts += ", of a hidden page" if note.was_hidden else ""
     lines = ["", f"{style(note.path or note.page + ' (unfiled)', BOLD, colour)}  {style(facts, DIM, colour)}"]
-    sides = {"note": note.text, "source": note.source}
-    if advice and (passage := advice.passage):
+    sides = {"note": note.text, "source": note.source, "replaces": note.replaces}
+    if advice and (passage := advice.passage) and passage.text != note.replaces:
         sides[f"line {passage.line}"] = passage.text
     for label, text in sides.items():
         lines += [f"{label:>9}: " + safe(text).replace("\n", "\n" + " " * 11)] if text else []
-    lines += [style(f"{'!':>10} {remark}", YELLOW, colour) for remark in (remarks(advice) if advice else ())]
+    for remark in remarks(note, advice, with_passage=False) if advice else ():
+        lines.append(style(f"{'!':>10} {remark}", YELLOW, colour))
     return Styled("\n".join(lines))
 
 
@@ -44,4 +45,5 @@ def render_harvested(result: kb.Harvested) -> str:
         lines.append("Not committed: git ignores these pages.")
     lines += map("Not committed: {} also holds other changes. Commit it yourself.".format, result.uncommitted)
     lines += listed([f"Left pending: {note.id} ({note.reason})." for note in result.skipped])
+    lines += [HOW_TO_JUDGE] if result.skipped else []
     return rows(lines + listed([f"Note: {warning}" for warning in result.warnings]))

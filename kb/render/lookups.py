@@ -2,8 +2,8 @@
 
 from kb.base.phrases import clip, lease_terms, shell_word
 from kb.base.terminal import DIM, YELLOW, Styled, one_line, safe, style
-from kb.results import DRIFT_MARK, Excerpt, Hints
-from kb.search.layout import TITLE_BYTES, headline, note_facts, passage_lines
+from kb.results import DRIFT_MARK, PENDING_NOTES, Excerpt, Hints, Note
+from kb.search.layout import TITLE_BYTES, headline, note_facts, note_lines, note_words, passage_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ def render_hints(found: Hints, limit_options: str = "") -> str:
         summary = f": {clip(hint.summary, _HINT_BYTES)}" if hint.summary not in ("", hint.title) else ""
         opening = f"{found.command} get {shell_word(hint.name)}{limit_options}"
         title = f'"{clip(hint.title, TITLE_BYTES)}"' + (f" ({marks})" if marks else "")
+        lines += note_lines(hint.notes, "") if summary else []
         lines.append(one_line(f"Wiki page {title}{summary} | {opening}"))
         lines += passage_lines([hint.passage], hint.path) if hint.passage else []
     return "\n".join(lines)
@@ -54,8 +55,10 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False, limit_options: str = 
     for label, values in related.items():
         if values:
             lines.append(one_line(f"{label}: {clip(', '.join(values), 600)}"))
-    lines += ["", _marked_text(excerpt, colour).rstrip("\n")]
     first, last = excerpt.lines
+    leading = [note for note in excerpt.notes if note.line and first <= note.line <= last]
+    lines += _note_list(leading, name, colour)
+    lines += ["", _marked_text(excerpt, colour).rstrip("\n")]
     if excerpt.truncated:
         more = f"Lines {first}-{last} of {excerpt.total_lines}. More: kb get {name} {_how_to_go_on(excerpt)}"
         lines += ["", style(more, DIM, colour)]
@@ -64,23 +67,30 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False, limit_options: str = 
         lines += [f"{entry.line:>4} {one_line(entry.text)}" for entry in excerpt.timeline]
     if excerpt.outline and (first == 1 or excerpt.truncated):
         lines += ["", "Outline:", *_outline_lines(excerpt)]
-    if excerpt.notes:
-        lines += ["", style("Pending notes (unreviewed):", YELLOW, colour)]
-        for note in excerpt.notes[-_NOTES_SHOWN:]:
-            source = f" (source: {clip(note.source, 100)})" if note.source else ""
-            lines.append(one_line(f"- {note_facts(note)}: {clip(note.text, 300)}{source}"))
-        if len(excerpt.notes) > _NOTES_SHOWN:
-            lines.append(one_line(f"{len(excerpt.notes) - _NOTES_SHOWN} earlier ones: kb inbox {name}"))
+    lines += _note_list([note for note in excerpt.notes if note not in leading], name, colour)
     return Styled("\n".join(lines))
+
+
+def _note_list(notes: list[Note], name: str, colour: bool) -> list[str]:
+    """The newest few, and every correction."""
+    shown = [
+        note for number, note in enumerate(notes) if note.replaces or number >= len(notes) - _NOTES_SHOWN
+    ]
+    lines = ["", style(PENDING_NOTES, YELLOW, colour)] if notes else []
+    for note in shown:
+        place = f", on line {note.line}" if note.line else ""
+        source = f" (source: {clip(note.source, 100)})" if note.source else ""
+        lines.append(one_line(f"- {note_facts(note)}{place}: {note_words(note, 300)}{source}"))
+    if len(notes) > len(shown):
+        lines.append(one_line(f"{len(notes) - len(shown)} earlier ones: kb inbox {name}"))
+    return lines
 
 
 def _marked_text(excerpt: Excerpt, colour: bool) -> str:
     lines, (first, last) = safe(excerpt.text).split("\n"), excerpt.lines
     for drift in excerpt.stale.drift if excerpt.stale else ():
-        from kb.upkeep.freshness.drift import described
-
         if first <= drift.line <= last:
-            lines[drift.line - first] += style(f"{DRIFT_MARK}{clip(described(drift), 300)}]", YELLOW, colour)
+            lines[drift.line - first] += style(f"{DRIFT_MARK}{clip(str(drift), 300)}]", YELLOW, colour)
     return "\n".join(lines)
 
 

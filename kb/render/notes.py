@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 import kb
 from kb.base.credentials import redacted_all
 from kb.base.phrases import capped, clip, counted, lease_terms, screenful, shell_word
@@ -12,7 +14,8 @@ _OVERVIEW_BYTES = 300
 _CAPTURES_SHOWN = 20
 
 
-def render_queued(note: kb.QueuedNote, editable_file: str | None) -> str:
+def render_queued(note: kb.QueuedNote, editable_file: str | None, command: str | None) -> str:
+    """`command` is how the caller runs kb, if it does."""
     opening = f"Already pending as {note.id}" if note.repeated else f"Queued {note.id}"
     if note.path is None:
         lines = [f"{opening}, unfiled: {note.page!r} could not be matched to one page."]
@@ -20,10 +23,34 @@ def render_queued(note: kb.QueuedNote, editable_file: str | None) -> str:
             lines += ["Did you mean:", *(f"  {path}" for path in note.suggestions)]
         return rows([*lines, f"File it with: kb inbox assign {note.id} NAME"])
     lines = [f"{opening} for {note.path}."]
+    if note.corrected:
+        lines.append(f"Once harvested, line {note.corrected.line} reads: {clip(note.corrected.text, 600)}")
+    elif note.nearest:
+        lines.append(f"Line {note.nearest.line} says: {clip(note.nearest.text, _OVERVIEW_BYTES)}")
+        lines.append(f"If that is now wrong: {_correcting(note, note.nearest.text, command)}")
     if editable_file:
         direct = "You are in the wiki's own checkout, so you can also edit the page directly"
         lines.append(f"{direct}: {editable_file}")
     return rows(lines)
+
+
+def _correcting(note: kb.QueuedNote, old: str, command: str | None) -> str:
+    if not command:
+        return "queue the note again, with those words as `replaces`."
+    texts = [" ".join(text.split()) for text in (note.text, old)]
+    new, old = (
+        text if len(text) <= 2 * _OVERVIEW_BYTES else name
+        for text, name in zip(texts, ("NEW", "OLD"), strict=True)
+    )
+    options = {
+        "--replaces": old,
+        "--source": note.source,
+        "--kind": note.kind if note.kind != "fact" else None,
+    }
+    given = [word for pair in options.items() if pair[1] for word in pair]
+    dashes = ["--"] if new.startswith("-") else []
+    words = [*given, *dashes, note.path, new] if dashes else [note.path, new, *given]
+    return f"{command} note {shlex.join(map(str, words))}"
 
 
 def render_inbox(inbox: kb.Inbox, in_full: bool, archived: bool = False) -> str:
@@ -52,6 +79,7 @@ def _note_lines(note: kb.Note, in_full: bool) -> str:
     if not in_full:
         text, source = (clip(one_line(part), _OVERVIEW_BYTES) for part in (text, source))
     said = text + (f" (source: {source})" if source else "")
+    said += f" [replaces: {clip(one_line(note.replaces), _OVERVIEW_BYTES)}]" if note.replaces else ""
     said += f" [{whose(note)}]" if note.origin or (in_full and note.author) else ""
     return f"  {note.id}{state} {note.created[:10]} {note.kind}: {said}".replace("\n", "\n      ")
 

@@ -10,11 +10,19 @@ from kb.base.phrases import clip
 from kb.index.reader import Reader
 from kb.results import Confidence, Note, Page, Passage, Record, standing_of
 from kb.search.confidence import confidence_of
-from kb.search.layout import NO_ANSWER, passage_body, printed_trail
+from kb.search.layout import (
+    NO_ANSWER,
+    in_reading_order,
+    note_words,
+    passage_body,
+    printed_notes,
+    printed_trail,
+)
 from kb.search.links import LinkResolver
 from kb.search.pack import Packer, checked_budget
 from kb.search.ranking import Ranking
 from kb.search.retrieve import Candidate
+from kb.search.stretches import RemarksOf
 
 PAGES_CONSIDERED = 20
 _NOTE_SHARE, _OPENING_SHARE = 0.4, 0.2  # of the room that is left
@@ -58,6 +66,7 @@ def pack_context(
     budget: int,
     follow_links: bool,
     staleness: Callable[[Reader, Page], object],
+    remarks_of: RemarksOf,
 ) -> Context:
     """`notes` are the pending ones that match, each with its share of the query."""
     confidence, pages = confidence_of(ranking, notes), ranking.pages[:PAGES_CONSIDERED]
@@ -69,10 +78,17 @@ def pack_context(
 
     def text_of(candidate: Candidate, passages: list[Passage]) -> str:
         marks = _marks(candidate, is_stale(candidate), successors) if passages else []
-        return "".join(_passage_text(candidate, each, marks) for each in _in_order(passages))
+        return "".join(_passage_text(candidate, each, marks) for each in in_reading_order(passages))
 
     room = min(checked_budget(budget), _UNSURE_TOKENS if confidence == "low" else budget)
-    packer = Packer(room, lambda *chosen: count_tokens(text_of(*chosen)), ranking.query)
+
+    def cost(candidate: Candidate, passages: list[Passage]) -> int:
+        moved = [note for note in packed if note.id in _notes_beside(passages)]  # and already paid for
+        return count_tokens(text_of(candidate, passages)) - sum(
+            count_tokens(_note_text(note)) for note in moved
+        )
+
+    packer = Packer(room, cost, ranking.query, remarks_of)
     warning = f"{NO_ANSWER}\n\n" if confidence == "low" and _reserve(packer, f"{NO_ANSWER}\n\n") else ""
     packed = [note for _, note in notes if _reserve(packer, _note_text(note), _NOTE_SHARE)]
     for named in (page.candidate for page in pages if page.candidate.is_named):
@@ -92,8 +108,12 @@ def pack_context(
     ]
     if any(source.reader.is_restricted for source in ranking.sources):
         excluded.append(Excluded(path=None, reason="limits"))
+    beside = _notes_beside([passage for each in sources for passage in packer.passages(each)])
+    if not any(map(packer.passages, sources)):  # a note is all that may fit
+        packed += [note for _, note in notes if note not in packed and _reserve(packer, _note_text(note))]
+    loose = [note for note in packed if note.id not in beside]
     # Each part ends in a newline, so counting them apart never undercounts the whole.
-    parts = [warning, *(text_of(each, packer.passages(each)) for each in sources), *map(_note_text, packed)]
+    parts = [warning, *map(_note_text, loose), *(text_of(each, packer.passages(each)) for each in sources)]
     text = "".join(parts).removesuffix("\n")
     return Context(
         query=ranking.query.text,
@@ -103,12 +123,12 @@ def pack_context(
         loaded=[
             _loaded(each, passage, is_stale(each), each in successors)
             for each in sources
-            for passage in _in_order(packer.passages(each))
+            for passage in in_reading_order(packer.passages(each))
         ],
         excluded=excluded,
         confidence=confidence,
         meaning=ranking.by_meaning,
-        notes=packed,
+        notes=[*loose, *beside.values()],
     )
 
 
@@ -120,8 +140,8 @@ def _reserve(packer: Packer, text: str, share: float = 1.0) -> bool:
     return True
 
 
-def _in_order(passages: list[Passage]) -> list[Passage]:
-    return sorted(passages, key=lambda passage: passage.line)
+def _notes_beside(passages: list[Passage]) -> dict[str, Note]:
+    return {note.id: note for passage in passages for note in printed_notes(passage.notes)}
 
 
 def _marks(candidate: Candidate, is_stale: bool, successors: dict[Candidate, str | None]) -> list[str]:
@@ -144,18 +164,19 @@ def _passage_text(candidate: Candidate, passage: Passage, marks: list[str]) -> s
         wiki and f"wiki {wiki}",
         *(days or ["undated"]),
         *marks,
+        f"bears on line {passage.bears_on}" if passage.bears_on else None,
         "clipped" if passage.clipped else None,
         f"§ {printed_trail(passage.headings)}" if passage.headings else None,
     ]
     header = f"== {page.path}:{passage.line}-{passage.end_line} ({', '.join(filter(None, facts))})"
-    return "\n".join([single_line(header), *passage_body(passage), "\n"])
+    return "\n".join([single_line(header), *passage_body(passage, page.path), "\n"])
 
 
 def _note_text(note: Note) -> str:
     source = f" (source: {clip(note.source, 200)})" if note.source else ""
     wiki = f"wiki {note.wiki}, " if note.wiki else ""
     header = f"== note on {note.path or note.page} ({wiki}unreviewed {note.kind}, {note.created[:10]})"
-    return f"{single_line(header)}\n{single_line(clip(note.text, _NOTE_BYTES) + source)}\n\n"
+    return f"{single_line(header)}\n{single_line(note_words(note, _NOTE_BYTES) + source)}\n\n"
 
 
 def _add_linked(packer: Packer, sources: list[Candidate]) -> list[Candidate]:

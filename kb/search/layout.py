@@ -9,7 +9,8 @@ NO_ANSWER = "The wiki probably does not have this."
 TRAIL_MARK = " > "
 TITLE_BYTES = 70
 _HEADING_BYTES, _SUMMARY_BYTES, _NOTE_BYTES = 160, 300, 240
-_NOTES_SHOWN = 2
+NOTES_SHOWN = 2
+_CORRECTION_BYTES, _OLD_BYTES = 600, 100
 _HOW_MATCHED = {"text": "", "meaning": "by meaning", "link": "by a link", "redirect": "retired name"}
 
 
@@ -23,14 +24,15 @@ def render_hits(result: SearchResult, colour: bool = False) -> Styled:
     if result.hits and result.unmatched:
         lines.append(style(f"No page has: {clip(', '.join(result.unmatched), 200)}.", YELLOW, colour))
     shown = result.hits[: result.printed]
+    beside = {note.id for hit in shown for each in (hit, *hit.passages) for note in printed_notes(each.notes)}
+    loose = [note for note in result.notes[:NOTES_SHOWN] if note.id not in beside]
+    leading = [note for note in loose if any(hit.path == note.path for hit in shown)]
+    lines += [loose_note_line(result, note, colour) for note in leading]
     lines += [hit_text(result, number, hit, hit.passages, colour) for number, hit in enumerate(shown, 1)]
     if len(shown) < len(result.hits) and result.confidence != "low":
         left_out = counted(len(result.hits) - len(shown), "more hit")
         lines.append(style(f"And {left_out}: use --json, or a larger --budget.", DIM, colour))
-    for note in result.notes[:_NOTES_SHOWN]:
-        page = _in_wiki(result, clip(note.path or note.page, 100), note.wiki)
-        label = f"Unreviewed note on {page} ({note_facts(note)}):"
-        lines.append(f"{style(label, YELLOW, colour)} {one_line(clip(note.text, _NOTE_BYTES))}")
+    lines += [loose_note_line(result, note, colour) for note in loose if note not in leading]
     if result.hint:
         lines.append(style(result.hint, DIM, colour))
     return Styled("\n".join(lines).rstrip("\n"))
@@ -43,7 +45,8 @@ def hit_text(
     place = _in_wiki(result, hit.path, hit.wiki)
     outdated = "outdated" if hit.outdated else ""
     standing = f"superseded by {hit.superseded_by}" if hit.superseded_by else outdated
-    marks = _HOW_MATCHED.get(hit.match, f"exact {hit.match}"), standing, hit.standing or ""
+    marks: tuple[str, ...] = _HOW_MATCHED.get(hit.match, f"exact {hit.match}"), standing, hit.standing or ""
+    marks += "stale" if hit.stale else "", counted(hit.pending, "pending note") if hit.pending else ""
     is_named = hit.match not in ("text", "meaning", "link")
     if passages or is_named:
         lines = [f"{number}. {headline(hit, place, colour, *marks)}"]
@@ -52,6 +55,7 @@ def hit_text(
     if hit.explain:
         lines += ["   " + style(line, DIM, colour) for line in _explanation(hit.score, hit.explain)]
     if is_named and hit.summary:
+        lines += ["   " + line for line in note_lines(hit.notes, hit.path, colour)]
         lines.append("   " + one_line(clip(hit.summary, _SUMMARY_BYTES // min(number, 2))))
     if passages:
         lines += [*passage_lines(passages, hit.path, colour), ""]
@@ -76,7 +80,7 @@ def passage_lines(passages: Sequence[Passage], path: str, colour: bool = False) 
     """In the page's order. A heading is not repeated, nor a date that the path or the text gives."""
     lines, before = [], "undated"
     headings: list[str] = []
-    for passage in sorted(passages, key=lambda passage: passage.line):
+    for passage in in_reading_order(passages):
         label = f"-- L{passage.line}" + (f"-{passage.end_line}" if passage.end_line > passage.line else "")
         if passage.headings and passage.headings != headings:
             shared = sum(
@@ -88,13 +92,54 @@ def passage_lines(passages: Sequence[Passage], path: str, colour: bool = False) 
             day = "undated"
         elif day != before and day not in f"{label} {path}":
             label += f" ({day})"
-        lines += [style(label, DIM, colour), *passage_body(passage, colour)]
+        label += f", bears on L{passage.bears_on}" if passage.bears_on else ""
+        lines += [style(label, DIM, colour), *passage_body(passage, path, colour)]
         headings, before = passage.headings, day
     return lines
 
 
-def passage_body(passage: Passage, colour: bool = False) -> list[str]:
-    lines = [safe(passage.text)]
+def in_reading_order(passages: Sequence[Passage]) -> list[Passage]:
+    """The page's, but that the harvested entries which may overtake its text come first."""
+    return sorted(passages, key=lambda passage: (not passage.bears_on, passage.line))
+
+
+def printed_notes(notes: Sequence[Note]) -> list[Note]:
+    """Of those on one text, newest first: the correction of each part, and a few others."""
+    corrections = {note.replaces: note for note in notes if note.replaces}
+    return [*[note for note in notes if not note.replaces][-NOTES_SHOWN:], *corrections.values()][::-1]
+
+
+def note_lines(notes: Sequence[Note], path: str, colour: bool = False) -> list[str]:
+    """Above the text of the page at `path` that they are on."""
+    shown = printed_notes(notes)
+    places = [f"L{note.line}" if note.path == path else f"{note.path}:{note.line}" for note in shown]
+    lines = [_note_line(note, place, colour) for note, place in zip(shown, places, strict=True)]
+    if rest := len(notes) - len(shown):
+        lines.append(style(f"And {counted(rest, 'earlier note')}: kb inbox {shell_word(path)}", DIM, colour))
+    return lines
+
+
+def loose_note_line(result: SearchResult, note: Note, colour: bool = False) -> str:
+    """For one that matches the query, and is on no printed text."""
+    return _note_line(note, _in_wiki(result, clip(note.path or note.page, 100), note.wiki), colour)
+
+
+def _note_line(note: Note, place: str, colour: bool) -> str:
+    label = f"Unreviewed {'correction of' if note.replaces else 'note on'} {place} ({note_facts(note)}):"
+    return f"{style(label, YELLOW, colour)} {note_words(note, _NOTE_BYTES)}"
+
+
+def note_words(note: Note, limit: int) -> str:
+    if not note.replaces:
+        return one_line(clip(note.text, limit))
+    return one_line(f'{clip(note.text, _CORRECTION_BYTES)} [replaces "{clip(note.replaces, _OLD_BYTES)}"]')
+
+
+def passage_body(passage: Passage, path: str, colour: bool = False) -> list[str]:
+    lines = note_lines(passage.notes, path, colour)
+    for drift in passage.drift:
+        lines.append(style(f"Drift on L{drift.line}: {clip(str(drift), _NOTE_BYTES)}", YELLOW, colour))
+    lines.append(safe(passage.text))
     for embed in passage.embeds:
         label = f"-- embedded from {embed.path}:{embed.line}" + (
             ", which has more" if embed.truncated else ""

@@ -9,7 +9,7 @@ from kb.results import Passage, Record
 from kb.search.page_scores import ScoredPage
 from kb.search.query import ParsedQuery
 from kb.search.retrieve import Candidate
-from kb.search.stretches import Stretches
+from kb.search.stretches import RemarksOf, Stretches
 from kb.search.weights import Weights
 
 ANSWER_BYTES = 4000
@@ -106,8 +106,8 @@ def _wording(text: str) -> str:
 class Packer:
     """Chooses passages until `room` is spent. `cost` says what one page's passages take when printed."""
 
-    def __init__(self, room: int, cost: Cost, query: ParsedQuery) -> None:
-        self.room = room
+    def __init__(self, room: int, cost: Cost, query: ParsedQuery, remarks_of: RemarksOf) -> None:
+        self.room, self._remarks_of = room, remarks_of
         self.repeating: set[Candidate] = set()  # pages with a passage that another had given already
         self._cost, self._weights, self._stems = cost, query.weights, [term.stem for term in query.words]
         self._chosen: dict[Candidate, tuple[Stretches, int]] = {}  # with what they cost
@@ -161,7 +161,7 @@ class Packer:
     ) -> bool:
         """Whole or, where `least_cut` bytes or more of it fit, up to the end of a block."""
         texts, pieces = candidate.passages.texts, range(*candidate.passages.runs[number])
-        chosen, spent = self._chosen.get(candidate) or (Stretches(candidate), 0)
+        chosen, spent = self._chosen.get(candidate) or (Stretches(candidate, self._remarks_of), 0)
         if (candidate, number) in self._taken:
             return False
         wording = _wording("".join(texts[pieces.start : pieces.stop]))

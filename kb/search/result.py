@@ -6,13 +6,14 @@ from kb.light_typing import Callable
 from kb.pages.outline import open_headings
 from kb.results import Explanation, Hit, Note, Passage, SearchResult, Section, page_info, standing_of
 from kb.search.confidence import confidence_of
-from kb.search.layout import hit_text, render_hits
+from kb.search.layout import NOTES_SHOWN, hit_text, loose_note_line, printed_notes, render_hits
 from kb.search.pack import ANSWER_BYTES, Packer, checked_budget
 from kb.search.page_scores import ScoredPage
 from kb.search.page_words import where_found
 from kb.search.passage_fit import features_of, passage_fits
 from kb.search.ranking import Ranking
 from kb.search.retrieve import Candidate
+from kb.search.stretches import RemarksOf
 
 SHOWN = 5  # hits that may have passages
 _SHOWN_IF_UNSURE, _UNSURE_SHARE = 3, 0.45  # of the budget
@@ -20,7 +21,11 @@ _NAMES_SHARE = 0.5  # of the budget, at most
 
 
 def search_result(
-    ranking: Ranking, notes: list[tuple[float, Note]], explain: bool = False, budget: int | None = None
+    ranking: Ranking,
+    notes: list[tuple[float, Note]],
+    remarks_of: RemarksOf,
+    explain: bool,
+    budget: int | None,
 ) -> SearchResult:
     """`notes` are the pending ones that match, each with its share of the query. `budget` is in tokens."""
     query, pages = ranking.query, ranking.pages[: ranking.limit]
@@ -38,7 +43,11 @@ def search_result(
         wikis={each.label: handle(each.reader.config.root) for each in ranking.sources if each.label},
         printed=len(pages[:_SHOWN_IF_UNSURE] if confidence == "low" and len(pages) <= SHOWN else pages),
     )
-    _add_passages(ranking, result, budget)
+    for hit, page in zip(result.hits, pages, strict=True):
+        remarks = remarks_of(page.candidate)
+        hit.stale, hit.pending = bool(remarks.stale), len(remarks.notes)
+        hit.notes = remarks.notes_on_summary(page.candidate) if page.candidate.is_named else []
+    _add_passages(ranking, result, remarks_of, budget)
     for hit, page, raised in zip(result.hits, pages, _scores(pages), strict=True) if explain else ():
         signals = page.signals | {"exact_name": raised - page.score}
         rounded = {name: round(value, 4) for name, value in signals.items() if round(value, 4)}
@@ -46,14 +55,17 @@ def search_result(
     return result
 
 
-def _add_passages(ranking: Ranking, result: SearchResult, budget: int | None) -> None:
+def _add_passages(ranking: Ranking, result: SearchResult, remarks_of: RemarksOf, budget: int | None) -> None:
     """Sets how many hits are printed too."""
     room, measure = _room_of(budget)
     places = {page.candidate: number for number, page in enumerate(ranking.pages[: len(result.hits)])}
 
     def cost(candidate: Candidate, passages: list[Passage]) -> int:
         hit = result.hits[places[candidate]]
-        return measure(hit_text(result, places[candidate] + 1, hit, passages) + "\n")
+        beside = {note.id for passage in passages for note in printed_notes(passage.notes)}
+        moved = [note for note in result.notes[:NOTES_SHOWN] if note.id in beside]  # and already paid for
+        saved = sum([measure(loose_note_line(result, note) + "\n") for note in moved])
+        return measure(hit_text(result, places[candidate] + 1, hit, passages) + "\n") - saved
 
     spent, printed = 0, result.printed or 0
     for candidate, number in list(places.items())[:printed]:
@@ -68,7 +80,7 @@ def _add_passages(ranking: Ranking, result: SearchResult, budget: int | None) ->
         return
     pages = ranking.pages[: min(result.printed, SHOWN)]
     left = min(left, int(_UNSURE_SHARE * room)) if result.confidence == "low" else left
-    packer = Packer(left, cost, ranking.query)
+    packer = Packer(left, cost, ranking.query, remarks_of)
     packer.fill(pages, pages[0].candidate if pages else None, budget)
     for page, hit in zip(pages, result.hits, strict=False):
         passages = packer.passages(page.candidate)

@@ -4,18 +4,52 @@ from __future__ import annotations
 
 from kb.base.phrases import shell_word, size_of
 from kb.index.schema import day_text
+from kb.light_typing import Callable, Mapping, Sequence, TypeAlias
 from kb.pages.outline import open_headings
-from kb.results import Embed, Passage
+from kb.results import Embed, Note, Passage, Record, StalePage
 from kb.search.retrieve import Candidate
 
 _EMBEDDED_BYTES = 1000  # for one stretch
 _MOST_LINES = 150  # that the command for the rest asks for
 
 
+class Remarks(Record):
+    """What kb knows against a page's lines. Whatever prints a line prints these with it."""
+
+    notes: Sequence[tuple[Note, list[range]]] = ()  # pending, oldest first, each with its lines
+    later: Mapping[int, int] = {}  # noqa: RUF012  by piece: an entry of the Timeline that may overtake it
+    stale: StalePage | None = None
+
+    def notes_on(self, first: int, last: int) -> list[Note]:
+        found = []
+        for note, places in self.notes:
+            for lines in [lines for lines in places if lines.start <= last and first < lines.stop][:1]:
+                found.append(Note(**vars(note) | {"line": lines.start}))
+        return found
+
+    def notes_on_summary(self, candidate: Candidate) -> list[Note]:
+        """It is plain text, and does not know its lines."""
+        codes, stored = candidate.source.reader.tokenizer.codes, candidate.passages
+        opening = codes(" ".join(candidate.page.summary.split()[:3])) if self.notes else ""
+        for line, text in zip(stored.lines, stored.texts, strict=True) if opening else ():
+            if opening in codes(text) and not text.startswith(("#", "title")):
+                return self.notes_on(line, line + text.rstrip().count("\n"))
+        return []
+
+
+RemarksOf: TypeAlias = "Callable[[Candidate], Remarks]"
+
+
 class Stretches:
     """Never changed: adding to it gives another."""
 
-    def __init__(self, candidate: Candidate, made: dict[tuple[range, int], Passage] | None = None) -> None:
+    def __init__(
+        self,
+        candidate: Candidate,
+        remarks_of: RemarksOf,
+        made: dict[tuple[range, int], Passage] | None = None,
+    ) -> None:
+        self._remarks_of, self._remarks = remarks_of, remarks_of(candidate)
         self._made = {} if made is None else made  # shared with those that come of it, for speed
         self.taken: frozenset[int] = frozenset()  # without the pieces that these only need
         self._candidate = candidate
@@ -23,7 +57,7 @@ class Stretches:
         self._clip: str | None = None  # all that is shown, where no whole block fits
 
     def with_pieces(self, pieces: range, is_best: bool) -> Stretches:
-        other = Stretches(self._candidate, self._made)
+        other = Stretches(self._candidate, self._remarks_of, self._made)
         other.taken, other._clip = self.taken.union(pieces), None
         other._best = pieces.start if is_best or self._best is None else self._best
         return other
@@ -43,7 +77,8 @@ class Stretches:
     def _runs(self) -> list[range]:
         stored, pieces, waiting = self._candidate.passages, set(self.taken), list(self.taken)
         while waiting:
-            new = set(stored.needs[waiting.pop()]) - pieces
+            piece = waiting.pop()
+            new = {*stored.needs[piece], self._remarks.later.get(piece, piece)} - pieces
             pieces |= new
             waiting += new
         runs: list[range] = []
@@ -75,7 +110,10 @@ class Stretches:
             # A step's heading alone is no rest: it is printed as the label of its text.
             if any(n in range(*stored.runs[stored.passage_of(n)]) for n in rest):
                 passage.more = self._command_for(rest)
-            passage.embeds = _embeds(self._candidate, passage)
+            passage.embeds, notes = _embeds(self._candidate, passage, self._remarks_of)
+            passage.notes = [*passage.notes, *notes]
+            overtaken = [piece for piece, entry in self._remarks.later.items() if entry in run]
+            passage.bears_on = stored.lines[overtaken[0]] if overtaken else None
         return self._made[run, end]
 
     def _clipped(self, text: str) -> Passage:
@@ -90,10 +128,13 @@ class Stretches:
         trail = (
             [] if stored.is_aside(number) else [h for _, h, _ in open_headings(self._candidate.page, line)]
         )
+        end, stale = line + text.count("\n"), self._remarks.stale
         return Passage(
             text=text,
             line=line,
-            end_line=line + text.count("\n"),
+            end_line=end,
+            notes=self._remarks.notes_on(line, end),
+            drift=[each for each in stale.drift if line <= each.line <= end] if stale else [],
             heading=trail[-1] if trail else None,
             headings=trail,
             date=day_text(stored.days[number]),
@@ -114,15 +155,16 @@ class Stretches:
         return f"{command} get {shell_word(page.path)} --from {line} --lines {lines}{reader.limit_options}"
 
 
-def _embeds(candidate: Candidate, passage: Passage) -> list[Embed]:
-    """The start of what its `![[embeds]]` bring in. Each stands in the text too, and points to the rest."""
+def _embeds(candidate: Candidate, passage: Passage, remarks_of: RemarksOf) -> tuple[list[Embed], list[Note]]:
+    """The start of what its `![[embeds]]` bring in, and the notes on that. Each link points to the rest."""
     links = [candidate.page.links[number] for number, _, is_embed in candidate.passages.links if is_embed]
     links = [link for link in links if passage.line <= link[3] <= passage.end_line]
     if not links:
-        return []
+        return [], []
     from kb.search.links import LinkResolver, fragment_span
 
     reader, found, room = candidate.source.reader, [], _EMBEDDED_BYTES
+    notes: list[Note] = []
     for style, target, fragment, _ in dict.fromkeys(links):
         page = LinkResolver(reader).resolve(candidate.page.path, style, target)
         span = page and fragment_span(page, fragment)
@@ -141,4 +183,7 @@ def _embeds(candidate: Candidate, passage: Passage) -> list[Embed]:
             room -= size_of(text)
             line, is_cut = stored.lines[pieces[0]], whole < len(pieces)
             found.append(Embed(path=page.path, line=line, text=text.rstrip(), truncated=is_cut))
-    return found
+            notes += remarks_of(Candidate(candidate.source, address)).notes_on(
+                line, line + text.rstrip().count("\n")
+            )
+    return found, notes

@@ -15,7 +15,7 @@ _MENTION = re.compile(r"(?<!\S)[^\s@]*?(?<!\w)@\S+")
 _USAGE = """\
 Look here first, before searching code or asking.
 - {search} answers, or says that the wiki cannot. {get} reads a page.
-- {note} queues what you learn, from any folder.
+- {note} queues what you learn, from any folder. To correct a line, add `--replaces "its words"`.
 - A page marked stale, and any pending note, may be wrong: check before relying on it."""
 
 

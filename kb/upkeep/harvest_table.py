@@ -7,7 +7,7 @@ from kb.base.data_folder import harvest_file, save_report
 from kb.base.escape import escape_markdown, single_line
 from kb.base.phrases import clip, counted, screenful
 from kb.index.reader import Reader
-from kb.notes.advice import NoteAdvice, advise, remarks
+from kb.notes.advice import HOW_TO_JUDGE, NoteAdvice, advise, remarks
 from kb.notes.inbox import DamagedNote, list_for_review
 from kb.notes.listed import PRINTED, SAVED, remember_listed
 from kb.results import Note, Record, StalePage
@@ -70,8 +70,8 @@ def table_text(table: HarvestTable, *, full: bool) -> str:
         lines.append(f"Not shown: {rest}. For all: `kb harvest --full`.")
     if table.notes:
         lines.append("Approve: `kb harvest --apply ID…`. Reject: `kb inbox drop ID…`.")
-    if any(advice.conflicts for advice in table.advice):
-        lines.append("In a conflict, find out which is right. To correct a page: `kb page replace`.")
+    if any(each.passage and not note.replaces for note, each in zip(table.notes, table.advice, strict=True)):
+        lines.append(HOW_TO_JUDGE)
     if any(len(single_line(note.text).encode()) > _CELL_BYTES for note in table.notes):
         lines.append("Some notes are cut short here. `kb inbox NAME` shows them whole.")
     if any(note.path is None for note in table.notes):
@@ -82,13 +82,12 @@ def table_text(table: HarvestTable, *, full: bool) -> str:
 
 
 def _note_rows(table: HarvestTable) -> list[str]:
-    """Each rewording follows the note that it rewords."""
+    """Each repeat follows the first note with its words."""
     groups: dict[str, list[str]] = {}
     for note, advice in zip(table.notes, table.advice, strict=True):
-        check = ["is about a hidden page"] * note.was_hidden + remarks(advice)
-        if passage := advice.passage:
-            where = "" if advice.already_said or advice.conflicts else "closest is "
-            check.append(f'{where}line {passage.line}: "{clip(passage.text, _PASSAGE_BYTES)}"')
+        check = ["is about a hidden page"] * note.was_hidden + remarks(note, advice)
+        if (passage := advice.passage) and note.replaces and not advice.problem:
+            check.append(f'replaces line {passage.line}: "{clip(passage.text, _PASSAGE_BYTES)}"')
         if note.origin:
             check.append(f"from {note.author or 'someone'}, through {note.origin}")
         cells = note.id, note.path or f"{note.page} (unfiled)", note.kind, note.created[:10], note.text

@@ -7,12 +7,15 @@ from kb.base.names import fold
 from kb.errors import Refused
 from kb.pages.parse import ParsedPage
 from kb.pages.unshown import Span
-from kb.results import DRIFT_MARK, Page
+from kb.results import DRIFT_MARK, PENDING_NOTES, Page
 from kb.search.excerpt import DEFAULT_LINES
 from kb.write.page_file import PageFile
 from kb.write.placeholders import find_placeholders
 
-_GET_REMARKS = re.compile(rf"^Lines \d+-\d+ of \d+\. More: kb get |{re.escape(DRIFT_MARK)}", re.MULTILINE)
+_GET_REMARKS = re.compile(
+    rf"^Lines \d+-\d+ of \d+\. More: kb get |{re.escape(DRIFT_MARK)}|^{re.escape(PENDING_NOTES)}$",
+    re.MULTILINE,
+)
 _SMALL_LOSS = 80  # characters: rewording a stub is no accident
 
 

@@ -9,6 +9,7 @@ import click
 from kb.base.encoding import decode
 from kb.base.files import MIB
 from kb.base.phrases import counted
+from kb.base.wiki_names import command_for
 from kb.cli.arguments import FLAGGED_ID, Kind, pages_named, words_argument
 from kb.cli.command import Call, KbCommand, Words, force_option, full_option
 from kb.cli.stdin import STDIN_SECONDS, is_piped, read_stdin
@@ -52,6 +53,7 @@ _NOTE = Kind("a page's name, then the text in quotes", _is_note, _is_text, is_pa
     metavar="KIND",
     help=f"{', '.join(KINDS)}. Default: fact.",
 )
+@click.option("--replaces", metavar="OLD", help="The page's words that are wrong. TEXT takes their place.")
 @click.option("--author", metavar="WHO", help="Who says so. Default: KB_AUTHOR, your setting, or USER@HOST.")
 @force_option
 def note_command(
@@ -74,14 +76,16 @@ def note_command(
         raise NoteNotSaved(str(error), name, text, source, kind or "fact") from None
     note = wiki.note(name, text, source=source, kind=kind or "fact", **options)
     file = editable_file(wiki.config, note.path) if note.path and kind != HANDOVER else None
-    call.answer(note, render_queued(note, file), note.warnings)
+    call.answer(
+        note, render_queued(note, file, command_for(wiki.config.root, wiki.config.cwd)), note.warnings
+    )
 
 
 @click.command("harvest", cls=KbCommand)
 @words_argument("[--apply ID...]", FLAGGED_ID, required=False)
 @click.option("--review", is_flag=True, help="Decide on each note in the terminal, then commit once.")
 @click.option("--apply", is_flag=True, help="Write the notes with these ids into their pages, and commit.")
-@click.option("--apply-all", is_flag=True, help="Do that for every note that needs no judgement.")
+@click.option("--apply-all", is_flag=True, help="Do that for corrections, and for notes on new subjects.")
 @click.option("--save", is_flag=True, help="Also write the table to a file, which `kb status` names.")
 @full_option
 @force_option

@@ -15,6 +15,8 @@ from kb.search.layout import passage_lines
 from kb.search.pack import Packer, offers_of
 from kb.search.ranking import Ranking
 from kb.search.resolve import locate, name_to_type
+from kb.search.retrieve import Candidate, Source
+from kb.search.stretches import RemarksOf
 
 _SESSION_SECONDS = 30 * 86400
 _PASSAGE_BYTES = 700
@@ -22,7 +24,7 @@ _LIKELY = 0.5  # among its page's passages
 _BEYOND_NAME = 0.1  # its BM25 for the words that are not in the page's names, out of 1
 
 
-def hints_for(reader: Reader | None, prompt: str, session: str | None) -> Hints:
+def hints_for(reader: Reader | None, prompt: str, session: str | None, remarks_of: RemarksOf) -> Hints:
     """A page that an earlier prompt of the session brought up is left out, and none takes its place."""
     if not (reader and reader.state.pages and prompt.strip()):
         return Hints(hints=[], command="kb")
@@ -31,26 +33,31 @@ def hints_for(reader: Reader | None, prompt: str, session: str | None) -> Hints:
     pages = [page for page in pages if os.path.isfile(reader.config.file(page.path))]
     if pages and session:
         pages = _not_yet_shown(f"{reader.folder}/hinted", session, pages)
-    hints = [_hint(reader, page) for page in pages]
+    hints = [_hint(reader, page, remarks_of) for page in pages]
     if hints and reader.is_current(pages[0], os.stat(hints[0].file)):
-        hints[0].passage = _answering_passage(read.ranking, pages[0].path)
+        hints[0].passage = _answering_passage(read.ranking, pages[0].path, remarks_of)
     return Hints(hints=hints, command=spelled_out(reader.config.root) if hints else "kb")
 
 
-def _hint(reader: Reader, page: Page) -> Hint:
+def _hint(reader: Reader, page: Page, remarks_of: RemarksOf) -> Hint:
     fields = page_info(reader.config, page)
     if not reader.is_current(page, os.stat(fields["file"])):
         fields["summary"] = ""
+    elif address := reader.address_of(page.path):
+        candidate = Candidate(Source(reader), address)
+        fields["notes"] = remarks_of(candidate).notes_on_summary(candidate)
     return Hint(**fields, name=name_to_type(page, locate(reader, page.slug)[0]), outdated=page.outdated)
 
 
-def _answering_passage(ranking: Ranking, path: str) -> Passage | None:
+def _answering_passage(ranking: Ranking, path: str, remarks_of: RemarksOf) -> Passage | None:
     """Nobody asked for it, so only if it is short, whole, clearly the one, and safe to show."""
     query, page = ranking.query, next(page for page in ranking.pages if page.path == path)
     offer = max(offers_of([page], query.weights, 1), key=lambda offer: offer.chance, default=None)
     if not offer or offer.chance < _LIKELY or page.features["unnamed"][offer.number] < _BEYOND_NAME:
         return None
-    packer = Packer(_PASSAGE_BYTES, lambda _, chosen: size_of("\n".join(passage_lines(chosen, path))), query)
+    packer = Packer(
+        _PASSAGE_BYTES, lambda _, chosen: size_of("\n".join(passage_lines(chosen, path))), query, remarks_of
+    )
     packer.take(page.candidate, offer.number)
     codes, summary = query.tokenizer.codes, page.candidate.page.summary  # the hint has that already
     chosen = [each for each in packer.passages(page.candidate) if codes(each.text) != codes(summary)]
