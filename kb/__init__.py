@@ -19,7 +19,7 @@ _EXPORTS = {
     "kb.index.reader": "Reader",
     "kb.lint.links": "Place WantedPage",
     "kb.lint.rules": "Finding LintReport",
-    "kb.notes.adding": "NoteNotSaved QueuedNote",
+    "kb.notes.adding": "NoteNotSaved NothingToReplace QueuedNote",
     "kb.notes.advice": "NoteAdvice PagePassage",
     "kb.notes.branch": "RemoteUnreachable",
     "kb.notes.captures": "Capture Captured Captures",

@@ -18,7 +18,11 @@ from kb.evaluation.results import SetReport as SetReport
 from kb.index.reader import Reader as Reader
 from kb.lint.links import Place as Place, WantedPage as WantedPage
 from kb.lint.rules import Finding as Finding, LintReport as LintReport
-from kb.notes.adding import NoteNotSaved as NoteNotSaved, QueuedNote as QueuedNote
+from kb.notes.adding import (
+    NoteNotSaved as NoteNotSaved,
+    NothingToReplace as NothingToReplace,
+    QueuedNote as QueuedNote,
+)
 from kb.notes.advice import NoteAdvice as NoteAdvice, PagePassage as PagePassage
 from kb.notes.branch import RemoteUnreachable as RemoteUnreachable
 from kb.notes.captures import Capture as Capture, Captured as Captured, Captures as Captures

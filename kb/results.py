@@ -329,6 +329,9 @@ class Drift(Record):
     now: str | None  # null if it was deleted
     commit: str
 
+    def __str__(self) -> str:
+        return f"{self.mention} {f'is now {self.now}' if self.now else 'is gone'} ({self.commit[:7]})"
+
 
 class StalePage(Record):
     path: str

@@ -34,8 +34,7 @@ Its card lists the active projects and pinned pages. If this session has not sho
 
 - Before you search files or ask about a project, tool, person or past decision, look it up: \
 {search}, then {get}. Cite the page.
-- When you learn something that will still matter next week, queue it: {note}. \
-If a page is wrong, add `--replaces "its wrong words"`. The owner reviews notes.
+- When you learn something that will still matter next week, queue it: {note}. The owner reviews notes.
 - If `kb` is not on PATH, it is {launcher}.
 """
 _COMMANDS = {

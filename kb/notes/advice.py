@@ -78,7 +78,9 @@ class Adviser:
             return None
         stems = telling_stems(tokenizer, text[:_LONGEST_COMPARED])
         passages = self._passages_in(self._pieces[lines.start])
-        return max(passages, key=lambda each: len(stems & telling_stems(tokenizer, each.text)), default=None)
+        return max(
+            passages, key=lambda each: len("".join(stems & telling_stems(tokenizer, each.text))), default=None
+        )
 
     @cached_property
     def _words(self) -> PageWords:

@@ -68,13 +68,20 @@ class PageWords:
             if written.isascii() and not any(map(lower.__contains__, starts)):  # stemming is slow
                 continue
             own = self._stems_of(written) - (self._title - said)
-            heading = open_headings(self._page, self._stored.lines[piece])[-1:] if own & said else []
-            shared = len(said & own.union(*[self._stems_of(words) for _, words, _ in heading]))
+            shared = said & own.union(*map(self._stems_of, self._context(piece))) if own & said else set()
             fewer = min(len(said), len(own))
-            is_near = shared >= max(2, _ENOUGH * fewer) or (shared and fewer <= 2)
-            if is_near and (score := shared / len(own) ** 0.25) > best_score:
+            # One word will do in a very short text, or where both give a figure.
+            has_figures = _has_figure(said) and _has_figure(own) and any(map(str.isalpha, said & own))
+            is_near = len(shared) >= max(2, _ENOUGH * fewer) or (shared and (fewer <= 2 or has_figures))
+            # Longer words tell more.
+            if is_near and (score := len("".join(shared)) / len(own) ** 0.25) > best_score:
                 best, best_score = piece, score
         return best
+
+    def _context(self, piece: int) -> list[str]:
+        """Its heading, and its table's header."""
+        heading = [words for _, words, _ in open_headings(self._page, self._stored.lines[piece])[-1:]]
+        return heading + [self._texts[n] for n in self._stored.needs[piece] if self._texts[n].startswith("|")]
 
     def _stems_of(self, text: str) -> set[str]:
         if text not in self._stems:
@@ -98,6 +105,10 @@ class PageWords:
             if same and not (is_mid_word(before[-1:], same[0]) or is_mid_word(same[-1], after[:1])):
                 found.append(range(stretch[0][1], stretch[-1][1] + 1))
         return found
+
+
+def _has_figure(stems: set[str]) -> bool:
+    return any(stem[:1].isdigit() for stem in stems)
 
 
 def is_mid_word(left: str, right: str) -> bool:

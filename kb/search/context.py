@@ -109,11 +109,16 @@ def pack_context(
     if any(source.reader.is_restricted for source in ranking.sources):
         excluded.append(Excluded(path=None, reason="limits"))
     beside = _notes_beside([passage for each in sources for passage in packer.passages(each)])
-    if not any(map(packer.passages, sources)):  # a note is all that may fit
-        packed += [note for _, note in notes if note not in packed and _reserve(packer, _note_text(note))]
-    loose = [note for note in packed if note.id not in beside]
+    loose = [(note, _note_text(note)) for note in packed if note.id not in beside]
+    if not (loose or any(map(packer.passages, sources))):  # a note's bare words may yet fit
+        bare = [(note, single_line(f"== unreviewed note: {note.text}") + "\n") for _, note in notes]
+        loose = [(note, text) for note, text in bare if _reserve(packer, text)]
     # Each part ends in a newline, so counting them apart never undercounts the whole.
-    parts = [warning, *map(_note_text, loose), *(text_of(each, packer.passages(each)) for each in sources)]
+    parts = [
+        warning,
+        *(text for _, text in loose),
+        *(text_of(each, packer.passages(each)) for each in sources),
+    ]
     text = "".join(parts).removesuffix("\n")
     return Context(
         query=ranking.query.text,
@@ -128,7 +133,7 @@ def pack_context(
         excluded=excluded,
         confidence=confidence,
         meaning=ranking.by_meaning,
-        notes=[*loose, *beside.values()],
+        notes=[*(note for note, _ in loose), *beside.values()],
     )
 
 

@@ -24,7 +24,8 @@ def render_hits(result: SearchResult, colour: bool = False) -> Styled:
     if result.hits and result.unmatched:
         lines.append(style(f"No page has: {clip(', '.join(result.unmatched), 200)}.", YELLOW, colour))
     shown = result.hits[: result.printed]
-    beside = {note.id for hit in shown for each in (hit, *hit.passages) for note in printed_notes(each.notes)}
+    annotated = [*(hit.notes for hit in shown), *(each.notes for hit in shown for each in hit.passages)]
+    beside = {note.id for notes in annotated for note in printed_notes(notes)}
     loose = [note for note in result.notes[:NOTES_SHOWN] if note.id not in beside]
     leading = [note for note in loose if any(hit.path == note.path for hit in shown)]
     lines += [loose_note_line(result, note, colour) for note in leading]

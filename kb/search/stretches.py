@@ -24,7 +24,8 @@ class Remarks(Record):
         found = []
         for note, places in self.notes:
             for lines in [lines for lines in places if lines.start <= last and first < lines.stop][:1]:
-                found.append(Note(**vars(note) | {"line": lines.start}))
+                found.append(placed := Note(**vars(note)))
+                placed.line = lines.start
         return found
 
     def notes_on_summary(self, candidate: Candidate) -> list[Note]:

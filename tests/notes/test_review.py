@@ -86,60 +86,37 @@ def review(*answers, code=0):
 
 
 @pytest.mark.parametrize(
-    "text, says, against",
+    "text, nearest, is_said",
     [
-        ("The request timeout is 90 s", "90 s", "30 s"),
-        ("Raised the request timeout from 30 s to 2 minutes", "2 minutes", "30 s"),
-        ("Atlas needs Postgres 16.1", "16.1", "15.2"),
-        ("Atlas now runs Django 6.0", "6.0", "5.2"),
-        ("The licence ends on 2027-06-01", "2027-06-01", "2027-03-01"),
-        ("The mailer worker has 2 GB of memory", "2 GB", "512 MB"),
+        ("The request timeout is 90 s", "The request timeout is 30 s.", False),
+        ("The request timeout is 10 s", "The request timeout is 30 s.", False),
+        ("Atlas now runs Django 6.0", "It is built on Django 5.2 with [[other]].", False),
+        ("The mailer worker has 2 GB of memory", "| mailer | 512 MB |", False),
+        ("backups run *every* night", "Backups run every night.", True),
+        ("Backups do not run every night", "Backups run every night.", False),
+        ("Every night, backups run", "Backups run every night.", False),
+        ("Atlas has a dark theme", None, False),
     ],
 )
-def test_another_figure_for_the_same_subject_is_a_conflict(root, text, says, against):
-    notes(text)
-    (conflict,) = kb_json("harvest")["advice"][0]["conflicts"]
-    assert (conflict["says"], conflict["against"]) == (says, against)
-    assert against in ATLAS.split("\n")[conflict["passage"]["line"] - 1]
-
-
-@pytest.mark.parametrize(
-    "text, is_said",
-    [
-        ("The request timeout is 30 seconds", True),
-        ("Backups run every night", True),
-        ("Backups do not run every night", False),
-        ("A reload drops connections", False),
-        ("Backups run every week night", False),
-        ("The cache expires after 90 s", False),
-    ],
-)
-def test_what_is_no_conflict(root, text, is_said):
-    notes(text)
+def test_each_note_has_its_nearest_passage(root, text, nearest, is_said):
+    (note,) = notes(text)
     (advice,) = Wiki().harvest().advice
-    assert (list(advice.conflicts), advice.already_said) == ([], is_said)
+    assert (advice.passage and advice.passage.text, advice.already_said) == (nearest, is_said)
+    assert (note.nearest and note.nearest.text) == nearest
+    assert not nearest or nearest in ATLAS.split("\n")[note.nearest.line - 1]
 
 
 def test_apply_all_leaves_what_needs_judgement(root):
-    first, _, _, again, *_ = notes(
-        "Invoices are printed by the mailer",
-        "The queue holds 10 jobs",
-        "The queue holds 20 jobs",
-        "The mailer prints invoices",
-        "The request timeout is 90 s",
-        "Backups run every night",
-    )
+    first, *_ = notes("Invoices are printed twice", "The request timeout is 90 s", "Backups run every night")
+    again = Wiki().note("atlas", "invoices are printed twice.")
+    Wiki().note("atlas", "Django 6.0", replaces="Django 5.2", kind="hypothesis")
     notes("Unfiled", name="nowhere")
     rows = [row for row in kb("harvest").stdout.splitlines() if "| atlas.md |" in row]
-    assert rows[1].startswith(f"| {again.id}") and f"rewords {first.id}" in rows[1]
+    assert rows[1].startswith(f"| {again.id}") and f"repeats {first.id}" in rows[1]
     result = kb_json("harvest", "--apply-all")
     assert [note["id"] for note in result["applied"]] == [first.id]
-    assert len(result["skipped"]) == len(Wiki().inbox().notes) == 6
-
-
-def test_applying_a_conflict_says_what_still_disagrees(root):
-    (note,) = notes("The request timeout is 90 s")
-    assert "atlas.md:5 still says 30 s" in kb("harvest", "--apply", note.id).stdout
+    assert len(result["skipped"]) == len(Wiki().inbox().notes) == 5
+    assert result["skipped"][0]["reason"] == 'line 5 says: "The request timeout is 30 s."'
 
 
 def test_code_stays_whole(root):
@@ -157,14 +134,17 @@ def test_every_choice_and_one_commit(root, home, monkeypatch):
     monkeypatch.setenv("EDITOR", str(editor))
     queued = notes("The request timeout is 90 s", "Clumsy", "Logs rotate", "Elsewhere", "Wrong", "Later")
     screens = review("?", "r", "y", "e", "y", "s", "2", "y", "f", "other", "y", "d", "n")
-    assert "line 5: The request timeout is 30 s." in screens[0] and "it says 90 s" in screens[0]
+    assert "line 5: The request timeout is 30 s." in screens[0]
     assert "refile" in screens[1]
     assert (
         "-The request timeout is 30 s. Backups" in screens[2]
         and "+The request timeout is 90 s. Backups" in screens[2]
     )
     text, day = (root / "atlas.md").read_text(), queued[0].created[:10]
-    assert "The request timeout is 90 s. Backups run every night." in text and "is 30 s" not in text
+    assert (
+        "The request timeout is 90 s. Backups run every night." in text
+        and "Replaces ~~The request timeout is 30 s.~~" in text
+    )
     assert f"- {day}: Edited words (source: a run)" in text
     assert text.index("Logs rotate") < text.index("## Timeline")
     assert "Elsewhere" in (root / "other.md").read_text()
@@ -209,7 +189,7 @@ def test_replacing_keeps_history_and_links(root, monkeypatch):
     notes("A reboot on 2021-02-02 sent 3 alerts", name="other")
     screens = review("r", "y", "r", "n")
     assert "It is built on Django 6.0 with [[other]]." in (root / "atlas.md").read_text()
-    assert "conflicts" not in screens[2] and "tells what was" in screens[3]
+    assert "tells what was" in screens[3]
 
 
 def test_a_diff_hides_the_credential_that_it_takes_out(root):

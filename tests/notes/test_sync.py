@@ -213,7 +213,7 @@ def test_a_file_does_what_a_sync_does(on, home):
         {"kind": "order"},
         {"created": "2026-13-45"},
         {"state": "../x"},
-        {"version": 3},
+        {"version": 4},
     ],
     ids=lambda change: next(iter(change)),
 )
