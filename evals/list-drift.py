@@ -11,7 +11,7 @@ from kb import Wiki
 from kb.base.encoding import decode
 from kb.base.git import run_git
 from kb.pages.front_matter import read_front_matter
-from kb.upkeep.freshness.drift import described
+from kb.upkeep.freshness.known import described
 
 _NOT_A_MANUAL = re.compile(r"changelog|history|news|release|migrat|test|playground|blog|template", re.I)
 

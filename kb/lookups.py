@@ -132,11 +132,7 @@ def _annotated(reader: Reader, page: Page, excerpt: Excerpt) -> Excerpt:
     if page.repos or page.review_every or page.revisit or config.settings["freshness.review_every"]:
         from kb.upkeep.freshness.judge import page_staleness
 
-        excerpt.stale = page_staleness(reader, page)
-    if excerpt.stale and excerpt.stale.commits and page.mentions:
-        from kb.upkeep.freshness.drift import find_drift
-
-        excerpt.stale.drift = find_drift(reader, [page])[page.path][0]
+        excerpt.stale = page_staleness(reader, page, with_drift=True)
     return excerpt
 
 

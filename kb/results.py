@@ -138,6 +138,7 @@ class Page(Record):
     hides: Sequence[tuple[str, str]] = ()  # by a cascade: a front matter key, and a glob of pages
     overrules: Sequence[str] = ()  # the keys with which it has its own say against such defaults
     revisit: str | None = None  # the day on which a decision is due for another look
+    updated_at: int | None = None  # in seconds, where `updated` has a time of day
     mentions: Sequence[tuple[str, str, int]] = ()  # of its repos' files and symbols: written, name, line
     source: bool = False  # source material, by its folder
     copy: bool = False  # left by a sync conflict, a build or an installer
@@ -310,7 +311,7 @@ class Lease(Record):
 
 
 class Drift(Record):
-    """A file or symbol that a page names, and that its repo has since renamed or deleted."""
+    """Something that a page names, such as a file or an option, and that its repo no longer has."""
 
     mention: str
     line: int
@@ -327,6 +328,8 @@ class StalePage(Record):
     subjects: list[str]
     questions: str | None = None
     drift: Sequence[Drift] = ()
+    changed: Sequence[str] = ()  # the files that it names, and that were edited since
+    unmerged: int = 0  # of the commits: those that only a side branch has
 
 
 class Excerpt(PageInfo):

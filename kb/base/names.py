@@ -1,6 +1,7 @@
 """Name folding: the forms in which two spellings of a name are the same."""
 
 PAGE_SUFFIXES = (".md", ".markdown", ".mdx")
+UPDATED_KEYS = ("updated", "last_updated", "lastupdated", "lastmod", "modified", "updated_at")
 JSON_LOG_SUFFIXES, CSV_LOG_SUFFIXES = (".jsonl", ".ndjson"), (".csv", ".tsv")
 DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 

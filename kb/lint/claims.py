@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
+from kb.base.names import UPDATED_KEYS
 from kb.lint.survey import Fault, Survey
 from kb.pages.dates import day_or_none
-from kb.pages.parse import UPDATED_KEYS
 from kb.results import Page
 
 _MENTIONS_REPLACING = re.compile("uper[sc]ede|UPER[SC]EDE")

@@ -2,9 +2,9 @@
 
 import re
 import time
-from datetime import date
+from datetime import date, datetime
 
-from kb.base.clock import day_start, local_day
+from kb.base.clock import day_start, local_day, local_time
 from kb.base.settings import period_days
 from kb.errors import KbError
 
@@ -111,6 +111,17 @@ def day_or_none(text: str) -> str | None:
         return None
 
 
+def moment_or_none(text: str) -> int | None:
+    """In seconds, if it has a time of day. Midnight is how programs write a mere day."""
+    if _EPOCH.fullmatch(text):
+        return int(text[:10])
+    try:
+        moment = datetime.fromisoformat(text)
+        return int(moment.timestamp()) if moment.time() != datetime.min.time() else None
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
 def first_day(text: str) -> str | None:
     """The first date in the text that is whole and can mean only one day."""
     return next((days[0] for _, _, days in find_days(text) if len(days) == 1 and days[0][0] != "-"), None)
@@ -130,11 +141,11 @@ def moment_of(since: str) -> int:
     raise KbError(f"--since {since!r} is neither a period nor a day. Give one such as 7d or 2026-03-14")
 
 
-def now_spelled_like(written: str | None) -> str:
+def now_spelled_like(written: str | None, with_time: bool = False) -> str:
     """Today, or this moment where a page counts seconds or milliseconds, which its app relies on."""
     if written and _EPOCH.fullmatch(written):
         return str(time.time_ns() // (10**6 if written.isdigit() and len(written) > 10 else 10**9))
-    return local_day()
+    return local_time() if with_time else local_day()
 
 
 def journal_name(day: str) -> str:

@@ -10,13 +10,13 @@ from urllib.parse import unquote
 from kb.base.config import Config
 from kb.base.dialects import Dialect
 from kb.base.encoding import unix_text, well_formed
-from kb.base.names import file_stem, own_name
+from kb.base.names import UPDATED_KEYS, file_stem, own_name
 from kb.base.phrases import clip
 from kb.base.settings import period_days
 from kb.pages import privacy
 from kb.pages.anchors import block_ids, bullet_sections, inline_tags
 from kb.pages.body import read_body
-from kb.pages.dates import day_or_none, first_day, journal_name, parse_day
+from kb.pages.dates import day_or_none, first_day, journal_name, moment_or_none, parse_day
 from kb.pages.front_matter import FrontMatter, read_front_matter, table_at
 from kb.pages.globs import Globs
 from kb.pages.links import PREDECESSOR_KEYS, SUCCESSOR_KEYS, Link, find_links
@@ -29,7 +29,6 @@ from kb.results import WHOLE_ON_CARD, Page, ProblemKind
 
 TITLE_KEYS = ("title", "name")
 SUMMARY_KEYS = ("summary", "description", "desc")
-UPDATED_KEYS = ("updated", "last_updated", "lastupdated", "lastmod", "modified", "updated_at")
 WRITTEN_KEYS = ("date", "created", "created_at", "published", "ingested")
 _SAYS_SUCCEEDED = re.compile(
     r"(?:^[\W_]*|\. |status\W+)(?:super[sc]eded|replaced)\b[^.\[\n]{0,40}\bby[\s:*_]+\[", re.I
@@ -152,6 +151,7 @@ def parse_page(config: Config, path: str, text: str, *, oversize: bool = False) 
         overrules=privacy.own_say(matter),
         source=config.is_capture(path) or Globs(config.settings["sources"]).match(path),
         fields={well_formed(key): list(map(well_formed, values)) for key, values in matter.fields.items()},
+        updated_at=moment_or_none(_one(matter, *UPDATED_KEYS) or ""),
         revisit=day_or_none(_one(matter, "revisit") or ""),
     )
     if page.repos and not (page.day or page.outdated):  # those tell of the past

@@ -77,7 +77,7 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False, limit_options: str = 
 def _marked_text(excerpt: Excerpt, colour: bool) -> str:
     lines, (first, last) = safe(excerpt.text).split("\n"), excerpt.lines
     for drift in excerpt.stale.drift if excerpt.stale else ():
-        from kb.upkeep.freshness.drift import described
+        from kb.upkeep.freshness.known import described
 
         if first <= drift.line <= last:
             lines[drift.line - first] += style(f"{DRIFT_MARK}{clip(described(drift), 300)}]", YELLOW, colour)

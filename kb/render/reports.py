@@ -8,7 +8,7 @@ from itertools import groupby
 import kb
 from kb.base.phrases import capped, clip, counted, screenful, shell_word, to_the_minute
 from kb.base.terminal import one_line, rows
-from kb.upkeep.freshness.drift import described
+from kb.upkeep.freshness.known import described
 
 FINDINGS_PER_RULE = 5
 _PROBLEMS_SHOWN = 20
@@ -22,12 +22,19 @@ def render_stale(report: kb.StaleReport, full: bool = False) -> str:
     shown = unknown if full else screenful(unknown, 0.2 if stale else 1)
     left = len(stale) - len(lines) + len(unknown) - len(shown)
     if not stale:
-        lines.append("No page is known to be stale." if unknown else "No stale pages.")
+        lines.append(_none_stale(report))
     if unknown:
         lines += ["", "Unknown:", *shown]
     if left:
         lines.append(f"Not shown: {counted(left, 'page')}. For all: kb stale --full")
     return "\n".join(lines)
+
+
+def _none_stale(report: kb.StaleReport) -> str:
+    if report.has_judged:
+        return "No page is known to be stale." if report.unknown else "No stale pages."
+    advice = "" if report.unknown else " Give pages a `repo`, or a period such as `review_every: 90d`."
+    return f"No page could be judged.{advice}"
 
 
 def render_unbound(report: kb.UnboundReport, full: bool) -> str:
@@ -41,6 +48,7 @@ def _stale_entry(page: kb.StalePage, full: bool) -> str:
     drift = [f"  line {each.line}: {described(each)}" for each in page.drift]
     lines = [f"{page.path}: {page.reason}{newest}"]
     lines += drift if full else capped(drift, _DRIFT_SHOWN, ", which --full lists")
+    lines += [f"  changed: {clip(', '.join(page.changed), 300)}"] if page.changed else []
     lines += [f"  - {subject}" for subject in page.subjects]
     if page.questions:
         lines += ["  Interview Questions:", *(f"    {line}" for line in page.questions.split("\n") if line)]

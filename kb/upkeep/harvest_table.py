@@ -12,7 +12,7 @@ from kb.notes.inbox import DamagedNote, list_for_review
 from kb.notes.listed import PRINTED, SAVED, remember_listed
 from kb.results import Note, Record, StalePage
 from kb.search.view import View
-from kb.upkeep.freshness.drift import described
+from kb.upkeep.freshness.known import described
 from kb.upkeep.freshness.stale import UnknownPage, find_stale
 
 _CELL_BYTES, _PASSAGE_BYTES = 400, 160
@@ -43,7 +43,9 @@ def _table(reader: Reader) -> HarvestTable:
     inbox, report = list_for_review(reader), find_stale(reader)
     advice = advise(reader, inbox.notes)
     notes = list(map(redacted_all, inbox.notes))
-    table = HarvestTable(notes=notes, damaged=inbox.damaged, **vars(report), advice=advice, text="")
+    table = HarvestTable(
+        notes=notes, damaged=inbox.damaged, stale=report.stale, unknown=report.unknown, advice=advice, text=""
+    )
     table.text = table_text(table, full=True)
     return table
 

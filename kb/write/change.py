@@ -2,10 +2,11 @@
 
 from typing import Literal
 
+from kb.base.clock import local_day
 from kb.base.credentials import check_no_credential
 from kb.base.encoding import unix_text
 from kb.base.limits import LIFT_LIMITS
-from kb.base.names import is_timeline
+from kb.base.names import UPDATED_KEYS, is_timeline
 from kb.base.settings import period_days
 from kb.errors import KbError, Refused
 from kb.index.reader import Reader
@@ -13,7 +14,7 @@ from kb.pages.body import hidden_spans
 from kb.pages.dates import now_spelled_like, parse_day
 from kb.pages.key_lines import normal_key
 from kb.pages.markdown import blanked
-from kb.pages.parse import UPDATED_KEYS, ParsedPage, parse_page
+from kb.pages.parse import ParsedPage, parse_page
 from kb.pages.privacy import VISIBILITY_KEYS
 from kb.results import Record
 from kb.search.links import heading_line
@@ -169,9 +170,10 @@ class PageChange:
 
     def _checked(self) -> PageFile:
         """Under the key that the page already uses for it."""
-        matter = self._before.matter
+        matter, page = self._before.matter, self._before.page
         key = next((key for key in UPDATED_KEYS if key in matter.fields), "updated")
-        return set_field(self._was, key, now_spelled_like(matter.first(key)), self._config.dialect)
+        is_again = bool(page.repos) and page.updated == local_day()  # only the hour can tell it from the last
+        return set_field(self._was, key, now_spelled_like(matter.first(key), is_again), self._config.dialect)
 
     def _parse(self, file: PageFile) -> ParsedPage:
         return parse_page(self._config, file.path, file.text)

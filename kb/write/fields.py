@@ -10,11 +10,12 @@ from tomlkit.items import Array
 from kb.base.dialects import PLAIN, Dialect
 from kb.base.encoding import well_formed
 from kb.base.json_members import as_json, find_members, with_members
+from kb.base.names import UPDATED_KEYS
 from kb.errors import KbError, Refused
 from kb.pages.dates import parse_day
 from kb.pages.front_matter import FrontMatter, read_front_matter
 from kb.pages.key_lines import MAX_VALUE_LENGTH, normal_key
-from kb.pages.parse import UPDATED_KEYS, read_matter
+from kb.pages.parse import read_matter
 from kb.pages.properties import with_property
 from kb.write import yaml_fields
 from kb.write.page_file import Edit, PageFile

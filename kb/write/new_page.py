@@ -8,13 +8,13 @@ from collections import Counter
 from kb.base.clock import local_day
 from kb.base.config import Config
 from kb.base.credentials import check_no_credential
-from kb.base.names import caseless, is_letter, own_name, without_suffix
+from kb.base.names import UPDATED_KEYS, caseless, is_letter, own_name, without_suffix
 from kb.errors import KbError, Refused
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.pages.dates import first_day, now_spelled_like
 from kb.pages.front_matter import read_front_matter
-from kb.pages.parse import SUMMARY_KEYS, TITLE_KEYS, UPDATED_KEYS, parse_page
+from kb.pages.parse import SUMMARY_KEYS, TITLE_KEYS, parse_page
 from kb.results import Page
 from kb.search.owners import likely_owners
 from kb.search.query import check_query

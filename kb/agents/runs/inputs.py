@@ -9,7 +9,7 @@ from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.notes.captures import list_captures
 from kb.search.view import View
-from kb.upkeep.freshness.drift import described
+from kb.upkeep.freshness.known import described
 from kb.upkeep.freshness.stale import find_stale
 from kb.upkeep.usage import page_uses
 from kb.upkeep.usage_events import read_events

@@ -1,117 +1,159 @@
-"""Whether one page is stale. On the lookup path."""
+"""Asking pages' repos what has happened since their checks, unless that is stored. On the lookup path."""
 
-import os
 import time
 
-from kb.base.clock import day_start, days_since, local_day
-from kb.base.config import Config
-from kb.base.names import caseless
-from kb.base.phrases import counted
-from kb.base.repos import LOOKUP_SECONDS, Commits, bound_commits
+from kb.base.repos import LOOKUP_SECONDS, RepoUnknown
 from kb.index.reader import Reader
-from kb.light_typing import Callable
-from kb.results import Page, StalePage
+from kb.light_typing import Any, Callable
+from kb.results import Page, Record, StalePage
+from kb.upkeep.freshness.known import Findings, Gone, bound_folders, store_findings, stored_findings, verdict
+from kb.upkeep.freshness.window import Checkout, Window
 
-_LOOKUP_COMMITS = 1000
+_LOOKUP_DRIFT_SECONDS = 0.5
+_FINISHED = float("inf")  # in place of the seconds that were too few
 _SUBJECTS_SHOWN = 3
 _SUBJECT_CHARS = 120
 
 
-def unchecked_from(page: Page) -> int:
-    """Commits from this time on make the page stale."""
-    return day_start(page.updated, 1) if page.updated else 0
+class Effort(Record):
+    """What may be spent on each repo."""
+
+    commits: int
+    seconds: float  # on listing them
+    drift_seconds: float
 
 
-def page_staleness(reader: Reader, page: Page) -> StalePage | None:
-    """None also where a repo cannot be read in a lookup's time. `kb stale` reports those."""
-    if page.log:  # a record tells of its own day
-        return None
-    deadline = time.monotonic() + LOOKUP_SECONDS
+class _Answer(Record):
+    """One repo's, for one page."""
 
-    def commits_of(repo: str) -> Commits | str:
-        return bound_commits(reader.config, repo, unchecked_from(page), _LOOKUP_COMMITS, deadline)
-
-    return judge_page(reader, page, commits_of, _LOOKUP_COMMITS)[0]
+    window: Window
+    gone: Gone
+    changed: set[str]
+    trouble: str | None  # why drift may be missing
 
 
-def judge_page(
-    reader: Reader, page: Page, commits_of: Callable[[str], Commits | str], limit: int
-) -> tuple[StalePage | None, list[str]]:
-    """How the page is stale, if it is, and the causes of whatever cannot be known."""
+def page_staleness(reader: Reader, page: Page, with_drift: bool = False) -> StalePage | None:
+    """In a lookup's time. Where that is too short, what is known stands, and `kb stale` gives the cause."""
+    seconds = _LOOKUP_DRIFT_SECONDS if with_drift else 0.0
+    effort = Effort(commits=1000, seconds=LOOKUP_SECONDS, drift_seconds=seconds)
+    findings, causes = examine(reader, [page], effort).get(page.path, (None, []))
+    return verdict(reader, page, (causes and stored_findings(reader, page)) or findings)
+
+
+def examine(
+    reader: Reader, pages: list[Page], effort: Effort, run: "Callable[..., Any]" = map
+) -> dict[str, tuple[Findings, list[str]]]:
+    """By path, with the causes of whatever cannot be known. Each repo is read once, through `run`."""
     config = reader.config
-    stale, unknown = _judge_by_repos(page, commits_of, limit) if page.repos else _judge_by_age(config, page)
-    if stale and reader.is_public:  # the page is public, but its repo need not be
-        stale.subjects = []
-    if page.revisit and not page.outdated and days_since(page.revisit) > 0:
-        stale = also_stale(
-            stale, page, f"its `revisit` date, {page.revisit}, has passed: decide again, and set the next"
-        )
-    return stale, unknown
+    folders = {page.path: bound_folders(config, page) for page in pages if page.repos and not page.log}
+    repos = {folder: repo for own in folders.values() for folder, repo in own.items()}
+    opened = run(lambda repo: Checkout(config, repo, effort.seconds), repos.values())
+    checkouts: dict[str, Checkout] = dict(zip(repos, opened, strict=True))
+    examined, waiting = dict[str, tuple[Findings, list[str]]](), dict[str, list[Page]]()
+    outdated: list[tuple[Page, list[str], Findings | None]] = []
+    for page in (page for page in pages if page.path in folders):
+        states = [checkouts[folder].state for folder in folders[page.path]]
+        stored = stored_findings(reader, page)
+        if stored and _is_enough(stored, page, states, effort):
+            examined[page.path] = stored, []
+            continue
+        outdated.append((page, states, stored))
+        for folder in folders[page.path]:
+            waiting.setdefault(folder, []).append(page)
+    asked = run(lambda folder: _ask(checkouts[folder], waiting[folder], effort), waiting)
+    by_folder: dict[str, dict[str, _Answer | str]] = dict(zip(waiting, asked, strict=True))
+    for page, states, stored in outdated:
+        own = {folder: by_folder[folder][page.path] for folder in folders[page.path]}
+        answers = {folder: answer for folder, answer in own.items() if isinstance(answer, _Answer)}
+        findings = _findings(page, states, answers, stored, effort)
+        causes = [answer for answer in own.values() if isinstance(answer, str)]
+        if causes:
+            findings.states = []  # so that the next caller asks again
+        if not (causes and stored):
+            store_findings(reader, page, findings)
+        causes += [answer.trouble for answer in answers.values() if answer.trouble and effort.drift_seconds]
+        examined[page.path] = findings, causes
+    return examined
 
 
-def also_stale(stale: StalePage | None, page: Page, reason: str) -> StalePage:
-    if stale:
-        stale.reason += f"; {reason}"
-    return stale or stale_page(page, reason, [])
+def _is_enough(stored: Findings, page: Page, states: list[str], effort: Effort) -> bool:
+    if stored.states != states or (stored.has_more and stored.commits < effort.commits):
+        return False
+    is_lookup = effort.drift_seconds <= _LOOKUP_DRIFT_SECONDS  # a report tries again
+    has_tried = stored.seconds >= (effort.drift_seconds if is_lookup else _FINISHED)
+    return not effort.drift_seconds or (has_tried and _names(page) <= stored.names)
 
 
-def _judge_by_repos(
-    page: Page, commits_of: Callable[[str], Commits | str], limit: int
-) -> tuple[StalePage | None, list[str]]:
-    answers = [commits_of(repo) for repo in dict.fromkeys(page.repos)]
-    unknown = [answer for answer in answers if isinstance(answer, str)]
-    found = [commit for answer in answers if not isinstance(answer, str) for commit in answer]
-    commits = sorted(dict.fromkeys(found), key=lambda commit: -commit[0])  # one can touch two bound folders
-    if page.updated and not commits:
-        return None, unknown
-    count = ("at least " if len(commits) >= limit else "") + counted(len(commits), "commit")
-    if page.updated:
-        reason = f"{count} since {page.updated}"
-    else:
-        reason = "no `updated:` date" + (f", and {count}" if commits else "")
-    return stale_page(page, reason, commits), unknown
+def _names(page: Page) -> set[str]:
+    return {name for _, name, _ in page.mentions}
 
 
-def stale_page(page: Page, reason: str, commits: Commits) -> StalePage:
-    return StalePage(
-        path=page.path,
-        reason=reason,
-        updated=page.updated,
-        newest_commit=local_day(commits[0][0]) if commits else None,
+def _ask(checkout: Checkout, pages: list[Page], effort: Effort) -> dict[str, _Answer | str]:
+    """By path. A text is why the repo cannot tell."""
+    answers: dict[str, _Answer | str] = {}
+    naming: list[tuple[set[str], _Answer]] = []
+    for page in pages:
+        try:
+            window = checkout.since_check(page, effort.commits)
+        except RepoUnknown as cause:
+            answers[page.path] = f"repo {checkout.repo} {cause}"
+            continue
+        answers[page.path] = answer = _Answer(window=window, gone={}, changed=set(), trouble=None)
+        if page.mentions and window.start != checkout.head:
+            naming.append((_names(page), answer))
+    try:
+        if naming:
+            _add_drift(checkout, naming, effort.drift_seconds)
+    except RepoUnknown as cause:
+        for _, answer in naming:
+            answer.trouble = f"drift may be missing, since {checkout.repo} {cause}"
+    return answers
+
+
+def _add_drift(checkout: Checkout, naming: list[tuple[set[str], _Answer]], seconds: float) -> None:
+    """What is found stays, even if RepoUnknown follows."""
+    if not seconds:
+        raise RepoUnknown("was not asked")
+    from kb.upkeep.freshness.removals import History
+
+    starts = {answer.window.start for _, answer in naming}
+    history = History(checkout.folder, checkout.head, starts, time.monotonic() + seconds)
+    for names, answer in naming:
+        answer.changed = history.changed_files(names, answer.window.start)
+    for name, (commit, now) in history.removals({name for names, _ in naming for name in names}):
+        for names, answer in naming:
+            if name in names and commit in history.since(answer.window.start):
+                answer.gone[name] = commit, now
+
+
+def _findings(
+    page: Page, states: list[str], answers: dict[str, _Answer], earlier: Findings | None, effort: Effort
+) -> Findings:
+    gone, listed, branches = {}, set[tuple[int, str, str]](), dict[str, str]()
+    for folder, answer in answers.items():
+        # What was found before stands until git gets to the end.
+        gone[folder] = (earlier.gone.get(folder, {}) if earlier and answer.trouble else {}) | answer.gone
+        culprits = {commit for commit, _ in gone[folder].values()}
+        listed.update(answer.window.commits, (each for each in answer.window.doubtful if each[1] in culprits))
+        branches |= answer.window.branches
+    commits = sorted(listed, key=lambda commit: (-commit[0], commit[1]))
+    unmerged = [branches[id] for _, id, _ in commits if id in branches]
+    return Findings(
+        at=time.time(),
+        states=states,
+        names=_names(page),
+        seconds=effort.drift_seconds if any(answer.trouble for answer in answers.values()) else _FINISHED,
         commits=len(commits),
+        has_more=len(commits) >= effort.commits,
+        newest=commits[0][0] if commits else None,
         subjects=[_shortened(subject) for _, _, subject in commits[:_SUBJECTS_SHOWN]],
+        unmerged=len(unmerged),
+        branches=list(dict.fromkeys(unmerged)),
+        gone=gone,
+        changed={folder: answer.changed for folder, answer in answers.items()},
     )
 
 
 def _shortened(subject: str) -> str:
     """To whole words, since half a key would escape masking."""
     return subject if len(subject) <= _SUBJECT_CHARS else subject[:_SUBJECT_CHARS].rpartition(" ")[0] + "…"
-
-
-def _judge_by_age(config: Config, page: Page) -> tuple[StalePage | None, list[str]]:
-    period = page.review_every or (None if page.generated else _folder_period(config, page.path))
-    if not period:
-        return None, []
-    from kb.base.settings import period_days
-
-    days = period_days(period)
-    if days is None:
-        return None, [f"`review_every: {period}` is not a period: write one like 30d"]
-    if not page.updated:
-        return stale_page(page, f"no `updated:` date, and review is due every {period}", []), []
-    age = days_since(page.updated)
-    if age <= days:
-        return None, []
-    return stale_page(page, f"checked {age} days ago, and review is due every {period}", []), []
-
-
-def _folder_period(config: Config, path: str) -> str | None:
-    """That of the deepest folder which holds the page."""
-    holding = []
-    for written, period in config.settings["freshness.review_every"].items():
-        folder = caseless(os.path.normpath(written.replace("\\", "/")).strip("/"))
-        if folder in ("", "."):
-            holding.append((0, period))
-        elif caseless(path).startswith(folder + "/"):
-            holding.append((len(folder), period))
-    return max(holding)[1] if holding else None

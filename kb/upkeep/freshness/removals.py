@@ -4,14 +4,15 @@ import os
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from kb.base.places import is_under
-from kb.base.repos import Removal, repo_git
+from kb.base.repos import repo_git
 from kb.upkeep.freshness.symbols import NOT_CODE, SAMPLES, is_comment, removed_definitions, symbol_of
 
+Removal = tuple[str, str | None]  # the commit that took a name away, and the name now
 _MOST_COMMITS = 3000
 _MOST_RENAMINGS = 3  # of one symbol
 _FEW = 3  # so many uses may all be in comments
@@ -26,33 +27,48 @@ class _FileEvent:
     new: str | None
 
 
-def find_removals(
-    folder: str, head: str, since: int, names: set[str], deadline: float
-) -> Iterator[tuple[str, Removal]]:
-    """The names that a commit from `since` on took away. Files come first, in case RepoUnknown follows."""
-    history = _History(folder, head, since, deadline)
-    found: dict[str, Removal] = {}
-    by_end: dict[str, str] = {}
-    for name in names:
-        if (missing := history.missing_path(name)) and (old := history.former_path(name, *missing)):
-            found[name] = history.fate_of(old)
-            by_end |= {name: missing[0]} if old != missing[0] else {}
-    spoken_of = history.in_use(set(by_end.values()))
-    found = {name: removal for name, removal in found.items() if by_end.get(name) not in spoken_of}
-    yield from found.items()
-    symbols = {name: symbol for name in names - found.keys() if (symbol := symbol_of(name))}
-    gone = history.gone_symbols(set(symbols.values()))
-    yield from ((name, gone[symbol]) for name, symbol in symbols.items() if symbol in gone)
+class History:
+    """From the earliest of `starts` to `head`. Paths start at the folder, which may be a part of a repo."""
 
+    def __init__(self, folder: str, head: str, starts: set[str | None], deadline: float) -> None:
+        self._folder, self._head, self._deadline = folder, head, deadline
+        self._since = {start: dict.fromkeys(self._list(start)) for start in starts}
+        self._changed: dict[str, set[str]] = {}
 
-class _History:
-    """Paths are relative to the bound folder, which may be a part of a repo."""
+    def since(self, start: str | None) -> Collection[str]:
+        return self._since[start]
 
-    def __init__(self, folder: str, head: str, since: int, deadline: float) -> None:
-        self._folder, self._head, self._since, self._deadline = folder, head, since, deadline
+    def changed_files(self, names: set[str], start: str | None) -> set[str]:
+        """The names of files that are still there, but not as they were."""
+        if start is None:
+            return set()
+        if start not in self._changed:
+            edited = "diff-tree", "-r", "-z", "--name-only", "--relative", "--diff-filter=M"
+            self._changed[start] = set(self._git(*edited, start, self._head).split("\0"))
+        paths = {name: path for name in names if (path := self._path_of(name))}
+        return {
+            name
+            for name, (path, is_whole) in paths.items()
+            if (path if is_whole or path in self._paths else self._endings.get(path)) in self._changed[start]
+        }
 
-    def missing_path(self, name: str) -> tuple[str, bool] | None:
-        """The path that a name may mean, if nothing is there, and whether it must be all of a path."""
+    def removals(self, names: set[str]) -> Iterator[tuple[str, Removal]]:
+        """The names that a commit took away. Files come first, in case RepoUnknown follows."""
+        found: dict[str, Removal] = {}
+        by_end: dict[str, str] = {}
+        for name in names:
+            if (missing := self.missing_path(name)) and (old := self.former_path(name, *missing)):
+                found[name] = self.fate_of(old)[1:]
+                by_end |= {name: missing[0]} if old != missing[0] else {}
+        spoken_of = self.in_use(set(by_end.values()))
+        found = {name: removal for name, removal in found.items() if by_end.get(name) not in spoken_of}
+        yield from found.items()
+        symbols = {name: symbol for name in names - found.keys() if (symbol := symbol_of(name))}
+        gone = self.gone_symbols(set(symbols.values()))
+        yield from ((name, gone[symbol][1:]) for name, symbol in symbols.items() if symbol in gone)
+
+    def _path_of(self, name: str) -> tuple[str, bool] | None:
+        """The path that a name may mean, and whether it must be all of a path."""
         path, is_whole = name, name.startswith(("/", "~", "./"))
         if name.startswith("//"):
             project, _, path = name[2:].partition("//")
@@ -63,7 +79,12 @@ class _History:
             path = os.path.relpath(os.path.realpath(os.path.expanduser(name)), os.path.realpath(self._folder))
         elif "/" not in name and "." not in name and not name.endswith("file"):  # as Makefile
             return None
-        path = posixpath.normpath(path)
+        return posixpath.normpath(path), is_whole
+
+    def missing_path(self, name: str) -> tuple[str, bool] | None:
+        if not (meant := self._path_of(name)):
+            return None
+        path, is_whole = meant
         is_there = os.path.lexists(os.path.join(self._folder, path))  # ignored by git, perhaps
         if path.startswith("../") or is_there or path in (self._paths if is_whole else self._endings):
             return None
@@ -83,7 +104,7 @@ class _History:
             else None
         )
 
-    def fate_of(self, old: str) -> Removal:
+    def fate_of(self, old: str) -> tuple[int, str, str | None]:
         """Of a file, or of a folder: that follows most of its files."""
         last = {event.old: n for n, event in enumerate(self._events) if is_under(event.old, old)}
         places: Counter[str | None] = Counter()
@@ -101,10 +122,12 @@ class _History:
         code = "\n".join(line for line in self._grep(rare) if not is_comment(line))
         return {word for word in words if counts[word] > _FEW or (word in rare and word in code)}
 
-    def gone_symbols(self, symbols: set[str], renamings: int = _MOST_RENAMINGS) -> dict[str, Removal]:
+    def gone_symbols(
+        self, symbols: set[str], renamings: int = _MOST_RENAMINGS
+    ) -> dict[str, tuple[int, str, str | None]]:
         if not (missing := symbols - self.in_use(symbols)):
             return {}
-        found: dict[str, Removal] = {}
+        found: dict[str, tuple[int, str, str | None]] = {}
         wanted = "-G" + _any_of(missing)
         for moment, commit, patch in self._changes(
             "-p", "-U0", "--no-textconv", wanted, "--", ".", *NOT_CODE
@@ -139,8 +162,13 @@ class _History:
         return set(self._git("ls-tree", "-r", "-t", "-z", "--name-only", self._head).split("\0"))
 
     @cached_property
-    def _endings(self) -> set[str]:
-        return {ending for path in self._paths for ending in _endings(path)}
+    def _endings(self) -> dict[str, str | None]:
+        """Each with its path, unless there are several."""
+        endings: dict[str, str | None] = {}
+        for path in self._paths:
+            for ending in _endings(path):
+                endings[ending] = None if ending in endings else path
+        return endings
 
     @cached_property
     def _former(self) -> dict[str, set[str]]:
@@ -170,8 +198,13 @@ class _History:
 
     @cached_property
     def _commits(self) -> bytes:
-        window = f"--max-age={max(self._since, 0)}", f"--max-count={_MOST_COMMITS}"
-        return self._git("rev-list", "--no-merges", "--topo-order", "--reverse", *window, self._head).encode()
+        return "".join(f"{id}\n" for id in max(self._since.values(), key=len)).encode()
+
+    def _list(self, start: str | None) -> list[str]:
+        span = f"{start}..{self._head}" if start else self._head
+        return self._git(
+            "rev-list", "--no-merges", "--topo-order", "--reverse", f"-{_MOST_COMMITS}", span
+        ).split()
 
     def _changes(self, *options: str) -> Iterator[tuple[int, str, str]]:
         """Oldest first. diff-tree is plumbing, which runs none of the repo's own diff programs."""

@@ -9,13 +9,15 @@ from kb.base.encoding import split_lines
 from kb.base.names import fold
 from kb.base.phrases import clip
 from kb.base.repos import bound_commits
+from kb.base.settings import period_days
 from kb.index.reader import Reader
 from kb.results import Page, Record, StalePage, is_project
 from kb.search.sections import section_span
-from kb.upkeep.freshness.drift import find_drift
-from kb.upkeep.freshness.judge import also_stale, judge_page, unchecked_from
+from kb.upkeep.freshness.judge import Effort, examine
+from kb.upkeep.freshness.known import also_stale, review_period, verdict
 
 _REPO_SECONDS = 20.0
+_DRIFT_SECONDS = 60.0
 _MAX_COMMITS = 100_000
 _PARALLEL_REPOS = 8
 _QUESTIONS_BYTES = 2000
@@ -29,6 +31,7 @@ class UnknownPage(Record):
 class StaleReport(Record):
     stale: list[StalePage]
     unknown: list[UnknownPage]
+    has_judged = False  # any page at all. Not a field: it only words the text
 
 
 class UnboundPage(Record):
@@ -53,40 +56,43 @@ def read_repos(
 
 
 def find_stale(reader: Reader, *, check_urls: bool = False, with_drift: bool = True) -> StaleReport:
-    config, pages = reader.config, reader.pages()
-    wanted = [(repo, unchecked_from(page)) for page in pages for repo in page.repos]
-    commits = read_repos(config, wanted, _MAX_COMMITS)
+    pages, seconds = reader.pages(), _DRIFT_SECONDS if with_drift else 0.0
+    effort = Effort(commits=_MAX_COMMITS, seconds=_REPO_SECONDS, drift_seconds=seconds)
+    with ThreadPoolExecutor(_PARALLEL_REPOS) as pool:
+        examined = examine(reader, pages, effort, pool.map)
     sites = {}
     if check_urls:
         from kb.upkeep.freshness.sites import check_sites
 
         sites = check_sites(url for page in pages for url in page.urls)
-
-    def judge(page: Page) -> tuple[StalePage | None, list[str]]:
-        stale, unknown = judge_page(
-            reader, page, lambda repo: commits[repo, unchecked_from(page)], _MAX_COMMITS
-        )
-        for trouble in filter(None, map(sites.get, dict.fromkeys(page.urls))):
-            if not trouble.is_gone:
-                unknown.append(trouble.reason)
-            else:
-                stale = also_stale(stale, page, trouble.reason)
-        return stale, unknown + [f"the page {text}" for kind, text in page.problems if kind == "unreadable"]
-
-    judged = {page.path: judge(page) for page in pages}
-    naming = [page for page in pages if page.mentions and (s := judged[page.path][0]) and s.commits]
-    with ThreadPoolExecutor(_PARALLEL_REPOS) as pool:
-        drifts = find_drift(reader, naming, _REPO_SECONDS, pool.map) if with_drift else {}
     report = StaleReport(stale=[], unknown=[])
     for page in pages:
-        (stale, unknown), (drift, causes) = judged[page.path], drifts.get(page.path, ([], []))
+        findings, unknown = examined.get(page.path, (None, []))
+        stale, period = verdict(reader, page, findings), review_period(reader.config, page)
+        if period and period_days(period) is None:
+            unknown.append(f"`review_every: {period}` is not a period: write one like 30d")
+        for trouble in filter(None, map(sites.get, dict.fromkeys(page.urls))):
+            if trouble.is_gone:
+                stale = also_stale(stale, page, trouble.reason)
+            else:
+                unknown.append(trouble.reason)
+        unknown += [f"the page {text}" for kind, text in page.problems if kind == "unreadable"]
         if stale:
-            stale.questions, stale.drift = _interview_questions(reader, page), drift
+            stale.questions = _interview_questions(reader, page)
             report.stale.append(stale)
-        if unknown or causes:
-            report.unknown.append(UnknownPage(path=page.path, reason="; ".join(unknown + causes)))
-    report.stale.sort(key=lambda stale: (-len(stale.drift), -stale.commits, stale.updated or "", stale.path))
+        if unknown:
+            report.unknown.append(UnknownPage(path=page.path, reason="; ".join(unknown)))
+        elif page.repos or period or page.revisit or (check_urls and page.urls):
+            report.has_judged = True
+    report.stale.sort(key=_urgency)
     return report
+
+
+def _urgency(stale: StalePage) -> tuple[object, ...]:
+    """Drift, then changed files, then what is due, and last the repos that merely moved on."""
+    merged = stale.commits - stale.unmerged
+    named = -len(stale.drift), -len(stale.changed)
+    return *named, bool(stale.commits), -merged, -stale.commits, stale.updated or "", stale.path
 
 
 def _interview_questions(reader: Reader, page: Page) -> str | None:

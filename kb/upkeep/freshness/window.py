@@ -1,0 +1,135 @@
+"""Which commits of a repo a page's check cannot have seen. On the lookup path."""
+
+import os
+import time
+
+from kb.base.clock import day_start, local_day
+from kb.base.config import Config
+from kb.base.git import run_git
+from kb.base.names import PAGE_SUFFIXES, UPDATED_KEYS
+from kb.base.places import is_under
+from kb.base.repos import Commits, RepoUnknown, commits_since, list_commits, local_folder, repo_git
+from kb.results import Page, Record
+
+_BRANCH = "refs/heads/"
+_USUAL_MAINS = ("refs/heads/main", "refs/heads/master")
+_SETS_UPDATED = f"^[ \"']*({'|'.join(UPDATED_KEYS)})[ \"']*[:=]"
+
+
+class Window(Record):
+    commits: Commits
+    doubtful: Commits  # of the check's own day, where its hour is unknown. They count if they cause drift
+    start: str | None  # what HEAD was before all those; None if there was nothing
+    branches: dict[str, str]  # of the commits that are not merged, by id
+
+
+class Checkout:
+    """A bound repo as it is now. Its `state` changes with any commit or branch, and is empty on a failure."""
+
+    def __init__(self, config: Config, repo: str, seconds: float) -> None:
+        self._config, self.repo, self.folder, self._seconds = config, repo, config.repo_path(repo), seconds
+        self._deadline = time.monotonic() + seconds
+        self._windows: dict[tuple[int, int], Window] = {}
+        self._mains: list[str] | None = None
+        tips = "HEAD", "--branches"
+        try:
+            lines = self._git("rev-parse", "--is-shallow-repository", *tips, "--symbolic-full-name", "HEAD")
+        except RepoUnknown:  # which listing its commits will meet again, and explain better
+            lines = ["", "", ""]
+        self.state, self._is_shallow = " ".join(lines).strip(), lines[0] == "true"
+        self.head, self._branch, self._tips = lines[1], lines[-1], set(lines[1:-1])
+
+    def since_check(self, page: Page, limit: int) -> Window:
+        """Raises RepoUnknown."""
+        local_folder(self._config, self.repo)
+        self._deadline = time.monotonic() + self._seconds
+        if page.updated_at or not page.updated:
+            return self._since(page.updated_at + 1 if page.updated_at else 0, limit)
+        with_its_day = self._since(day_start(page.updated), limit)
+        if not with_its_day.commits:
+            return with_its_day
+        later = self._since(day_start(page.updated, 1), limit)
+        counted = set(later.commits)
+        if not (that_day := [commit for commit in with_its_day.commits if commit not in counted]):
+            return later
+        if moment := _moment_of_check(self._config, page, self._seconds):
+            return self._since(moment + 1, limit)
+        return Window(
+            commits=later.commits, doubtful=that_day, start=with_its_day.start, branches=with_its_day.branches
+        )
+
+    def _since(self, moment: int, limit: int) -> Window:
+        """The commits that were made from that moment on, or that were only then merged."""
+        if (moment, limit) not in self._windows:
+            paths = self._without_pages()
+            commits = commits_since(self.folder, moment, limit, self._deadline, paths)
+            lines = dict.fromkeys([self._branch, *self._main_lines()[:1]])
+            starts = {line: self._tip_before(line, moment) for line in lines}
+            if self._is_shallow and not starts[self._branch]:
+                raise RepoUnknown("is a shallow clone that ends after the check: run `git fetch --unshallow`")
+            for line, start in starts.items():
+                if start and start != self.head:
+                    commits += list_commits(self.folder, (line, f"^{start}"), limit, self._deadline, paths)
+            commits = list(dict.fromkeys(commits))
+            self._windows[moment, limit] = Window(
+                commits=commits,
+                doubtful=[],
+                start=starts[self._branch],
+                branches=self._unmerged(min(commits)[0]) if commits else {},
+            )
+        return self._windows[moment, limit]
+
+    def _without_pages(self) -> tuple[str, ...]:
+        """A wiki inside the repo is not part of what it describes, or each check would undo the others."""
+        real, pages = os.path.realpath(self.folder), self._config.pages
+        if real == pages or not is_under(pages, real):
+            return ()
+        return tuple(f":(exclude,icase){os.path.relpath(pages, real)}/*{suffix}" for suffix in PAGE_SUFFIXES)
+
+    def _tip_before(self, line: str, moment: int) -> str | None:
+        """Merge commits say when their work came in. Only the reflog knows that of a fast-forward."""
+        if moment <= 0:
+            return None
+        last = "rev-list", "-1", f"--min-age={moment - 1}"
+        dated = self._git(*last, "--first-parent", line, "--")
+        logged = self._git(*last, "--walk-reflogs", line, "--") if dated and line.startswith(_BRANCH) else []
+        if logged and logged != dated:
+            dated = self._git("merge-base", *dated, *logged) or dated
+        return dated[0] if dated else None
+
+    def _main_lines(self) -> list[str]:
+        """The branch that work is merged into, then its twin on the remote."""
+        if self._mains is None and len(self._tips) == 1:
+            self._mains = [self._branch]
+        if self._mains is None:
+            refs = self._git("for-each-ref", "--format=%(refname) %(symref)", _BRANCH, "refs/remotes/*/HEAD")
+            targets = {ref: target for ref, _, target in (line.partition(" ") for line in refs)}
+            remote = [target for target in targets.values() if target.startswith("refs/remotes/")]
+            named = [_BRANCH + target.split("/", 3)[-1] for target in remote]
+            local = next((ref for ref in (*named, *_USUAL_MAINS) if ref in targets), self._branch)
+            self._mains = [local, *remote]
+        return self._mains
+
+    def _unmerged(self, oldest: int) -> dict[str, str]:
+        if len(self._tips) == 1:
+            return {}
+        listing = "log", "--format=%H %S", f"--max-age={oldest}", "--branches", "HEAD"
+        lines = self._git(*listing, "--not", *self._main_lines(), "--")
+        return {id: branch for id, _, branch in (line.partition(" ") for line in lines)}
+
+    def _git(self, *arguments: str) -> list[str]:
+        return repo_git(self.folder, arguments, self._deadline).decode("utf-8", "replace").splitlines()
+
+
+def _moment_of_check(config: Config, page: Page, seconds: float) -> int | None:
+    """When `updated` was committed, or else the file saved, if that was on its day."""
+    folder, name = os.path.split(config.file(page.real))
+    search = "--format=%at", "-s", "--no-textconv", "--no-ext-diff", "--follow", "-i", f"-G{_SETS_UPDATED}"
+    committed = run_git(folder, "log", "-1", *search, "--", name, timeout=seconds).text
+    moment = int(committed) if committed.isdigit() else 0
+    if local_day(moment) < (page.updated or ""):  # it is not committed
+        try:
+            moment = int(os.stat(config.file(page.real)).st_mtime)
+        except OSError:
+            return None
+    return moment if local_day(moment) == page.updated else None
