@@ -88,7 +88,7 @@ def note_command(
 @click.option("--apply-all", is_flag=True, help="Do that for corrections, and for notes on new subjects.")
 @click.option("--save", is_flag=True, help="Also write the table to a file, which `kb status` names.")
 @full_option
-@force_option
+@click.option("--force", is_flag=True, help="Overrule a lease, or allow a credential.")
 def harvest_command(
     call: Call,
     words: Words,
