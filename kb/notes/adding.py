@@ -9,7 +9,7 @@ from typing import Any
 
 from kb.base.clock import local_time
 from kb.base.config import Config
-from kb.base.credentials import check_no_credential, redacted
+from kb.base.credentials import check_no_credential, credential_in, redacted_all
 from kb.base.data_folder import inbox_dirs, make_inbox
 from kb.base.encoding import unix_text, well_formed
 from kb.base.names import fold
@@ -55,11 +55,17 @@ class QueuedNote(Note):
 class NoteNotSaved(KbError):
     """Carries the note, so that whoever wrote it still has it."""
 
-    def __init__(self, cause: str, name: str, text: str, source: str | None, kind: str) -> None:
-        name, text, source = redacted(name), redacted(text), source and redacted(source)
-        self.note = {"page": name, "text": text, "source": source, "kind": kind}
-        source_line = f"\n  source: {source}" if source else ""
-        super().__init__(f"the note was not saved: {cause}\n  page: {name}\n  {kind}: {text}{source_line}")
+    def __init__(
+        self, cause: str, name: str, text: str, source: str | None, kind: str, replaces: str | None = None
+    ) -> None:
+        given = {"page": name, "text": text, "source": source, "kind": kind}
+        self.note = note = redacted_all(given | ({"replaces": replaces} if replaces else {}))
+        lines = [
+            f"\n  {kind if key == 'text' else key}: {note[key]}"
+            for key in note
+            if note[key] and key != "kind"
+        ]
+        super().__init__(f"the note was not saved: {cause}{''.join(lines)}")
 
     def details(self) -> dict[str, object]:
         return {"note": self.note}
@@ -86,6 +92,8 @@ def _checked_old(replaces: str, given: Fields) -> str:
         raise KbError("--replaces is empty, or over 64 KiB. Give the page's words that are no longer true")
     if given["kind"] == HANDOVER:
         raise KbError("a handover never goes into its page, so it replaces nothing. Queue a fact")
+    if kind := credential_in(old):  # lookups print it beside the note
+        raise KbError(f"--replaces holds a credential ({kind}). Take that out with `kb page replace`")
     if old == given["text"]:
         raise KbError("the note and --replaces have the same text. TEXT is what is true now")
     return old
@@ -215,7 +223,7 @@ def _save(view: View, name: str, given: Fields) -> QueuedNote:
         reply.setdefault("suggestions", [])
         return QueuedNote(**vars(shown), repeated=bool(earlier), **reply)
     cause = _cause(inboxes[0], failures[0])
-    raise NoteNotSaved(cause, given["page"], given["text"], given["source"], given["kind"])
+    raise NoteNotSaved(cause, given["page"], given["text"], given["source"], given["kind"], given["replaces"])
 
 
 def _handovers(config: Config, reader: Reader | None, fields: Fields) -> list[StoredNote]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 
 import kb
-from kb.base.credentials import redacted_all
+from kb.base.credentials import HIDDEN, redacted_all
 from kb.base.phrases import capped, clip, counted, lease_terms, screenful, shell_word
 from kb.base.terminal import one_line, rows
 from kb.render.edits import commit_note
@@ -27,7 +27,8 @@ def render_queued(note: kb.QueuedNote, editable_file: str | None, command: str |
         lines.append(f"Once harvested, line {note.corrected.line} reads: {clip(note.corrected.text, 600)}")
     elif note.nearest:
         lines.append(f"Line {note.nearest.line} says: {clip(note.nearest.text, _OVERVIEW_BYTES)}")
-        lines.append(f"If that is now wrong: {_correcting(note, note.nearest.text, command)}")
+        if HIDDEN not in note.nearest.text:
+            lines.append(f"If that is now wrong: {_correcting(note, note.nearest.text, command)}")
     if editable_file:
         direct = "You are in the wiki's own checkout, so you can also edit the page directly"
         lines.append(f"{direct}: {editable_file}")

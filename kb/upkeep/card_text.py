@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from kb.base.escape import code_block, code_span, escape_markdown, single_line
 from kb.base.phrases import clip, counted, lease_terms
 from kb.results import Lease, Note, Record
+from kb.search.layout import note_words
 from kb.upkeep.card_parts import Here, WikiMap
 
 PUBLIC_MARK = " (public pages)"
@@ -115,7 +116,7 @@ class CardText:
             lines.append(f"- Stale: {_prose(clip(here.stale.reason, _HERE_BYTES))}")
         shown = here.notes[::-1][: self.notes]
         for note in shown:
-            lines.append(f"- Unreviewed note ({_day(note)}): {_prose(clip(note.text, _HERE_BYTES))}")
+            lines.append(f"- Unreviewed note ({_day(note)}): {_prose(note_words(note, _HERE_BYTES))}")
         if rest := len(here.notes) - len(shown):
             lines.append(f"- Not shown: {counted(rest, 'pending note')}. Open the page for them.")
         return "\n".join(lines)

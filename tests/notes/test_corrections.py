@@ -7,7 +7,7 @@ import pytest
 
 from kb import KbError, NoAnswer, Wiki
 
-from support import commit_all, git, kb, kb_json, write_files
+from support import commit_all, git, kb, kb_json, made_up_key, write_files
 
 OLD, NEW = "The demo server runs on Hetzner.", "It has moved to Fly.io."
 ATLAS = f"""---
@@ -71,7 +71,12 @@ def test_the_old_text_must_stand_once(root, old, said):
     assert said in kb("note", "atlas", NEW, "--replaces", old, code=1).stderr
     with pytest.raises(NoAnswer):
         Wiki().note("nowhere", NEW, replaces=OLD)
-    for text, options in [(OLD, {}), (NEW, {"kind": "handover"}), (NEW, {"replaces": " "})]:
+    for text, options in [
+        (OLD, {}),
+        (NEW, {"kind": "handover"}),
+        (NEW, {"replaces": " "}),
+        (NEW, {"replaces": made_up_key(), "force": True}),
+    ]:
         with pytest.raises(KbError):
             Wiki().note("atlas", text, **{"replaces": OLD} | options)
     assert Wiki().inbox().notes == []

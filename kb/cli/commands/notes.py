@@ -73,7 +73,7 @@ def note_command(
     try:
         wiki = call.open()
     except KbError as error:
-        raise NoteNotSaved(str(error), name, text, source, kind or "fact") from None
+        raise NoteNotSaved(str(error), name, text, source, kind or "fact", options["replaces"]) from None
     note = wiki.note(name, text, source=source, kind=kind or "fact", **options)
     file = editable_file(wiki.config, note.path) if note.path and kind != HANDOVER else None
     call.answer(

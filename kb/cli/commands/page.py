@@ -19,7 +19,9 @@ from kb.render.graph import DRAWINGS
 _name = words_argument("NAME", NAME)
 _if_hash = click.option("--if-hash", metavar="HASH", help="Only if it still has this hash, from kb get.")
 _section = click.option("--section", metavar="HEADING", help="Only this section. NAME#Heading is the same.")
-_force = click.option("--force", is_flag=True, help="Overrule a lease, or allow a cut, a placeholder or a credential.")
+_force = click.option(
+    "--force", is_flag=True, help="Overrule a lease, or allow a cut, a placeholder or a credential."
+)
 _TEXT = Kind(as_value=lambda word: word if " " in word else None)
 _ABOUT = """Create, edit, move and merge pages safely, or show their links.
 
