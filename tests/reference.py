@@ -16,8 +16,9 @@ from kb.cli.options import COMMON, LIMITS
 from kb.mcp.edit_tools import EDIT_TOOLS
 from kb.mcp.tools import TOOLS
 from kb.notes import captures, exchange, leases, stored
-from kb.pages import files, front_matter, links, logs, parse, passages
+from kb.pages import files, front_matter, links, parse, passages
 from kb.pages.history import MAX_CHANGES
+from kb.pages.logs.log import MAX_LOG_BYTES
 from kb.results import Record
 from kb.search import link_graph, query, ranking
 from kb.tables import append, sql
@@ -224,7 +225,7 @@ def sizes_part():
         [
             f"- **Partly read, and reported:** a page over {size(files.MAX_PAGE_BYTES)} or"
             f" {passages.MAX_PIECES:,} blocks, and front matter over {size(front_matter.MAX_BYTES)}."
-            f" A log over {size(logs.MAX_LOG_BYTES)} is reported and not read.",
+            f" A log over {size(MAX_LOG_BYTES)} is reported and not read.",
             f"- **Read as plain text:** a page's headings after {parse.MAX_HEADINGS:,}, and its links after"
             f" {links.MAX_LINKS:,}.",
             f"- **Refused:** a query over {size(query.MAX_QUERY_BYTES)}, a note over"

@@ -28,6 +28,7 @@ WIKI_KEYS: dict[str, Any] = {
     "private_is_complete": False,
     "sources": [],
     "records": [],
+    "logs": {},
     "routes": {},
     "raw": "",
     "templates": "",
@@ -59,6 +60,12 @@ USER_KEYS: dict[str, Any] = {
     "run.time": "15m",
 }
 ROUTE_KEYS: dict[str, Any] = {"about": "", "allow": [], "deny": [], "public": False}
+# Of a table under `logs`. What is not given is settled from the log.
+LOG_KEYS: dict[str, Any] = {
+    **dict.fromkeys(("delimiter", "header", "decimal", "dates", "totals", "supersede", "skip_bad_lines")),
+    "columns": {},
+}
+_LOG_CHOICES = {"delimiter": ",;\t|", "decimal": ".,", "dates": ("dmy", "mdy")}
 
 _PATHS = ("pages", "eval.tuning", "eval.heldout", "lint.baseline")
 _TYPE_NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "a table"}
@@ -156,6 +163,8 @@ def _checked(key: str, value: Any, default: Any) -> Any:
         raise ValueError("each name under `[wikis]` must have a folder, in quotes")
     if key == "routes":
         return {name: _route(f"routes.{name}", table) for name, table in value.items()}
+    if key == "logs":
+        return {name: _log(f"logs.{name}", table) for name, table in value.items()}
     if key == "lint.off":
         return {folder: _strings(f"{key}.{folder}", rules) for folder, rules in value.items()}
     if key == "freshness.review_every":
@@ -184,6 +193,35 @@ def _route(key: str, table: Any) -> dict[str, Any]:
     for name in ("allow", "deny"):  # `private` takes globs, so people write a folder as one here too
         route[name] = [folder.removesuffix("/**").removesuffix("/*") for folder in route[name]]
     return route
+
+
+def _log(key: str, table: Any) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise ValueError(f"`{key}` must be a table, such as [logs.costs]")
+    log = dict(LOG_KEYS)
+    for name, value in _flatten(table, LOG_KEYS):
+        if name not in LOG_KEYS:
+            raise ValueError(f"[{key}] has `{name}`, but a log takes only {', '.join(LOG_KEYS)}")
+        if name == "header":
+            value = value if isinstance(value, list) else [value]
+            is_valid = value and all(type(line) is int and 0 <= line <= 1000 for line in value)
+            wanted = "a line's number, a list of those, or 0 for none"
+        elif name == "columns":
+            is_valid = isinstance(value, dict) and all(
+                v in ("text", "number", "date") for v in value.values()
+            )
+            wanted = 'a table in which each name has "text", "number" or "date"'
+        elif name in _LOG_CHOICES:
+            is_valid, wanted = (
+                value in [*_LOG_CHOICES[name]],
+                " or ".join(map(repr, _LOG_CHOICES[name])).replace("'", '"'),
+            )
+        else:
+            is_valid, wanted = isinstance(value, bool), _TYPE_NAMES[bool]
+        if not is_valid:
+            raise ValueError(f"`{key}.{name}` must be {wanted}")
+        log[name] = value
+    return log
 
 
 def _strings(key: str, value: Any) -> list[str]:

@@ -30,7 +30,7 @@ from kb.pages.unshown import without_data
 from kb.results import Page
 
 if TYPE_CHECKING:
-    from kb.pages.logs import Entry
+    from kb.pages.logs.log import Entry
 
 _LOG_LABELS = "changelog clipping daily journal log raw source transcript".split()
 _MAX_DISTINCT_BYTES = 2_000_000

@@ -19,7 +19,7 @@ from kb.index.document import Fields, RecordJob, page_fields, page_keys, read_se
 from kb.pages.dates import day_or_none
 from kb.pages.files import content_hash
 from kb.pages.front_matter import FrontMatter, flat_fields
-from kb.pages.logs import MAX_LOG_BYTES, Log, marks_of
+from kb.pages.logs.log import MAX_LOG_BYTES, Log
 from kb.pages.parse import TITLE_KEYS, WRITTEN_KEYS, ParsedPage, real_path, split_tags
 from kb.pages.privacy import in_drafts_folder, under_private_glob
 from kb.results import Page
@@ -36,7 +36,8 @@ def versions_start(path: str) -> str:
 def read_log_fields(config: Config, path: str, stamp: int) -> tuple[Fields | None, list[RecordJob]]:
     """The file's own document, or None if it has vanished, and a job for each of its records."""
     real, file = real_path(config, path), config.file(path)
-    page, log = _page(path, real, log_name(path), under_private_glob(config, path, real)), Log(path, "")
+    page = _page(path, real, log_name(path), under_private_glob(config, path, real))
+    log = Log(config, path, "")
     page.draft = in_drafts_folder(config, path)
     try:
         data, status, stamp = read_settled(file, 0 if is_database(path) else MAX_LOG_BYTES)
@@ -46,7 +47,7 @@ def read_log_fields(config: Config, path: str, stamp: int) -> tuple[Fields | Non
                 ("limit", f"is over {MAX_LOG_BYTES // MIB} MiB, so it is not read. Split it")
             )
         else:
-            log = Log(path, decode(data))
+            log = Log(config, path, decode(data))
     except (FileNotFoundError, NotADirectoryError):
         return None, []
     except OSError as error:
@@ -64,10 +65,9 @@ def record_fields(config: Config, job: RecordJob) -> Fields:
     log, id, row = job.log, job.entry.id, job.entry.row
     matter = FrontMatter({key: list(map(redacted, values)) for key, values in flat_fields(row).items()})
     title = clip(single_line(matter.first(*TITLE_KEYS) or ""), 500)
-    is_private, is_draft = marks_of(row)
-    page = _page(f"{log.path}#{id}", log.real, id, log.private or is_private)
+    page = _page(f"{log.path}#{id}", log.real, id, log.private or job.entry.private)
     page.log, page.record, page.body_line = log.path, orjson.dumps(row).decode(), job.entry.line
-    page.title, page.type, page.draft = title or f"{log.slug}#{id}", "record", log.draft or is_draft
+    page.title, page.type, page.draft = title or f"{log.slug}#{id}", "record", log.draft or job.entry.draft
     page.tags = [tag for value in matter.values("tags", "tag") for tag in split_tags(value)]
     dates = {key: day for key in _DATE_KEYS if (day := day_or_none(matter.first(key) or ""))}
     page.date = next(iter(dates.values()), None)

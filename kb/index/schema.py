@@ -11,7 +11,7 @@ from kb.light_typing import Iterator
 from kb.pages.scan import linked_stamp, stamp_of
 from kb.results import NameKind, Page, Record
 
-FORMAT = 16
+FORMAT = 17
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more

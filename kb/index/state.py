@@ -62,7 +62,7 @@ def _can_read(file: str) -> bool:
 
 def signature_of(config: Config) -> tuple[object, ...]:
     """Whatever, besides the pages, decides what an index holds."""
-    settings = [config.settings[key] for key in ("exclude", "private", "language", "sources", "raw")]
+    settings = [config.settings[key] for key in ("exclude", "private", "language", "sources", "raw", "logs")]
     settings += [config.private_scopes, [app for app, _ in config.dialect.apps], ignored_builds(config)]
     engine = tantivy.__version__  # type: ignore[attr-defined]
     return FORMAT, __version__, engine, sys.version_info[:2], config.pages, settings

@@ -6,7 +6,7 @@ from zlib import crc32
 
 from kb.base.config import Config
 from kb.base.dialects import BACKUP_FOLDERS
-from kb.base.names import PAGE_SUFFIXES, is_log, is_skipped_folder
+from kb.base.names import PAGE_SUFFIXES, caseless, fold, is_log, is_skipped_folder, log_name
 from kb.base.places import is_under
 from kb.errors import KbError
 from kb.light_typing import Callable
@@ -46,6 +46,14 @@ def log_stamps(config: Config) -> dict[str, int]:
                 except OSError:
                     continue
     return stamps
+
+
+def is_log_named(config: Config, path: str, name: str) -> bool:
+    """By its stem, its file's name, or its path from the pages' folder, the wiki's root or `/`."""
+    file = config.file(path)
+    files = [caseless(os.path.normpath(os.path.join(top, name))) for top in (config.pages, config.root)]
+    is_at = not {caseless(file), caseless(file.rpartition(".")[0])}.isdisjoint(files)
+    return is_at or ("/" not in name and fold(name) in map(fold, (log_name(path), os.path.basename(path))))
 
 
 class Scan:

@@ -36,7 +36,7 @@ def render_added_record(added: kb.AddedRecord) -> str:
 
 
 def render_rows(result: kb.Rows, full: bool) -> str:
-    from kb.tables.sources import as_written
+    from kb.tables.query import as_written
 
     if result.tables:
         described = [

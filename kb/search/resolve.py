@@ -4,12 +4,12 @@ import os
 
 from tantivy import DocAddress
 
-from kb.base.config import Config
 from kb.base.encoding import well_formed
-from kb.base.names import bare_name, caseless, fold, log_name, site_domain, without_suffix
+from kb.base.names import bare_name, caseless, fold, site_domain, without_suffix
 from kb.base.places import is_under
 from kb.index import schema
 from kb.index.reader import Reader
+from kb.pages.scan import is_log_named
 from kb.results import NameKind, Page
 
 KINDS: tuple[NameKind, ...] = ("path", "slug", "title", "alias", "redirect", "repo", "site")
@@ -79,14 +79,6 @@ def record_matches(reader: Reader, name: str) -> list[Match]:
                 matches.append(Match(page, address, "id", (*rank, _difference(page.slug, id.strip()))))
     best = min([match.rank for match in matches], default=None)
     return sorted([match for match in matches if match.rank == best], key=lambda match: match.page.path)
-
-
-def is_log_named(config: Config, path: str, name: str) -> bool:
-    """By its stem, its file's name, or its path from the pages' folder, the wiki's root or `/`."""
-    file = config.file(path)
-    files = [caseless(os.path.normpath(os.path.join(top, name))) for top in (config.pages, config.root)]
-    is_at = not {caseless(file), caseless(file.rpartition(".")[0])}.isdisjoint(files)
-    return is_at or ("/" not in name and fold(name) in map(fold, (log_name(path), os.path.basename(path))))
 
 
 def name_to_type(page: Page, slug_owners: list[Match]) -> str:

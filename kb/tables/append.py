@@ -1,9 +1,6 @@
 """`kb record add`: one more line at the end of a log. No byte before it is ever touched."""
 
-import csv
-import io
 import os
-import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -13,18 +10,23 @@ import orjson
 from kb.base.clock import local_day
 from kb.base.config import Config
 from kb.base.credentials import check_no_credential
-from kb.base.encoding import well_formed
-from kb.base.files import append_whole, read_whole
+from kb.base.encoding import decode, well_formed
+from kb.base.files import MIB, append_whole, read_whole
 from kb.base.lock import Lock
 from kb.base.names import is_database, is_log, log_name
 from kb.errors import FailsAs, KbError, NoAnswer, Refused
 from kb.index.reader import Reader
 from kb.pages.dates import day_or_none
-from kb.pages.logs import MAX_LOG_BYTES, Entry, Log, Row, marks_of, own_id
-from kb.pages.scan import log_stamps
+from kb.pages.logs.ids import Row, new_id, own_id
+from kb.pages.logs.log import MAX_LOG_BYTES, Entry, Log, marks_of
+from kb.pages.scan import is_log_named, log_stamps
 from kb.results import Record
-from kb.search.resolve import is_log_named, record_matches
+from kb.search.resolve import record_matches
 from kb.search.view import View
+from kb.tables.columns import Column
+from kb.tables.kinds import typed_columns
+from kb.tables.spelling import csv_line, spelled
+from kb.tables.unchanged import check_reads_as_before
 from kb.write.in_a_run import check_may_edit
 from kb.write.page_file import Edit, PageFile, real_file
 
@@ -59,26 +61,35 @@ def add_record(view: View, name: str, given: Mapping[str, Any], new: bool, force
         open(file, "ab").close()  # as the user's own files are, where the lock would make it private
         with Lock(file, 60, f"another kb is still adding to {file}. Try again later"):
             was = PageFile(path, read_whole(file, MAX_LOG_BYTES))
-            log = Log(path, was.text)
-            row = _csv_row(log, fields) if log.header else _json_row(log, fields)
+            log = Log(config, path, was.text)
+            columns = typed_columns(log)
+            row = _csv_row(log, columns, fields) if log.is_csv else _json_row(log, fields)
             earlier = log.entries.get(own_id(row) or "")
             _check_row(row, earlier, fields)
+            earlier = None if log.supersedes is False else earlier
             # A line that a killed writer left without its end stays a bad line of its own.
             lead = "" if was.text[-1:] in ("", "\n") else "\n"
-            lead += _written(log, list(row)) if log.is_csv and not log.header else ""
-            line = _written(log, list(row.values())) if log.is_csv else orjson.dumps(row).decode() + "\n"
-            now = was.edited([Edit(len(was.text), len(was.text), lead + line)])
+            lead += csv_line(list(row), log.delimiter) if log.is_csv and not log.header else ""
+            text = lead + _written(log, row, is_correction=bool(earlier) and not log.settings["supersede"])
+            now = was.edited([Edit(len(was.text), len(was.text), text)])
+            if len(now.data) > MAX_LOG_BYTES:
+                raise KbError(
+                    f"{path} would be over {MAX_LOG_BYTES // MIB} MiB, past which a log is not read, so "
+                    "nothing was added. Start another: kb record add NAME --new"
+                )
+            line, after = (was.text + lead).count("\n") + 1, Log(config, path, decode(now.data))
+            typed = check_reads_as_before(log, columns, after, line, earlier, may_quote=not view.is_limited)
             append_whole(file, now.data[len(was.data) :])
     lost = [key for key, value in earlier.row.items() if value and key not in _filled(row)] if earlier else []
     warnings = [f"the record that this supersedes also had: {', '.join(lost)}"] if lost else []
-    date = next((str(row[key]) for key in row if key.lower() == "date"), None)
+    date = next((str(typed.get(key.lower()) or row[key]) for key in row if key.lower() == "date"), None)
     if date and not day_or_none(date):
         warnings.append(f"{date!r} is not read as a date. Write YYYY-MM-DD")
     return AddedRecord(
-        id=own_id(row) or list(Log(path, now.text).entries)[-1],
+        id=next(entry.id for entry in after.entries.values() if entry.line == line),
         date=date,
         log=path,
-        line=(was.text + lead).count("\n") + 1,
+        line=line,
         record=row,
         supersedes=earlier.line if earlier else None,
         warnings=warnings,
@@ -159,14 +170,17 @@ def _no_log(name: str, paths: list[str], advice: str) -> NoAnswer:
 
 
 def _own_fields() -> Row:
-    # With a letter first, neither SQL nor a spreadsheet takes the id for a number.
-    return {"id": secrets.choice("abcdf") + secrets.token_hex(6)[1:], "date": local_day()}
+    return {"id": new_id(), "date": local_day()}
+
+
+def _with_own_fields(fields: Row) -> Row:
+    names = {key.lower(): key for key in fields}
+    return {names.get(key, key): value for key, value in _own_fields().items()} | fields
 
 
 def _json_row(log: Log, fields: Row) -> Row:
     """A text stays one, unless the log has a number, a flag or a list under that key and it spells one."""
-    spelled = {key.lower(): key for key in fields}
-    row = {spelled.get(key, key): value for key, value in _own_fields().items()} | fields
+    row = _with_own_fields(fields)
     for key, value in fields.items():
         held = next((e.row[key] for e in reversed(log.entries.values()) if e.row.get(key) is not None), "")
         if isinstance(value, str) and not isinstance(held, str):
@@ -177,21 +191,22 @@ def _json_row(log: Log, fields: Row) -> Row:
     return row
 
 
-def _csv_row(log: Log, fields: Row) -> Row:
-    columns = {name.lower(): name for name in log.header}
-    if unknown := [key for key in fields if key.lower() not in columns]:
+def _csv_row(log: Log, columns: list[Column], fields: Row) -> Row:
+    if not log.header:
+        return {name: spelled(value, None) for name, value in _with_own_fields(fields).items()}
+    names = {name.lower(): name for name in log.header}
+    if unknown := [key for key in fields if key.lower() not in names]:
         raise KbError(
             f"the log has no column {unknown[0]!r}, and its header is never rewritten. "
             f"It has: {', '.join(log.header)}"
         )
-    values = _own_fields() | {key.lower(): value for key, value in fields.items()}
-    return {name: values.get(name.lower(), "") for name in log.header}
+    given = _own_fields() | fields
+    values = {key if key in log.header else names.get(key.lower()): value for key, value in given.items()}
+    by_name = {column.name: column for column in columns}
+    return {name: spelled(values.get(name, ""), by_name.get(name)) for name in log.header}
 
 
-def _written(log: Log, cells: list[Any]) -> str:
-    texts = [cell if isinstance(cell, str) else orjson.dumps(cell).decode() for cell in cells]
-    # Or the reader would skip a space after a delimiter, or take another mark for the delimiter.
-    is_unclear = any(text[:1] == " " or (not log.header and {*",;\t"} & {*text}) for text in texts)
-    quoting: Any = csv.QUOTE_ALL if is_unclear else csv.QUOTE_MINIMAL
-    csv.writer(out := io.StringIO(), delimiter=log.delimiter, quoting=quoting).writerow(texts)
-    return out.getvalue().removesuffix("\r\n") + "\n"
+def _written(log: Log, row: Row, is_correction: bool) -> str:
+    if log.is_csv:
+        return csv_line(list(row.values()), log.delimiter, quote_all=is_correction)
+    return orjson.dumps(row).decode() + "\n"

@@ -1,78 +1,80 @@
-"""A log as an SQLite table, kept in the cache for as long as the log is unchanged."""
+"""A log's typed columns, kept in the cache for as long as the log and its settings are unchanged."""
 
 import os
-import sqlite3
-from contextlib import closing
 from dataclasses import astuple, dataclass
 from typing import Any
 
-from kb.base.cached import load_cached, save_cached
+from kb.base.cached import load_cached, pack, save_cached, unpack
+from kb.base.encoding import decode
+from kb.base.files import read_whole
 from kb.base.places import path_key
 from kb.base.version import __version__
 from kb.errors import FailsAs
 from kb.index.reader import Reader
-from kb.pages.logs import Log, marks_of, read_log
+from kb.pages.logs.doubt import Doubt
+from kb.pages.logs.log import MAX_LOG_BYTES, Log
 from kb.pages.scan import stamp_of
-from kb.tables.numbers import typed
+from kb.tables.kinds import typed_columns
 
-_FORMAT = 2
-_MOST_COLUMNS = 1000
+_FORMAT = 3
 
 
 @dataclass(frozen=True)
-class Column:
+class CachedColumn:
     name: str
     type: str
-    is_public: bool  # some record that is neither private nor a draft has it
-    doubt: str
+    is_public: bool  # the header has it, or some record that is neither private nor a draft
+    packed: bytes  # so that a query unpacks only its own columns
+
+    def values(self) -> dict[int, Any]:
+        values: dict[int, Any] = unpack(self.packed)
+        return values
 
 
 @dataclass(frozen=True)
 class CachedLog:
-    """The table `records` has the line as its rowid, `hidden`, and the columns as c0, c1 and so on."""
-
-    data: bytes
-    columns: list[Column]
-    superseded: int  # rows of a CSV file, where an `id` may not have been meant as a record's own
+    lines: list[int]
+    public_lines: list[int]
+    guess: Doubt | None
+    columns: list[CachedColumn]
+    doubts: list[tuple[str, Doubt]]  # each with its column's name, or "" if it is about the rows
 
 
 def cached_log(reader: Reader, path: str) -> CachedLog:
-    file = os.path.join(reader.folder, "tables", path_key(reader.config.file(path)))
+    config = reader.config
+    file = os.path.join(reader.folder, "tables", path_key(config.file(path)))
     with FailsAs(f"cannot read {path} into {file}", "Check the log, and the free space"):
-        made_from = _FORMAT, __version__, stamp_of(os.stat(reader.config.file(path)))
+        made_from = _FORMAT, __version__, stamp_of(os.stat(config.file(path))), config.settings["logs"]
         if not (saved := load_cached(file)) or saved[0] != made_from:
-            built = _built(read_log(reader.config, path))
-            saved = made_from, built.data, list(map(astuple, built.columns)), built.superseded
-            save_cached(file, saved)
-    return CachedLog(saved[1], [Column(*column) for column in saved[2]], saved[3])
+            log = Log(config, path, decode(read_whole(config.file(path), MAX_LOG_BYTES)))
+            save_cached(file, saved := (made_from, *_as_plain_values(log)))
+    _, lines, public_lines, guess, columns, doubts = saved
+    return CachedLog(
+        lines,
+        public_lines,
+        Doubt(*guess) if guess else None,
+        [CachedColumn(*column) for column in columns],
+        [(name, Doubt(*doubt)) for name, doubt in doubts],
+    )
 
 
-def _built(log: Log) -> CachedLog:
-    entries = list(log.entries.values())
-    hidden = [any(marks_of(entry.row)) for entry in entries]
-    names = {name.lower(): name for name in ["id", *log.header]}  # SQL ignores their case
-    cells: dict[str, list[Any]] = {key: [None] * len(entries) for key in names}
-    public = set(names)
-    for number, entry in enumerate(entries):
-        for name, value in entry.row.items():
-            if (key := name.lower()) not in names and len(names) < _MOST_COLUMNS:
-                names[key], cells[key] = name, [None] * len(entries)
-            if key in cells:
-                cells[key][number] = value
-        public.update(() if hidden[number] else map(str.lower, entry.row))
-    cells["id"] = [
-        own if type(own) is int else entry.id for own, entry in zip(cells["id"], entries, strict=True)
-    ]
-    read = {key: typed(values, log.delimiter if log.is_csv else None) for key, values in cells.items()}
-    with closing(sqlite3.connect(":memory:")) as database:
-        numbered = ", ".join(f"c{number}" for number in range(len(names)))
-        database.execute(f"CREATE TABLE records (line INTEGER PRIMARY KEY, hidden, {numbered})")
-        rows = zip(
-            (entry.line for entry in entries), hidden, *(each.values for each in read.values()), strict=True
-        )
-        database.executemany(f"INSERT INTO records VALUES (?, ?{', ?' * len(names)})", rows)
-        database.commit()
-        columns = [
-            Column(name, read[key].type, key in public, read[key].doubt) for key, name in names.items()
-        ]
-        return CachedLog(database.serialize(), columns, log.superseded if log.is_csv else 0)
+def _as_plain_values(log: Log) -> tuple[Any, ...]:
+    entries, columns = log.entries.values(), typed_columns(log)
+    public = {entry.line for entry in entries if not (entry.private or entry.draft)}
+    names = {"id", *log.header}.union(*(entry.row for entry in entries if entry.line in public))
+    return (
+        sorted(entry.line for entry in entries),
+        sorted(public),
+        log.guess and astuple(log.guess),
+        [
+            (
+                each.name,
+                each.type,
+                each.name in names or not public.isdisjoint(each.values),
+                pack(each.values),
+            )
+            for each in columns
+        ],
+        [("", astuple(doubt)) for doubt in log.doubts]
+        + [(each.name, astuple(each.doubt)) for each in columns if each.doubt],
+    )

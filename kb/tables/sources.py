@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -12,18 +12,22 @@ from typing import Any
 from kb.base.encoding import well_formed
 from kb.base.files import read_start
 from kb.base.names import is_database, log_name
-from kb.base.phrases import counted
 from kb.base.quick_json import to_json
 from kb.errors import KbError
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.notes.inbox import list_inbox
+from kb.pages.logs.doubt import advice, toml_key
 from kb.results import Page, Record
 from kb.search.links import LinkResolver
-from kb.tables.log_cache import CachedLog, cached_log
+from kb.tables.log_cache import CachedColumn, cached_log
+from kb.tables.query import Query, as_written, quoted
 
 _PAGE_COLUMNS = "path title type updated slug summary status date private tags aliases".split()
 _NOTE_COLUMNS = "id path page kind state text source created author".split()
+_MOST_COLUMNS = 1000
+_MOST_ATTACHED = 10
+_MOST_EMPTY_CELLS = 25_000_000  # past which they must not outnumber the others tenfold
 Rows = Iterable[Iterable[Any]]
 
 
@@ -62,22 +66,15 @@ _OWN_TABLES = {
 }
 
 
-def quoted(name: str) -> str:
-    return '"' + well_formed(name).replace('"', '""').replace("\0", " ") + '"'
-
-
-def as_written(name: str) -> str:
-    """In a query."""
-    return name if name.isidentifier() else quoted(name)
-
-
 class Sources:
     """Fills `connection` with the tables whose names `query` has. With no query, it only lists them."""
 
-    def __init__(self, reader: Reader, connection: sqlite3.Connection, query: str | None) -> None:
+    def __init__(self, reader: Reader, connection: sqlite3.Connection, query: Query | None) -> None:
         self._reader, self._connection, self._query = reader, connection, query
         self.tables: list[Table] = []
         self.problems: list[str] = []
+        self.attached: list[tuple[str, str, list[str]]] = []  # each SQLite file's name, address and tables
+        self.barred: dict[tuple[str, str], str] = {}  # why a table's column, or with "" any, must not be read
         pages = cache(reader.pages)
         for name, (columns, rows) in _OWN_TABLES.items():
             self.tables.append(Table(name=name, columns=columns, source=None))
@@ -94,44 +91,56 @@ class Sources:
                 self.problems.append(f"{log.path} is left out: {error}")
 
     def _is_wanted(self, *names: str) -> bool:
-        if self._query is None or "sqlite_" in (query := self._query.lower()):
-            return True
-        return any(quoted(name)[1:-1].lower() in query for name in names)
+        return not self._query or self._query.reads_schema or any(map(self._query.mentions, names))
 
     def _add_log(self, log: Page, name: str) -> None:
         if not self._is_wanted(name):
             return
+        cached, is_public, query = cached_log(self._reader, log.path), self._reader.is_public, self._query
         self.problems += [f"{log.path}: {message}" for _, message in log.problems]
-        cached, is_public, run = (
-            cached_log(self._reader, log.path),
-            self._reader.is_public,
-            self._connection.execute,
-        )
-        shown = {f"c{n}": each for n, each in enumerate(cached.columns) if each.is_public or not is_public}
-        self.problems += [] if is_public else [f"{log.path}: {remark}" for remark in self._remarks(cached)]
-        self.tables.append(
-            Table(name=as_written(name), columns=[each.name for each in shown.values()], source=log.path)
-        )
-        run(
-            f"CREATE TABLE {quoted(name)} ({', '.join(f'{quoted(c.name)} {c.type}' for c in shown.values())})"
-        )
-        run("ATTACH ':memory:' AS cached")
-        try:
-            self._connection.deserialize(cached.data, name="cached")
-            columns = ", ".join(quoted(column.name) for column in shown.values())
-            rows = f"SELECT line, {', '.join(shown)} FROM cached.records"
-            if is_public:
-                rows += " WHERE NOT hidden"
-            run(f"INSERT INTO main.{quoted(name)} (_rowid_, {columns}) {rows}")
-        finally:
-            run("DETACH cached")
+        columns = [column for column in cached.columns if column.is_public or not is_public]
+        if query and not query.takes_every_column:
+            columns = [column for column in columns if column.name == "id" or query.mentions(column.name)]
+        if len(columns) > _MOST_COLUMNS:
+            self.problems.append(
+                f"{log.path}: of its columns past {_MOST_COLUMNS}, each must be asked for by name"
+            )
+            columns = columns[:_MOST_COLUMNS]
+        names = [column.name for column in columns]
+        self.tables.append(Table(name=as_written(name), columns=names, source=log.path))
+        for column, doubt in cached.doubts:
+            message = doubt.message(log.path, may_quote=not is_public)
+            if column and column not in names:
+                continue
+            if not query:
+                self.problems.append(message)
+            elif not doubt.may_list or (query.computes_with(column) if column else query.gives_figure):
+                self.barred.setdefault((name, column), message)
+        if not cached.lines and len(cached.columns) == 1:
+            self.problems.append(f"{log.path} has no header or records yet")
+        if cached.guess and (not is_public or cached.guess.line in cached.public_lines):
+            self.problems.append(cached.guess.message(log.path, may_quote=False))
+        if query:
+            for summed in (each.name for each in columns if each.type == "TEXT" and query.sums(each.name)):
+                setting = f'columns.{toml_key(summed)} = "number"'
+                why = f"{log.path}: the column {summed} holds no plain numbers, so it has no sum or average"
+                self.barred.setdefault((name, summed), f"{why}. Use CAST. Or: {advice(log.path, setting)}")
+            self._fill(name, columns, cached.public_lines if is_public else cached.lines)
 
-    def _remarks(self, cached: CachedLog) -> Iterator[str]:
-        for column in cached.columns:
-            if column.doubt and self._is_wanted(column.name):
-                yield f"the column {column.name} {column.doubt}"
-        if cached.superseded:
-            yield f"{counted(cached.superseded, 'row')} left out, as a later one has the same `id`"
+    def _fill(self, name: str, columns: list[CachedColumn], lines: list[int]) -> None:
+        declared = ", ".join(f"{quoted(column.name)} {column.type}" for column in columns)
+        self._connection.execute(f"CREATE TABLE {quoted(name)} ({declared})")
+        values = [column.values() for column in columns]
+        if len(lines) * len(columns) > _MOST_EMPTY_CELLS + 10 * sum(map(len, values)):
+            self.barred[name, ""] = (
+                f"{name} has {len(columns)} columns, mostly empty. Name those that you need"
+            )
+            return
+        listed = ", ".join(quoted(column.name) for column in columns)
+        self._connection.executemany(
+            f"INSERT INTO {quoted(name)} (_rowid_, {listed}) VALUES (?{', ?' * len(columns)})",
+            zip(lines, *(map(each.get, lines) for each in values), strict=True),
+        )
 
     def _add_database(self, log: Page, name: str) -> None:
         address = _read_only_address(self._reader.config.file(log.path))
@@ -144,16 +153,17 @@ class Sources:
             Table(name=f"{as_written(name)}.{as_written(table)}", columns=columns, source=log.path)
             for table, columns in tables.items()
         ]
-        if self._query and self._is_wanted(name, *tables):  # only ten can be attached
-            self._connection.execute(f"ATTACH ? AS {quoted(name)}", [address])
-            for table in tables:  # a virtual table must be set up before the authorizer is
-                _columns(self._connection, table, name)
+        if self._query and self._is_wanted(name, *tables):
+            if len(self.attached) == _MOST_ATTACHED:
+                raise KbError(f"a query can read only {_MOST_ATTACHED} SQLite files")
+            readable = [f"{quoted(name)}.{quoted(table)}" for table, columns in tables.items() if columns]
+            self.attached.append((quoted(name), address, readable))
 
 
-def _columns(connection: sqlite3.Connection, table: str, database: str = "main") -> list[str]:
+def _columns(connection: sqlite3.Connection, table: str) -> list[str]:
     """Empty for one that needs an extension."""
     try:
-        found = connection.execute(f"SELECT * FROM {quoted(database)}.{quoted(table)} LIMIT 0")
+        found = connection.execute(f"SELECT * FROM {quoted(table)} LIMIT 0")
     except sqlite3.OperationalError:
         return []
     return [column[0] for column in found.description]
@@ -169,7 +179,7 @@ def _read_only_address(file: str) -> str:
 
 def _table_names(paths: list[str]) -> dict[str, str]:
     """Each log's stem or, where that is taken, its path."""
-    uses = Counter([*_OWN_TABLES, "main", "temp", "cached", *(log_name(path).lower() for path in paths)])
+    uses = Counter([*_OWN_TABLES, "main", "temp", *(log_name(path).lower() for path in paths)])
     return {path: log_name(path) if uses[log_name(path).lower()] == 1 else path for path in paths}
 
 

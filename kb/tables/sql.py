@@ -1,7 +1,9 @@
 """`kb sql`: one query that can only read, within limits on its time and its size."""
 
+import marshal
+import signal
 import sqlite3
-import time
+import sys
 from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
@@ -9,19 +11,19 @@ from typing import Any
 from kb.base.credentials import redacted
 from kb.base.encoding import well_formed
 from kb.base.files import MIB
+from kb.base.programs import failure, run_program
 from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.results import Record
+from kb.tables import sql_process
+from kb.tables.query import Query
 from kb.tables.sources import Sources, Table
 
 DEFAULT_ROWS, MAX_ROWS = 1000, 100_000
 MAX_SECONDS = 5
 MAX_BYTES = 16 * MIB  # of a result; a value may have a quarter
 MAX_QUERY_BYTES = 64 * 1024
-_READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE)
-_BARRED_FUNCTIONS = ("load_extension", "fts3_tokenizer")
-_READING_PRAGMAS = ("table_info", "data_version")  # full-text tables ask for the second
-_TABLE_FUNCTIONS = ("json_each('[]')", "json_tree('[]')", "pragma_table_info('pages')")
+_SECONDS_TO_START = 60
 
 
 class Rows(Record):
@@ -39,43 +41,40 @@ def run_sql(reader: Reader, query: str | None, limit: int) -> Rows:
     query = query and well_formed(query)
     if query is not None and not 0 < len(query.strip().encode()) <= MAX_QUERY_BYTES:
         raise KbError("the query is empty, or over 64 KiB. For the tables: kb sql --schema")
-    with closing(sqlite3.connect(":memory:", uri=True, isolation_level=None)) as connection:
-        connection.text_factory = lambda data: data.decode("utf-8", "replace")
-        connection.execute("PRAGMA trusted_schema = OFF")
-        sources = Sources(reader, connection, query)
-        if query is not None:
-            result = _answer(connection, query, limit, sources.problems)
-            if reader.is_public:
-                result.rows = [list(map(_masked, result.columns, row)) for row in result.rows]
-            return result
-    listed = [[table.name, ", ".join(table.columns)] for table in sources.tables]
-    return Rows(columns=["table", "columns"], rows=listed, problems=sources.problems, tables=sources.tables)
-
-
-def _answer(connection: sqlite3.Connection, query: str, limit: int, problems: list[str]) -> Rows:
-    for function in _TABLE_FUNCTIONS:  # setting one up counts as a write
-        connection.execute(f"SELECT * FROM {function}").fetchall()
-    connection.execute("PRAGMA query_only = ON")
-    connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_BYTES // 4)
-    connection.setlimit(sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000)
-    connection.set_authorizer(_authorize)
-    deadline = time.monotonic() + MAX_SECONDS
-    connection.set_progress_handler(lambda: time.monotonic() > deadline, 200)
-    result, size = Rows(columns=[], rows=[], problems=problems), 0
-    try:
-        cursor = connection.execute(query)
-        result.columns = [column[0] for column in cursor.description or ()]
-        for found in cursor:
-            row = [cell.hex() if isinstance(cell, bytes) else cell for cell in found]
-            size += sum(len(cell) if isinstance(cell, str) else 8 for cell in row)
-            if len(result.rows) == limit or size > MAX_BYTES:
-                result.truncated = True
-                break
-            result.rows.append(row)
-    except (sqlite3.Error, ValueError, MemoryError) as error:
-        raise KbError("\n".join([_explained(error, time.monotonic() > deadline), *problems[:5]])) from None
+    with closing(sqlite3.connect(":memory:")) as connection:
+        sources = Sources(reader, connection, parsed := Query(query) if query else None)
+        connection.commit()
+        database = connection.serialize()
+    if not parsed:
+        listed = [[table.name, ", ".join(table.columns)] for table in sources.tables]
+        return Rows(
+            columns=["table", "columns"], rows=listed, problems=sources.problems, tables=sources.tables
+        )
+    result = _answer(database, sources, parsed, limit)
+    if reader.is_public:
+        result.rows = [list(map(_masked, result.columns, row)) for row in result.rows]
     return result
+
+
+def _answer(database: bytes, sources: Sources, query: Query, limit: int) -> Rows:
+    for (table, column), why in sources.barred.items():
+        if query.joins_on(table, column):
+            raise KbError(why)
+    job = database, sources.attached, sources.barred, query.text, query.strict, limit, MAX_BYTES, MAX_SECONDS
+    command = [sys.executable, "-P", "-S", sql_process.__file__]
+    done = run_program(command, marshal.dumps(job), MAX_SECONDS + _SECONDS_TO_START)
+    if done.returncode == -signal.SIGALRM:
+        raise KbError(
+            f"the query was stopped after {MAX_SECONDS} s. Narrow it with WHERE, or join on a column"
+        )
+    if done.returncode or not done.stdout:
+        raise KbError(f"{failure(done)}. Try a simpler query")
+    answer = marshal.loads(done.stdout)
+    if "rows" in answer:
+        return Rows(**answer, problems=sources.problems)
+    raise KbError(
+        "\n".join(answer["barred"][:5] or [_explained(answer["error"], query), *sources.problems[:5]])
+    )
 
 
 def _masked(column: str, cell: object) -> object:
@@ -84,18 +83,9 @@ def _masked(column: str, cell: object) -> object:
     return redacted(label + cell).removeprefix(label) if isinstance(cell, str) else cell
 
 
-def _authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
-    is_allowed = (
-        action in _READING
-        or (action == sqlite3.SQLITE_FUNCTION and str(second).lower() not in _BARRED_FUNCTIONS)
-        or (action == sqlite3.SQLITE_PRAGMA and str(first).lower() in _READING_PRAGMAS)
-    )
-    return sqlite3.SQLITE_OK if is_allowed else sqlite3.SQLITE_DENY
-
-
-def _explained(error: Exception, is_late: bool) -> str:
-    if is_late:
-        return f"the query was stopped after {MAX_SECONDS} s. Narrow it with WHERE, or join on a column"
-    if "authoriz" in (said := str(error).rstrip(".")):
+def _explained(error: str, query: Query) -> str:
+    if "authoriz" in error:
         return "kb sql only reads its own tables. Give one SELECT; `kb record add` adds to a log"
-    return f"the query failed: {said or 'out of memory'}. For the tables: kb sql --schema"
+    is_quoted = f'"{error.removeprefix("no such column: ")}"' in query.text
+    hint = "A text takes 'single quotes'. " if is_quoted else ""
+    return f"the query failed: {error.rstrip('.') or 'out of memory'}. {hint}For the tables: kb sql --schema"

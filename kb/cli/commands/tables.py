@@ -8,8 +8,8 @@ from kb.cli.arguments import Kind, words_argument
 from kb.cli.command import Call, KbCommand, KbGroup, Words, force_option, full_option
 from kb.cli.stdin import read_stdin
 from kb.errors import KbError
+from kb.pages.scan import is_log_named
 from kb.render.tables import render_added_record, render_rows
-from kb.search.resolve import is_log_named
 from kb.tables.sql import DEFAULT_ROWS, MAX_QUERY_BYTES, MAX_ROWS
 
 _PROBLEMS_SHOWN = 3
