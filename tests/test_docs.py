@@ -13,7 +13,7 @@ import yaml
 
 from kb import Wiki
 from kb import __all__ as exports
-from kb.base.settings import ROUTE_KEYS, USER_KEYS, WIKI_KEYS
+from kb.base.settings import LOG_KEYS, ROUTE_KEYS, USER_KEYS, WIKI_KEYS
 from kb.lint.rules import RULES
 
 import reference
@@ -146,7 +146,9 @@ def test_the_reference_is_generated_and_complete():
         is_target = line.startswith("kb setup ") and f"`{line.split()[-1]}`" in text
         assert re.search(rf"\*\*`{line}[ `]", text) or is_target, line
         assert [each for each in reference.options(command) if reference.explained(each) not in text] == []
-    assert [key for key in (*WIKI_KEYS, *USER_KEYS, *ROUTE_KEYS, *RULES) if f"`{key}`" not in text] == []
+    assert [
+        key for key in (*WIKI_KEYS, *USER_KEYS, *ROUTE_KEYS, *LOG_KEYS, *RULES) if f"`{key}`" not in text
+    ] == []
 
 
 def test_the_manual_stays_short():

@@ -198,7 +198,7 @@ def _route(key: str, table: Any) -> dict[str, Any]:
 def _log(key: str, table: Any) -> dict[str, Any]:
     if not isinstance(table, dict):
         raise ValueError(f"`{key}` must be a table, such as [logs.costs]")
-    log = dict(LOG_KEYS)
+    log = {}
     for name, value in _flatten(table, LOG_KEYS):
         if name not in LOG_KEYS:
             raise ValueError(f"[{key}] has `{name}`, but a log takes only {', '.join(LOG_KEYS)}")

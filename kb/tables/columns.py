@@ -62,15 +62,14 @@ def columns_of(log: Log) -> list[Column]:
 
 
 def _plain(cells: dict[int, Any], is_csv: bool) -> dict[int, Any]:
-    values = {}
+    values: dict[int, Any] = {}
     for line, value in cells.items():
-        if isinstance(value, list | dict):
-            values[line] = orjson.dumps(value).decode()
-        elif not isinstance(value, str):
-            values[line] = value
-        elif value.strip() not in NULL_MARKS:
-            values[line] = _as_shown(value) if is_csv else value
-    return {line: value for line, value in values.items() if value is not None}
+        if isinstance(value, str):
+            if value.strip() not in NULL_MARKS:
+                values[line] = _as_shown(value) if is_csv else value
+        elif value is not None:
+            values[line] = value if isinstance(value, (int, float)) else orjson.dumps(value).decode()
+    return values
 
 
 def _as_shown(text: str) -> str:

@@ -3,17 +3,21 @@
 import re
 from collections.abc import Collection
 
-from kb.pages.logs.cells import Number, is_gap, read_date, read_number, read_serial_day
+from kb.pages.logs.cells import Number, is_gap, read_date, read_number, read_serial_day, read_time
 from kb.pages.logs.doubt import Doubt, toml_key
 from kb.pages.logs.log import Log
 from kb.tables.columns import Column, Readings, columns_of
 
 # By the words of a column's name.
 _DATES = re.compile(r"\b(?:date|day|fecha)$|^date\b|datum\b")
-_LABELS = re.compile(r"\b(?:id|version|ver|release|sku|isbn|ean|zip|postcode|plz|code)$")
+_TIMES = re.compile(r"time|zeit|\b(?:start|end)\b")
+_LABELS = re.compile(
+    r"\b(?:id|version|ver|release|sku|isbn|ean|zip|postcode|plz|code|commit|sha|hash|ticket)$"
+)
 _PHONES = re.compile(r"phone|telefon|\b(?:tel|mobile|fax)\b")
 _AMOUNTS = re.compile(r"price|cost|amount|total|sum|fee|rate|weight|preis|betrag|\b(?:kg|eur|usd)\b")
 
+_DIGIT = re.compile(r"\d")
 _PHONE = re.compile(r"\+?(?:[ ()/-]*\d){7,}")
 _PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _NUMERIC_TO_SQLITE = re.compile(r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*")
@@ -86,7 +90,7 @@ def meaning(readings: Readings, convention: str | None) -> object:
 def _find_kind(column: Column, given: str | None) -> None:
     words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", column.name).lower().strip()
     texts = dict.fromkeys(value for value in column.values.values() if isinstance(value, str))
-    cells = [text for text in texts if not is_gap(text.strip())]
+    cells = [text for text in texts if not is_gap(text)]
     own_numbers = {value for value in column.values.values() if type(value) in (int, float)}  # of JSON
     if given == "text" or (
         not given and cells and _PHONES.search(words) and all(map(_PHONE.fullmatch, cells))
@@ -115,12 +119,17 @@ def _keep_as_labels(column: Column, texts: Collection[str]) -> None:
 
 def _read_cells(column: Column, words: str, cells: list[str], own_numbers: int, given: str | None) -> None:
     """If one does not fit the others, all stay as typed."""
-    numbers = {cell: number for cell in cells if (number := read_number(cell))}
+    with_digits = list(filter(_DIGIT.search, cells))
+    numbers = {cell: number for cell in with_digits if (number := read_number(cell))}
     may_count_days = given == "date" or _DATES.search(words)
-    days = {cell: read_serial_day(cell) if may_count_days else {} for cell in numbers}
-    dates: dict[str, Readings] = {
-        cell: each for cell in cells if (each := days[cell] if cell in numbers else read_date(cell))
-    }
+    dates: dict[str, Readings] = {}
+    for cell in with_digits:
+        if cell in numbers:
+            found = read_serial_day(cell) if may_count_days else {}
+        else:
+            found = read_date(cell) or (read_time(cell) if _TIMES.search(words) else {})
+        if found:
+            dates[cell] = found
     plain_numbers = len(numbers.keys() - dates.keys()) + own_numbers
     has_dates = len(dates) > plain_numbers or (may_count_days and not plain_numbers)
     kind = given or ("date" if has_dates else "number")
@@ -133,7 +142,7 @@ def _read_cells(column: Column, words: str, cells: list[str], own_numbers: int, 
         column.type = "NUMERIC" if kind == "number" else "TEXT"
         return
     column.type = "TEXT" if all(isinstance(value, str) for value in column.values.values()) else ""
-    alike = sum(bool(_LOOKS_LIKE[kind].fullmatch(cell)) for cell in unread)
+    alike = sum(bool(_LOOKS_LIKE[kind].fullmatch(cell)) for cell in unread.intersection(with_digits))
     if len(readings) + own_numbers + alike >= len(unread) - alike:
         line, cell = column.first_of(odd)
         key = f"columns.{toml_key(column.name)}"

@@ -10,7 +10,7 @@ from support import kb, kb_json
 CASES = json.loads((Path(__file__).parent / "lookup_cases.json").read_text(encoding="utf-8"))
 CALLS = [
     case
-    for name in ("vault_cases.json", "passage_cases.json")
+    for name in ("vault_cases.json", "passage_cases.json", "../tables/table_cases.json")
     for case in json.loads((Path(__file__).parent / name).read_text(encoding="utf-8"))["cases"]
 ]
 

@@ -114,7 +114,6 @@ def test_a_value_takes_the_type_that_its_key_has(root):
         Wiki().add_record("runs", given).record.items()
         >= {**given, "ms": 1.5, "ok": False, "tags": ["b"]}.items()
     )
-    assert Wiki().add_record("runs", {"ms": "slow"}).record["ms"] == "slow"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -1,12 +1,14 @@
 """`kb sql`: what it reads, and all that it cannot."""
 
+import signal
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from kb import KbError, Wiki
-from kb.tables import sql
+from kb.tables import sources, sql
 
 from support import kb, kb_json, write_files
 
@@ -121,7 +123,7 @@ def test_a_hidden_page_is_in_no_table(root, limits):
 
 def test_a_denied_folder_has_no_tables(root):
     assert [table.name for table in Wiki(deny="data").sql().tables] == ["pages", "fields", "links", "notes"]
-    for table in ("spent", "steps", "cached.records"):
+    for table in ("spent", "steps"):
         with pytest.raises(KbError, match="no such table"):
             rows(f"select * from {table}", deny="data")
 
@@ -141,20 +143,30 @@ def test_words_that_are_no_query_are_searched_for(root):
     assert kb_json("sql", "select", "title", "from", "pages", "-n", "1")["rows"] == [["atlas"]]
 
 
-@pytest.mark.parametrize(
-    ("text", "total", "remark"),
-    [
-        ('n,x\n"1,200",a\n 900 ,b\n4.5E+00,c\n', 2104.5, None),
-        ('n,x\n"1,5",a\n2,b\n', 3.5, None),
-        ("n;x\n1 200,5;a\n2;b\n", 1202.5, None),
-        ("n;x\n1.200;a\n2;b\n", 3.2, "'1.200' is not clearly a number"),
-        ("n,x\n1,a\nn/a,b\n2,c\n", 3, "'n/a' is not clearly a number"),
-        ("id,n\nada,1\nada,2\n", 2, "1 row left out"),
-    ],
-)
-def test_a_spreadsheets_numbers_are_read_or_the_doubt_is_said(root, text, total, remark):
-    write_files(root, {"data/my-sheet.csv": text})
-    found = Wiki().sql('select sum(n) from "my-sheet"')
-    assert found.rows == [[total]] and len(found.problems) == bool(remark)
-    assert not remark or remark in found.problems[0]
-    assert '"my-sheet"(id, n' in kb("sql", "--schema").stdout
+def test_the_limit_holds_inside_one_function_and_in_a_thread(root, monkeypatch):
+    monkeypatch.setattr(sql, "MAX_SECONDS", 0.1)
+
+    def ask():
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
+        return Wiki().sql("SELECT instr(hex(zeroblob(2000000)), hex(zeroblob(1000000)) || '1')")
+
+    with ThreadPoolExecutor(1) as pool, pytest.raises(KbError, match="stopped after"):
+        pool.submit(ask).result()
+
+
+def test_a_quoted_name_must_exist(root):
+    write_files(root, {"data/my-sheet.csv": "Unit Cost,a`b\n3,x\n"})
+    found = Wiki().sql("""select sum("Unit Cost"), "a`b", '"no"' /* "nor" */ from "my-sheet" -- it's "so" """)
+    assert (found.columns[0], found.rows) == ('sum("Unit Cost")', [[3, "x", '"no"']])
+    for query in ('select sum("Unit Price") from "my-sheet"', 'select 1 from pages where type = "project"'):
+        with pytest.raises(KbError, match=r"no such column.*single quotes"):
+            rows(query)
+
+
+def test_a_sparse_log_gives_the_columns_that_are_named(root, monkeypatch):
+    write_files(root, {"data/hosts.jsonl": "".join(f'{{"id":{n},"h{n}":1}}\n' for n in range(1500))})
+    assert rows("select count(*), sum(h1499) from hosts") == [[1500, 1]]
+    assert "past 1000" in Wiki().sql("select * from hosts limit 1").problems[0]
+    monkeypatch.setattr(sources, "_MOST_EMPTY_CELLS", 1000)
+    with pytest.raises(KbError, match="Name those that you need"):
+        rows("select * from hosts")

@@ -11,7 +11,7 @@ NULL_MARKS = frozenset(
     ["", *"N/A n/a NaN nan NULL null \\N #N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #ERROR!".split()]
 ) | {"#SPILL!", "#CALC!", "#NV", "#WERT!", "#BEZUG!", "#ZAHL!"}
 # Among texts these may be values: NA is also Namibia.
-_GAP = re.compile(r"[$€£]? *(?:[-–—]+|\?|n\.?/?a\.?|k\. ?a\.|nan|none|null|nil) *€?", re.IGNORECASE)
+_GAP = re.compile(r" *[$€£]? *(?:[-–—]+|\?|n\.?/?a\.?|k\. ?a\.|nan|none|null|nil) *€? *", re.IGNORECASE)
 FORMULA_START = re.compile(r"'*\s*[=+\-@]")  # behind one more `'`, a spreadsheet takes it for text
 
 _LONGEST = 60
@@ -42,7 +42,7 @@ _PHONE_OR_ADDRESS = re.compile(r"\+[\d ]{8,}|\d+(?:\.\d{3}){3}")
 
 _ISO = re.compile(r"\d{4}-(?:0\d|1[0-2])(?:-[0-3]\d(?:[T ]\d\d:\d\d[\d:.,]* ?(?:Z|UTC|[-+][\d:]+)?)?)?")
 _CLOCK = re.compile(
-    r"[T ,]+(?:at )?(\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?) ?(?:([ap])\.?m\.?)?( ?(?:Z|[A-Z]{3,4}|[-+][\d:]+))?$",
+    r"[T ,]+(?:at )?(\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?)(?: ?([ap])\.?m\.?)?( ?(?:Z|[A-Z]{3,4}|[-+][\d:]+))?$",
     re.IGNORECASE,
 )
 # With points and a short year, only full days and months tell it from a version.
@@ -62,7 +62,7 @@ class Number:
 
 
 def is_gap(text: str) -> bool:
-    return text in NULL_MARKS or (len(text) < _LONGEST and bool(_GAP.fullmatch(text)))
+    return len(text) < 16 and (text in NULL_MARKS or bool(_GAP.fullmatch(text)))
 
 
 def read_number(cell: str) -> Number | None:
@@ -116,6 +116,12 @@ def _full_year(year: str) -> str:
 def _time(clock: re.Match[str]) -> str:
     hour, rest, half, zone = clock.groups("")
     return f" {int(hour) % 12 + 12 * (half in 'pP') if half else int(hour):02}{rest}{zone}"
+
+
+def read_time(cell: str) -> dict[str, str]:
+    """A time of day alone, so spelt that it sorts."""
+    clock = _CLOCK.match(" " + cell)
+    return {"": _time(clock).lstrip()} if clock else {}
 
 
 def read_serial_day(cell: str) -> dict[str, str]:

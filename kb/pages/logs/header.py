@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from kb.pages.logs.cells import UNIT, is_gap, is_value, read_date, read_number
 from kb.pages.logs.csv_rows import Cells
@@ -31,10 +32,10 @@ def given_header(top: list[Cells], lines: list[int]) -> Header:
 
 
 def find_header(top: list[Cells]) -> Header:
-    rows = [row for row in top if not row.is_comment] or top
-    if not rows:
+    if not top:
         return Header([], 0)
-    first, *below = rows[_titles(rows) :]
+    rows = [row for row, below in pairwise([*top, top[-1]]) if not _is_comment(row, below)] or top
+    first, *below = rows[(count := _titles(rows)) :]
     if below and _is_upper_row(first, below[0], below[1:]):
         cause = "may be the first row of a two-row header"
         setting = (
@@ -42,7 +43,10 @@ def find_header(top: list[Cells]) -> Header:
         )
         return Header(_distinct(below[0].cells), below[0].last_line, Doubt(first.line, cause, setting))
     header = Header(_distinct(first.cells), first.last_line)
-    if below and _is_record(first, below[0]):
+    if sum(len(row.filled) > 2 and not _is_title(row) for row in rows[:count]) > 1:
+        setting = f"header = {first.line}, or header = {rows[0].line} for the table above"
+        header.doubt = Doubt(first.line, "may start a second table", setting)
+    elif below and _is_record(first, below[0]):
         setting = f"header = 0 if there is none, else header = {first.line}"
         header.doubt = Doubt(first.line, "reads like a record, and not like a header", setting)
     elif below and _is_units(below[0], below[1:]):
@@ -50,11 +54,18 @@ def find_header(top: list[Cells]) -> Header:
     return header
 
 
+def _is_comment(row: Cells, below: Cells) -> bool:
+    """`# of items,cost` right above numbers is a header."""
+    is_as_wide = len(row.filled) == len(below.cells) > 1
+    return row.is_comment and not (is_as_wide and any(map(_kind, below.cells)))
+
+
 def _titles(rows: list[Cells]) -> int:
     """How many rows stand above the header: titles, and details such as `Account:,123`."""
     count, width = 0, 0  # of the widest row so far that is no title
     for number, row in enumerate(rows):
-        is_set_apart = row.follows_gap and len(row.filled) > width and row is not rows[-1]
+        fits_next = any(len(other.cells) >= len(row.filled) for other in rows[number + 1 : number + 2])
+        is_set_apart = row.follows_gap and len(row.filled) > width and fits_next
         # In a file of one column, a stray delimiter makes no header.
         is_usual = 2 * sum(len(other.cells) > 1 for other in rows[number:]) > len(rows) - number
         if _has_names(row) and is_usual and (is_set_apart or not width):
@@ -66,7 +77,9 @@ def _titles(rows: list[Cells]) -> int:
 
 def _is_title(row: Cells) -> bool:
     first, *others = row.filled
-    return row.at(first).endswith(":") or (not others and (first == 0 or " " in row.at(first)))
+    if others:
+        return row.at(first).endswith(":") and not row.at(others[0]).endswith(":")
+    return first == 0 or " " in row.at(first)
 
 
 def _has_names(row: Cells) -> bool:
@@ -97,14 +110,15 @@ def _is_upper_row(row: Cells, lower: Cells, below: list[Cells]) -> bool:
     names = [row.at(place) for place in lower.filled]
     if "" in names or len(set(names)) < len(names):  # as merged cells leave them
         return _has_names(lower) and (bool(words) or ("" in names[1:] and len(row.cells) >= len(lower.cells)))
-    return len(words) > 1 and not _is_units(lower, below)
+    is_detail = any(map(_kind, row.cells))  # such as the day of an export
+    return len(words) > (0 if is_detail else 1) and not _is_units(lower, below)
 
 
 def _is_units(row: Cells, below: list[Cells]) -> bool:
     """A word that is no known unit counts as one where only numbers follow it."""
     words = _words_above_values(row, below)
-    is_dashes = {row.at(place) for place in row.filled} == {"-"}
-    return is_dashes or (bool(words) and all(p in words or _UNIT.fullmatch(row.at(p)) for p in row.filled))
+    others = {row.at(place) for place in row.filled if place not in words}
+    return all(map(_UNIT.fullmatch, others)) and bool(words or others == {"-"} or not (below or row.at(0)))
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -22,7 +22,7 @@ from kb.pages.key_lines import normal_key
 from kb.pages.logs.cells import FORMULA_START
 from kb.pages.logs.csv_rows import DELIMITERS, TOP_LINES, find_delimiter, split_rows
 from kb.pages.logs.doubt import Doubt
-from kb.pages.logs.header import find_header, given_header
+from kb.pages.logs.header import Header, find_header, given_header
 from kb.pages.logs.ids import SUPERSEDE, Row, Verdict, Written, judge_csv_repeat, judge_json_repeat, own_id
 from kb.pages.logs.totals import without_totals
 from kb.pages.scan import is_log_named
@@ -48,7 +48,7 @@ class Entry:
 class Log:
     def __init__(self, config: Config, path: str, text: str) -> None:
         named = (own for name, own in config.settings["logs"].items() if is_log_named(config, path, name))
-        self.path, self.settings = path, next(named, LOG_KEYS)
+        self.path, self.settings = path, ChainMap(*named, LOG_KEYS)
         self.is_csv = path.lower().endswith(CSV_LOG_SUFFIXES)
         self.header: list[str] = []
         self.delimiter = "\t" if path.lower().endswith(".tsv") else ","
@@ -82,30 +82,36 @@ class Log:
                 if line.strip() and not line.startswith("```"):
                     self.problems.append((number, f"is not JSON ({getattr(error, 'msg', error)})"))
 
-    def _csv_rows(self, text: str, lines: list[str]) -> Iterator[tuple[int, Row]]:
-        given, has_totals = self.settings["header"], self.settings["totals"]
+    def _read_header(self, text: str, lines: list[str]) -> Header:
+        given = self.settings["header"]
         self.delimiter = self.settings["delimiter"] or find_delimiter(text, self.delimiter)
         top = list(islice(split_rows(lines, self.delimiter, None, 0, []), TOP_LINES + max(given or [0])))
         header = given_header(top, given) if given else find_header(top)
         self.header = list(map(_unescaped, header.names))
-        start = header.last_line
-        marking = _MARKING_KEYS.intersection(map(normal_key, self.header))
         # A header that was missed must not take a `private` column with it.
-        end = max(start, next((row.last_line for row in top if row.filled[1:] and not row.is_comment), 0))
-        above = re.split(f'[{DELIMITERS}"#\n]', "\n".join(lines[:end]))
-        self._has_lost_marks = bool(_MARKING_KEYS.intersection(map(normal_key, above)) - marking)
-        rows = list(split_rows(lines, self.delimiter, len(self.header), start, self.problems))
-        rows = [row for row in rows if row.cells != header.names]  # as joined exports repeat it
+        first_wide = next((row.last_line for row in top if row.filled[1:] and not row.is_comment), 0)
+        above = re.split(f'[{DELIMITERS}"#\n]', "\n".join(lines[: max(header.last_line, first_wide)]))
+        self._has_lost_marks = bool(_marking(above) - _marking(self.header))
+        if len(self.header) == 1 and first_wide and not self.settings["delimiter"]:
+            # With one column there is no delimiter, and 3,50 is one cell.
+            self.delimiter = min(DELIMITERS, key=text.count)
+        return header
+
+    def _csv_rows(self, text: str, lines: list[str]) -> Iterator[tuple[int, Row]]:
+        header, has_totals = self._read_header(text, lines), self.settings["totals"]
+        rows = list(split_rows(lines, self.delimiter, len(self.header), header.last_line, self.problems))
+        rows = [row for row in rows if row.cells not in (header.names, ["```"])]  # joined exports repeat it
+        has_marks = bool(_marking(self.header))
         doubt = None
         if has_totals is not False and len(self.header) > 1:
             rows, doubt = without_totals(rows, has_totals)
         self.doubts += filter(None, [header.doubt, doubt])
         for row in rows:
             # A sheet shows the missing cells as empty, but one of them may have said `private`.
-            if (count := len(row.cells)) < len(self.header) and (count == 1 or marking):
+            if (count := len(row.cells)) < len(self.header) and (count == 1 or has_marks):
                 what = f"is not a row (it has {counted(count, 'cell')}, and the header {len(self.header)})"
                 self.problems.append((row.line, what))
-            elif row.cells != ["```"]:
+            else:
                 yield row.line, dict(zip(self.header, map(_unescaped, row.cells), strict=False))
 
     def _judge_repeats(self, rows: dict[int, Row], ids: dict[int, str | None], lines: list[str]) -> None:
@@ -138,6 +144,10 @@ class Log:
                 id += f"@{line}"
             is_private = own[0] or last[0] or self._has_lost_marks
             self.entries[id] = Entry(line, id, row, is_private, own[1] or last[1])
+
+
+def _marking(names: list[str]) -> set[str]:
+    return _MARKING_KEYS.intersection(map(normal_key, names))
 
 
 def _unescaped(cell: str) -> str:

@@ -16,7 +16,7 @@ _WORDS = (
 )
 _LABEL = re.compile(rf"\W*(?:{_WORDS})(?: ?\(.*\))?\W*", re.IGNORECASE)
 _IN_LABEL = re.compile(rf"\b(?:{_WORDS})\b", re.IGNORECASE)  # Total 2026, or Food total
-_REMARK = re.compile(r"\*|©|(?:source|notes?|quelle|stand):|(?:generated|exported|printed|erstellt) ", re.I)
+_REMARK = re.compile(r"[*©#]|(?:source|notes?|quelle|stand):|(?:generated|exported|printed|erstellt) ", re.I)
 
 
 class _Sums:
@@ -37,14 +37,14 @@ class _Sums:
         self.recent.clear()
         self.recent_count = 0
 
-    def matches(self, row: Cells) -> list[bool]:
-        """For each of its numbers but zero, whether it is one of the sums, give or take rounding."""
+    def matches(self, row: Cells) -> dict[int, bool]:
+        """By place, for each number but zero: whether it is one of the sums, give or take rounding."""
         found: dict[int, bool] = {}
         for key, value in _numbers(row).items():
             if value:
                 is_sum = any(isclose(value, sums[key], abs_tol=0.011) for sums in (self.all, self.recent))
                 found[key[0]] = found.get(key[0], False) or is_sum
-        return list(found.values())
+        return found
 
 
 def _numbers(row: Cells) -> dict[tuple[int, str], float]:
@@ -75,28 +75,30 @@ def without_totals(rows: list[Cells], has_totals: bool | None) -> tuple[list[Cel
 
 
 def _is_remark(row: Cells, follows_total: bool) -> bool:
-    is_alone = len(row.cells) == 1
-    if row.is_comment:
-        return is_alone or row.filled == [0]
     is_apart = row.follows_gap or follows_total
-    return is_apart and (is_alone or (row.filled == [0] and bool(_REMARK.match(row.cells[0]))))
+    if len(row.cells) == 1:
+        return is_apart or row.is_comment
+    is_sentence = follows_total and len(row.cells[0].split()) > 2
+    return is_apart and row.filled == [0] and (is_sentence or bool(_REMARK.match(row.cells[0])))
 
 
 def _is_total(row: Cells, sums: _Sums, above: list[Cells], follows_total: bool) -> bool | None:
     """None where it may be either."""
     words = [place for place in row.filled if not is_value(row.at(place))]
-    matches = sums.matches(row)
-    adds_up = any(matches) and sums.count > 1
+    matches, is_apart = sums.matches(row), row.follows_gap or follows_total
+    adds_up = bool(matches) and all(matches.values()) and sums.count > 1
+    # One small number may be a sum by chance.
+    is_proven = adds_up and (is_apart or len(matches) > 1 or len(row.at(min(matches))) > 2)
     if not words:
-        is_all_sums = adds_up and all(matches) and len(matches) == len(row.filled)
-        return is_all_sums and (True if len(matches) > 1 or row.follows_gap else None)
+        return adds_up and len(matches) == len(row.filled) and (is_proven or None)
     label = row.at(words[0])
     if words[0] != row.filled[0]:  # after a date, say, it is a payee or a kind of record
         return None if adds_up and len(words) == 1 and _LABEL.fullmatch(label) else False
     is_out_of_place = len(above) > 1 and all(is_value(other.at(words[0])) for other in above)
-    if not _LABEL.fullmatch(label):
-        if not _IN_LABEL.search(label):
-            return False
-        return True if is_out_of_place or (adds_up and all(matches)) else None if any(matches) else False
-    is_apart = row.follows_gap or follows_total
-    return True if any(matches) or is_out_of_place or is_apart else None if matches else False
+    if _LABEL.fullmatch(label):
+        has_formula = any(row.at(place).startswith(("=", "#")) for place in words[1:])
+        is_sure = any(matches.values()) or is_out_of_place or is_apart or has_formula
+        return is_sure or (None if matches else False)
+    if _IN_LABEL.search(label):
+        return is_proven or is_out_of_place or (None if any(matches.values()) else False)
+    return False
