@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -17,7 +17,7 @@ from kb.errors import KbError
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.notes.inbox import list_inbox
-from kb.pages.logs.doubt import advice, toml_key
+from kb.pages.logs.doubt import Doubt, toml_key
 from kb.results import Page, Record
 from kb.search.links import LinkResolver
 from kb.tables.log_cache import CachedColumn, cached_log
@@ -108,24 +108,18 @@ class Sources:
             columns = columns[:_MOST_COLUMNS]
         names = [column.name for column in columns]
         self.tables.append(Table(name=as_written(name), columns=names, source=log.path))
-        for column, doubt in cached.doubts:
-            message = doubt.message(log.path, may_quote=not is_public)
-            if column and column not in names:
-                continue
-            if not query:
-                self.problems.append(message)
-            elif not doubt.may_list or (query.computes_with(column) if column else query.gives_figure):
-                self.barred.setdefault((name, column), message)
         if not cached.lines and len(cached.columns) == 1:
             self.problems.append(f"{log.path} has no header or records yet")
         if cached.guess and (not is_public or cached.guess.line in cached.public_lines):
             self.problems.append(cached.guess.message(log.path, may_quote=False))
-        if query:
-            for summed in (each.name for each in columns if each.type == "TEXT" and query.sums(each.name)):
-                setting = f'columns.{toml_key(summed)} = "number"'
-                why = f"{log.path}: the column {summed} holds no plain numbers, so it has no sum or average"
-                self.barred.setdefault((name, summed), f"{why}. Use CAST. Or: {advice(log.path, setting)}")
-            self._fill(name, columns, cached.public_lines if is_public else cached.lines)
+        doubts = [(column, doubt) for column, doubt in cached.doubts if not column or column in names]
+        if not query:
+            self.problems += [doubt.message(log.path, may_quote=not is_public) for _, doubt in doubts]
+            return
+        for column, doubt in [*doubts, *_sums_of_text(query, columns)]:
+            if not doubt.may_list or (query.computes_with(column) if column else query.gives_figure):
+                self.barred.setdefault((name, column), doubt.message(log.path, may_quote=not is_public))
+        self._fill(name, columns, cached.public_lines if is_public else cached.lines)
 
     def _fill(self, name: str, columns: list[CachedColumn], lines: list[int]) -> None:
         declared = ", ".join(f"{quoted(column.name)} {column.type}" for column in columns)
@@ -158,6 +152,15 @@ class Sources:
                 raise KbError(f"a query can read only {_MOST_ATTACHED} SQLite files")
             readable = [f"{quoted(name)}.{quoted(table)}" for table, columns in tables.items() if columns]
             self.attached.append((quoted(name), address, readable))
+
+
+def _sums_of_text(query: Query, columns: list[CachedColumn]) -> Iterator[tuple[str, Doubt]]:
+    """SQLite would take 1:30 for 1, and a word for 0."""
+    for column in columns:
+        if column.type == "TEXT" and query.sums(column.name):
+            cause = f"holds text in the column {column.name}, which therefore has no sum or average"
+            setting = f'columns.{toml_key(column.name)} = "number", or use CAST in the query'
+            yield column.name, Doubt(0, cause, setting)
 
 
 def _columns(connection: sqlite3.Connection, table: str) -> list[str]:

@@ -33,7 +33,7 @@ def _number_like(text: str, column: Column, is_exact: bool) -> str:
             f"the column {column.name} has decimal commas, so {text!r} may mean two numbers, and nothing "
             "was added. Write it with a decimal comma, and no mark for thousands",
         )
-    digits = number.digits
+    text, digits = text.removeprefix("+"), number.digits
     if mark and (mark == "," if is_exact else mark not in number.readings):
         digits = digits.translate(str.maketrans(".,", ",."))
     sample = next(reversed(column.readings), "")
@@ -89,4 +89,5 @@ def csv_line(cells: list[str], delimiter: str, quote_all: bool = False) -> str:
 
 
 def _would_be_formula(cell: str) -> bool:
-    return bool(FORMULA_START.match(cell)) and cell != "-" and not (cell[0] == "-" and read_number(cell))
+    number = read_number(cell) if cell.startswith("-") else None
+    return bool(FORMULA_START.match(cell)) and cell != "-" and not (number and not number.unit.isalpha())

@@ -30,7 +30,11 @@ def check_reads_as_before(
         raise _refusal(log, Doubt(line, "would change how the earlier rows read", setting), may_quote)
     typed = {column.name.lower(): column for column in typed_columns(after)}
     for column in columns:
-        _check_column(log, column, typed.get(column.name.lower()), kept, line, may_quote)
+        is_mended = (
+            superseded and column.doubt and column.doubt.may_list and column.doubt.line == superseded.line
+        )
+        if not is_mended:  # without the cell that did not fit, the others may read as numbers at last
+            _check_column(log, column, typed.get(column.name.lower()), kept, line, may_quote)
     return {name: column.values.get(line) for name, column in typed.items()}
 
 
@@ -41,8 +45,6 @@ def _hidden(log: Log) -> set[object]:
 def _check_column(
     log: Log, was: Column, now: Column | None, kept: dict[int, Row], line: int, may_quote: bool
 ) -> None:
-    if was.doubt and was.doubt.may_list and not (now and now.doubt):
-        return  # the cell that did not fit is corrected
     if now and now.doubt and not was.doubt and was.kind != "text":
         raise _refusal(log, now.doubt, may_quote)
     values = now.values if now else {}

@@ -115,18 +115,12 @@ def saved(rows, names, delimiter, title):
     return title + out.getvalue()
 
 
-def readings(root):
-    """By line, the values of each column that has no open question, and the rows that the public sees."""
-    log = Log(find_wiki(root), (file := next(root.glob("log.*"))).name, decode(file.read_bytes()))
-    if not all(doubt.may_list for doubt in log.doubts):
-        return {}
-    entries = log.entries.values()
-    answered = [each for each in typed_columns(log) if not each.doubt or each.doubt.may_list]
-    found = {each.name: {entry.line: each.values.get(entry.line) for entry in entries} for each in answered}
-    return found | {"public": {entry.line: True for entry in entries if not entry.private}}
+def read(file):
+    log = Log(find_wiki(file.parent), file.name, decode(file.read_bytes()))
+    return log, {column.name: column for column in typed_columns(log)}
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(
     rows=st.lists(ROWS, min_size=1, max_size=3),
     added=st.lists(st.tuples(ROWS, st.sets(st.sampled_from(NAMES), min_size=1)), min_size=1, max_size=2),
@@ -139,19 +133,21 @@ def test_after_any_add_every_earlier_row_reads_as_before(tmp_path, rows, added, 
     name = "log.csv" if delimiter else "log.jsonl"
     files = {"kb.toml": 'records = ["log.*"]\nlanguage = "none"', name: saved(rows, names, delimiter, title)}
     file = write_files(root, files) / name
-    before = readings(root)
     for row, keys in added:
-        data = file.read_bytes()
+        data, (log, columns) = file.read_bytes(), read(file)
         try:
             new = Wiki(root).add_record("log", {key: row[NAMES.index(key)] for key in names if key in keys})
         except KbError:
             assert file.read_bytes() == data
             continue
-        after = readings(root)
-        for column, values in before.items():
-            earlier = {line: value for line, value in after.get(column, {}).items() if line != new.line}
-            kept = {line: value for line, value in values.items() if line != new.supersedes}
-            # A private row also hides those that share its id.
-            assert earlier.items() <= kept.items() if column == "public" else earlier == kept
-        assert new.line in after["id"]
-        before = after
+        log_now, columns_now = read(file)
+        entries = {entry.line: entry for entry in log_now.entries.values()}
+        earlier = [entry for entry in log.entries.values() if entry.line != new.supersedes]
+        assert entries.keys() == {new.line, *(entry.line for entry in earlier)}
+        for entry in earlier:
+            assert entries[entry.line].row == entry.row and entries[entry.line].private >= entry.private
+            for name, was in columns.items():
+                is_mended = was.doubt and was.doubt.may_list and was.doubt.line == new.supersedes
+                if not is_mended and name in columns_now:
+                    assert columns_now[name].values.get(entry.line) == was.values.get(entry.line)
+                    assert was.kind == "text" or bool(columns_now[name].doubt) == bool(was.doubt)

@@ -9,7 +9,7 @@ from kb.base.encoding import well_formed
 
 @dataclass(frozen=True)
 class Doubt:
-    line: int
+    line: int  # 0 if it is about no one line
     cause: str  # goes on from "line 7"
     setting: str
     cell: str = ""
@@ -17,7 +17,8 @@ class Doubt:
 
     def message(self, path: str, may_quote: bool) -> str:
         cell = f" ({self.cell[:40]!r})" if self.cell and may_quote else ""
-        return f"{path}: line {self.line}{cell} {self.cause}. {advice(path, self.setting)}"
+        where = f"{path}: line {self.line}" if self.line else path
+        return f"{where}{cell} {self.cause}. {advice(path, self.setting)}"
 
 
 def advice(path: str, setting: str) -> str:
