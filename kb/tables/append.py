@@ -17,7 +17,7 @@ from kb.base.names import is_database, is_log, log_name
 from kb.errors import FailsAs, KbError, NoAnswer, Refused
 from kb.index.reader import Reader
 from kb.pages.dates import day_or_none
-from kb.pages.logs.ids import Row, new_id, own_id
+from kb.pages.logs.ids import CORRECTION_START, Row, new_id, own_id
 from kb.pages.logs.log import MAX_LOG_BYTES, Entry, Log, marks_of
 from kb.pages.scan import is_log_named, log_stamps
 from kb.results import Record
@@ -209,4 +209,5 @@ def _csv_row(log: Log, columns: list[Column], fields: Row) -> Row:
 def _written(log: Log, row: Row, is_correction: bool) -> str:
     if log.is_csv:
         return csv_line(list(row.values()), log.delimiter, quote_all=is_correction)
-    return orjson.dumps(row).decode() + "\n"
+    line = orjson.dumps(row).decode() + "\n"
+    return CORRECTION_START + line[1:] if is_correction else line

@@ -24,7 +24,7 @@ from kb.tables.log_cache import CachedColumn, cached_log
 from kb.tables.query import Query, as_written, quoted
 
 _PAGE_COLUMNS = "path title type updated slug summary status date private tags aliases".split()
-_NOTE_COLUMNS = "id path page kind state text source created author".split()
+_NOTE_COLUMNS = "id path page kind state text source created author replaces".split()
 _MOST_COLUMNS = 1000
 _MOST_ATTACHED = 10
 _MOST_EMPTY_CELLS = 25_000_000  # past which they must not outnumber the others tenfold
@@ -111,7 +111,9 @@ class Sources:
         if not cached.lines and len(cached.columns) == 1:
             self.problems.append(f"{log.path} has no header or records yet")
         if cached.guess and (not is_public or cached.guess.line in cached.public_lines):
-            self.problems.append(cached.guess.message(log.path, may_quote=False))
+            self.problems.append(guess := cached.guess.message(log.path, may_quote=False))
+            if query and query.gives_figure:
+                self.barred.setdefault((name, ""), guess)
         doubts = [(column, doubt) for column, doubt in cached.doubts if not column or column in names]
         if not query:
             self.problems += [doubt.message(log.path, may_quote=not is_public) for _, doubt in doubts]

@@ -81,6 +81,13 @@ def test_a_correction_supersedes_in_any_csv_log_that_repeats_no_id(make_log):
     assert (found.rows, found.problems) == ([[7]], [])
 
 
+def test_and_in_any_json_log(make_log):
+    make_log('{"id":"a","date":"2026-01-01","n":1}\n', suffix="jsonl")
+    Wiki().add_record("log", {"id": "a", "n": 5})
+    found = Wiki().sql("select sum(n) from log")
+    assert (found.rows, found.problems) == ([[5]], [])
+
+
 def test_a_log_that_repeats_ids_gets_one_more_row(make_log):
     make_log("id,n\n7,1\n7,2\n")
     assert Wiki().add_record("log", {"id": "7", "n": "4"}).supersedes is None

@@ -55,6 +55,9 @@ def test_a_record_is_found_with_its_line_and_date(root):
         "more": None,
         "clipped": False,
         "embeds": [],
+        "notes": [],
+        "drift": [],
+        "bears_on": None,
     }
     assert Wiki().search("marathon")[0].passage.line == 2
     assert paths(Wiki().search("walrus")) == []

@@ -4,7 +4,7 @@ import pytest
 
 from kb import KbError, SettingsError, Wiki
 
-from support import paths
+from support import kb, paths
 
 
 def column(query, **limits):
@@ -200,6 +200,8 @@ def test_a_repeated_id_supersedes_only_where_kb_wrote_it(make_log, suffix, text,
     make_log(text, suffix=suffix)
     found = Wiki().sql("select n from log")
     assert ([row[0] for row in found.rows], bool(found.problems)) == (kept, is_said)
+    if is_said:
+        assert "supersede = true" in kb("sql", "select count(*) from log", code=2).stderr
 
 
 def test_rows_that_share_an_id_are_each_found(make_log):

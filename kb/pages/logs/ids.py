@@ -13,6 +13,7 @@ from kb.pages.logs.csv_rows import DELIMITERS
 Row = dict[str, Any]
 Verdict = Literal["correction", "likely", "unclear", "record"]  # on a row that repeats an id
 SUPERSEDE = "supersede = true if the later row corrects the earlier, or supersede = false to keep both"
+CORRECTION_START = "{ "  # of a JSON line that has no other space between its parts
 _ALL_QUOTED = re.compile(rf'(?:"(?:[^"]|"")*+(?:"[{DELIMITERS}]|"$|$))++')
 _PICKED = re.compile(r"(?!\d+$)[0-9a-f]{12}")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -35,7 +36,9 @@ def own_id(row: Row) -> str | None:
 
 
 def judge_json_repeat(later: Written, first: Written) -> Verdict:
-    """A correction is a line as `kb record add` writes it. From the command, all its values are texts."""
+    """`kb record add` marks a correction with a space. In older logs, only a line's form tells."""
+    if later.text == CORRECTION_START + orjson.dumps(later.row).decode()[1:]:
+        return "correction"
     if not _is_as_added(later):
         return "record"
     id, _, *others = later.row.values()
