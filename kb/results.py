@@ -308,7 +308,7 @@ class Note(Record):
     wiki: str | None = None  # its name, in a search of several
     was_hidden: bool = False  # it is unfiled, and the page that it was about was hidden from some
     replaces: str | None = None  # the text of its page that it corrects
-    replaces_history: bool = False  # that text stands in the Timeline
+    replaces_at: str | None = None  # by which kb knows the sentence of that text again
     line: int | None = None  # in a lookup: where that text, or else the nearest, stands
 
 

@@ -17,7 +17,7 @@ from kb.base.places import checkout_of, is_under, working_directory
 from kb.base.worktrees import in_main_checkout
 from kb.errors import KbError, NoAnswer, Refused
 from kb.index.reader import Reader
-from kb.notes.advice import Adviser, PagePassage
+from kb.notes.advice import Adviser, Form, PagePassage
 from kb.notes.authors import author_name, own_setting
 from kb.notes.filing import Filing, filed_under
 from kb.notes.inbox import adopt_earlier_notes, inbox_lock, read_notes
@@ -49,6 +49,7 @@ class QueuedNote(Note):
     suggestions: list[str]  # for an unfiled note, the pages that may have been meant
     warnings: Sequence[str] = ()  # as when it could not be sent
     nearest: NearMatch | None = None  # what its page says on the subject, if it replaces nothing
+    nearest_form: Form = None  # of a text that could replace that
     corrected: NearMatch | None = None  # else the lines as they will read
 
 
@@ -74,13 +75,11 @@ class NoteNotSaved(KbError):
 class NothingToReplace(NoAnswer):
     def __init__(self, cause: Refused, nearest: NearMatch | None) -> None:
         self.nearest = nearest
-        if cause.reason == "ambiguous":
-            advice = "Give more of the words around it"
-        elif nearest:
-            advice = f"Copy it exactly. The nearest is line {nearest.line}: {nearest.text}"
-        else:
-            advice = "Copy it exactly from `kb get`, or leave out --replaces"
-        super().__init__(f"the note was not queued: {cause}. {advice}")
+        advice = ""
+        if cause.reason == "no-match":
+            where = f". The nearest is line {nearest.line}: {nearest.text}" if nearest else " from `kb get`"
+            advice = f". Copy it exactly{where}"
+        super().__init__(f"the note was not queued: {cause}{advice}")
 
     def details(self) -> dict[str, object]:
         return {"nearest": self.nearest and self.nearest.to_dict()}
@@ -128,17 +127,21 @@ def _filing(reader: Reader, name: str, given: Fields) -> tuple[Reader | None, Fi
         )
     if given["kind"] == HANDOVER:
         return reader, fields, {}
-    adviser = Adviser(reader, matches[0].page)
-    if not given["replaces"]:
-        return reader, fields, {"nearest": _as_match(adviser.nearest(given["text"]))}
+    adviser, old, text = Adviser(reader, matches[0].page), given["replaces"], given["text"]
+    if not old:
+        nearest = adviser.nearest(text)
+        return (
+            reader,
+            fields,
+            {"nearest": _as_match(nearest), "nearest_form": nearest and adviser.form_of(nearest)},
+        )
     page = adviser.correctable
     try:
-        start, _ = span = page.place_of(given["replaces"])
+        span = page.find(old)
+        corrected = page.preview(span, old, text)
     except Refused as refusal:
-        nearest = _as_match(adviser.nearest(f"{given['replaces']} {given['text']}"))
-        raise NothingToReplace(refusal, nearest) from None
-    fields["replaces_history"] = page.is_history(start)
-    return reader, fields, {"corrected": page.preview(span, given["text"])}
+        raise NothingToReplace(refusal, _as_match(adviser.nearest(f"{old} {text}"))) from None
+    return reader, fields | {"replaces_at": page.place_of(span)}, {"corrected": corrected}
 
 
 def _as_match(passage: PagePassage | None) -> NearMatch | None:

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby, islice
+from typing import Literal
 
 from kb.base.credentials import credential_in, redacted
 from kb.base.names import is_timeline
 from kb.base.phrases import clip
-from kb.errors import KbError
+from kb.errors import KbError, Refused
 from kb.index.reader import Reader
 from kb.notes.corrections import Correctable
 from kb.notes.nearest import PageWords, telling_stems
-from kb.pages.markdown import plain_text
+from kb.pages.markdown import BLOCK_ID, plain_text
 from kb.pages.outline import open_headings
 from kb.pages.parse import parse_page
 from kb.pages.passages import MAX_PIECES
@@ -24,8 +25,14 @@ HOW_TO_JUDGE = (
     'If a note corrects its line, queue it again with --replaces "THE LINE". '
     "If it only adds to it: `kb harvest --apply ID`."
 )
+Form = Literal["prose", "markup"] | None
 _LONGEST_COMPARED = 4000
 _QUOTED_BYTES = 160
+# A hard break, a definition or the end of a callout's title.
+_ON_ONE_LINE = re.compile(r"(?:\\| {2})\n|\n\s*: +|\A\[![^\n]*\n> ?")
+_MARKS_AROUND = re.compile(
+    rf"\A(?:\[[ xX]\] |\[![^\]]*\][+-]? *|\[\^[^\]]+\]: *|: +)|(?:\[\^[^\]]+\])+\Z| *{BLOCK_ID}"
+)
 _DATED = re.compile(r"\A\d{4}-\d\d-\d\d\W+(?:(?:Decision|Opinion|Hypothesis): )?")
 
 
@@ -60,7 +67,7 @@ class Adviser:
         advice = NoteAdvice(id=note.id)
         if note.replaces:
             try:
-                start, end = self.correctable.place_of(note.replaces, note.replaces_history)
+                start, end = self.correctable.find(note.replaces, note.replaces_at)
                 line = self.correctable.line_at(start)
                 advice.passage = self._passage(self._file.text[start:end], line, is_prose=True)
                 return advice
@@ -82,6 +89,14 @@ class Adviser:
             passages, key=lambda each: len("".join(stems & telling_stems(tokenizer, each.text))), default=None
         )
 
+    def form_of(self, passage: PagePassage) -> Form:
+        """What could replace it: a sentence, or a line of the same markup. None if it cannot be named."""
+        try:
+            span = self.correctable.find(passage.text)
+        except Refused:
+            return None
+        return "prose" if self.correctable.edit_for(span, passage.text, passage.text)[1] else "markup"
+
     @cached_property
     def _words(self) -> PageWords:
         return PageWords(self._reader, self._page)
@@ -99,12 +114,16 @@ class Adviser:
         return {_wording(each.text): each for each in passages if not is_timeline(each.heading)}
 
     def _passages_in(self, piece: Piece) -> Iterator[PagePassage]:
-        for line, written in piece.statements():
-            is_prose = piece.kind in ("prose", "item") and "[" not in written
-            passage = self._passage(written, line, is_prose)
-            if is_timeline(passage.heading) and SOURCE_MARK in piece.text:  # without its date and source
-                passage.text = _DATED.sub("", written.partition(SOURCE_MARK)[0])
-            yield passage
+        """Without the marks around a statement, which a correction is to leave."""
+        is_text = piece.kind in ("prose", "item")
+        for first, statement in piece.statements():
+            for part in _ON_ONE_LINE.split(statement) if is_text else [statement]:
+                line = first + statement.count("\n", 0, statement.find(part))
+                written = _MARKS_AROUND.sub("", part) if is_text or piece.kind == "definition" else part
+                passage = self._passage(written, line, is_prose=is_text and "[" not in written)
+                if is_timeline(passage.heading) and SOURCE_MARK in piece.text:  # without its date and source
+                    passage.text = _DATED.sub("", written.partition(SOURCE_MARK)[0])
+                yield from [passage] if passage.text else []
 
     def _passage(self, text: str, line: int, is_prose: bool) -> PagePassage:
         heading = next((words for _, words, _ in open_headings(self._page, line)[-1:]), None)

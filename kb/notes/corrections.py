@@ -7,15 +7,18 @@ from kb.base.credentials import redacted
 from kb.base.escape import single_line
 from kb.base.names import file_stem
 from kb.base.phrases import clip
+from kb.base.readings import checksum
+from kb.base.tokens import is_unspaced
 from kb.errors import Refused
 from kb.index.reader import Reader
 from kb.notes.entry import LINK_PARTS, as_prose
-from kb.notes.nearest import is_mid_word
+from kb.notes.nearest import is_mid_word, telling_stems
 from kb.pages.body import hidden_spans
 from kb.pages.markdown import outside_code, split_at_code
 from kb.pages.outline import timelines
 from kb.pages.parse import parse_page
 from kb.pages.pieces import MARKER, QUOTE
+from kb.pages.unshown import Span
 from kb.results import REPLACED_MARK
 from kb.search.resolve import locate
 from kb.write.body import line_offsets
@@ -25,6 +28,10 @@ from kb.write.replace import NearMatch
 _REPLACED = re.compile(re.escape(REPLACED_MARK) + ".*")
 _LEAD = re.compile(rf"{QUOTE.pattern}(?:{MARKER.pattern}|#{{1,6}} )?")
 _LATER_BLOCK = re.compile(r"\n\s*(?:\n|[-+*>|#`~]|\d+[.)] )")
+_BREAK = re.compile(r"[.!?]\s|。|\n(?![^\W\d])")  # of a sentence; a line that starts with a word goes on
+_QUOTED_LINE = re.compile(r"\n[ \t]*(?:> ?)+")
+_BAR = re.compile(r"(?<!\\)\|")
+_SENTENCE = 200  # characters each way
 _AROUND_BYTES = 80
 _STOPS = (".", "!", "?", "。")
 
@@ -46,52 +53,87 @@ class Correctable:
     def line_at(self, offset: int) -> int:
         return bisect_right(self._offsets, offset)
 
-    def is_history(self, offset: int) -> bool:
-        return any(self.line_at(offset) in lines for lines in self._history)
+    def find(self, old: str, place: str | None = None) -> Span:
+        """However it is wrapped. The Timeline repeats what the page says, so it counts last.
 
-    def place_of(self, old: str, in_history: bool | None = None) -> tuple[int, int]:
-        """However it is wrapped. The Timeline repeats what the page says, so it counts last."""
-        found = self._places(old)
-        history = [span for span in found if self.is_history(span[0])]
-        current = [span for span in found if span not in history]
-        found = (current or history) if in_history is None else history if in_history else current
+        With the `place` that it had, it must still be in much the same sentence.
+        """
+        found = self._spans_of(old)
+        if place is None:
+            found = [span for span in found if not self._is_history(span)] or found
+        else:
+            found = [span for span in found if _is_alike(place, self.place_of(span))]
         if not found:
             raise Refused("no-match", f"{self._page.path} does not have that text")
         if len(found) > 1:
             lines = ", ".join(str(self.line_at(start)) for start, _ in found[:10])
-            raise Refused("ambiguous", f"{self._page.path} has that text more than once (lines: {lines})")
+            raise Refused(
+                "ambiguous",
+                f"{self._page.path} has that text more than once (lines: {lines}). Give more of its words",
+            )
         return found[0]
 
-    def edit_for(self, span: tuple[int, int], text: str) -> tuple[Edit, bool]:
+    def place_of(self, span: Span) -> str:
+        """The part of the page, and checksums of the other words of its sentence."""
+        start, end = span
+        before, after = (
+            self._searched[max(0, start - _SENTENCE) : start],
+            self._searched[end : end + _SENTENCE],
+        )
+        around = [
+            _BREAK.split(before)[-1],
+            "" if self._searched[end - 1] in _STOPS else _BREAK.split(after)[0],
+        ]
+        stems = telling_stems(self._reader.tokenizer, LINK_PARTS.sub(" ", " ".join(around)))
+        sums = sorted(f"{checksum(stem):x}" for stem in stems if stem.isalpha())
+        return " ".join(["timeline" if self._is_history(span) else "text", *sums])
+
+    def edit_for(self, span: Span, old: str, text: str) -> tuple[Edit, bool]:
         """With whether it is plain prose. In place of markup, code or a field, the text stays as it is."""
         (start, end), page = span, self._page
+        # As a move has rewritten them.
+        links = dict(zip(LINK_PARTS.findall(old), LINK_PARTS.findall(page.text[start:end]), strict=False))
+        text = LINK_PARTS.sub(lambda link: links.get(link[0], link[0]), text)
         line_start = self._offsets[self.line_at(start) - 1]
-        lead = _LEAD.match(page.text, line_start)
-        if lead and start < lead.end() < end:  # the bullet, quote or heading stays one
+        lead, is_code = _LEAD.match(page.text, line_start), self._prose[start:end].isspace()
+        if lead and start < lead.end() < end and not is_code:  # the bullet, quote or heading stays one
             start, text = lead.end(), _LEAD.sub("", text, count=1)
-        old = page.text[start:end]
-        is_code = self._prose[start:end].isspace()
-        if is_code or _LATER_BLOCK.search(old) or as_prose(old, page) != single_line(old):
+        old, is_row = page.text[start:end], page.text[line_start:end].lstrip("> \t").startswith("|")
+        if is_row and not is_code and "|" in old and "\n" not in old + text and _bars(old) != _bars(text):
+            raise Refused(
+                "ambiguous", "a table's row must keep its cells. Replace one cell, or give them all"
+            )
+        bare = _QUOTED_LINE.sub("\n", old) if page.text[line_start:start].lstrip().startswith(">") else old
+        if is_code or _LATER_BLOCK.search(bare) or as_prose(bare, page) != single_line(bare):
             return Edit(start, end, text), False
-        words = as_prose(split_at_code(text)[0], page)
-        if "|" not in old and page.text[line_start:start].lstrip("> \t").startswith("|"):
-            words = re.sub(r"(?<!\\)\|", r"\|", words)
-        if old.endswith((".", "。")) and words and not words.endswith(_STOPS):
+        if split_at_code(text)[1]:
+            if start != line_start or page.text[end : end + 1].strip():
+                raise Refused("ambiguous", "a block of code can only replace whole lines, outside a list")
+            return Edit(start, end, text), False
+        if "\n" in old and "\n" in text:
+            return Edit(start, end, text), False
+        words = as_prose(text, page)
+        if is_row and "|" not in old:
+            words = _BAR.sub(r"\|", words)
+        if old.endswith((".", "。")) and not words.endswith(_STOPS):
             words = words.removesuffix(":") + old[-1]
         elif page.text.startswith(_STOPS, end):
             words = words.rstrip(".。")
-        return Edit(start, end, words or single_line(text)), bool(words)
+        return Edit(start, end, words), True
 
-    def preview(self, span: tuple[int, int], text: str) -> NearMatch:
+    def preview(self, span: Span, old: str, text: str) -> NearMatch:
         """The new words, with a little of their line on each side."""
-        edit, line = self.edit_for(span, text)[0], self.line_at(span[0])
+        edit, line = self.edit_for(span, old, text)[0], self.line_at(span[0])
         before = self._searched[self._offsets[line - 1] : edit.start]
         after = self._searched[edit.end :].partition("\n")[0]
         before, after = (redacted(part.replace("\0", "")) for part in (before, after))
         shown = clip(before[::-1], _AROUND_BYTES)[::-1] + edit.text + clip(after, _AROUND_BYTES)
         return NearMatch(line=line, text=shown)
 
-    def _places(self, old: str) -> list[tuple[int, int]]:
+    def _is_history(self, span: Span) -> bool:
+        return any(self.line_at(span[0]) in lines for lines in self._history)
+
+    def _spans_of(self, old: str) -> list[Span]:
         """A move may have rewritten its links since."""
         exact = self._matches(_however_wrapped(old))
         if exact or not LINK_PARTS.search(old):
@@ -102,7 +144,7 @@ class Correctable:
             span for span in relinked if pages and self._linked_pages(self._searched[slice(*span)]) == pages
         ]
 
-    def _matches(self, pattern: str) -> list[tuple[int, int]]:
+    def _matches(self, pattern: str) -> list[Span]:
         text, spans = self._searched, (match.span() for match in re.finditer(pattern, self._searched))
         return [span for span in spans if not any(_is_within_word(text, at) for at in span)]
 
@@ -113,7 +155,21 @@ class Correctable:
 
 
 def _however_wrapped(text: str) -> str:
-    return r"\s+(?:> ?)*".join(map(re.escape, re.split(r"\s+", text)))
+    """A script without spaces may break its line anywhere."""
+    words = (
+        "".join(re.escape(char) + (r"\n?" if is_unspaced(char) else "") for char in word).removesuffix(r"\n?")
+        for word in re.split(r"\s+", text)
+    )
+    return r"\s+(?:> ?)*".join(words)
+
+
+def _is_alike(place: str, other: str) -> bool:
+    (part, *sums), (its_part, *its_sums) = place.split(" "), other.split(" ")
+    return part == its_part and 2 * len({*sums} & {*its_sums}) >= len(sums)
+
+
+def _bars(row: str) -> int:
+    return len(_BAR.findall(row))
 
 
 def _is_within_word(text: str, at: int) -> bool:

@@ -84,5 +84,6 @@ class Written:
         """A correction is not made by an entry that only has its words."""
         if note.replaces:
             first = timeline_entry(note, page).partition("\n")[0]
-            return any(REPLACED_MARK in self._lines[at] for at in self._starts.get(wording(first), ()))
+            ending = first[first.rfind(REPLACED_MARK) :]
+            return any(self._lines[at].endswith(ending) for at in self._starts.get(wording(first), ()))
         return any(map(self.times, timeline_spellings(note, page)))

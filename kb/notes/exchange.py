@@ -99,7 +99,9 @@ def _merged(own: Portable, other: Portable) -> Portable:
 def checked(given: Any) -> Portable:
     """A note from elsewhere, with only the known fields. Raises ValueError with what is wrong."""
     fields = check_fields(dict(given) if isinstance(given, dict) else given)
-    texts = [fields[key] or "" for key in ("page", "path", "source", "author")] + fields["names"]
+    texts = [fields[key] or "" for key in ("page", "path", "source", "author", "replaces_at")] + fields[
+        "names"
+    ]
     texts.append("".join(fields["hidden_from"] or ()))
     sound = {
         "id": fields["id"].isascii()

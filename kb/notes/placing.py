@@ -62,31 +62,35 @@ class Placing:
 
     def _as_queued(self, notes: list[Note]) -> None:
         written = Written(self.page.text)
-        notes = [note for note in notes if not written.has(note, self.page)]
+        made = {note.id for note in notes if written.has(note, self.page)}
         if corrections := [note for note in notes if note.replaces]:
-            self._correct(corrections)
-        self._add_to_timeline([note for note in notes if note.id not in self.refused])
+            made -= self._correct(corrections, made)
+        self._add_to_timeline([note for note in notes if note.id not in made and note.id not in self.refused])
 
-    def _correct(self, notes: list[Note]) -> None:
+    def _correct(self, notes: list[Note], recorded: set[str]) -> set[str]:
+        """Returns the ids of those that it made. A `recorded` one may have been undone since."""
         page, made = Correctable(self._reader, self.page), list[tuple[Edit, Note]]()
         for note in notes:
+            old = note.replaces or ""
             try:
-                edit, is_plain = page.edit_for(
-                    page.place_of(note.replaces or "", note.replaces_history), note.text
-                )
+                span = page.find(old, note.replaces_at)
             except Refused as refusal:
-                self.refused[note.id] = KbError(f"the text that it replaces has changed: {refusal}")
+                if note.id not in recorded:
+                    self.refused[note.id] = KbError(f"the text that it replaces has changed: {refusal}")
                 continue
-            if first := next((n for e, n in made if e.start < edit.end and edit.start < e.end), None):
-                self.refused[note.id] = KbError(f"note {first.id} has replaced the same text")
+            if note.id in recorded and old in note.text:
                 continue
             try:
+                edit, is_plain = page.edit_for(span, old, note.text)
+                if first := next((n for e, n in made if e.start < edit.end and edit.start < e.end), None):
+                    raise KbError(f"note {first.id} has replaced the same text")
                 if not is_plain:
                     self._check(page, edit)
                 made.append((edit, note))
             except KbError as error:
                 self.refused[note.id] = error
         self.page = self.page.edited(edit for edit, _ in made)
+        return {note.id for _, note in made}
 
     def _check(self, page: Correctable, edit: Edit) -> None:
         """As `kb page replace` would. Nor does a note decide who sees its page."""
@@ -122,7 +126,7 @@ class Placing:
 def replacement_for(reader: Reader, note: Note, page: PageFile, approval: Approval) -> str:
     """What the text that a reviewer has chosen becomes."""
     start = only_place(page.path, page.text, old := approval.replaces or "", approval.line)
-    edit = Correctable(reader, page).edit_for((start, start + len(old)), note.text)[0]
+    edit = Correctable(reader, page).edit_for((start, start + len(old)), old, note.text)[0]
     return page.text[start : edit.start] + edit.text
 
 

@@ -22,7 +22,7 @@ STATES: tuple[NoteState, ...] = ("pending", "done", "dropped")
 MAX_NOTE_BYTES = 64 * 1024
 MAX_FIELD_BYTES = 4096
 _TEXT_FIELDS = ("id", "page", "text", "kind", "created")
-_NULLABLE_FIELDS = ("path", "source", "cwd", "wiki", "author", "origin", "replaces")
+_NULLABLE_FIELDS = ("path", "source", "cwd", "wiki", "author", "origin", "replaces", "replaces_at")
 
 
 class StoredNote:
@@ -65,7 +65,7 @@ def correction_in(fields: dict[str, Any]) -> dict[str, Any]:
     """The fields that only a correction has."""
     if not (old := fields.get("replaces")):
         return {}
-    return {"replaces": old, "replaces_history": bool(fields.get("replaces_history"))}
+    return {"replaces": old, "replaces_at": fields.get("replaces_at")}
 
 
 def hidden_from_either(one: dict[str, Any], other: dict[str, Any]) -> list[str] | None:

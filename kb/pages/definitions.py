@@ -39,6 +39,6 @@ def find_definitions(parsed: ParsedPage) -> list[Definition]:
     return found
 
 
-def labels_used(parsed: ParsedPage) -> set[str]:
-    matches = LABEL.finditer(without_code(parsed.body, parsed.blocks))
-    return {normal_label(parsed.body[slice(*match.span(1))]) for match in matches}
+def labels_used(text: str, outside_code: str) -> set[str]:
+    matches = LABEL.finditer(outside_code.replace("\n", " "))  # a label may be wrapped
+    return {normal_label(text[slice(*match.span(1))]) for match in matches}

@@ -56,7 +56,8 @@ def render_excerpt(excerpt: Excerpt, colour: bool = False, limit_options: str = 
         if values:
             lines.append(one_line(f"{label}: {clip(', '.join(values), 600)}"))
     first, last = excerpt.lines
-    leading = [note for note in excerpt.notes if note.line and first <= note.line <= last]
+    printed = [range(first, last + 1), *(range(entry.line, entry.end_line + 1) for entry in excerpt.timeline)]
+    leading = [note for note in excerpt.notes if any(note.line in each for each in printed)]
     lines += _note_list(leading, name, colour)
     lines += ["", _marked_text(excerpt, colour).rstrip("\n")]
     if excerpt.truncated:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 
 import kb
-from kb.base.credentials import HIDDEN, redacted_all
+from kb.base.credentials import redacted_all
 from kb.base.phrases import capped, clip, counted, lease_terms, screenful, shell_word
 from kb.base.terminal import one_line, rows
 from kb.render.edits import commit_note
@@ -27,7 +27,7 @@ def render_queued(note: kb.QueuedNote, editable_file: str | None, command: str |
         lines.append(f"Once harvested, line {note.corrected.line} reads: {clip(note.corrected.text, 600)}")
     elif note.nearest:
         lines.append(f"Line {note.nearest.line} says: {clip(note.nearest.text, _OVERVIEW_BYTES)}")
-        if HIDDEN not in note.nearest.text:
+        if note.nearest_form:
             lines.append(f"If that is now wrong: {_correcting(note, note.nearest.text, command)}")
     if editable_file:
         direct = "You are in the wiki's own checkout, so you can also edit the page directly"
@@ -36,13 +36,12 @@ def render_queued(note: kb.QueuedNote, editable_file: str | None, command: str |
 
 
 def _correcting(note: kb.QueuedNote, old: str, command: str | None) -> str:
+    is_prose = note.nearest_form == "prose" and "\n" not in note.text
     if not command:
-        return "queue the note again, with those words as `replaces`."
-    texts = [" ".join(text.split()) for text in (note.text, old)]
-    new, old = (
-        text if len(text) <= 2 * _OVERVIEW_BYTES else name
-        for text, name in zip(texts, ("NEW", "OLD"), strict=True)
-    )
+        text = "the same text" if is_prose else "the corrected line as its text"
+        return f"queue the note again, with {text} and those words as `replaces`."
+    new = note.text if is_prose and len(note.text) <= 2 * _OVERVIEW_BYTES else "THE LINE AS IT SHOULD READ"
+    old = " ".join(old.split()) if len(old) <= 2 * _OVERVIEW_BYTES else "THE WRONG WORDS"
     options = {
         "--replaces": old,
         "--source": note.source,

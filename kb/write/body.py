@@ -9,7 +9,7 @@ from kb.errors import KbError, Refused
 from kb.pages.definitions import find_definitions, labels_used
 from kb.pages.files import MAX_PAGE_BYTES
 from kb.pages.front_matter import read_front_matter
-from kb.pages.markdown import parse_blocks, plain_text
+from kb.pages.markdown import parse_blocks, plain_text, without_code
 from kb.pages.parse import ParsedPage
 from kb.pages.pieces import UNDER_HEADER
 from kb.search.links import block_span
@@ -79,10 +79,23 @@ def with_shared_parts(file: PageFile, before: ParsedPage, after: ParsedPage, las
 
     `last_line` is where that section ended.
     """
-    lines, wanted = before.text.split("\n"), labels_used(after)
-    wanted.difference_update(each.label for each in find_definitions(after))
-    lost = [each.lines for each in find_definitions(before) if each.label in wanted]
-    parts = ["\n".join("\n".join(lines[each.start : each.stop]).rstrip() for each in lost)]
+    lines, prose = before.text.split("\n"), without_code(after.body, after.blocks)
+    defined, used = {each.label for each in find_definitions(after)}, labels_used(after.body, prose)
+    lost = {
+        each: "\n".join(lines[each.lines.start : each.lines.stop]).rstrip()
+        for each in find_definitions(before)
+    }
+    lost = {each: text for each, text in lost.items() if each.label not in defined}
+    while (
+        more := {n for each, text in lost.items() if each.label in used for n in labels_used(text, text)}
+        - used
+    ):
+        used |= more  # a footnote may have links of its own
+    # A footnote would run on into a line right below it.
+    kept = [
+        text + ("\n" if each.label[:1] == "^" else "") for each, text in lost.items() if each.label in used
+    ]
+    parts = ["\n".join(kept).rstrip()]
     if settings_offset(after) == len(after.text):
         parts.append(before.text[settings_offset(before) :].rstrip())
     below = len("\n".join(lines[last_line:]))
@@ -122,14 +135,18 @@ def _joining_offset(parsed: ParsedPage, end: int, text: str) -> int | None:
     """The end of the list or table above the offset `end`, if the text goes on with it."""
     if not (found := last_content(parsed, end)):
         return None
-    (position, block), opening = found, text.split("\n", 2)[:2]
+    (position, block), (first, *others) = found, text.split("\n", 2)
     last_line = parsed.text[:position].rpartition("\n")[2]
-    if _ITEM.match(text):
+    if block.kind == "quote" and last_line.startswith(">") and first.startswith(">"):
+        first, last_line = (line.lstrip("> ") for line in (first, last_line))
+    if _ITEM.match(first):
         is_list = _ITEM.match(last_line) or any(each.kind == "item" for each in block.within[:1])
         return position if is_list else None
     is_table = last_line.lstrip().startswith("|") or any(map(UNDER_HEADER.match, block.text.split("\n")[1:2]))
-    is_row = text.lstrip().startswith("|") or ("|" in opening[0] and not last_line.lstrip().startswith("|"))
-    return position if is_table and is_row and not any(map(UNDER_HEADER.match, opening[1:])) else None
+    bars = [line.strip().strip("|").count("|") for line in (first, last_line)]
+    is_row = first.lstrip().startswith("|") or bars[0] == bars[1] > 0
+    is_new_table = any("--" in line and UNDER_HEADER.match(line) for line in others[:1])
+    return position if is_table and is_row and not is_new_table else None
 
 
 def ends_in_list(parsed: ParsedPage, heading: str) -> bool:

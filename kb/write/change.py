@@ -126,8 +126,12 @@ class PageChange:
                 text = body.without_heading(text, own)
             file = body.append(self._was, self._before, heading, text)
         after = self._guarded(file, self._lines(heading)[-1])
-        if heading and not self._force:
+        try:
             guards.check_no_heading_twice(self._before, after, range(0))
+        except Refused:
+            if heading and not self._force:
+                raise
+            self.warnings.append("the page now has a heading twice. To add to a section, give --section")
         return file
 
     def _replace(self, old: str, new: str | None, heading: str | None, line: int | None) -> PageFile:

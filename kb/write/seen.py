@@ -45,10 +45,11 @@ class Seen:
         if not self._saved:
             return
         entries, versions = self._known_entries(section, is_sure)
-        before, after = list(map(checksum, was.text.split("\n"))), _counted(now)
+        before, written = (list(map(checksum, text.split("\n"))) for text in (was.text, now))
+        after = Counter(filter(None, written))
         replaced = Counter(filter(None, before[span.start - 1 : span.stop - 1]))
         dropped, seen = Counter(before) - after, _lines_of(entries)
-        if not seen or (len(span) < len(before) and not replaced & seen):
+        if not (seen and versions) or (len(span) < len(before) and not replaced & seen):
             return  # it has read only another part, so this is no writing back
 
         def places(lost: Counter[int]) -> str:
@@ -56,13 +57,27 @@ class Seen:
 
         within = f"--section {shell_word(section)} " if section else ""
         way = f"`kb get {shell_word(was.path)} {within}--full`, or change one piece with `kb page replace`"
-        lost = (replaced - seen) & dropped
-        if was.hash not in versions and (lost or (seen & after).keys() - set(before)):
-            harm = f"drop {places(lost)}" if lost else "bring back text that has been deleted"
-            raise Refused(
-                "changed",
-                f"{was.path} has changed since you read it, and this would {harm}. Redo the edit on {way}",
-            )
+        # Its text comes from the version of which it has seen most of this part.
+        shares = {version: (replaced & Counter(lines)).total() for version, lines in versions.items()}
+        if shares.get(was.hash, -1) < shares[basis := max(reversed(shares), key=shares.__getitem__)]:
+            if lost := (replaced - seen) & dropped:
+                harm = f"drop {places(lost)}"
+            elif (seen & after).keys() - set(before):
+                harm = "bring back text that has been deleted"
+            else:
+                harm = (
+                    "undo the new order of its lines" if _reorders(versions[basis], before, written) else ""
+                )
+            if harm:
+                by_name = {
+                    line for each in self._entries if each["action"] != "get" for line in each["lines"]
+                }
+                how = ", by an edit under your name" if lost and lost.keys() <= by_name else ""
+                raise Refused(
+                    "changed",
+                    f"{was.path} has changed since you read it{how}, and this would {harm}. "
+                    f"Redo the edit on {way}",
+                )
         # What was read before a cut text does not help: the cut one is in hand.
         cuts = [
             at for at, each in enumerate(entries) if each.get("is_cut") and replaced.keys() & each["lines"]
@@ -76,25 +91,37 @@ class Seen:
                 f"Redo the edit on {way}. If the cut is meant, add --force",
             )
 
-    def _known_entries(self, section: str | None, is_sure: bool) -> tuple[list[Entry], set[str]]:
-        """With the hashes of the versions that the caller has read, or knowingly made.
+    def _known_entries(self, section: str | None, is_sure: bool) -> tuple[list[Entry], dict[str, list[int]]]:
+        """With the lines that the caller knows of each version that it has read, or knowingly made.
 
         A text that it sent counts as read, for a later write of that part. Where agents may share a name,
         it must have been the only one to read what it wrote over.
         """
-        known, versions, readers = [], set[str](), Counter[str]()
+        known, readers = [], Counter[str]()
+        versions: dict[str, dict[int, int]] = {}  # by hash and line; an edit's lines are numbered below 0
         for number, entry in enumerate(self._entries):
             if entry["action"] == "get":
-                versions.add(entry["hash"])
+                versions.setdefault(entry["hash"], {}).update(enumerate(entry["lines"], entry["first"]))
                 readers[entry["hash"]] += not entry["is_cut"]
                 known.append(entry)
                 continue
             is_its_own = self._is_one_agent or (entry["was"] in versions and readers[entry["was"]] <= 1)
             is_in_hand = entry["action"] == "write" and entry["part"] in (_part(None), _part(section))
             if is_sure or number >= self._saved or (is_its_own and is_in_hand):
-                versions.update([entry["hash"]] if entry["was"] in versions else [])
+                if (earlier := versions.get(entry["was"])) is not None:
+                    lines = [*earlier.values(), *entry["lines"]]
+                    versions[entry["hash"]] = dict(enumerate(lines, -len(lines)))
                 known.append(entry)
-        return known, versions
+        return known, {version: list(lines.values()) for version, lines in versions.items()}
+
+
+def _reorders(read: list[int], before: list[int], written: list[int]) -> bool:
+    """Whether lines were moved since they were `read`, and are `written` in the order that they had."""
+    once = set.intersection(
+        *({line for line, count in Counter(lines).items() if count == 1} for lines in (read, before, written))
+    )
+    old, current, new = ([line for line in lines if line in once] for lines in (read, before, written))
+    return old == new != current
 
 
 def _part(section: str | None) -> int:

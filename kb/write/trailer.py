@@ -11,7 +11,7 @@ from kb.pages.parse import ParsedPage
 BLOCK_MARK = re.compile(rf"\s*(?:{BLOCK_ID}|\{{(?:[:.#]|\w+=).*\}}\s*$)")
 _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,} *$")
 # Whatever stands above such a comment is a tool's, which would overwrite a line added there.
-_ENDS_GENERATED = re.compile(r"(?i)(?<![a-z])end(?![a-z])|stop\s*-->|<!--\s*/")
+_ENDS_GENERATED = re.compile(r"\bEND|(?i:\A\W*end\b|[:_-]end\b|stop\s*-->)|<!--\s*/")
 
 
 def settings_offset(parsed: ParsedPage) -> int:
@@ -39,5 +39,7 @@ def last_content(parsed: ParsedPage, end: int) -> tuple[int, Block] | None:
     for number, line in reversed(list(enumerate(lines))):
         if line.strip() and number not in defining and not (BLOCK_MARK.match(line) or _RULE.match(line)):
             block = next((block for block in parsed.blocks if block.start <= number < block.end), None)
-            return (ends[number] - 1 + shift, block) if block else None
+            at = ends[number] - 1
+            at = next((parsed.body.find("\n", stop) for start, stop in comments if start < at < stop), at)
+            return (at + shift if at >= 0 else len(parsed.text), block) if block else None
     return None

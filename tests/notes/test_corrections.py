@@ -213,3 +213,68 @@ def test_but_not_a_link_that_leads_elsewhere_now(root):
     correct("Skip the setup.", "See [the setup](ops/setup.md) first.")
     write_files(root, {"atlas.md": ATLAS.replace("ops/setup.md", "other.md"), "other.md": "Other.\n"})
     assert Wiki().apply_all_notes().applied == []
+
+
+def test_nor_the_same_words_in_another_sentence(root):
+    correct("10 GB", "5 GB"), correct("90 s", "30 s")
+    write_files(
+        root,
+        {
+            "atlas.md": ATLAS.replace("| ash | 5 GB |", "| ash | 8 GB |\n| oak | 5 GB |").replace(
+                "Its r", "The r"
+            )
+        },
+    )
+    assert [note.text for note in Wiki().apply_all_notes().applied] == ["90 s"]
+
+
+def test_a_correction_that_was_undone_is_made_again(root):
+    for old, text in [("Port 80", "Port 90"), ("Port 90", "Port 80"), ("Port 80", "Port 90")]:
+        Wiki().apply_notes(correct(text, old).id)
+        assert f"- {text} is open." in page(root)
+
+
+def test_its_links_follow_a_move_too(root):
+    correct("Read [the setup](ops/setup.md) last.", "See [the setup](ops/setup.md) first.")
+    Wiki().move("setup", "install", apply=True)
+    Wiki().apply_all_notes()
+    assert "Read [the setup](ops/install.md) last." in page(root)
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        ("- [ ] The cache holds 50 entries ^id", "- [ ] The cache holds 80 entries ^id"),
+        ("> [!warning] No restarts\n> The cache holds\n> 50 entries",
+         "> [!warning] No restarts\n> The cache holds 80 entries"),
+        ("The cache holds 50 entries[^q]\n\n[^q]: By hand.",
+         "The cache holds 80 entries[^q]\n\n[^q]: By hand."),
+        ("Yes[^q].\n\n[^q]: The cache holds 50 entries", "Yes[^q].\n\n[^q]: The cache holds 80 entries"),
+        ("Size\n: The cache holds 50 entries", "Size\n: The cache holds 80 entries"),
+        ("| a | b |\n|---|---|\n| cache entries | 50 |", None),
+        ("```sh\ncache --entries 50\n```", None),
+    ],
+)  # fmt: skip
+def test_the_suggested_command_leaves_the_markup(make_wiki, was, now):
+    root = make_wiki({"p.md": f"# P\n\n{was}\n"})
+    said = kb("note", "p", "The cache holds 80 entries").stdout
+    command = shlex.split(said.partition("If that is now wrong: kb ")[2].partition("\n")[0])
+    if now is None:
+        assert "THE LINE AS IT SHOULD READ" in command
+    else:
+        kb(*command)
+        kb("harvest", "--apply-all")
+        assert set(now.split("\n")) <= set((root / "p.md").read_text().split("\n"))
+
+
+def test_a_row_keeps_its_cells_and_code_takes_whole_lines(make_wiki):
+    root = make_wiki(
+        {"p.md": "Use svc.\n\n- Or not.\n\n| a | b |\n|---|---|\n| x | 1 |\n\n要求の制限は\n三十秒です。\n"}
+    )
+    code = "Use:\n\n```sh\ndocker\n```"
+    for text, old in [("Just words", "| x | 1 |"), (code, "Or not.")]:
+        kb("note", "p", text, "--replaces", old, code=1)
+    kb("note", "p", code, "--replaces", "Use svc.")
+    kb("note", "p", "制限はありません。", "--replaces", "要求の制限は三十秒です。")
+    assert len(Wiki().apply_all_notes().applied) == 2
+    assert (root / "p.md").read_text().startswith(code + "\n\n- Or not.")

@@ -30,6 +30,8 @@ def edited(make_wiki):
         ('[pump co]: https://p.example\n  "Title"\n[unused]: x.md\n[sheet]: s.md\n', "New.",
          '\n[pump co]: https://p.example\n  "Title"\n[sheet]: s.md\n'),
         ("[^own]: Only here.\n", "New.", ""),
+        ("[^m]: See [y].\n\n[sheet]: s.md\n[y]: y.md\n", "New.",
+         "\n[^m]: See [y].\n\n[sheet]: s.md\n[y]: y.md\n"),
         ("[^own]: Only here.\n", "New[^own].", "\n[^own]: Only here.\n"),
         ("[sheet]: s.md\n", "New.\n\n[sheet]: other.md", ""),
         ("```\n[sheet]: s.md\n```\n", "New.", ""),
@@ -86,7 +88,14 @@ def test_what_only_repeats_the_page_is_not_written_again(edited):
 )  # fmt: skip
 @pytest.mark.parametrize(
     ("block", "text"),
-    [(TABLE, "| 3 | 4 |\n"), ("a | b\n--|--\n1 | 2\n", "3 | 4\n"), ("- one\n  wrapped\n", "- two\n")],
+    [
+        (TABLE, "| 3 | 4 |\n"),
+        ("a | b\n--|--\n1 | 2\n", "3 | 4\n"),
+        ("- one\n  wrapped\n", "- two\n"),
+        (TABLE, "3 | 4\n| - | - |\n"),
+        ("> [!note]\n> - one\n", "> - two\n"),
+        ("- one <!-- a\nb -->\n", "- two\n"),
+    ],
 )
 def test_an_append_joins_the_list_or_table(edited, block, text, trailer, section):
     top = f"# P\n\n## S\n\n{block}"

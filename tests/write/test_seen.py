@@ -48,6 +48,22 @@ def test_anothers_change_is_not_undone(root, change, part, names):
     assert write(text + "Mine.\n", "boat", *part, env=own)["changed"]
 
 
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_later_look_at_another_part_does_not_count(root, change):
+    text = read("boat", env=ADA)
+    kb("page", *change, env=BO)
+    read("boat", "--lines", "4", env=ADA)
+    read("boat", "--section", "Sail", env=ADA)
+    assert write(text, "boat", env=ADA, code=2)["refused"] == "changed"
+    write("Nylon.", "boat", "--section", "Sail", env=ADA)
+
+
+def test_nor_is_a_new_order_undone(root):
+    text = read("boat", env=ADA)
+    write("Patched twice.\nCanvas.", "boat", "--section", "Sail", env=BO)
+    assert "order" in write(text + "Mine.\n", "boat", env=ADA, code=2)["error"]
+
+
 def test_a_change_by_hand_counts_and_force_overrules(root):
     text = read("boat")
     (root / "boat.md").write_text(PAGE + "Reefed.\n")
