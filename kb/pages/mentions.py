@@ -1,50 +1,105 @@
-"""What a page names that could be a file or a symbol of its repos: code spans, and links to files."""
+"""What a page names that its repos could have: files, symbols, options, dependencies and versions."""
 
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
+from functools import lru_cache
+from itertools import chain, islice
 from urllib.parse import unquote
 
-from kb.base.names import PAGE_SUFFIXES
+from kb.base.english import is_common_word
+from kb.base.names import PAGE_SUFFIXES, fold
+from kb.base.tokens import tokenizer_for
+from kb.pages.code_names import DASHED, LIKE_CODE, OWN_VERSION, VERSION_MARK, WORD, WORD_MARK, versions_in
+from kb.pages.dates import find_days
 from kb.pages.links import Link
 from kb.pages.markdown import CODE_SPAN, Block
-from kb.pages.outline import Outline, timelines
+from kb.pages.outline import section_lines, timelines
+from kb.results import Page
 
-_MOST = 2000
+Mention = tuple[str, str, int]  # as written, as a name to look for, and its line
+
+_MOST = 3000
+_MOST_WORDS = 500
+_LONGEST_LINE = 2000
 _NAME = re.compile(r"(?P<name>[\w~./@$#:+-]*[\w/])[?!]?(?:\([^()]*\))?")
 _PATH = re.compile(r"[\w~.@+-]*/[\w~./@+ -]*\.[A-Za-z]\w*")
+_PATH_IN_TEXT = re.compile(r"(?<![\w~./@+:$}>*-])[\w~.@+-]+/[\w./@+-]*[\w/]")
+_MODULE = re.compile(r"(?:\bfrom|\bimport|-m) +(\w+(?:\.\w+)+)")
 _PLACE_IN_FILE = re.compile(r"(?::\d+|#L\d+)(?:[-:]L?\d+)?$")
 _IN_FILE = re.compile(r"(.*\.\w+)(?:::?|#)([A-Za-z_].*)")
+_ADDRESS = re.compile(r"\b[a-z]+://[^\s\"'`)>]*|(?<=\]\()[^\s)]*")
+_ANY_WORD = re.compile(r"(?<![\w@./-])@?[A-Za-z][\w./-]+[A-Za-z0-9]", re.ASCII)
+_ENDS_A_SENTENCE = re.compile(r"[.!?] [\s\d#>*_.-]*$")
+_EXAMPLES_OWN = re.compile(
+    r"\b(?:def|class|function|func|fn|const|let|var|as|for) +(\w+)|^\s*([a-z]\w*) +:?= ", re.MULTILINE
+)
 _SPEAKS_TO_A_USER = re.compile(r"\b[Yy]our\b")
 # A link to a tag or a commit cannot go out of date.
 _HOSTED = re.compile(
     r"https?://[\w.-]+/(?P<project>[\w./-]{3,200}?)(?:/-)?/(?:blob|tree)/(?![0-9a-f]{7,}/|v?\d)[\w.-]+/"
     r"(?P<path>[\w./@+%-]*\w)"
 )
+_HISTORIES = {"changelog", "changes", "history", "news", "releasenotes", "versionhistory"}
+_OPENS_A_LINE = re.compile(r"[\s>|*_+#(\[-]*")
+_DONE = re.compile(r"\s*[-*+] \[[xX]\]")
+_OWN_VERSION = re.compile(
+    r"(?:^|\b(?P<before>[A-Za-z]+) |[^\w\s] )[`*(]*"
+    r"(?P<written>(?:v|[Vv]ersion is `?)(?P<version>\d+(?:\.\d+)+))"
+)
+_AROUND_A_VERSION = re.compile(r"[\"'`*|(,{]")
+_DATES_A_VERSION = re.compile(r"\b(?:in|since|of|from|before|after|until|to)[\s`*(]+$", re.I)
 
 
 def find_mentions(
-    file: str, blocks: list[Block], prose: str, first_line: int, links: list[Link], outline: Outline
-) -> list[tuple[str, str, int]]:
-    """Each as written, as a name to look for, and its line. `prose` has no code or comments.
+    page: Page, file: str, blocks: list[Block], shown: str, prose: str, links: list[Link]
+) -> list[Mention]:
+    """`shown` is the body without comments, and `prose` that without code.
 
-    A name is a path or a symbol. `//OWNER/REPO//PATH` stands for a link to a code host.
+    A name is a path or a symbol, unless it has a mark. `//OWNER/REPO//PATH` stands for a link to a code host.
     """
-    found = [*_in_code_spans(blocks, first_line), *_on_code_hosts(prose, first_line), *_in_links(file, links)]
+    if page.day or page.outdated or fold(page.slug) in _HISTORIES:  # those tell of the past
+        return []
+    lines = _of_the_present(page, shown)
+    texts = {number: _ADDRESS.sub(" ", line[:_LONGEST_LINE]) for number, line in lines.items()}
+    examples = [block for block in blocks if block.kind == "code"]
+    code = {page.body_line + number for block in examples for number in range(block.start, block.end)}
+    own = {a or b for block in examples for a, b in _EXAMPLES_OWN.findall(block.text)}
+    spans = list(_in_code_spans({number: line for number, line in lines.items() if number not in code}))
     if _SPEAKS_TO_A_USER.search(prose):  # whose own `setup.py` it means, so a bare name can only be a symbol
-        found = [(w, name if "/" in name else name.rpartition(".")[2], line) for w, name, line in found]
-    history = timelines(outline)  # they tell what was, and rightly use the names of that time
-    kept = (mention for mention in dict.fromkeys(found) if not any(mention[2] in lines for lines in history))
-    return sorted(islice(kept, _MOST), key=lambda mention: mention[2])
+        spans = [(w, name if "/" in name else name.rpartition(".")[2], line) for w, name, line in spans]
+    linked = [*_on_code_hosts(prose, page.body_line), *_in_links(file, links)]
+    found = [*spans, *(mention for mention in linked if mention[2] in lines)]
+    taken = {(each, line) for w, name, line in found for each in (w, name, *WORD.findall(name)[-1:])}
+    found += [
+        (name, name, line)
+        for name, line in _in_running_text(texts, code)
+        if (name, line) not in taken and not (line in code and name in own)
+    ]
+    kept = islice(dict.fromkeys(chain(found, _versions(texts, code))), _MOST)
+    words = islice(dict.fromkeys(_words(texts, taken | {each[1:] for each in found})), _MOST_WORDS)
+    return sorted([*kept, *words], key=lambda mention: mention[2])
 
 
-def _in_code_spans(blocks: list[Block], first_line: int) -> Iterator[tuple[str, str, int]]:
-    for block in blocks:
-        if block.kind != "code" and "`" in block.text:
-            for number, line in enumerate(block.text.split("\n"), first_line + block.start):
-                for _, code in CODE_SPAN.findall(line):
-                    yield from ((written, name, number) for written, name in _names_in(code.strip()))
+def _of_the_present(page: Page, shown: str) -> dict[int, str]:
+    """Its lines by number, but for those that tell what was, and so rightly use the names of that time."""
+    headings = (line for _, text, line in page.outline if fold(text) in _HISTORIES or find_days(text))
+    past = [*timelines(page.outline), *(section_lines(page.outline, line) for line in headings)]
+    return {
+        number: line
+        for number, line in enumerate(shown.split("\n"), page.body_line)
+        if line and not (any(number in lines for lines in past) or _DONE.match(line) or _is_dated(line))
+    }
+
+
+def _is_dated(line: str) -> bool:
+    return any(_OPENS_A_LINE.fullmatch(line, 0, start) for start, _, _ in find_days(line[:40])[:1])
+
+
+def _in_code_spans(lines: dict[int, str]) -> Iterator[Mention]:
+    for number, line in lines.items():
+        for _, code in CODE_SPAN.findall(line):
+            yield from ((written, name, number) for written, name in _names_in(code.strip()))
 
 
 def _names_in(code: str) -> list[tuple[str, str]]:
@@ -54,17 +109,55 @@ def _names_in(code: str) -> list[tuple[str, str]]:
         name = _PLACE_IN_FILE.sub("", written["name"])
         parts = _IN_FILE.fullmatch(name)
         return [(code, part) for part in (parts.groups() if parts else [name])]
-    # A path with spaces, or those in a command.
-    return [(path, path) for path in (code, *code.split()) if _PATH.fullmatch(path)]
+    return [(code, code)] if _PATH.fullmatch(code) else []  # with spaces
 
 
-def _on_code_hosts(prose: str, first_line: int) -> Iterator[tuple[str, str, int]]:
+def _in_running_text(lines: dict[int, str], code: set[int]) -> Iterator[tuple[str, int]]:
+    """What looks like code wherever it stands: in a command, an example or a sentence."""
+    for number, line in lines.items():
+        names = [*_PATH_IN_TEXT.findall(line), *_MODULE.findall(line)]
+        rest = _PATH_IN_TEXT.sub(" ", line)
+        names += filter(LIKE_CODE.search, WORD.findall(rest))
+        names += DASHED.findall(
+            rest if number in code else " ".join(span for _, span in CODE_SPAN.findall(rest))
+        )
+        yield from ((name, number) for name in names)
+
+
+def _versions(lines: dict[int, str], code: set[int]) -> Iterator[Mention]:
+    for number, line in lines.items():
+        found = [each for each in versions_in(line) if each[0] != OWN_VERSION or number not in code]
+        for own in () if number in code else _OWN_VERSION.finditer(line):
+            if not own["before"] or (own["before"].islower() and _is_everyday(own["before"])):
+                found.append((OWN_VERSION, own["version"], *own.span("written")))
+        for subject, version, start, end in found:
+            if not _DATES_A_VERSION.search(line, max(start - 20, 0), start):
+                written = " ".join(_AROUND_A_VERSION.sub(" ", line[start:end]).split())
+                yield written, f"{VERSION_MARK}{subject} {version}", number
+
+
+def _words(lines: dict[int, str], taken: set[tuple[str, int]]) -> Iterator[Mention]:
+    """Those that may be names: they are not everyday English, or have a capital within a sentence."""
+    for number, line in lines.items():
+        for word in _ANY_WORD.finditer(line):
+            is_name = word[0][0].isupper() and not _ENDS_A_SENTENCE.search(f". {line[: word.start()]}"[-12:])
+            if (is_name or not _is_everyday(word[0].lower())) and (word[0], number) not in taken:
+                yield word[0], WORD_MARK + word[0], number
+
+
+@lru_cache(maxsize=20_000)
+def _is_everyday(word: str) -> bool:
+    english = tokenizer_for("english")
+    return english.is_stop_word(word) or is_common_word(english.stem(word))
+
+
+def _on_code_hosts(prose: str, first_line: int) -> Iterator[Mention]:
     for number, line in enumerate(prose.split("\n"), first_line):
         for link in _HOSTED.finditer(line):
             yield link["path"], f"//{link['project']}//{unquote(link['path'])}", number
 
 
-def _in_links(file: str, links: list[Link]) -> Iterator[tuple[str, str, int]]:
+def _in_links(file: str, links: list[Link]) -> Iterator[Mention]:
     for link in links:
         if link.style in ("markdown", "reference", "html") and link.target:
             yield link.target, os.path.normpath(os.path.join(os.path.dirname(file), link.target)), link.line

@@ -154,8 +154,8 @@ def parse_page(config: Config, path: str, text: str, *, oversize: bool = False) 
         updated_at=moment_or_none(_one(matter, *UPDATED_KEYS) or ""),
         revisit=day_or_none(_one(matter, "revisit") or ""),
     )
-    if page.repos and not (page.day or page.outdated):  # those tell of the past
-        page.mentions = find_mentions(config.file(path), blocks, seen, body_line, shown_links, page.outline)
+    if page.repos:
+        page.mentions = find_mentions(page, config.file(path), blocks, body.shown, seen, shown_links)
     return ParsedPage(page, text, matter, blocks, links, unshown, body.shown, prose)
 
 

@@ -1,6 +1,7 @@
+import os
 import shutil
 import threading
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -81,6 +82,115 @@ def test_branches_count_but_stashes_and_other_folders_do_not(make_wiki, home, mo
     monkeypatch.setenv("GIT_DIR", str(home / "elsewhere"))
     assert stale_counts() == [("all.md", 1), ("api.md", 1)]
     assert Wiki().stale().unknown == []
+
+
+@pytest.mark.parametrize("evidence", ["commit", "file", "written"])
+def test_a_commit_later_on_the_day_of_the_check_counts(make_wiki, home, evidence):
+    commit(home / "app", "2020-03-02T08:00:00", "Seen")
+    commit(home / "app", "2020-03-02T17:00:00", "Unseen")
+    updated = "2020-03-02T09:00:00" if evidence == "written" else "2020-03-02"
+    root = make_wiki({"app.md": page(repo="~/app", updated=updated)})
+    if evidence == "commit":
+        commit_all(root, date="2020-03-02T09:00:00")
+        write_files(root, {"app.md": page(repo="~/app", updated=updated) + "An edit is no check.\n"})
+        commit_all(root, date="2020-03-02T18:00:00")
+    elif evidence == "file":
+        os.utime(root / "app.md", (datetime(2020, 3, 2, 9).timestamp(),) * 2)
+    assert Wiki().get("app").stale.subjects == Wiki().stale().stale[0].subjects == ["Unseen"]
+
+
+def test_where_the_hour_is_unknown_only_drift_counts_on_that_day(make_wiki, home):
+    commit(home / "app", "2020-03-01", file="src/jobs.py")
+    git(home / "app", "rm", "-q", "src/jobs.py")
+    commit(home / "app", "2020-03-02T08:00:00", "Drop")
+    commit(home / "app", "2020-03-02T17:00:00")
+    text = page(repo="~/app", updated="2020-03-02")
+    make_wiki({"names.md": text + "`src/jobs.py`\n", "other.md": text + "`code.py`\n"})
+    assert [(found.path, found.subjects) for found in Wiki().stale().stale] == [("names.md", ["Drop"])]
+
+
+def test_a_second_check_on_one_day_clears_the_page(make_wiki, home):
+    today = date.today()
+    root = make_wiki({"app.md": page(repo="~/app", updated=today)})
+    commit_all(root, date=f"{today}T00:00:00")
+    commit(home / "app", f"{today}T00:00:01")
+    assert stale_counts() == [("app.md", 1)]
+    Wiki().mark_checked("app")
+    assert stale_counts() == [] and Wiki().get("app").updated == str(today)
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--ff-only"])
+@pytest.mark.parametrize("bound", ["~/app", "~/app/src"])
+def test_work_from_before_the_check_counts_once_it_is_merged(make_wiki, home, how, bound):
+    repo = home / "app"
+    commit(repo, "2020-03-01", file="src/jobs.py")
+    git(repo, "switch", "-qc", "feature")
+    git(repo, "mv", "src/jobs.py", "src/queue.py")
+    commit_all(repo, "Rename", date="2020-03-02T12:00:00")
+    git(repo, "switch", "-q", "main")
+    make_wiki({"app.md": page(repo=bound, updated="2020-03-05") + "`jobs.py`\n"})
+    assert stale_counts() == []
+    git(repo, "merge", "-q", how, "feature", date="2020-03-09T12:00:00")
+    [stale] = Wiki().stale().stale
+    assert "Rename" in stale.subjects and stale.unmerged == 0
+    assert [each.now.removeprefix("src/") for each in stale.drift] == ["queue.py"]
+
+
+def test_a_shallow_clone_is_unknown_unless_it_reaches_the_check(make_wiki, home):
+    for day in (1, 3, 5):
+        commit(home / "full", f"2020-03-0{day}")
+    git(home, "clone", "-q", "--depth=2", f"file://{home}/full", "app")
+    make_wiki({f"{day}.md": page(repo="~/app", updated=f"2020-03-0{day}") for day in (2, 4)})
+    [unknown] = Wiki().stale().unknown
+    assert (unknown.path, stale_counts()) == ("2.md", [("4.md", 1)]) and "shallow clone" in unknown.reason
+
+
+@pytest.mark.parametrize("checked_out", ["main", "feature"])
+def test_drift_leads_then_changed_files_and_unmerged_work_is_labelled(make_wiki, home, checked_out):
+    repo = home / "app"
+    commit_all(
+        write_files(repo, {"old.py": "a", "edited.py": "b", "side/a": "c"}), date="2020-03-01T12:00:00"
+    )
+    git(repo, "rm", "-q", "old.py")
+    commit(repo, "2020-03-05", file="edited.py")
+    git(repo, "switch", "-qc", "feature")
+    commit(repo, "2020-03-06", file="side/a")
+    git(repo, "switch", "-q", checked_out)
+    text = page(repo="~/app", updated="2020-03-02")
+    make_wiki(
+        {
+            "a-side.md": page(repo="~/app/side", updated="2020-03-02"),
+            "b-moved-on.md": page(repo="~/app"),
+            "c-due.md": page(review_every="1d"),
+            "d-changed.md": text + "`edited.py`\n",
+            "e-drift.md": text + "`old.py`\n",
+            "hidden.md": page(private="true"),
+        }
+    )
+    stale = Wiki().stale().stale
+    assert "".join(found.path[0] for found in stale) == "edcba"
+    assert stale[1].changed == ["edited.py"] and "  changed: edited.py" in kb("stale").stdout
+    assert stale[1].reason == "2 commits since 2020-03-02, 1 on an unmerged branch (feature)"
+    assert stale[4].reason == "1 commit since 2020-03-02 on an unmerged branch (feature)"
+    assert Wiki(public=True).get("a-side").stale.reason.endswith("on an unmerged branch")
+
+
+def test_edits_to_a_wiki_inside_the_repo_do_not_count(make_wiki, home):
+    write_files(home / "app", {"wiki/a.md": page(repo="..", updated="2020-03-02")})
+    commit(home / "app", "2020-03-01")
+    commit(home / "app", "2020-03-05", file="wiki/b.md")
+    assert Wiki(home / "app/wiki").stale().stale == []
+    commit(home / "app", "2020-03-06")
+    assert [found.commits for found in Wiki(home / "app/wiki").stale().stale] == [1]
+
+
+def test_it_says_when_no_page_could_be_judged(make_wiki):
+    root = make_wiki({"a.md": "Text.\n"})
+    assert kb("stale").stdout.startswith("No page could be judged. Give pages a `repo`")
+    write_files(root, {"b.md": page(repo="~/gone", updated=ago(0))})
+    assert kb("stale").stdout.startswith("No page could be judged.\n\nUnknown:")
+    write_files(root, {"b.md": page(review_every="1y", updated=ago(0))})
+    assert kb("stale").stdout == "No stale pages.\n"
 
 
 def test_long_histories_and_wrong_clocks_are_counted(make_wiki, home):

@@ -1,6 +1,7 @@
 """Asking pages' repos what has happened since their checks, unless that is stored. On the lookup path."""
 
 import time
+from zlib import crc32
 
 from kb.base.repos import LOOKUP_SECONDS, RepoUnknown
 from kb.index.reader import Reader
@@ -81,11 +82,15 @@ def _is_enough(stored: Findings, page: Page, states: list[str], effort: Effort) 
         return False
     is_lookup = effort.drift_seconds <= _LOOKUP_DRIFT_SECONDS  # a report tries again
     has_tried = stored.seconds >= (effort.drift_seconds if is_lookup else _FINISHED)
-    return not effort.drift_seconds or (has_tried and _names(page) <= stored.names)
+    return not effort.drift_seconds or (has_tried and stored.names == _checksum(page))
 
 
 def _names(page: Page) -> set[str]:
     return {name for _, name, _ in page.mentions}
+
+
+def _checksum(page: Page) -> int:
+    return crc32(ascii(sorted(_names(page))).encode())
 
 
 def _ask(checkout: Checkout, pages: list[Page], effort: Effort) -> dict[str, _Answer | str]:
@@ -99,7 +104,7 @@ def _ask(checkout: Checkout, pages: list[Page], effort: Effort) -> dict[str, _An
             answers[page.path] = f"repo {checkout.repo} {cause}"
             continue
         answers[page.path] = answer = _Answer(window=window, gone={}, changed=set(), trouble=None)
-        if page.mentions and window.start != checkout.head:
+        if page.mentions and (window.commits or window.doubtful) and window.start != checkout.head:
             naming.append((_names(page), answer))
     try:
         if naming:
@@ -114,26 +119,37 @@ def _add_drift(checkout: Checkout, naming: list[tuple[set[str], _Answer]], secon
     """What is found stays, even if RepoUnknown follows."""
     if not seconds:
         raise RepoUnknown("was not asked")
-    from kb.upkeep.freshness.removals import History
+    from functools import partial
+
+    from kb.upkeep.freshness.files import Files
+    from kb.upkeep.freshness.history import History
+    from kb.upkeep.freshness.manifests import gone_from_manifests
+    from kb.upkeep.freshness.symbols import gone_symbols
 
     starts = {answer.window.start for _, answer in naming}
     history = History(checkout.folder, checkout.head, starts, time.monotonic() + seconds)
+    files, left = Files(history), {name for names, _ in naming for name in names}
     for names, answer in naming:
-        answer.changed = history.changed_files(names, answer.window.start)
-    for name, (commit, now) in history.removals({name for names, _ in naming for name in names}):
+        answer.changed = files.edited(names, answer.window.start)
+    for find in (files.removals, partial(gone_from_manifests, history), partial(gone_symbols, history)):
+        gone = find(left)
+        left -= gone.keys()
         for names, answer in naming:
-            if name in names and commit in history.since(answer.window.start):
-                answer.gone[name] = commit, now
+            since = history.since(answer.window.start)
+            answer.gone |= {name: gone[name] for name in names & gone.keys() if gone[name][0] in since}
+    if history.unreadable:
+        raise history.unreadable[0]
 
 
 def _findings(
     page: Page, states: list[str], answers: dict[str, _Answer], earlier: Findings | None, effort: Effort
 ) -> Findings:
-    gone, listed, branches = {}, set[tuple[int, str, str]](), dict[str, str]()
+    listed, branches = set[tuple[int, str, str]](), dict[str, str]()
     for folder, answer in answers.items():
-        # What was found before stands until git gets to the end.
-        gone[folder] = (earlier.gone.get(folder, {}) if earlier and answer.trouble else {}) | answer.gone
-        culprits = {commit for commit, _ in gone[folder].values()}
+        if earlier and answer.trouble:  # what was found before stands, until git gets to the end
+            answer.gone = earlier.gone.get(folder, {}) | answer.gone
+            answer.changed |= earlier.changed.get(folder, set())
+        culprits = {commit for commit, _ in answer.gone.values()}
         listed.update(answer.window.commits, (each for each in answer.window.doubtful if each[1] in culprits))
         branches |= answer.window.branches
     commits = sorted(listed, key=lambda commit: (-commit[0], commit[1]))
@@ -141,7 +157,7 @@ def _findings(
     return Findings(
         at=time.time(),
         states=states,
-        names=_names(page),
+        names=_checksum(page),
         seconds=effort.drift_seconds if any(answer.trouble for answer in answers.values()) else _FINISHED,
         commits=len(commits),
         has_more=len(commits) >= effort.commits,
@@ -149,7 +165,7 @@ def _findings(
         subjects=[_shortened(subject) for _, _, subject in commits[:_SUBJECTS_SHOWN]],
         unmerged=len(unmerged),
         branches=list(dict.fromkeys(unmerged)),
-        gone=gone,
+        gone={folder: answer.gone for folder, answer in answers.items()},
         changed={folder: answer.changed for folder, answer in answers.items()},
     )
 

@@ -26,7 +26,7 @@ class Findings(Record):
 
     at: float  # when they were found
     states: list[str]  # of the repos
-    names: set[str]  # that were looked for
+    names: int  # a checksum of those that were looked for
     seconds: float  # that git was given for them; infinite if it finished
     commits: int
     has_more: bool  # commits than were counted
@@ -120,7 +120,9 @@ def _by_repos(reader: Reader, page: Page, findings: Findings) -> StalePage:
         commits=findings.commits,
         subjects=subjects,
         drift=drift,
-        changed=list(dict.fromkeys(written for written, name, _ in page.mentions if name in changed)),
+        changed=list(dict.fromkeys(written for written, name, _ in page.mentions if name in changed))
+        if changed
+        else [],
         unmerged=findings.unmerged,
     )
 
@@ -132,20 +134,24 @@ def _holds_pages(reader: Reader, folder: str) -> bool:
 
 
 def _drift(page: Page, by_repo: list[Gone]) -> list[Drift]:
-    names_on: dict[int, list[str]] = {}
-    for _, name, line in page.mentions if any(by_repo) else ():
-        names_on.setdefault(line, []).append(name)
+    gone = {name: removal for each in reversed(by_repo) for name, removal in each.items()}
+    marked = [mention for mention in page.mentions if mention[1] in gone] if gone else []
+    names_on: dict[int, list[str]] = {line: [] for _, _, line in marked}
+    for _, name, line in page.mentions if marked else ():
+        if line in names_on:
+            names_on[line].append(name)
     found: dict[tuple[int, str], Drift] = {}
-    for gone in filter(None, by_repo):
-        for written, name, line in page.mentions:
-            if name in gone:
-                commit, now = gone[name]
-                beside = (other for other in names_on[line] if other != name)
-                if not (now and any(f"/{now}".endswith(f"/{other}") for other in beside)):  # it tells of that
-                    found.setdefault(
-                        (line, written), Drift(mention=written, line=line, now=now, commit=commit)
-                    )
-    return sorted(found.values(), key=lambda drift: drift.line)
+    for written, name, line in marked:
+        commit, now = gone[name]
+        tells_of_it = now and any(_is_named(now, other) for other in names_on[line] if other != name)
+        if not tells_of_it:
+            found.setdefault((line, written), Drift(mention=written, line=line, now=now, commit=commit))
+    return list(found.values())
+
+
+def _is_named(now: str, name: str) -> bool:
+    """By the end of its path, after its class, or as a version after its subject."""
+    return f"/{now}".endswith(f"/{name}") or name.endswith((f".{now}", f" {now}"))
 
 
 def _by_age(page: Page, period: str) -> StalePage | None:

@@ -17,7 +17,7 @@ _SETS_UPDATED = f"^[ \"']*({'|'.join(UPDATED_KEYS)})[ \"']*[:=]"
 
 
 class Window(Record):
-    commits: Commits
+    commits: Commits  # in no order, and some of them twice
     doubtful: Commits  # of the check's own day, where its hour is unknown. They count if they cause drift
     start: str | None  # what HEAD was before all those; None if there was nothing
     branches: dict[str, str]  # of the commits that are not merged, by id
@@ -59,25 +59,26 @@ class Checkout:
         )
 
     def _since(self, moment: int, limit: int) -> Window:
-        """The commits that were made from that moment on, or that were only then merged."""
         if (moment, limit) not in self._windows:
-            paths = self._without_pages()
-            commits = commits_since(self.folder, moment, limit, self._deadline, paths)
-            lines = dict.fromkeys([self._branch, *self._main_lines()[:1]])
-            starts = {line: self._tip_before(line, moment) for line in lines}
-            if self._is_shallow and not starts[self._branch]:
-                raise RepoUnknown("is a shallow clone that ends after the check: run `git fetch --unshallow`")
-            for line, start in starts.items():
-                if start and start != self.head:
-                    commits += list_commits(self.folder, (line, f"^{start}"), limit, self._deadline, paths)
-            commits = list(dict.fromkeys(commits))
-            self._windows[moment, limit] = Window(
-                commits=commits,
-                doubtful=[],
-                start=starts[self._branch],
-                branches=self._unmerged(min(commits)[0]) if commits else {},
-            )
+            self._windows[moment, limit] = self._read_window(moment, limit)
         return self._windows[moment, limit]
+
+    def _read_window(self, moment: int, limit: int) -> Window:
+        """The commits that were made from that moment on, or that were only then merged."""
+        paths = self._without_pages()
+        commits = commits_since(self.folder, moment, limit, self._deadline, paths)
+        if not self.head:  # it names a branch that is yet to be made
+            return Window(commits=commits, doubtful=[], start=self.head, branches={})
+        starts = {line: self._tip_before(line, moment) for line in {self._branch, self._main_lines()[0]}}
+        if self._is_shallow and not starts[self._branch]:
+            raise RepoUnknown(
+                "is a shallow clone, with no history from before the check: run `git fetch --unshallow`"
+            )
+        for line, start in starts.items():
+            if start and (line, start) != (self._branch, self.head):
+                commits += list_commits(self.folder, (line, f"^{start}"), limit, self._deadline, paths)
+        branches = self._unmerged(min(commits)[0]) if commits else {}
+        return Window(commits=commits, doubtful=[], start=starts[self._branch], branches=branches)
 
     def _without_pages(self) -> tuple[str, ...]:
         """A wiki inside the repo is not part of what it describes, or each check would undo the others."""
