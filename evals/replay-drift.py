@@ -6,7 +6,8 @@ removal if it holds a name which the maintainers had taken out of that doc by EN
 - a file or folder at START, and none at END; or
 - a word of the code at START that, by END, is gone from the code, or from every doc and half its places; or
 - a version in a manifest at START, and in none at END.
-A name is a word that looks like code, or all of a code span. Docs that were deleted have no corrections.
+A name is a word that looks like code, or all of a code span. Tests and examples are not the code.
+Docs that were deleted have no corrections.
 
 A mark is confirmed if it is on such a line, or the maintainers ever took its name out of the doc.
 The others are listed to be read, since maintainers miss some.
@@ -32,7 +33,9 @@ from kb.upkeep.freshness.known import described
 _DOC = re.compile(r"\.mdx?$")
 _TELLS_OF_THE_PAST = re.compile(r"change-?log|changes|history|news|release|migrat|upgrad|blog|archive", re.I)
 _TEST = re.compile(r"(?:^|[/_.-])(?:tests?|testdata|e2e|fixtures?|snapshots?|vendor)[/_.-]", re.I)
-_NOT_CODE = re.compile(r"\.(?:mdx?|rst|txt|lock|sum|svg|snap|jsonl|ipynb|map)$|-lock\.|(?:^|/)docs?/")
+_NOT_CODE = re.compile(
+    r"\.(?:mdx?|rst|txt|lock|sum|svg|snap|jsonl|ipynb|map)$|-lock\.|(?:^|/)(?:doc|example)s?/"
+)
 _MANIFEST = re.compile(r"(?:^|/)(?:package\.json|pyproject\.toml|Cargo\.toml|go\.mod|requirements.*\.txt)$")
 _WORD = re.compile(r"(?<![\w-])--[a-z][\w-]*|[A-Za-z_]\w+")
 _DASHED = re.compile(r"[A-Za-z]\w*(?:-\w+)+")
@@ -41,7 +44,7 @@ _PATH = re.compile(r"[\w.@-]+(?:/[\w.@-]*\w)+|[\w-]*\.[A-Za-z][\w.]*\w")
 _VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+")
 _ADDRESS = re.compile(r"https?://\S+?/(?:blob|tree)/(?:main|master)/|https?://[^\s)]+")
 _LINK = re.compile(r"\]\((?![a-z]+:|[/#])([^)\s#]+)[^)]*\)")
-_TO_A_DOC = re.compile(r"\[[^\]]*\]\([^)#]*(?:\.mdx?(?:#[^)]*)?|#[^)]*)\)")  # `kb lint` checks those
+_TO_A_DOC = re.compile(r"(?:\[[^\]]*)?\]\([^)#]*(?:\.mdx?(?:#[^)]*)?|#[^)]*)\)")  # `kb lint` checks those
 _HEADER_LINES = 4
 
 

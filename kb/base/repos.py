@@ -94,7 +94,8 @@ def repo_git(folder: str, arguments: tuple[str, ...], deadline: float, stdin: by
     ceiling = os.path.dirname(os.path.realpath(folder)) if _is_top(folder) else ""
     variables = {"GIT_CEILING_DIRECTORIES": ceiling, "GIT_LITERAL_PATHSPECS": "0"}
     done = run_git(folder, *bare, *arguments, stdin=stdin, timeout=deadline - time.monotonic(), **variables)
-    if done.code and (done.code, done.errors) != (1, ""):  # as when grep finds nothing
+    found_nothing = done.code == 1 and arguments[0] in ("grep", "merge-base")
+    if done.code and not found_nothing:
         known = (cause for sign, cause in _CAUSES.items() if sign in done.errors)
         raise RepoUnknown(next(known, f"cannot be read: {done.cause}"))
     return done.data

@@ -9,7 +9,7 @@ VERSION_MARK = "="  # then a subject, a space and a version
 OWN_VERSION = "version"  # as a subject
 
 WORD = re.compile(r"(?<![\w-])--[a-z][\w-]*\w|[A-Za-z_]\w*", re.ASCII)
-DASHED = re.compile(r"(?<![\w<-])[a-z][a-z0-9]*(?:-[a-z0-9]+)+(?![\w-])")
+DASHED = re.compile(r"(?<![\w-])[a-z][a-z0-9]*(?:-[a-z0-9]+)+(?![\w-])")
 LIKE_CODE = re.compile(r"^--|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_[A-Za-z0-9]")
 
 _VERSION = re.compile(

@@ -25,6 +25,7 @@ _LONGEST_LINE = 2000
 _NAME = re.compile(r"(?P<name>[\w~./@$#:+-]*[\w/])[?!]?(?:\([^()]*\))?")
 _PATH = re.compile(r"[\w~.@+-]*/[\w~./@+ -]*\.[A-Za-z]\w*")
 _PATH_IN_TEXT = re.compile(r"(?<![\w~./@+:$}>*-])[\w~.@+-]+/[\w./@+-]*[\w/]")
+_PLACEHOLDER = re.compile(r"(?<![$\w])[{<](?:[A-Z_]+|[a-z-]+)[}>]")
 _MODULE = re.compile(r"(?:\bfrom|\bimport|-m) +(\w+(?:\.\w+)+)")
 _PLACE_IN_FILE = re.compile(r"(?::\d+|#L\d+)(?:[-:]L?\d+)?$")
 _IN_FILE = re.compile(r"(.*\.\w+)(?:::?|#)([A-Za-z_].*)")
@@ -34,7 +35,7 @@ _ENDS_A_SENTENCE = re.compile(r"[.!?] [\s\d#>*_.-]*$")
 _EXAMPLES_OWN = re.compile(
     r"\b(?:def|class|function|func|fn|const|let|var|as|for) +(\w+)|^\s*([a-z]\w*) +:?= ", re.MULTILINE
 )
-_SPEAKS_TO_A_USER = re.compile(r"\b[Yy]our\b")
+_YOUR = re.compile(r"\b[Yy]our\b")
 # A link to a tag or a commit cannot go out of date.
 _HOSTED = re.compile(
     r"https?://[\w.-]+/(?P<project>[\w./-]{3,200}?)(?:/-)?/(?:blob|tree)/(?![0-9a-f]{7,}/|v?\d)[\w.-]+/"
@@ -66,8 +67,9 @@ def find_mentions(
     code = {page.body_line + number for block in examples for number in range(block.start, block.end)}
     own = {a or b for block in examples for a, b in _EXAMPLES_OWN.findall(block.text)}
     spans = list(_in_code_spans({number: line for number, line in lines.items() if number not in code}))
-    if _SPEAKS_TO_A_USER.search(prose):  # whose own `setup.py` it means, so a bare name can only be a symbol
-        spans = [(w, name if "/" in name else name.rpartition(".")[2], line) for w, name, line in spans]
+    # Beside "your", `setup.py` is the reader's own, so a bare name can only be a symbol.
+    theirs = {number + near for number, line in lines.items() if _YOUR.search(line) for near in (-1, 0, 1, 2)}
+    spans = [(w, n.rpartition(".")[2] if at in theirs and "/" not in n else n, at) for w, n, at in spans]
     linked = [*_on_code_hosts(prose, page.body_line), *_in_links(file, links)]
     found = [*spans, *(mention for mention in linked if mention[2] in lines)]
     taken = {(each, line) for w, name, line in found for each in (w, name, *WORD.findall(name)[-1:])}
@@ -116,7 +118,7 @@ def _in_running_text(lines: dict[int, str], code: set[int]) -> Iterator[tuple[st
     """What looks like code wherever it stands: in a command, an example or a sentence."""
     for number, line in lines.items():
         names = [*_PATH_IN_TEXT.findall(line), *_MODULE.findall(line)]
-        rest = _PATH_IN_TEXT.sub(" ", line)
+        rest = _PLACEHOLDER.sub(" ", _PATH_IN_TEXT.sub(" ", line))
         names += filter(LIKE_CODE.search, WORD.findall(rest))
         names += DASHED.findall(
             rest if number in code else " ".join(span for _, span in CODE_SPAN.findall(rest))

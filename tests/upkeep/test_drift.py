@@ -263,6 +263,16 @@ def test_a_history_that_cannot_be_read_is_said(drift, repo):
     assert "drift may be missing" in Wiki().stale().unknown[0].reason
 
 
+def test_a_large_file_that_a_partial_clone_lacks_hides_no_other_drift(drift, repo):
+    drift("Text.", {"a.py": "def gone_now(): pass", "kept.bin": "large"}, {"kept.bin": "large"})
+    commit_all(write_files(repo, {"new.bin": "larger"}), date="2020-03-02T12:00:00")
+    for file in ("kept.bin", "new.bin"):
+        blob = git(repo, "rev-parse", f"HEAD:{file}").strip()
+        (repo / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    Wiki().append("p", "`gone_now`")
+    assert [each.mention for each in Wiki().stale().stale[0].drift] == ["gone_now"]
+
+
 def test_a_decision_is_listed_once_its_revisit_date_has_passed(make_wiki):
     days = {"past": -1, "today": 0, "superseded": -1}
     make_wiki(

@@ -47,9 +47,8 @@ class Files:
         for name in names:
             if (missing := self._missing_path(name)) and (old := self._former_path(name, *missing)):
                 found[name] = self._fate_of(old)
-                path, is_whole = missing
-                if old != path or not (is_whole or found[name][1]):
-                    unsure[name] = path
+                if old != missing[0] or not (name.startswith(("/", "~")) or found[name][1]):
+                    unsure[name] = missing[0]
             elif old := self._former_module(name):
                 found[name] = self._fate_of(old)
         code = "\n".join(self._history.lines_with(set(unsure.values()), "-w"))

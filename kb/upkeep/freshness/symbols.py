@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from kb.upkeep.freshness.definitions import definitions, spellings, words_in
 from kb.upkeep.freshness.history import CODE, History, Removal
 
-_SYMBOL = re.compile(r"(?:[\w$-]+(?:\.|::|#))*\$?([A-Za-z_][\w-]{2,})|(--[a-z][\w-]+)", re.ASCII)
+_SYMBOL = re.compile(r"(?:[\w$-]+(?:\.|::|#))*[$.]?([A-Za-z_][\w-]{2,})|(--[a-z][\w-]+)", re.ASCII)
 # Five words in a row, as in a docstring or a message, but not as in `from a import b as c`.
 _SENTENCE = re.compile(r"(?<![\w`'.-])(?:[\w`'-][\w`'.-]*+(?:\(\)`*)?[,:]? ){4,}[\w`'-]+")
 _STATEMENT = re.compile(r"\s*(?:from|import|export|use|if|elif|return|for|while|assert|with|pub)\b")
@@ -18,7 +18,7 @@ _ALIKE = 0.7
 def gone_symbols(history: History, names: set[str]) -> dict[str, Removal]:
     """Those whose definition a commit removed, and that the code no longer uses."""
     symbols = {name: found[1] or found[2] for name in names if (found := _SYMBOL.fullmatch(name))}
-    wanted = set(symbols.values())
+    wanted = set(symbols.values()) - {"--help", "--version"}  # libraries provide those
     removed = _removed_definitions(history, wanted) if wanted else {}
     gone = removed.keys() - _in_use(history, set(removed))
 
