@@ -8,19 +8,20 @@ from itertools import chain, islice
 from urllib.parse import unquote
 
 from kb.base.english import is_common_word
-from kb.base.names import PAGE_SUFFIXES, fold
+from kb.base.names import PAGE_SUFFIXES, fold, is_timeline
 from kb.base.tokens import tokenizer_for
 from kb.pages.code_names import DASHED, LIKE_CODE, OWN_VERSION, VERSION_MARK, WORD, WORD_MARK, versions_in
 from kb.pages.dates import find_days
 from kb.pages.links import Link
 from kb.pages.markdown import CODE_SPAN, Block
-from kb.pages.outline import section_lines, timelines
+from kb.pages.outline import section_lines
 from kb.results import Page
 
 Mention = tuple[str, str, int]  # as written, as a name to look for, and its line
 
 _MOST = 3000
 _MOST_WORDS = 500
+_MOST_LINES = 20_000
 _LONGEST_LINE = 2000
 _NAME = re.compile(r"(?P<name>[\w~./@$#:+-]*[\w/])[?!]?(?:\([^()]*\))?")
 _PATH = re.compile(r"[\w~.@+-]*/[\w~./@+ -]*\.[A-Za-z]\w*")
@@ -33,7 +34,7 @@ _ADDRESS = re.compile(r"\b[a-z]+://[^\s\"'`)>]*|(?<=\]\()[^\s)]*")
 _ANY_WORD = re.compile(r"(?<![\w@./-])@?[A-Za-z][\w./-]+[A-Za-z0-9]", re.ASCII)
 _ENDS_A_SENTENCE = re.compile(r"[.!?] [\s\d#>*_.-]*$")
 _EXAMPLES_OWN = re.compile(
-    r"\b(?:def|class|function|func|fn|const|let|var|as|for) +(\w+)|^\s*([a-z]\w*) +:?= ", re.MULTILINE
+    r"\b(?:def|class|function|func|fn|const|let|var|as|for) +(\w+)|^[ \t]*([a-z]\w*) +:?= ", re.MULTILINE
 )
 _YOUR = re.compile(r"\b[Yy]our\b")
 # A link to a tag or a commit cannot go out of date.
@@ -41,7 +42,7 @@ _HOSTED = re.compile(
     r"https?://[\w.-]+/(?P<project>[\w./-]{3,200}?)(?:/-)?/(?:blob|tree)/(?![0-9a-f]{7,}/|v?\d)[\w.-]+/"
     r"(?P<path>[\w./@+%-]*\w)"
 )
-_HISTORIES = {"changelog", "changes", "history", "news", "releasenotes", "versionhistory"}
+_CHANGELOGS = ("changelog", "changes", "releasenotes", "versionhistory")
 _OPENS_A_LINE = re.compile(r"[\s>|*_+#(\[-]*")
 _DONE = re.compile(r"\s*[-*+] \[[xX]\]")
 _OWN_VERSION = re.compile(
@@ -59,7 +60,7 @@ def find_mentions(
 
     A name is a path or a symbol, unless it has a mark. `//OWNER/REPO//PATH` stands for a link to a code host.
     """
-    if page.day or page.outdated or fold(page.slug) in _HISTORIES:  # those tell of the past
+    if page.day or page.outdated or fold(page.slug) in _CHANGELOGS:  # those tell of the past
         return []
     lines = _of_the_present(page, shown)
     texts = {number: _ADDRESS.sub(" ", line[:_LONGEST_LINE]) for number, line in lines.items()}
@@ -85,12 +86,14 @@ def find_mentions(
 
 def _of_the_present(page: Page, shown: str) -> dict[int, str]:
     """Its lines by number, but for those that tell what was, and so rightly use the names of that time."""
-    headings = (line for _, text, line in page.outline if fold(text) in _HISTORIES or find_days(text))
-    past = [*timelines(page.outline), *(section_lines(page.outline, line) for line in headings)]
+    lines = dict(enumerate(shown.split("\n")[:_MOST_LINES], page.body_line))
+    end = page.body_line + len(lines)
+    for _, heading, start in page.outline:
+        if is_timeline(heading) or fold(heading) in (*_CHANGELOGS, "history") or _is_dated(heading):
+            for number in range(start, min(section_lines(page.outline, start).stop, end)):
+                lines.pop(number, None)
     return {
-        number: line
-        for number, line in enumerate(shown.split("\n"), page.body_line)
-        if line and not (any(number in lines for lines in past) or _DONE.match(line) or _is_dated(line))
+        number: line for number, line in lines.items() if line and not (_DONE.match(line) or _is_dated(line))
     }
 
 

@@ -1,4 +1,5 @@
 import os
+import subprocess
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 from kb import Wiki
 from kb.upkeep.freshness.known import known_staleness
 
-from support import commit_all, git, kb, kb_json, write_files
+from support import commit_all, git, kb, kb_json, obey_file_modes, write_files
 
 BODY = "".join(f"line_{number} = {number}\n" for number in range(20))
 
@@ -49,6 +50,7 @@ def test_files_and_folders(drift, repo):
         ("a.py", "def {}(job):\n    pass\n"),
         ("a.ts", "export async function {}(job: Job) {{\n}}\n"),
         ("a.go", "func (q *Queue) {}(job Job) error {{\n}}\n"),
+        ("a.js", "const tool = {{\n  name: '{}',\n}}\n"),
         ("a.rs", "pub fn {}(job: Job) {{\n}}\n"),
         ("A.java", "    public static void {}(Job job) {{\n    }}\n"),
     ],
@@ -186,7 +188,7 @@ def test_what_tells_of_the_past_or_of_other_code_is_left_alone(drift):
         "- 2020-01-05: Added `old_job`.\n- [x] Write `old_job`\n\n"
         "Run `git commit --amend`, or `--keep-going`.\n\n"
         "```\ntile_size = 3\nprint(tile_size)\n```\n\n"
-        "## Changelog\n\n`old_job`\n\n## Call of 2020-01-07\n\n`old_job`"
+        "## Changelog\n\n`old_job`\n\n## 2020-01-07: a call\n\n`old_job`"
     )
     option = 'add_argument("--keep-going", help="go on with the rest of the files")\n'
     before = {"a.py": f'def old_job(): pass\ntile_size = 2\n\n\nrun(["git", "commit", "--amend"])\n{option}'}
@@ -207,6 +209,20 @@ def test_what_is_known_follows_the_page_with_no_git(drift, monkeypatch):
     assert Wiki().get("p").stale == known()
     page.write_text(page.read_text().replace("2020-02-01", "2020-04-01"))
     assert known() is None
+
+
+def test_a_read_only_cache_lends_what_is_known_and_keeps_what_is_found(drift, repo, home):
+    drift("`a.py`", {"a.py": BODY}, {"b.py": BODY})
+    subprocess.run(["chmod", "-R", "a-w", home / ".cache"], check=True)
+
+    def now(**options):
+        return kb_json("get", "p", preexec_fn=obey_file_modes, **options)["stale"]["drift"][0]["now"]
+
+    assert now(env={"PATH": str(home)}) == "b.py"
+    git(repo, "mv", "b.py", "c.py")
+    commit_all(repo, date="2020-04-01T12:00:00")
+    kb("stale", preexec_fn=obey_file_modes)
+    assert now(env={"PATH": str(home)}) == "c.py"
 
 
 def test_a_limited_view_learns_no_name_from_a_repo_that_holds_pages(make_wiki):
