@@ -31,7 +31,7 @@ _MODULE = re.compile(r"(?:\bfrom|\bimport|-m) +(\w+(?:\.\w+)+)")
 _PLACE_IN_FILE = re.compile(r"(?::\d+|#L\d+)(?:[-:]L?\d+)?$")
 _IN_FILE = re.compile(r"(.*\.\w+)(?:::?|#)([A-Za-z_].*)")
 _ADDRESS = re.compile(r"\b[a-z]+://[^\s\"'`)>]*|(?<=\]\()[^\s)]*")
-_ANY_WORD = re.compile(r"(?<![\w@./-])@?[A-Za-z][\w./-]+[A-Za-z0-9]", re.ASCII)
+_ANY_WORD = re.compile(r"(?<![\w@./-])@?[A-Za-z][\w/-]+[A-Za-z0-9](?:\.js)?(?![\w/-]|\.\w)", re.ASCII)
 _ENDS_A_SENTENCE = re.compile(r"[.!?] [\s\d#>*_.-]*$")
 _EXAMPLES_OWN = re.compile(
     r"\b(?:def|class|function|func|fn|const|let|var|as|for) +(\w+)|^[ \t]*([a-z]\w*) +:?= ", re.MULTILINE
