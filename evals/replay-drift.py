@@ -28,7 +28,6 @@ from pathlib import Path
 from kb import Wiki
 from kb.base.repos import repo_git
 from kb.pages.front_matter import read_front_matter
-from kb.upkeep.freshness.known import described
 
 _DOC = re.compile(r"\.mdx?$")
 _TELLS_OF_THE_PAST = re.compile(r"change-?log|changes|history|news|release|migrat|upgrad|blog|archive", re.I)
@@ -203,7 +202,7 @@ def main() -> None:
     confirmed = set(filter(is_confirmed, marks))
     for place, drifts in marks.items():
         if given.all or place not in confirmed:
-            show("confirmed" if place in confirmed else "to read", place, "; ".join(map(described, drifts)))
+            show("confirmed" if place in confirmed else "to read", place, "; ".join(map(str, drifts)))
     for place in truth if given.all else ():
         if place not in marks:
             show("missed", place, ": ".join(truth[place]))

@@ -9,7 +9,7 @@ _EXPORTS = {
     "kb.agents.runs.run": "Run",
     "kb.base.config": "Config",
     "kb.base.lock": "LockBusy",
-    "kb.base.version": "__version__",
+    "kb.base": "__version__",
     "kb.errors": "AmbiguousName IndexBehind IndexDamaged KbError NoAnswer PageNotFound Refused SettingsError",
     "kb.evaluation.metrics": "Rate Scores Spread",
     "kb.evaluation.results": """

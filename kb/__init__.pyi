@@ -5,7 +5,7 @@ from kb.agents.plan import Step as Step
 from kb.agents.runs.run import Run as Run
 from kb.base.config import Config as Config
 from kb.base.lock import LockBusy as LockBusy
-from kb.base.version import __version__ as __version__
+from kb.base import __version__ as __version__
 from kb.errors import AmbiguousName as AmbiguousName, IndexBehind as IndexBehind, IndexDamaged as IndexDamaged
 from kb.errors import KbError as KbError, NoAnswer as NoAnswer, PageNotFound as PageNotFound
 from kb.errors import Refused as Refused, SettingsError as SettingsError

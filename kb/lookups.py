@@ -132,7 +132,7 @@ def _remarks(candidate: Candidate) -> Remarks:
         words = PageWords(reader, page)
         remarks.notes, remarks.later = [(note, words.lines_of(note)) for note in notes], words.later_entries()
     if _may_be_stale(reader, page):
-        from kb.upkeep.freshness.known import known_staleness
+        from kb.upkeep.known_staleness import known_staleness
 
         remarks.stale = known_staleness(reader, page)
     return remarks
@@ -178,7 +178,7 @@ def _annotated(reader: Reader, page: Page, excerpt: Excerpt) -> Excerpt:
         from kb.notes.leases import list_leases
 
         excerpt.lease = next((each for each in list_leases(reader) if each.path == page.path), None)
-    if page.repos or page.review_every or page.revisit or config.settings["freshness.review_every"]:
+    if _may_be_stale(reader, page):
         from kb.upkeep.freshness.judge import page_staleness
 
         excerpt.stale = page_staleness(reader, page, with_drift=True)

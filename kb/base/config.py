@@ -3,6 +3,7 @@
 import os
 import sys
 
+from kb.base import __version__
 from kb.base.cached import remembered
 from kb.base.dialects import PLAIN, Dialect, find_dialect
 from kb.base.files import MIB, read_whole
@@ -18,7 +19,6 @@ from kb.base.places import (
     user_settings_file,
 )
 from kb.base.settings import USER_KEYS, WIKI_KEYS, parse_settings
-from kb.base.version import __version__
 from kb.errors import FailsAs, KbError, SettingsError
 from kb.light_typing import Any
 from kb.results import Record

@@ -6,7 +6,7 @@ from typing import cast
 import click
 from click.shell_completion import CompletionItem
 
-from kb.base.version import __version__
+from kb.base import __version__
 from kb.cli.arguments import WORDS
 from kb.cli.command import HELP_FLAGS, SHARED_HELP, Call, KbCommand, KbGroup, prints, write_options
 from kb.cli.options import COMMANDS, COMMON

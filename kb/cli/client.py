@@ -10,8 +10,7 @@ import sys
 import time
 from _collections_abc import Callable
 
-from kb.base import places
-from kb.base.version import __version__
+from kb.base import __version__, places
 from kb.cli.options import COMMANDS, command_position, is_prompt_hook
 
 SOCKET_FILE = "socket"

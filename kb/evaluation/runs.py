@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 import orjson
 
+from kb.base import __version__
 from kb.base.json_file import write_file
-from kb.base.version import __version__
 from kb.errors import KbError
 from kb.evaluation.metrics import DEPTH, SHOWN, is_within, sign_test
 from kb.evaluation.results import Comparison, Mode, PairedTest, RankChange

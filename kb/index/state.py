@@ -5,11 +5,11 @@ import sys
 
 import tantivy
 
+from kb.base import __version__
 from kb.base.cached import load_cached, save_cached
 from kb.base.config import Config
 from kb.base.data_folder import temporary_cache
 from kb.base.files import make_private_dir, read_start
-from kb.base.version import __version__
 from kb.index.schema import FORMAT
 from kb.light_typing import Callable, Sequence
 from kb.pages.ignored import ignored_builds

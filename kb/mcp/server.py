@@ -9,10 +9,10 @@ from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
+from kb.base import __version__
 from kb.base.encoding import well_formed
 from kb.base.quick_json import to_json
 from kb.base.terminal import safe
-from kb.base.version import __version__
 from kb.errors import KbError
 from kb.mcp.edit_tools import EDIT_TOOLS
 from kb.mcp.tool import Tool

@@ -7,6 +7,7 @@ from itertools import groupby, islice
 from typing import Literal
 
 from kb.base.credentials import credential_in, redacted
+from kb.base.escape import single_line
 from kb.base.names import is_timeline
 from kb.base.phrases import clip
 from kb.errors import KbError, Refused
@@ -95,7 +96,11 @@ class Adviser:
             span = self.correctable.find(passage.text)
         except Refused:
             return None
-        return "prose" if self.correctable.edit_for(span, passage.text, passage.text)[1] else "markup"
+        return (
+            "prose"
+            if self.correctable.edit_for(span, passage.text, single_line(passage.text))[1]
+            else "markup"
+        )
 
     @cached_property
     def _words(self) -> PageWords:

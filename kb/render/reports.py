@@ -8,7 +8,6 @@ from itertools import groupby
 import kb
 from kb.base.phrases import capped, clip, counted, screenful, shell_word, to_the_minute
 from kb.base.terminal import one_line, rows
-from kb.upkeep.freshness.known import described
 
 FINDINGS_PER_RULE = 5
 _PROBLEMS_SHOWN = 20
@@ -45,7 +44,7 @@ def render_unbound(report: kb.UnboundReport, full: bool) -> str:
 
 def _stale_entry(page: kb.StalePage, full: bool) -> str:
     newest = f" (newest {page.newest_commit})" if page.newest_commit else ""
-    drift = [f"  line {each.line}: {described(each)}" for each in page.drift]
+    drift = [f"  line {each.line}: {each}" for each in page.drift]
     lines = [f"{page.path}: {page.reason}{newest}"]
     lines += drift if full else capped(drift, _DRIFT_SHOWN, ", which --full lists")
     lines += [f"  changed: {clip(', '.join(page.changed), 300)}"] if page.changed else []

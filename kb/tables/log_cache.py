@@ -4,11 +4,11 @@ import os
 from dataclasses import astuple, dataclass
 from typing import Any
 
+from kb.base import __version__
 from kb.base.cached import load_cached, pack, save_cached, unpack
 from kb.base.encoding import decode
 from kb.base.files import read_whole
 from kb.base.places import path_key
-from kb.base.version import __version__
 from kb.errors import FailsAs
 from kb.index.reader import Reader
 from kb.pages.logs.doubt import Doubt

@@ -12,7 +12,6 @@ from kb.notes.inbox import DamagedNote, list_for_review
 from kb.notes.listed import PRINTED, SAVED, remember_listed
 from kb.results import Note, Record, StalePage
 from kb.search.view import View
-from kb.upkeep.freshness.known import described
 from kb.upkeep.freshness.stale import UnknownPage, find_stale
 
 _CELL_BYTES, _PASSAGE_BYTES = 400, 160
@@ -101,7 +100,7 @@ def _note_rows(table: HarvestTable) -> list[str]:
 def _page_rows(table: HarvestTable) -> list[str]:
     rows = [("", "", "damaged", "", damaged.reason, damaged.file, "") for damaged in table.damaged]
     for page in table.stale:
-        drift = "; ".join(f"line {each.line}: {described(each)}" for each in page.drift)
+        drift = "; ".join(f"line {each.line}: {each}" for each in page.drift)
         rows.append(
             ("", page.path, "stale", page.newest_commit or "", page.reason, "; ".join(page.subjects), drift)
         )

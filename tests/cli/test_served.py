@@ -182,7 +182,7 @@ def test_the_command_does_the_work_itself(served, tmp_path):
         assert b"new.md" in output and (errors, code) == (b"", 0)
 
     check("puffin", "import _socket; _socket.socket = lambda *_: open('/', 'w')")
-    check("otter", "import kb.base.version; kb.base.version.__version__ += '.1'")
+    check("otter", "import kb.base; kb.base.__version__ += '.1'")
     check("narwhal", f"import os; os.environ['XDG_DATA_HOME'] = {str(tmp_path)!r}")
     check("petrel", "import kb.cli.client; kb.cli.client._exchange = lambda *_: b'?'")
     until(lambda: served_answer("petrel"))  # so that it is not stopped with the cache's lock in hand

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from kb import Wiki
-from kb.upkeep.freshness.known import known_staleness
+from kb.upkeep.known_staleness import known_staleness
 
 from support import commit_all, git, kb, kb_json, obey_file_modes, write_files
 

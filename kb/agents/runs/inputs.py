@@ -9,7 +9,6 @@ from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.notes.captures import list_captures
 from kb.search.view import View
-from kb.upkeep.freshness.known import described
 from kb.upkeep.freshness.stale import find_stale
 from kb.upkeep.usage import page_uses
 from kb.upkeep.usage_events import read_events
@@ -44,7 +43,7 @@ def _stale_pages(view: View, reader: Reader) -> list[Piece]:
     for stale in sorted(find_stale(reader).stale, key=lambda each: -opened[each.path] - found[each.path]):
         page = reader.page_at(stale.path)
         repos = tuple(map(reader.config.repo_path, page.repos)) if page else ()
-        facts = [stale.reason, *(f"line {each.line}: {described(each)}" for each in stale.drift)]
+        facts = [stale.reason, *(f"line {each.line}: {each}" for each in stale.drift)]
         facts += [f"commit: {subject}" for subject in stale.subjects] + [f"repo: {repo}" for repo in repos]
         key = f"{stale.path} {stale.updated} {stale.newest_commit} {stale.commits}"
         pieces.append(Piece(key, f"{stale.path}: {'; '.join(facts)}", None, repos))

@@ -7,8 +7,8 @@ from kb.base.repos import LOOKUP_SECONDS, RepoUnknown
 from kb.index.reader import Reader
 from kb.light_typing import Any, Callable
 from kb.results import Page, Record, StalePage
-from kb.upkeep.freshness.known import Findings, Gone, bound_folders, store_findings, stored_findings, verdict
 from kb.upkeep.freshness.window import Checkout, Window
+from kb.upkeep.known_staleness import Findings, Gone, bound_folders, store_findings, stored_findings, verdict
 
 _LOOKUP_DRIFT_SECONDS = 0.5
 _FINISHED = float("inf")  # in place of the seconds that were too few

@@ -9,7 +9,7 @@ from http.client import HTTPException
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote, urlsplit
 
-from kb.base.version import __version__
+from kb.base import __version__
 
 SECONDS_PER_SITE = 8.0
 _PARALLEL_SITES = 16

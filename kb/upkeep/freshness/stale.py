@@ -14,7 +14,7 @@ from kb.index.reader import Reader
 from kb.results import Page, Record, StalePage, is_project
 from kb.search.sections import section_span
 from kb.upkeep.freshness.judge import Effort, examine
-from kb.upkeep.freshness.known import also_stale, review_period, verdict
+from kb.upkeep.known_staleness import also_stale, review_period, verdict
 
 _REPO_SECONDS = 20.0
 _DRIFT_SECONDS = 60.0

@@ -5,6 +5,7 @@ On the lookup path: it runs no git.
 
 import os
 
+from kb.base import __version__
 from kb.base.cached import load_cached, save_cached
 from kb.base.clock import days_since, local_day
 from kb.base.config import Config
@@ -12,7 +13,6 @@ from kb.base.names import caseless
 from kb.base.phrases import counted
 from kb.base.places import is_under, path_key
 from kb.base.settings import period_days
-from kb.base.version import __version__
 from kb.index.reader import Reader
 from kb.index.schema import FORMAT
 from kb.results import Drift, Page, Record, StalePage
@@ -41,10 +41,6 @@ class Findings(Record):
 def known_staleness(reader: Reader, page: Page) -> StalePage | None:
     """As far as `kb stale`, the intake or `kb get` has looked."""
     return verdict(reader, page, stored_findings(reader, page) if page.repos else None)
-
-
-def described(drift: Drift) -> str:
-    return f"{drift.mention} {f'is now {drift.now}' if drift.now else 'is gone'} ({drift.commit[:7]})"
 
 
 def stored_findings(reader: Reader, page: Page) -> Findings | None:
