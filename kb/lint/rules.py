@@ -12,7 +12,7 @@ from kb.base.limits import LIFT_LIMITS
 from kb.base.names import caseless
 from kb.errors import KbError
 from kb.index.reader import Reader
-from kb.lint import claims, duplicates, links, logs, names, pages, ports, privacy, statuses
+from kb.lint import claims, duplicates, links, logs, names, pages, privacy
 from kb.lint.baseline import Baseline
 from kb.lint.survey import Fault, Survey
 from kb.results import Record
@@ -43,8 +43,6 @@ RULES = {
     "bad-record": Rule("logs", "error", logs.bad_records),
     "log-rewritten": Rule("logs", "error", logs.rewritten_logs),
     "private-link": Rule("privacy", "warning", privacy.private_links),
-    "port-conflict": Rule("claims", "warning", ports.port_conflicts),
-    "status-conflict": Rule("claims", "warning", statuses.status_conflicts),
     "superseded": Rule("claims", "warning", claims.superseded_but_active),
     "impossible-date": Rule("claims", "warning", claims.impossible_dates),
     "broken-heading": Rule("links", "warning", links.broken_headings),

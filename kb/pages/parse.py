@@ -256,14 +256,14 @@ def _successors(matter: FrontMatter, text: str, links: list[Link]) -> list[str]:
     return _given(matter, *SUCCESSOR_KEYS)
 
 
-def is_filed_away(path: str) -> bool:
+def _is_filed_away(path: str) -> bool:
     folders = {folder.strip("0123456789 ._-") for folder in path.lower().split("/")[:-1]}
     return not folders.isdisjoint(("archive", "archived", "archives"))
 
 
 def _is_outdated(matter: FrontMatter, path: str) -> bool:
     is_flagged = (_one(matter, "archived", "deprecated") or "").lower() in TRUE
-    return is_flagged or is_filed_away(path) or _status_word(matter) in OUTDATED
+    return is_flagged or _is_filed_away(path) or _status_word(matter) in OUTDATED
 
 
 def _updated(matter: FrontMatter, problems: Problems) -> str | None:

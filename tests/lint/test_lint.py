@@ -138,31 +138,6 @@ def test_the_tenth_pin_is_too_many(found):
 
 
 @pytest.mark.parametrize(
-    ("text", "conflicts"),
-    [
-        ("It listens on `harbour:4600`.", True),
-        ("Runs at http://Harbour:4600/", True),
-        ("Grafana runs on `harbour`, port 4600.", True),
-        ("The exporter is listening on port 4600 of harbour.", True),
-        ("- **Host:** harbour\n- **Port:** 4600", True),
-        (page(host="harbour", port=4600), True),
-        ("| Service | Host | Port |\n|-|-|-|\n| Grafana | harbour | 4600 |", True),
-        ("| Service | Host | Port |\n|-|-|-|\n| [[tollbooth]] | harbour | 4600 |", False),
-        ("[[tollbooth]] listens on harbour:4600.", False),
-        ("The billing service runs on harbour:4600.", False),
-        ("It calls harbour:4600 for entitlements.", False),
-        ("It listens on skerry:4600. It listens on harbour:4601. It listens on port 4600.", False),
-        ("It no longer runs on harbour:4600.\n- 2020-01-01: it runs on harbour:4600", False),
-        ("```\nIt listens on harbour:4600\n```", False),
-        (page("It listens on harbour:4600.", status="archived"), False),
-    ],
-)
-def test_port_conflicts(found, text, conflicts):
-    files = {"tollbooth.md": page("It listens on harbour:4600.", aliases="billing service"), "zebra.md": text}
-    assert [path for path, _ in found("port-conflict", files)] == ["zebra.md"] * conflicts
-
-
-@pytest.mark.parametrize(
     ("old", "new", "lines"),
     [
         (page(status="accepted"), page(supersedes="old"), [2]),
