@@ -17,6 +17,7 @@ _EXPORTS = {
         SectionScores SetReport
     """,
     "kb.index.reader": "Reader",
+    "kb.lint.contradictions.listing": "Contradiction Contradictions Quote",
     "kb.lint.links": "Place WantedPage",
     "kb.lint.rules": "Finding LintReport",
     "kb.notes.adding": "NoteNotSaved QueuedNote",

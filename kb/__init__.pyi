@@ -16,6 +16,11 @@ from kb.evaluation.results import Evaluation as Evaluation, Miss as Miss, Paired
 from kb.evaluation.results import RankChange as RankChange, SectionScores as SectionScores
 from kb.evaluation.results import SetReport as SetReport
 from kb.index.reader import Reader as Reader
+from kb.lint.contradictions.listing import (
+    Contradiction as Contradiction,
+    Contradictions as Contradictions,
+    Quote as Quote,
+)
 from kb.lint.links import Place as Place, WantedPage as WantedPage
 from kb.lint.rules import Finding as Finding, LintReport as LintReport
 from kb.notes.adding import NoteNotSaved as NoteNotSaved, QueuedNote as QueuedNote

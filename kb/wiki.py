@@ -606,6 +606,12 @@ class Wiki:
             lambda reader: lint(reader, names, baseline=baseline, update_baseline=update_baseline)
         )
 
+    def contradictions(self, n: int = 20) -> kb.Contradictions:
+        """Pairs of statements that say nearly the same with another figure, name or negation."""
+        from kb.lint.contradictions.listing import find_contradictions
+
+        return self._view.read(lambda reader: find_contradictions(reader, n))
+
     def evaluate(
         self,
         sets: File | Iterable[File] = (),

@@ -60,6 +60,7 @@ PRINTS = {
     "kb raw": "Captures",
     "kb raw add": "Captured",
     "kb lint": "LintReport",
+    "kb lint contradictions": "Contradictions",
     "kb init": "InitReport",
     "kb setup": "SetupReport",
     "kb hook prompt": "Hints",

@@ -156,6 +156,7 @@ class Session:
             ["context", "wombat", "--all-wikis"],
             ["list", "--fields", "summary,title"],
             ["page", "links", name, "--depth", "2"],
+            ["lint", "contradictions"],
             ["sql", f"select * from {choose(['pages', 'fields', 'notes', 'log'])}"],
             *([command] for command in ("card", "inbox", "harvest", "stale", "status", "lint", "doctor")),
         ]

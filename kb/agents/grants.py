@@ -9,7 +9,8 @@ from kb.base.places import AGENT_FOLDER
 _CODEX_ROOTS = "sandbox_workspace_write.writable_roots"
 _CODEX_PROFILE = "kb-inbox"
 _WITH_ANY_WORDS = ("search", "get", "context", "list", "sql", "log", "page links", "note", "lease")
-_AS_THEY_STAND = ("card", "status", "stale", "stale --full", "inbox", "lint")  # other words may write
+# With other words, these may write.
+_AS_THEY_STAND = ("card", "status", "stale", "stale --full", "inbox", "lint", "lint contradictions")
 _SUGGESTED = ("card", "inbox")  # of those, by the instructions and the card, with the limits
 _NAME_A_PATH = ("* --wiki*", "*--also*", "*--manifest*")
 

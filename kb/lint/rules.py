@@ -159,6 +159,12 @@ def _chosen_rules(only: Iterable[str]) -> set[str]:
     return chosen
 
 
+def places_without(reader: Reader, group: str) -> list[str]:
+    """The folders and pages where `lint.off` leaves no rule of the group."""
+    off = _switched_off(reader)[0]
+    return list(set.intersection(*(set(off[name]) for name in _rules_named(group))))
+
+
 def _switched_off(reader: Reader) -> tuple[dict[str, list[str]], list[str]]:
     """For each rule, the folders and pages where it is off, each as `/path/`."""
     folders_off: dict[str, list[str]] = {name: [] for name in RULES}

@@ -76,6 +76,20 @@ def render_lint(report: kb.LintReport, show_all: bool) -> str:
     return rows(lines)
 
 
+def render_contradictions(found: kb.Contradictions) -> str:
+    """A quote keeps its line breaks and spaces, so that it can be given to --replaces."""
+    if not found.pairs:
+        return "No two statements say nearly the same with another figure, name or negation."
+    lines = []
+    for number, pair in enumerate(found.pairs, 1):
+        quotes = (f"{one_line(side.path)}:{side.line}: {side.text}" for side in pair.sides)
+        lines += [f"{number}. {pair.differs}", *quotes, ""]
+    lines.append("Only words were compared. To correct a side: kb note PATH TEXT --replaces OLD")
+    if found.truncated:
+        lines.append("For more pairs, give a larger -n.")
+    return "\n".join(lines)
+
+
 def _wanted_entries(
     wanted: list[kb.WantedPage], found: list[kb.Finding], show_all: bool
 ) -> list[tuple[str, str]]:

@@ -173,6 +173,20 @@ def test_a_fact_check_takes_the_most_used_stale_pages_once(root, agent):
     assert len({*given(first), *given(second)}) == 7 and not third.started
 
 
+def test_a_fact_check_gets_each_pair_once_beside_the_stale_pages(root, agent):
+    said = "The nightly backup is kept\nfor {} days."
+    files = {"a.md": said.format(30), "b.md": said.format(90)}
+    write_files(root, files | {f"p{n}.md": stale_page(n) for n in range(5)})
+    agent("kb lint contradictions")
+    pair = f"a.md:1: {json.dumps(files['a.md'])} against b.md:1: {json.dumps(files['b.md'])}"
+    assert pair in Wiki().run("fact-check", dry_run=True).prompt
+    assert f"b.md:1: {files['b.md']}" in kb("run", "fact-check").stdout
+    write_files(root, {"a.md": "It has moved down.\n\n" + files["a.md"]})
+    assert "a.md:" not in Wiki().run("fact-check", dry_run=True).prompt
+    write_files(root, {"b.md": said.format(60)})
+    assert "for 60 days" in Wiki().run("fact-check", dry_run=True).prompt
+
+
 def test_an_ingest_gets_what_waits_in_raw(root, agent):
     agent("cat input/*")
     assert "no agent was started" in kb("run", "ingest").stdout

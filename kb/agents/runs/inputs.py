@@ -5,8 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from kb.base.quick_json import to_json
 from kb.errors import KbError
 from kb.index.reader import Reader
+from kb.lint.contradictions.listing import find_contradictions
+from kb.lint.survey import digest
 from kb.notes.captures import list_captures
 from kb.search.view import View
 from kb.upkeep.freshness.drift import described
@@ -16,6 +19,7 @@ from kb.upkeep.usage_events import read_events
 from kb.write.page_file import real_file
 
 _USED_WITHIN = 90 * 86400
+_PAIRS_WORTH_A_RUN = 50
 
 
 @dataclass(frozen=True)
@@ -51,4 +55,18 @@ def _stale_pages(view: View, reader: Reader) -> list[Piece]:
     return pieces
 
 
-INPUTS: dict[str, Callable[[View, Reader], list[Piece]]] = {"ingest": _captures, "fact-check": _stale_pages}
+def _contradictions(view: View, reader: Reader) -> list[Piece]:
+    """A pair comes up again only if its words change."""
+    pieces = []
+    for pair in find_contradictions(reader, _PAIRS_WORTH_A_RUN).pairs:
+        key = digest("\n".join(sorted(f"{side.path} {side.text}" for side in pair.sides)))
+        quotes = (f"{side.path}:{side.line}: {to_json(side.text)}" for side in pair.sides)
+        pieces.append(Piece(key, f"A pair, with another {pair.differs}: {' against '.join(quotes)}"))
+    return pieces
+
+
+# A run gets a few pieces of each kind, so that many of one cannot keep the other waiting.
+INPUTS: dict[str, list[Callable[[View, Reader], list[Piece]]]] = {
+    "ingest": [_captures],
+    "fact-check": [_stale_pages, _contradictions],
+}

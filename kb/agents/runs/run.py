@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from kb.agents.harnesses import chosen_agent, chosen_start
@@ -66,9 +67,10 @@ def run_playbook(
     with Lock(f"{data_dir(config)}/run.lock", 0, "another `kb run` is at work on this wiki. Wait for it"):
         done = read_runs(config)[1]
         seen = View(view.cache, routes=view.routes).bind(Bounds({}, chosen_agent(given["agent"])))
-        pieces = seen.read(lambda reader: INPUTS[playbook](seen, reader)) if playbook in INPUTS else []
-        pieces = [piece for piece in pieces if words or piece.key not in done.get(task, ())]
-        pieces, waiting = pieces[:MOST_PIECES], len(pieces[MOST_PIECES:])
+        kinds = [seen.read(partial(find, seen)) for find in INPUTS.get(playbook, ())]
+        kinds = [[piece for piece in kind if words or piece.key not in done.get(task, ())] for kind in kinds]
+        pieces = [piece for kind in kinds for piece in kind[:MOST_PIECES]]
+        waiting = sum(map(len, kinds)) - len(pieces)
         repos = [repo for piece in pieces for repo in piece.repos if os.path.isdir(repo)]
         writable = [inbox_dir(config), config.root] if edits else [inbox_dir(config)]
         start = chosen_start(given["agent"], Access(writable, repos))

@@ -9,7 +9,7 @@ from kb.base.names import PAGE_SUFFIXES
 from kb.cli.arguments import WORDS, Kind, closest, is_surely_file, words_argument
 from kb.cli.command import Call, KbCommand, KbGroup, Words
 from kb.errors import SettingsError
-from kb.render.reports import FINDINGS_PER_RULE, render_diagnosis, render_lint
+from kb.render.reports import FINDINGS_PER_RULE, render_contradictions, render_diagnosis, render_lint
 from kb.upkeep.doctor import CHECKS, chosen_checks, diagnose_unopened
 
 
@@ -35,8 +35,8 @@ def _rules() -> list[str]:
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
 @click.option("--update-baseline", is_flag=True, help="Accept today's findings, so that only new ones fail.")
 @click.option("--no-baseline", is_flag=True, help="Show the accepted findings too.")
-def lint_command(call: Call, show_all: bool, strict: bool, no_baseline: bool, **options: Any) -> int:
-    """Find dead links, duplicates, conflicts, secrets and private text.
+def _lint(call: Call, show_all: bool, strict: bool, no_baseline: bool, **options: Any) -> int:
+    """Find dead links, duplicates, secrets and private text.
 
     Exits 1 if there is an error. The groups are links, names, pages, claims, logs and privacy;
     `--only privacy` is the gate to run before publishing.
@@ -44,6 +44,20 @@ def lint_command(call: Call, show_all: bool, strict: bool, no_baseline: bool, **
     report = call.open().lint(baseline=not no_baseline, **options)
     call.answer(report, render_lint(report, show_all), report.problems)
     return 1 if report.errors or (strict and report.warnings) else 0
+
+
+lint_command = KbGroup("lint", default=_lint)
+
+
+@lint_command.command("contradictions")
+@click.option("-n", default=20, metavar="N", help="How many pairs, up to 1000. Default: 20.")
+def contradictions_command(call: Call, n: int) -> None:
+    """List statements that say nearly the same with another figure, name or negation.
+
+    The likeliest pairs come first. kb only compares words, so read both sides before you correct one.
+    """
+    found = call.open().contradictions(n)
+    call.answer(found, render_contradictions(found))
 
 
 @click.command("doctor", cls=KbCommand)
