@@ -42,11 +42,14 @@ _OPENERS = (
 )
 _SYNONYMS = {
     word: other
-    for pair in """use:employ uses:employs used:employed make:build create:make need:require needs:requires
-    each:every all:every but:though because:since when:whenever also:likewise about:around want:wish get:obtain
-    show:display run:execute new:fresh set:define change:alter help:assist only:just many:numerous more:further
-    first:initial same:identical using:with like:resembling should:must can:may returns:gives said:stated
-    example:instance following:next within:inside after:following before:until people:folks""".split()
+    for pair in """
+        use:employ uses:employs used:employed make:build create:make need:require needs:requires
+        each:every all:every but:though because:since when:whenever also:likewise about:around want:wish
+        get:obtain show:display run:execute new:fresh set:define change:alter help:assist only:just
+        many:numerous more:further first:initial same:identical using:with like:resembling should:must
+        can:may returns:gives said:stated example:instance following:next within:inside after:following
+        before:until people:folks
+    """.split()
     for word, other in [pair.split(":")]
 }
 

@@ -91,7 +91,7 @@ def _swaps(one: Statement, other: Statement, names: set[str], their_names: set[s
         neighbours = (before == their_before) + (after == their_after)
         if is_figure(word) and is_figure(their_word):
             yield _Swap(neighbours, "figure", word, their_word)
-        elif word in names and their_word in their_names:
+        elif neighbours and word in names and their_word in their_names:
             yield _Swap(neighbours, "name", word, their_word)
 
 
@@ -109,8 +109,8 @@ def _negations(denying: Statement, other: Statement) -> Iterator[_Swap]:
 
 def _discount(statements: Statements, one: Statement, other: Statement, swap: _Swap) -> float:
     discount = 1.0
-    labels = [statements.words_of(label[1]) for each in (one, other) if (label := _LABEL.match(each.text))]
-    if len(set(labels)) == 2:
+    label, their_label = _label(statements, one), _label(statements, other)
+    if label - their_label and their_label - label:
         discount *= _OWN_LABELS
     if _names_own_subject(one, other) and _names_own_subject(other, one):
         discount *= _OWN_SUBJECTS
@@ -122,6 +122,12 @@ def _discount(statements: Statements, one: Statement, other: Statement, swap: _S
     if not (_SENTENCE_END.search(one.text) or _SENTENCE_END.search(other.text)):
         discount *= _NO_SENTENCES
     return discount
+
+
+def _label(statements: Statements, statement: Statement) -> set[str]:
+    """The words of the term, lead-in or first cell that opens it."""
+    match = _LABEL.match(statement.text)
+    return set(statements.words_of(match[1]) if match else ())
 
 
 def _names_own_subject(one: Statement, other: Statement) -> bool:

@@ -25,6 +25,7 @@ _NUMBERS = "two three four five six seven eight nine ten eleven twelve".split() 
 _SPELLINGS = dict.fromkeys(_NEGATIONS, NOT) | {word: str(number) for number, word in enumerate(_NUMBERS, 2)}
 _ADDRESS = re.compile(r"https?://\S+")
 _VERSION = re.compile(r"\d+(?:\.\d+)+")
+_UNIT = re.compile(r"^([\d.]+)[a-z]{1,2}$")  # or 220bn and 220B would differ
 _CHUNK = re.compile(r"`[^`]*`|\[\[[^\[\]]*\]\]|\S+")
 _MOST_WORDS = 80
 _FEWEST_STATEMENTS = 1000  # or no word of a small wiki would be rare
@@ -94,7 +95,7 @@ class Statements:
 
     def _analysed(self, chunk: str) -> tuple[str, ...]:
         tokenizer = self._reader.tokenizer
-        words = (_SPELLINGS.get(word, word) for word in chunk_words(chunk)[0])
+        words = (_SPELLINGS.get(word) or _UNIT.sub(r"\1", word) for word in chunk_words(chunk)[0])
         stems = tuple(intern(tokenizer.stem(w)) for w in words if w == NOT or not tokenizer.is_stop_word(w))
         if chunk.islower():
             self._in_lower_case.update(stems)
