@@ -23,9 +23,9 @@ def candidates(statements: Statements) -> Iterator[tuple[Statement, Statement]]:
         )  # copies are one
     filed: dict[str, list[tuple[Statement, list[str]]]] = defaultdict(list)
     for each in distinct.values():
-        keys = _keys(statements, each)
-        for key in keys:
-            filed[key].append((each, keys))
+        entry = each, _keys(statements, each)
+        for key in entry[1]:
+            filed[key].append(entry)
     for first, entries in filed.items():
         by_second = defaultdict(list)
         for each, keys in entries:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import groupby, pairwise, product
 from math import sqrt
 from typing import Literal
 
@@ -13,7 +13,7 @@ from kb.lint.contradictions.statements import NOT, SHORT, Statement, Statements,
 Difference = Literal["figure", "name", "negation"]
 
 _LEAST_LIKENESS = 0.5
-_SWAPPED_WEIGHT = 16  # about the most that two words weigh
+_SWAPPED_WEIGHT = 20  # about three words, which the first, quick look allows for
 _TELLING_WEIGHT = 30  # about five words: shared words of this weight get half the score
 _SAME_PAGE_WEIGHT = 6  # about one word, for the subject that the two leave unsaid
 _BY_NEIGHBOURS = (0.3, 0.6, 1.0)  # by how many of the two words around the difference are the same
@@ -38,13 +38,23 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class _Swap:
-    """A word of each statement, which may stand for one another."""
+class _Value:
+    """A run of figures or of names that only one statement has, such as a date or "Cloud Watch"."""
 
-    neighbours: int
+    kind: Difference
+    words: frozenset[str]
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class _Swap:
+    """What each statement has in the place where they differ."""
+
     differs: Difference
-    own: str
-    theirs: str
+    neighbours: int
+    own: frozenset[str] = frozenset([NOT])
+    theirs: frozenset[str] = frozenset([NOT])
 
 
 def compare(statements: Statements, one: Statement, other: Statement) -> Pair | None:
@@ -62,7 +72,7 @@ def compare(statements: Statements, one: Statement, other: Statement) -> Pair | 
     if not swaps:
         return None
     swap = max(swaps, key=lambda each: (each.neighbours, each.differs != "name"))
-    rest -= {swap.own, swap.theirs}
+    rest -= swap.own | swap.theirs
     if (likeness := _likeness(shared, statements.weight(rest))) < _LEAST_LIKENESS:
         return None
     # Where a second value differs too, as in two rows of a table, the first is about something else.
@@ -77,34 +87,35 @@ def _likeness(shared: float, unshared: float) -> float:
     return shared / (shared + unshared / 2) if shared else 0.0
 
 
-def _in_context(statement: Statement) -> Iterator[tuple[str, str, str]]:
-    """Each word between its neighbours."""
-    return zip(("", *statement.words), statement.words, (*statement.words[1:], ""), strict=False)
+def _values(statement: Statement, other: Statement, names: set[str]) -> Iterator[_Value]:
+    surplus = Counter(statement.words) - Counter(other.words)
+
+    def kind_of(word: str) -> Difference | None:
+        if word not in surplus:
+            return None
+        return "figure" if is_figure(word) else "name" if word in names else None
+
+    runs = [(kind, list(words)) for kind, words in groupby(("", *statement.words, ""), kind_of)]
+    for (_, before), (kind, words), (_, after) in zip(runs, runs[1:], runs[2:], strict=False):
+        if kind:
+            yield _Value(kind, frozenset(words), before[-1], after[0])
 
 
 def _swaps(one: Statement, other: Statement, names: set[str], their_names: set[str]) -> Iterator[_Swap]:
-    surplus = Counter(one.words)
-    surplus.subtract(other.words)
-    own = [place for place in _in_context(one) if surplus[place[1]] > 0]
-    theirs = [place for place in _in_context(other) if surplus[place[1]] < 0]
-    for (before, word, after), (their_before, their_word, their_after) in product(own, theirs):
-        neighbours = (before == their_before) + (after == their_after)
-        if is_figure(word) and is_figure(their_word):
-            yield _Swap(neighbours, "figure", word, their_word)
-        elif neighbours and word in names and their_word in their_names:
-            yield _Swap(neighbours, "name", word, their_word)
+    for own, theirs in product(_values(one, other, names), _values(other, one, their_names)):
+        neighbours = (own.before == theirs.before) + (own.after == theirs.after)
+        if own.kind == theirs.kind and (neighbours or own.kind == "figure"):
+            yield _Swap(own.kind, neighbours, own.words, theirs.words)
 
 
 def _negations(denying: Statement, other: Statement) -> Iterator[_Swap]:
     if denying.words.count(NOT) <= other.words.count(NOT):
         return
-    adjacent = set(pairwise(("", *other.words, "")))
-    for before, word, after in _in_context(denying):
+    adjacent, words = set(pairwise(("", *other.words, ""))), ("", *denying.words, "")
+    for before, word, after in zip(words, words[1:], words[2:], strict=False):
         if word == NOT and (NOT, after) not in adjacent:
-            neighbours = (
-                2 if (before, after) in adjacent else int(before in other.words or after in other.words)
-            )
-            yield _Swap(neighbours, "negation", NOT, NOT)
+            is_near = before in other.words or after in other.words
+            yield _Swap("negation", 2 if (before, after) in adjacent else int(is_near))
 
 
 def _discount(statements: Statements, one: Statement, other: Statement, swap: _Swap) -> float:
@@ -114,8 +125,7 @@ def _discount(statements: Statements, one: Statement, other: Statement, swap: _S
         discount *= _OWN_LABELS
     if _names_own_subject(one, other) and _names_own_subject(other, one):
         discount *= _OWN_SUBJECTS
-    counts, their_counts = (statements.counts_in_page(each.page.path) for each in (one, other))
-    if swap.differs == "name" and counts[swap.own] > 1 and their_counts[swap.theirs] > 1:
+    if swap.differs == "name" and statements.recur(one, swap.own) and statements.recur(other, swap.theirs):
         discount *= _NAMES_IN_USE
     if one.page is other.page and one.when and other.when and one.when != other.when:
         discount *= _ENTRIES_OF_A_LOG

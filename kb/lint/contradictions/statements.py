@@ -58,12 +58,16 @@ class Statements:
         self.counts = _counts(self.all)
         total = max(len(self.all), _FEWEST_STATEMENTS)
         self._weights = {word: log(1 + total / count) for word, count in self.counts.items()}
-        self.counts_in_page = cache(lambda path: _counts(self._by_path[path]))
+        self._counts_in_page = cache(lambda path: _counts(self._by_path[path]))
         self._is_everyday = cache(lambda word: word in self._in_lower_case and is_common_word(word))
 
     def weight(self, words: set[str]) -> float:
         """Rare words weigh more."""
         return sum(map(self._weights.__getitem__, words))
+
+    def recur(self, statement: Statement, words: frozenset[str]) -> bool:
+        """Whether the rest of its page has these words too."""
+        return all(self._counts_in_page(statement.page.path)[word] > 1 for word in words)
 
     def words_of(self, text: str) -> tuple[str, ...]:
         chunks = _ADDRESS.sub("", without_destinations(text)[0]).split()
