@@ -163,7 +163,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wikis", nargs="+", type=Path, metavar="WIKI")
     parser.add_argument("--pairs", type=int, default=27, help="in each copy; 27 is one of each design")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13], help="a copy for each")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[21, 22, 23], help="a copy for each")
     parser.add_argument("--misses", action="store_true", help="print them")
     given = parser.parse_args()
     for wiki in given.wikis:

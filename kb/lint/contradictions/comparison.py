@@ -15,6 +15,7 @@ Difference = Literal["figure", "name", "negation"]
 _LEAST_LIKENESS = 0.5
 _SWAPPED_WEIGHT = 20  # about three words, which the first, quick look allows for
 _TELLING_WEIGHT = 30  # about five words: shared words of this weight get half the score
+_LIGHT_REWORDING = 30  # the weight of the words that it changes
 _SAME_PAGE_WEIGHT = 6  # about one word, for the subject that the two leave unsaid
 _BY_NEIGHBOURS = (0.3, 0.6, 1.0)  # by how many of the two words around the difference are the same
 # What is left of the score where the two are probably about different things or times.
@@ -80,6 +81,8 @@ def compare(statements: Statements, one: Statement, other: Statement) -> Pair | 
     further = min(len(values & own), len(values & theirs))
     score = sqrt(likeness) * shared / (shared + _TELLING_WEIGHT) * _BY_NEIGHBOURS[swap.neighbours]
     score *= _discount(statements, one, other, swap) / (1 + further)
+    if swap.differs != "figure":  # much rewording swaps some name or negation by chance, but keeps figures
+        score /= max(1, statements.weight(rest) / _LIGHT_REWORDING)
     return Pair(one, other, swap.differs, likeness, score)
 
 
