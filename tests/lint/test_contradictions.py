@@ -89,6 +89,11 @@ def test_two_ports_on_one_page_come_before_those_of_two_services(listed, second)
     assert listed(files)[0] == ("figure", "tollbooth.md:3", "tollbooth.md:7")
 
 
+def test_two_labelled_values_on_one_page(listed):
+    files = {"atlas.md": "- Port: 5100\n- Workers: 4\n\n## Running it\n\n- Port: 5200\n"}
+    assert listed(files) == [("figure", "atlas.md:1", "atlas.md:6")]
+
+
 def test_forms_tables_and_logs_do_not_crowd_out_a_real_pair(listed):
     chance = random.Random(1)
     tools = "Caddy Grafana Restic Stripe Postmark Tailscale Litestream Playwright".split()

@@ -16,7 +16,7 @@ _LEAST_LIKENESS = 0.5
 _SWAPPED_WEIGHT = 20  # about three words, which the first, quick look allows for
 _TELLING_WEIGHT = 30  # about five words: shared words of this weight get half the score
 _LIGHT_REWORDING = 30  # the weight of the words that it changes
-_SAME_PAGE_WEIGHT = 6  # about one word, for the subject that the two leave unsaid
+_SUBJECT_WEIGHT = 6  # about one word, for a subject that is left unsaid
 _BY_NEIGHBOURS = (0.3, 0.6, 1.0)  # by how many of the two words around the difference are the same
 # What is left of the score where the two are probably about different things or times.
 _OWN_LABELS = 0.2
@@ -61,11 +61,11 @@ class _Swap:
 def compare(statements: Statements, one: Statement, other: Statement) -> Pair | None:
     """None if they are unlike, or differ in no figure, name or negation."""
     own, theirs = set(one.words), set(other.words)
-    common, unsaid = own & theirs, 0
+    shared, rest = statements.weight(own & theirs), own ^ theirs
     if min(len(own), len(theirs)) < SHORT:  # "It" on the page Atlas is as good as "Atlas"
-        common |= own.intersection(other.title) | theirs.intersection(one.title)
-        unsaid = _SAME_PAGE_WEIGHT if one.page is other.page else 0
-    shared, rest = statements.weight(common) + unsaid, (own | theirs) - common
+        named = (own - theirs).intersection(other.title) | (theirs - own).intersection(one.title)
+        rest -= named
+        shared += _SUBJECT_WEIGHT if shared and (named or one.page is other.page) else 0
     if _likeness(shared, max(0, statements.weight(rest) - _SWAPPED_WEIGHT)) < _LEAST_LIKENESS:
         return None
     names = statements.names_in(one), statements.names_in(other)

@@ -18,7 +18,7 @@ from kb.lint.survey import Survey
 from kb.results import Record
 
 MAX_PAIRS = 1000
-_LEAST_SCORE = 0.1
+_LEAST_SCORE = 0.08
 _ABOUT_AS_ALIKE = 0.9
 _PAGES_KEPT = 100
 
