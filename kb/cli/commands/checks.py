@@ -52,9 +52,10 @@ lint_command = KbGroup("lint", default=_lint)
 @lint_command.command("contradictions")
 @click.option("-n", default=20, metavar="N", help="How many pairs, up to 1000. Default: 20.")
 def contradictions_command(call: Call, n: int) -> None:
-    """List statements that say nearly the same with another figure, name or negation.
+    """List pairs of statements that may disagree.
 
-    The likeliest pairs come first. kb only compares words, so read both sides before you correct one.
+    They say nearly the same with another figure, name or negation, and the likeliest come first.
+    kb only compares words, so read both sides before you correct one.
     """
     found = call.open().contradictions(n)
     call.answer(found, render_contradictions(found))
