@@ -106,23 +106,27 @@ class Question:
 
 def _remarks_once() -> RemarksOf:
     known: dict[tuple[str, str], Remarks] = {}
+    noted: dict[str, bool] = {}  # by wiki
 
     def remarks_of(candidate: Candidate) -> Remarks:
-        if (key := (candidate.source.reader.config.root, candidate.page.path)) not in known:
-            known[key] = _remarks(candidate)
+        config = candidate.source.reader.config
+        if config.root not in noted:
+            noted[config.root] = has_notes(config)
+        if (key := (config.root, candidate.page.path)) not in known:
+            known[key] = _remarks(candidate, noted[config.root])
         return known[key]
 
     return remarks_of
 
 
-def _remarks(candidate: Candidate) -> Remarks:
+def _remarks(candidate: Candidate, may_have_notes: bool) -> Remarks:
     """Each part is imported only for a page that can need it."""
     from kb.pages.outline import timelines
     from kb.search.stretches import Remarks
 
     reader, page, remarks = candidate.source.reader, candidate.page, Remarks()
     notes = []
-    if has_notes(reader.config):
+    if may_have_notes:
         from kb.notes.filing import apart_from_handover, page_notes
 
         notes = apart_from_handover(page_notes(reader, page))[0]

@@ -27,6 +27,8 @@ class PageWords:
         self._stored = stored = reader.passages(address)
         self._title = telling_stems(self._tokenizer, page.title)
         self._texts = [text.partition(REPLACED_MARK)[0] for text in stored.texts]
+        self._unwrapped: list[str] = []  # the lines that have words, with single spaces
+        self._numbers: list[int] = []  # of those
         self._stems: dict[str, set[str]] = {}
         headings, history = {line for _, _, line in page.outline}, timelines(page.outline)
         pieces = [n for n, line in enumerate(stored.lines) if line not in headings]
@@ -90,20 +92,21 @@ class PageWords:
 
     def _lines_with(self, old: str) -> list[range]:
         """However it is wrapped. It may run on over several pieces."""
-        first, *rest = words = old.split()
-        numbered = [
-            (word, self._stored.lines[piece] + number)
-            for piece, text in enumerate(self._texts)
-            if len(words) > 1 or first in text
-            for number, line in enumerate(text.split("\n"))
-            for word in line.split()
-        ]
-        found = []
-        for at in [at for at, (word, _) in enumerate(numbered) if first in word]:
-            stretch = numbered[at : at + 1 + len(rest)]
-            before, same, after = " ".join([word for word, _ in stretch]).partition(" ".join(words))
-            if same and not (is_mid_word(before[-1:], same[0]) or is_mid_word(same[-1], after[:1])):
-                found.append(range(stretch[0][1], stretch[-1][1] + 1))
+        if not self._unwrapped:
+            for piece, text in enumerate(self._texts):
+                for number, line in enumerate(text.split("\n"), self._stored.lines[piece]):
+                    if words := [word for word in line.split() if word != ">"]:
+                        self._unwrapped.append(" ".join(words))
+                        self._numbers.append(number)
+        lines, text = "\n".join(self._unwrapped), " ".join(self._unwrapped)
+        wanted, found = " ".join([word for word in old.split() if word != ">"]), []
+        start = text.find(wanted) if wanted else -1
+        while start >= 0:
+            end = start + len(wanted)
+            if not any(is_mid_word(text[at - 1 : at], text[at : at + 1]) for at in (start, end)):
+                first, last = (self._numbers[lines.count("\n", 0, at)] for at in (start, end))
+                found.append(range(first, last + 1))
+            start = text.find(wanted, end)
         return found
 
 
