@@ -76,6 +76,11 @@ class Readings:
         found = [entry for entry in _stored(config, caller, since, keys) if entry["time"] > since]
         return sorted(found, key=lambda entry: entry["time"]), is_named
 
+    @property
+    def is_nobody(self) -> bool:
+        """A script or a person, and no agent."""
+        return not (self._caller() or self.serves_many)
+
     def _caller(self) -> int:
         return checksum("\n".join([self._environ.get(name, "") for name in CALLER_VARIABLES]))
 

@@ -44,10 +44,12 @@ class Seen:
         """
         if not self._saved:
             return
-        entries, versions = self._known_entries(section, is_sure)
         before, written = (list(map(checksum, text.split("\n"))) for text in (was.text, now))
         after = Counter(filter(None, written))
         replaced = Counter(filter(None, before[span.start - 1 : span.stop - 1]))
+        # A text that keeps next to nothing is no old reading written back, so it may drop one's own edits.
+        is_afresh = (replaced & after).total() <= 1 and (self._is_one_agent or self._readings.is_nobody)
+        entries, versions = self._known_entries(section, is_sure or is_afresh)
         dropped, seen = Counter(before) - after, _lines_of(entries)
         if not (seen and versions) or (len(span) < len(before) and not replaced & seen):
             return  # it has read only another part, so this is no writing back

@@ -99,3 +99,13 @@ def test_a_text_that_looks_like_json_stays_text(make_wiki, text):
     with connect(build_server(Wiki(), structured=True, writable=True)) as call:
         call("page_set", name="a", key="year", value=text)
     assert Wiki().page("a").fields["year"] == [text]
+
+
+def test_a_write_keeps_what_was_not_seen_and_a_correction_leads(root):
+    with connect(build_server(Wiki(), structured=True, writable=True)) as call:
+        text = call("get", name="atlas")["text"]
+        call("page_append", name="atlas", text="By another client.")
+        assert call("page_write", name="atlas", text=text + "Mine.", fails=True)["refused"] == "changed"
+        assert call("note", name="atlas", text="90 s", replaces="30 s")["replaces"] == "30 s"
+        for tool, arguments in [("get", {"name": "atlas"}), ("context", {"query": "atlas"})]:
+            assert "90 s" in call.raw(tool, **arguments).content[0].text.partition("30 s")[0]
