@@ -45,7 +45,7 @@ def run_agent(
             env=environment | (start.variables or {}),
             start_new_session=True,
         )
-    # Should kb be killed, the guard's stdin closes, and it ends the agent. Asked first, a git removes its lock.
+    # Should kb be killed, the guard's stdin closes, and it ends the agent. TERM lets git remove its lock.
     stop = f"kill -s TERM -- -{agent.pid} && sleep 1 && kill -s KILL -- -{agent.pid}"
     watch = ["/bin/sh", "-c", f"read line || {{ {stop}; }} 2>/dev/null"]
     with agent, subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True) as guard:
