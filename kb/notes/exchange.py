@@ -99,10 +99,8 @@ def _merged(own: Portable, other: Portable) -> Portable:
 def checked(given: Any) -> Portable:
     """A note from elsewhere, with only the known fields. Raises ValueError with what is wrong."""
     fields = check_fields(dict(given) if isinstance(given, dict) else given)
-    texts = [fields[key] or "" for key in ("page", "path", "source", "author", "replaces_at")] + fields[
-        "names"
-    ]
-    texts.append("".join(fields["hidden_from"] or ()))
+    texts = [fields[key] or "" for key in ("page", "path", "source", "author", "replaces_at")]
+    texts += [*fields["names"], "".join(fields["hidden_from"] or ())]
     sound = {
         "id": fields["id"].isascii()
         and 4 <= len(fields["id"]) <= 32

@@ -174,21 +174,15 @@ class _Harvest:
         relinked = (
             _relinked(queue, was) if any(stored.fields.get("written") for stored, _ in approved) else ()
         )
-        missing = [
-            (queue.note(stored), approval) for stored, approval in approved if stored.id not in relinked
-        ]
+        notes = [(queue.note(stored), approval) for stored, approval in approved]
         placing = Placing(self._reader, was, self._force)
-        placing.place(missing)
+        placing.place([(note, approval) for note, approval in notes if note.id not in relinked])
         for id, refusal in placing.refused.items():
             if self._takes_all:
                 self.result.skipped = [*self.result.skipped, SkippedNote(id=id, reason=str(refusal))]
             else:
                 self.result.failures.append(f"note {id} was not written: {refusal}")
-        taken = [
-            (queue.note(stored), approval)
-            for stored, approval in approved
-            if stored.id not in placing.refused
-        ]
+        taken = [(note, approval) for note, approval in notes if note.id not in placing.refused]
         if not taken:
             return
         self._warnings[path] = leased

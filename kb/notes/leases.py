@@ -129,9 +129,8 @@ def _change(
 def others_leases(reader: Reader) -> dict[str, Lease]:
     """By path. They bind a public caller too."""
     leases = _by_page(reader, _read(reader.config)).items()
-    return {
-        path: _anothers(reader, each, path) for path, each in leases if each["holder"] != _holder_name(None)
-    }
+    own = _holder_name(None) if leases else None
+    return {path: _anothers(reader, each, path) for path, each in leases if each["holder"] != own}
 
 
 def _holder_name(given: str | None) -> str:

@@ -14,8 +14,8 @@ from kb.search.layout import (
     NO_ANSWER,
     in_reading_order,
     note_words,
+    notes_beside,
     passage_body,
-    printed_notes,
     printed_trail,
 )
 from kb.search.links import LinkResolver
@@ -83,10 +83,9 @@ def pack_context(
     room = min(checked_budget(budget), _UNSURE_TOKENS if confidence == "low" else budget)
 
     def cost(candidate: Candidate, passages: list[Passage]) -> int:
-        moved = [note for note in packed if note.id in _notes_beside(passages)]  # and already paid for
-        return count_tokens(text_of(candidate, passages)) - sum(
-            count_tokens(_note_text(note)) for note in moved
-        )
+        beside = notes_beside(passages)
+        already_paid = sum(count_tokens(_note_text(note)) for note in packed if note.id in beside)
+        return count_tokens(text_of(candidate, passages)) - already_paid
 
     packer = Packer(room, cost, ranking.query, remarks_of)
     warning = f"{NO_ANSWER}\n\n" if confidence == "low" and _reserve(packer, f"{NO_ANSWER}\n\n") else ""
@@ -108,7 +107,7 @@ def pack_context(
     ]
     if any(source.reader.is_restricted for source in ranking.sources):
         excluded.append(Excluded(path=None, reason="limits"))
-    beside = _notes_beside([passage for each in sources for passage in packer.passages(each)])
+    beside = notes_beside([passage for each in sources for passage in packer.passages(each)])
     loose = [(note, _note_text(note)) for note in packed if note.id not in beside]
     if not (loose or any(map(packer.passages, sources))):  # a note's bare words may yet fit
         bare = [(note, single_line(f"== unreviewed note: {note.text}") + "\n") for _, note in notes]
@@ -143,10 +142,6 @@ def _reserve(packer: Packer, text: str, share: float = 1.0) -> bool:
         return False
     packer.room -= cost
     return True
-
-
-def _notes_beside(passages: list[Passage]) -> dict[str, Note]:
-    return {note.id: note for passage in passages for note in printed_notes(passage.notes)}
 
 
 def _marks(candidate: Candidate, is_stale: bool, successors: dict[Candidate, str | None]) -> list[str]:

@@ -24,8 +24,7 @@ def render_hits(result: SearchResult, colour: bool = False) -> Styled:
     if result.hits and result.unmatched:
         lines.append(style(f"No page has: {clip(', '.join(result.unmatched), 200)}.", YELLOW, colour))
     shown = result.hits[: result.printed]
-    annotated = [*(hit.notes for hit in shown), *(each.notes for hit in shown for each in hit.passages)]
-    beside = {note.id for notes in annotated for note in printed_notes(notes)}
+    beside = notes_beside([*shown, *(passage for hit in shown for passage in hit.passages)])
     loose = [note for note in result.notes[:NOTES_SHOWN] if note.id not in beside]
     leading = [note for note in loose if any(hit.path == note.path for hit in shown)]
     lines += [loose_note_line(result, note, colour) for note in leading]
@@ -104,15 +103,20 @@ def in_reading_order(passages: Sequence[Passage]) -> list[Passage]:
     return sorted(passages, key=lambda passage: (not passage.bears_on, passage.line))
 
 
-def printed_notes(notes: Sequence[Note]) -> list[Note]:
+def _printed_notes(notes: Sequence[Note]) -> list[Note]:
     """Of those on one text, newest first: the correction of each part, and a few others."""
     corrections = {note.replaces: note for note in notes if note.replaces}
     return [*[note for note in notes if not note.replaces][-NOTES_SHOWN:], *corrections.values()][::-1]
 
 
+def notes_beside(texts: Sequence[Hit | Passage]) -> dict[str, Note]:
+    """By id: those that are printed with these summaries and passages."""
+    return {note.id: note for text in texts for note in _printed_notes(text.notes)}
+
+
 def note_lines(notes: Sequence[Note], path: str, colour: bool = False) -> list[str]:
     """Above the text of the page at `path` that they are on."""
-    shown = printed_notes(notes)
+    shown = _printed_notes(notes)
     places = [f"L{note.line}" if note.path == path else f"{note.path}:{note.line}" for note in shown]
     lines = [_note_line(note, place, colour) for note, place in zip(shown, places, strict=True)]
     if rest := len(notes) - len(shown):

@@ -6,7 +6,7 @@ from kb.light_typing import Callable
 from kb.pages.outline import open_headings
 from kb.results import Explanation, Hit, Note, Passage, SearchResult, Section, page_info, standing_of
 from kb.search.confidence import confidence_of
-from kb.search.layout import NOTES_SHOWN, hit_text, loose_note_line, printed_notes, render_hits
+from kb.search.layout import NOTES_SHOWN, hit_text, loose_note_line, notes_beside, render_hits
 from kb.search.pack import ANSWER_BYTES, Packer, checked_budget
 from kb.search.page_scores import ScoredPage
 from kb.search.page_words import where_found
@@ -62,7 +62,7 @@ def _add_passages(ranking: Ranking, result: SearchResult, remarks_of: RemarksOf,
 
     def cost(candidate: Candidate, passages: list[Passage]) -> int:
         hit = result.hits[places[candidate]]
-        beside = {note.id for passage in passages for note in printed_notes(passage.notes)}
+        beside = notes_beside(passages)
         moved = [note for note in result.notes[:NOTES_SHOWN] if note.id in beside]  # and already paid for
         saved = sum([measure(loose_note_line(result, note) + "\n") for note in moved])
         return measure(hit_text(result, places[candidate] + 1, hit, passages) + "\n") - saved

@@ -30,9 +30,10 @@ class Remarks(Record):
 
     def notes_on_summary(self, candidate: Candidate) -> list[Note]:
         """It is plain text, and does not know its lines."""
-        codes, stored = candidate.source.reader.tokenizer.codes, candidate.passages
-        opening = codes(" ".join(candidate.page.summary.split()[:3])) if self.notes else ""
-        for line, text in zip(stored.lines, stored.texts, strict=True) if opening else ():
+        codes = candidate.source.reader.tokenizer.codes
+        if not (self.notes and (opening := codes(" ".join(candidate.page.summary.split()[:3])))):
+            return []
+        for line, text in zip(candidate.passages.lines, candidate.passages.texts, strict=True):
             if opening in codes(text) and not text.startswith(("#", "title")):
                 return self.notes_on(line, line + text.rstrip().count("\n"))
         return []

@@ -1,5 +1,6 @@
 """The edits to one page, with their guards. They are made in memory."""
 
+from functools import lru_cache, partial
 from typing import Literal
 
 from kb.base.clock import local_day
@@ -73,7 +74,8 @@ class PageChange:
         seen: Seen | None = None,
     ):
         self._config, self._edit, self._seen = reader.config, edit, None if force else seen
-        self._was, self._before, self._force = file, parse_page(reader.config, file.path, file.text), force
+        self._parse = lru_cache(1)(partial(parse_page, reader.config, file.path))  # several steps ask in turn
+        self._was, self._before, self._force = file, self._parse(file.text), force
         self._unseen = (
             hidden_spans(self._config.dialect, file.path, file.text, True) if reader.is_public else []
         )
@@ -93,7 +95,7 @@ class PageChange:
             else:
                 verb, self.file = "Add to", self._append(body.given_text(edit.text or ""), heading)
             self.subject = f"{verb} {file.path}" + (f"#{heading}" if heading else "")
-        if reader.is_restricted and set(self._parse(self.file).page.repos) - set(self._before.page.repos):
+        if reader.is_restricted and {*self._parse(self.file.text).page.repos} - {*self._before.page.repos}:
             raise KbError(
                 f"a limited view cannot bind a repo, whose commits it could then read. {LIFT_LIMITS}"
             )
@@ -104,7 +106,7 @@ class PageChange:
         lines = self._lines(heading)
         if heading:
             file = body.replace_section(self._was, self._before, heading, text)
-            file = body.with_shared_parts(file, self._before, self._parse(file), lines[-1])
+            file = body.with_shared_parts(file, self._before, self._parse(file.text), lines[-1])
         else:
             file = body.replace_whole(self._was, self._before, text)
         after = self._guarded(file, lines[-1])
@@ -165,7 +167,7 @@ class PageChange:
             file = set_field(self._was, key, value, config.dialect)
             if self._seen:
                 self._seen.check(self._was, file.text, range(1, self._before.page.body_line), None, True)
-        was_private, is_private = self._before.page.private, self._parse(file).page.private
+        was_private, is_private = self._before.page.private, self._parse(file.text).page.private
         if was_private and not is_private and name in VISIBILITY_KEYS:
             self.warnings.append("the page is now public")
         elif is_private and name == "private" and value in (None, "false"):
@@ -178,9 +180,6 @@ class PageChange:
         key = next((key for key in UPDATED_KEYS if key in matter.fields), "updated")
         is_again = bool(page.repos) and page.updated == local_day()  # only the hour can tell it from the last
         return set_field(self._was, key, now_spelled_like(matter.first(key), is_again), self._config.dialect)
-
-    def _parse(self, file: PageFile) -> ParsedPage:
-        return parse_page(self._config, file.path, file.text)
 
     def _section(self, section: str | None, in_name: str | None) -> str | None:
         if section is not None and not section.strip():
@@ -200,7 +199,7 @@ class PageChange:
 
     def _guarded(self, file: PageFile, last_line: int) -> ParsedPage:
         """`last_line` is where the changed part ended."""
-        after = self._parse(file)
+        after = self._parse(file.text)
         guards.check_front_matter(self._before, after)
         guards.check_later_headings(self._before, after, last_line)
         if not self._force:

@@ -23,7 +23,7 @@ class Seen:
 
     def add_edit(self, action: str, section: str | None, was: PageFile, now: PageFile) -> None:
         if self._saved and now.data != was.data:
-            added = list((_counted(now.text) - _counted(was.text)).elements())
+            added = list((_counted(_checksums(now.text)) - _counted(_checksums(was.text))).elements())
             entry = {
                 "action": action,
                 "part": _part(section),
@@ -44,52 +44,32 @@ class Seen:
         """
         if not self._saved:
             return
-        before, written = (list(map(checksum, text.split("\n"))) for text in (was.text, now))
-        after = Counter(filter(None, written))
-        replaced = Counter(filter(None, before[span.start - 1 : span.stop - 1]))
+        write = _Write(was.text, now, span)
         # A text that keeps next to nothing is no old reading written back, so it may drop one's own edits.
-        is_afresh = (replaced & after).total() <= 1 and (self._is_one_agent or self._readings.is_nobody)
+        kept = (write.replaced & write.after).total()
+        is_afresh = kept <= 1 and (self._is_one_agent or self._readings.is_nobody)
         entries, versions = self._known_entries(section, is_sure or is_afresh)
-        dropped, seen = Counter(before) - after, _lines_of(entries)
-        if not (seen and versions) or (len(span) < len(before) and not replaced & seen):
+        seen = _lines_of(entries)
+        if not (seen and versions) or (len(span) < len(write.before) and not write.replaced & seen):
             return  # it has read only another part, so this is no writing back
-
-        def places(lost: Counter[int]) -> str:
-            return _places(number for number, line in enumerate(before, 1) if number in span and line in lost)
-
         within = f"--section {shell_word(section)} " if section else ""
         way = f"`kb get {shell_word(was.path)} {within}--full`, or change one piece with `kb page replace`"
         # Its text comes from the version of which it has seen most of this part.
-        shares = {version: (replaced & Counter(lines)).total() for version, lines in versions.items()}
-        if shares.get(was.hash, -1) < shares[basis := max(reversed(shares), key=shares.__getitem__)]:
-            if lost := (replaced - seen) & dropped:
-                harm = f"drop {places(lost)}"
-            elif (seen & after).keys() - set(before):
-                harm = "bring back text that has been deleted"
-            else:
-                harm = (
-                    "undo the new order of its lines" if _reorders(versions[basis], before, written) else ""
-                )
-            if harm:
-                by_name = {
-                    line for each in self._entries if each["action"] != "get" for line in each["lines"]
-                }
-                how = ", by an edit under your name" if lost and lost.keys() <= by_name else ""
-                raise Refused(
-                    "changed",
-                    f"{was.path} has changed since you read it{how}, and this would {harm}. "
-                    f"Redo the edit on {way}",
-                )
-        # What was read before a cut text does not help: the cut one is in hand.
-        cuts = [
-            at for at, each in enumerate(entries) if each.get("is_cut") and replaced.keys() & each["lines"]
-        ]
-        unseen = replaced - _lines_of(entries[max(cuts, default=0) :])
-        # Who keeps most of these lines has them from elsewhere, such as the file itself.
-        if 2 * (lost := unseen & dropped).total() > unseen.total():
+        shares = {version: (write.replaced & Counter(lines)).total() for version, lines in versions.items()}
+        basis = max(reversed(shares), key=shares.__getitem__)
+        if shares.get(was.hash, -1) < shares[basis] and (harm := write.harm(seen, versions[basis])):
+            by_name = {line for each in self._entries if each["action"] != "get" for line in each["lines"]}
+            lost = write.lost(seen)
+            how = ", by an edit under your name" if lost and lost.keys() <= by_name else ""
+            raise Refused(
+                "changed",
+                f"{was.path} has changed since you read it{how}, and this would {harm}. "
+                f"Redo the edit on {way}",
+            )
+        if lost := write.lost_past_a_cut(entries):
             raise Refused(
                 "shrink",
-                f"this would drop {places(lost)} of {was.path}, which `kb get` had left out. "
+                f"this would drop {write.places(lost)} of {was.path}, which `kb get` had left out. "
                 f"Redo the edit on {way}. If the cut is meant, add --force",
             )
 
@@ -117,6 +97,43 @@ class Seen:
         return known, {version: list(lines.values()) for version, lines in versions.items()}
 
 
+class _Write:
+    """What a write does to a page's lines, which go by their checksums."""
+
+    def __init__(self, was: str, now: str, span: range) -> None:
+        self.before, self._written, self._span = _checksums(was), _checksums(now), span
+        self.replaced = _counted(self.before[span.start - 1 : span.stop - 1])
+        self.after = _counted(self._written)
+        self._dropped = Counter(self.before) - self.after
+
+    def lost(self, seen: Counter[int]) -> Counter[int]:
+        """The lines that it drops unseen."""
+        return (self.replaced - seen) & self._dropped
+
+    def harm(self, seen: Counter[int], basis: list[int]) -> str | None:
+        """What it would undo, if its text comes from the older lines of `basis`."""
+        if lost := self.lost(seen):
+            return f"drop {self.places(lost)}"
+        if (seen & self.after).keys() - set(self.before):
+            return "bring back text that has been deleted"
+        return "undo the new order of its lines" if _reorders(basis, self.before, self._written) else None
+
+    def lost_past_a_cut(self, entries: list[Entry]) -> Counter[int]:
+        # What was read before a cut text does not help: the cut one is in hand.
+        cuts = [
+            at
+            for at, each in enumerate(entries)
+            if each.get("is_cut") and self.replaced.keys() & each["lines"]
+        ]
+        seen = _lines_of(entries[max(cuts, default=0) :])
+        lost, unseen = self.lost(seen), self.replaced - seen
+        # Who keeps most of these lines has them from elsewhere, such as the file itself.
+        return lost if 2 * lost.total() > unseen.total() else Counter()
+
+    def places(self, lost: Counter[int]) -> str:
+        return _places(n for n, line in enumerate(self.before, 1) if n in self._span and line in lost)
+
+
 def _reorders(read: list[int], before: list[int], written: list[int]) -> bool:
     """Whether lines were moved since they were `read`, and are `written` in the order that they had."""
     once = set.intersection(
@@ -142,8 +159,13 @@ def _lines_of(entries: list[Entry]) -> Counter[int]:
     return seen
 
 
-def _counted(text: str) -> Counter[int]:
-    return Counter(filter(None, map(checksum, text.split("\n"))))
+def _checksums(text: str) -> list[int]:
+    return list(map(checksum, text.split("\n")))
+
+
+def _counted(lines: list[int]) -> Counter[int]:
+    """But for the blank ones."""
+    return Counter(filter(None, lines))
 
 
 def _places(numbers: Iterable[int]) -> str:
