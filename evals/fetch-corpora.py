@@ -29,7 +29,7 @@ def fetch(name: str, source: dict[str, str], into: Path) -> str:
         if stamp.read_text().strip() == source["commit"]:
             return "is already there"
     with TemporaryDirectory(dir=into, prefix=".fetching-") as scratch:
-        clone = Path(scratch)
+        (clone := Path(scratch, "clone")).mkdir()
         git(clone, "init", "-q")
         git(clone, "fetch", "-q", "--depth", "1", "--", source["url"], source["commit"])
         git(clone, "checkout", "-q", "--detach", source["commit"])
@@ -39,9 +39,9 @@ def fetch(name: str, source: dict[str, str], into: Path) -> str:
             for file in list((clone / source["folder"]).rglob("*" + suffix)):
                 file.rename(str(file).removesuffix(suffix) + ".md")
         if target.exists():
-            target.rename(clone / ".replaced")
+            target.rename(Path(scratch, "replaced"))
         stamp.write_text(source["commit"] + "\n")
-        (clone / source["folder"]).rename(target)
+        (clone / source.get("folder", "")).rename(target)  # with no folder, it is read as a repo
     return "fetched"
 
 

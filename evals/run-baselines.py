@@ -8,14 +8,13 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from kb import KbError, Wiki
-from kb.cli.caller import Caller
+from kb import KbError
 from kb.evaluation.baselines import UNMEASURED
 from kb.evaluation.results import SetReport
 from kb.render.evaluation import ANSWER_COLUMNS, SCORE_COLUMNS, answer_cells, percent, score_cells, table
 from kb.results import plain
 
-from totals import pool, pool_answers, pool_rates
+from totals import open_corpus, pool, pool_answers, pool_rates
 
 EVALS = Path(__file__).resolve().parent
 POOLED = ("tuning", "tuning-2", "heldout")  # garden's and hugo's lookups together
@@ -25,6 +24,8 @@ QUESTIONS = {
     "answers-heldout": ("example", "garden", "hugo"),
     "blind-tuning": ("hugo", "runbooks"),
     "blind-heldout": ("hugo", "runbooks"),
+    "repos-tuning": ("click", "sqlite-utils"),
+    "repos-heldout": ("click", "sqlite-utils"),
 }
 EXAMPLE = {"example": "kb-retrieval.json", "example-heldout": "kb-retrieval-heldout.json"}
 
@@ -37,7 +38,8 @@ def sources(name: str, options: argparse.Namespace) -> list[tuple[Path, Path]]:
         return [(EVALS.parent, EVALS / EXAMPLE[name])]
     if name in QUESTIONS:
         own = {"example": EVALS.parent, "agentwiki": options.agentwiki or options.corpora / "agentwiki"}
-        return [(own.get(c, options.corpora / c), EVALS / f"{c}-{name}.json") for c in QUESTIONS[name]]
+        stem = name.replace("repos", "blind")
+        return [(own.get(c, options.corpora / c), EVALS / f"{c}-{stem}.json") for c in QUESTIONS[name]]
     if name == "cranfield":
         return [(options.corpora / name, options.cranfield)]
     return [(options.corpora / corpus, EVALS / f"{corpus}-{name}.json") for corpus in ("garden", "hugo")]
@@ -45,7 +47,7 @@ def sources(name: str, options: argparse.Namespace) -> list[tuple[Path, Path]]:
 
 def measure(pairs: list[tuple[Path, Path]], deep: bool, baselines: bool) -> list[Row]:
     def reports(**options: Any) -> list[SetReport]:
-        found = [Wiki(folder, progress=Caller().progress).evaluate(file, **options) for folder, file in pairs]
+        found = [open_corpus(folder).evaluate(file, **options) for folder, file in pairs]
         for warning in (warning for each in found for warning in each.warnings):
             print(f"run-baselines: {warning}", file=sys.stderr)
         return [each.sets[0] for each in found]

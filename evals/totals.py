@@ -2,12 +2,25 @@
 
 from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 
+from kb import Wiki
+from kb.base.config import find_checkout
+from kb.cli.caller import Caller
 from kb.evaluation.gate import ROUNDING
 from kb.evaluation.metrics import Rate, Scores, rate, wilson
 from kb.evaluation.results import AnswerScores
+from kb.index.cache import IndexCache
 
 MAX_DROP = 0.02
+
+
+def open_corpus(folder: Path) -> Wiki:
+    """A git checkout with no kb.toml is read as a repo's docs are, whatever wiki the user has."""
+    wiki = Wiki(folder, progress=Caller().progress)
+    if (folder / ".git").exists() and not (folder / "kb.toml").exists():
+        wiki._view.cache = IndexCache(find_checkout(str(folder.resolve()), None), Caller().progress)
+    return wiki
 
 
 def hint_rates(prompts: Iterable[tuple[Collection[str], set[str]]]) -> dict[str, Rate]:

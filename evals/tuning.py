@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from kb import Wiki
 from kb.evaluation.answers import Answer, find_answers
 from kb.evaluation.scoring import Outcome
 from kb.evaluation.sets import load_set
@@ -14,7 +13,10 @@ from kb.search.query import ParsedQuery
 from kb.search.ranking import Ranking
 from kb.search.result import SHOWN, search_result
 from kb.search.retrieve import Meaning, Source
+from kb.search.stretches import Remarks
 from kb.search.weights import Weights
+
+from totals import open_corpus
 
 EVALS = Path(__file__).resolve().parent
 _RIDGE = 0.1
@@ -22,7 +24,7 @@ _RIDGE = 0.1
 
 class Corpus:
     def __init__(self, folder: Path, files: list[Path], deep: bool) -> None:
-        wiki = Wiki(folder)
+        wiki = open_corpus(folder)
         self._reader = wiki.reader()
         sets = [load_set(wiki.config, str(file)) for file in files]
         if any(each.held_out for each in sets):
@@ -44,7 +46,7 @@ class Corpus:
 
 
 def outcome_of(answer: Answer, ranking: Ranking) -> Outcome:
-    result = search_result(ranking, [])
+    result = search_result(ranking, [], lambda _: Remarks(), False, None)
     return Outcome(
         answer, [hit.path for hit in result.hits], 0, False, render_hits(result), result.confidence
     )

@@ -10,7 +10,8 @@ _EXPORTS = {
     "kb.base.config": "Config",
     "kb.base.lock": "LockBusy",
     "kb.base": "__version__",
-    "kb.errors": "AmbiguousName IndexBehind IndexDamaged KbError NoAnswer PageNotFound Refused SettingsError",
+    "kb.errors": "AmbiguousName IndexBehind IndexDamaged KbError NoAnswer NoWiki PageNotFound Refused "
+    "SettingsError",
     "kb.evaluation.metrics": "Rate Scores Spread",
     "kb.evaluation.results": """
         AddedLookup AnswerScores Baseline Comparison Coverage Evaluation Miss PairedTest RankChange

@@ -7,7 +7,7 @@ from kb.base.config import Config as Config
 from kb.base.lock import LockBusy as LockBusy
 from kb.base import __version__ as __version__
 from kb.errors import AmbiguousName as AmbiguousName, IndexBehind as IndexBehind, IndexDamaged as IndexDamaged
-from kb.errors import KbError as KbError, NoAnswer as NoAnswer, PageNotFound as PageNotFound
+from kb.errors import KbError as KbError, NoAnswer as NoAnswer, NoWiki as NoWiki, PageNotFound as PageNotFound
 from kb.errors import Refused as Refused, SettingsError as SettingsError
 from kb.evaluation.metrics import Rate as Rate, Scores as Scores, Spread as Spread
 from kb.evaluation.results import AddedLookup as AddedLookup, AnswerScores as AnswerScores

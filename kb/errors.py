@@ -20,6 +20,10 @@ class KbError(Exception):
         return {}
 
 
+class NoWiki(KbError):
+    """None was found, and a repo's docs cannot stand in for one."""
+
+
 class SettingsError(KbError):
     """kb.toml or the user's config.toml cannot be used."""
 

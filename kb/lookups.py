@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import os
+
 from kb.base.data_folder import has_notes, lease_files
 from kb.errors import PageNotFound
 from kb.light_typing import Callable, T
-from kb.results import SOURCE_MARK
+from kb.results import REPO_MARK, SOURCE_MARK, SearchResult
 from kb.search.view import Filters, View
 from kb.upkeep.usage_log import EventKind, record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kb.index.reader import Reader
-    from kb.results import Excerpt, Hints, Note, Page, SearchResult
+    from kb.results import Excerpt, Hints, Note, Page
     from kb.search.context import Context
     from kb.search.ranking import Ranking
     from kb.search.retrieve import Candidate
@@ -37,7 +39,8 @@ class Question:
     ) -> None:
         self._view, self._text, self._filters, self._deep = view, text, filters, deep
         self._others, self._all_wikis = others or [], all_wikis
-        self._is_joint = bool(others or all_wikis)  # even if a filter leaves one wiki: hits must name it
+        self._has_others = bool(others or all_wikis)  # even if a filter leaves one wiki: hits must name it
+        self._repo: Reader | None = None
         self._half_life = None
         if half_life is not None:
             from kb.base.settings import half_life_days
@@ -48,8 +51,12 @@ class Question:
         from kb.search.result import search_result
 
         def answer(parts: list[Part]) -> SearchResult:
-            ranking, notes = self._ranked(parts, n)
-            result = search_result(ranking, notes, _remarks_once(), explain, budget)
+            name, pointer = self._changes(parts) or (self._text, None)
+            if pointer and not name:
+                return SearchResult(query=self._text, hits=[], repairs=[], unmatched=[], hint=pointer)
+            ranking, notes = self._ranked(parts, 1 if pointer else n, name)
+            result = search_result(ranking, notes, _remarks_once(), explain, budget, self._repo, pointer)
+            result.query = self._text if pointer else result.query
             self._log("search", ranking, result.confidence)
             return result
 
@@ -60,7 +67,7 @@ class Question:
         from kb.upkeep.freshness.judge import page_staleness
 
         def answer(parts: list[Part]) -> Context:
-            ranking, notes = self._ranked(parts, PAGES_CONSIDERED)
+            ranking, notes = self._ranked(parts, PAGES_CONSIDERED, self._text)
             context = pack_context(ranking, notes, budget, links, page_staleness, _remarks_once())
             self._log("context", ranking, context.confidence)
             return context
@@ -69,26 +76,54 @@ class Question:
 
     def _read(self, answer: Callable[[list[Part]], T]) -> T:
         view, filters = self._view, self._filters
-        if not self._is_joint:
-            return view.read(lambda reader: answer([(view, *filters.narrow(reader))]))
+
+        def with_repo(parts: list[Part]) -> T:
+            self._repo = next((reader for _, reader, _ in parts if reader.config.is_checkout), None)
+            return answer(
+                [part for part in parts if part[1] is not self._repo or part[1].state.pages] or parts
+            )
+
+        if not ((repo := filters.repo_beside(view)) or self._has_others):
+            return view.read(lambda reader: with_repo([(view, *filters.narrow(reader))]))
         from kb.search.several import read_together, views_with
 
-        return read_together(views_with(view, self._others, self._all_wikis), filters, answer)
+        views = views_with(view, self._others, self._all_wikis) if self._has_others else [view]
+        if repo and not any(each.cache.config.root == repo.cache.config.root for each in views[1:]):
+            views.append(repo)
+        return read_together(views, filters, with_repo)
 
-    def _ranked(self, parts: list[Part], n: int) -> tuple[Ranking, Notes]:
+    def _changes(self, parts: list[Part]) -> tuple[str, str] | None:
+        text = self._text.lower()
+        if not any(word in text for word in ("change", "happen", "update", "new", "commits", "activity")):
+            return None
+        from kb.search.lately import where_changes_are
+
+        return where_changes_are([reader for _, reader, _ in parts], self._text)
+
+    def _ranked(self, parts: list[Part], n: int, text: str) -> tuple[Ranking, Notes]:
         """With the pending notes that match."""
         from kb.search.doubt import with_meaning
         from kb.search.query import ParsedQuery
         from kb.search.ranking import Ranking
         from kb.search.retrieve import Source
 
-        views, readers = [part[0] for part in parts], [part[1:] for part in parts]
-        if self._is_joint:
-            from kb.search.joint import joint_search
+        views, readers = [part[0] for part in parts], [part[1] for part in parts]
+        sources = [Source(*part[1:]) for part in parts]
+        if self._has_others:
+            from kb.base.wiki_names import distinct_names
 
-            query, sources = joint_search(readers, self._text)
-        else:
-            query, sources = ParsedQuery(readers[0][0], self._text), [Source(*readers[0])]
+            wikis = [each for each in sources if each.reader is not self._repo]
+            for source, name in zip(
+                wikis, distinct_names([each.reader.config for each in wikis]), strict=True
+            ):
+                source.label = name
+        if (repo := self._repo) and readers != [repo] and (repo.state.pages or not repo.config.wiki_inside):
+            for source in sources:
+                source.caller_in = repo.config.root
+        if len(readers) > 1:
+            from kb.search.joint import joint_query
+
+        query = joint_query(readers, text) if len(readers) > 1 else ParsedQuery(readers[0], text)
         notes = []
         if any(has_notes(source.reader.config) for source in sources):
             from kb.notes.search import matching_notes
@@ -97,9 +132,10 @@ class Question:
         return with_meaning(views, Ranking(query, sources, n, self._half_life), self._deep), notes
 
     def _log(self, kind: EventKind, ranking: Ranking, confidence: str) -> None:
-        """In the wiki that has the best page."""
-        if self._view.is_logged:
-            home = ranking.pages[0].candidate.source if ranking.pages else ranking.sources[0]
+        """In the wiki that has the best page. What a repo answers says nothing of a wiki."""
+        home = ranking.pages[0].candidate.source if ranking.pages else ranking.sources[0]
+        home = ranking.sources[0] if confidence == "low" and home.reader is self._repo else home
+        if self._view.is_logged and home.reader is not self._repo:
             paths = [page.path for page in ranking.pages if page.candidate.source is home]
             record(home.reader.config, kind, ranking.query.text, paths, confidence)
 
@@ -143,6 +179,8 @@ def _remarks(candidate: Candidate, may_have_notes: bool) -> Remarks:
 
 
 def _may_be_stale(reader: Reader, page: Page) -> bool:
+    if reader.config.is_checkout:  # only once `kb stale` has looked
+        return os.path.isdir(f"{reader.config.cache_dir}/stale")
     return bool(
         page.repos or page.review_every or page.revisit or reader.config.settings["freshness.review_every"]
     )
@@ -153,6 +191,12 @@ def open_page(
 ) -> Excerpt:
     from kb.search.excerpt import make_excerpt
 
+    if view.cache.config.is_checkout:
+        name = name.removeprefix(REPO_MARK)
+    elif repo := view.repo():
+        from kb.search.several import home_of
+
+        view, name = home_of(view, repo, name)
     try:
         excerpt = view.read(
             lambda reader: _annotated(reader, *make_excerpt(reader, name, section, lines, start, full))
@@ -161,7 +205,8 @@ def open_page(
         _log(view, "get", name, [])
         raise
     _log(view, "get", name, [excerpt.path])
-    view.readings.add_reading(view.cache.config, excerpt, goes_on=start is not None)
+    if not excerpt.in_repo:
+        view.readings.add_reading(view.cache.config, excerpt, goes_on=start is not None)
     return excerpt
 
 
@@ -192,12 +237,17 @@ def _annotated(reader: Reader, page: Page, excerpt: Excerpt) -> Excerpt:
 def prompt_hints(view: View, prompt: str, session: str | None) -> Hints:
     from kb.search.hints.choose import hints_for
 
-    found = hints_for(view.as_indexed(), prompt, session, _remarks_once())
+    repo = view.repo()
+    found = hints_for(
+        view.as_indexed(), prompt, session, _remarks_once(), repo.cache.config.root if repo else None
+    )
+    if repo and not found.hints:
+        return hints_for(repo.as_indexed(), prompt, session, _remarks_once())
     if found.hints:
         _log(view, "hint", "", [hint.path for hint in found.hints])
     return found
 
 
 def _log(view: View, kind: EventKind, query: str, paths: list[str]) -> None:
-    if view.is_logged:
+    if view.is_logged and not view.cache.config.is_checkout:
         record(view.cache.config, kind, query, paths)

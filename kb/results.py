@@ -31,6 +31,7 @@ NoteState: TypeAlias = 'Literal["pending", "done", "dropped"]'
 
 HANDOVER: NoteKind = "handover"  # where work stopped: shown until the next, and never written into a page
 WHOLE_ON_CARD = "full"  # as the value of `card:`
+REPO_MARK = "repo:"  # before the path of a doc in the repo that the caller is in
 DRIFT_MARK = "  [kb drift: "  # after a line that `kb get` prints
 PENDING_NOTES = "Pending notes (unreviewed):"  # above a list that it prints
 SOURCE_MARK, REPLACED_MARK = " (source: ", " Replaces ~~"  # in the Timeline entry of a harvested note
@@ -177,9 +178,12 @@ class PageInfo(Record):
     type: str | None
     updated: str | None
     private: bool
+    in_repo: bool = False  # a doc of the repo that the caller is in, and no page of the wiki
 
 
 class _HasFiles(Protocol):
+    is_checkout: bool
+
     def file(self, path: str) -> str: ...
 
 
@@ -196,8 +200,13 @@ def is_project(page: Page) -> bool:
 
 def page_info(config: _HasFiles, page: Page) -> dict[str, Any]:
     """The arguments for a result's PageInfo fields."""
-    file = config.file(page.log or page.path)
-    return {key: file if key == "file" else getattr(page, key) for key in PageInfo._fields}
+    place = {"file": config.file(page.log or page.path), "in_repo": config.is_checkout}
+    return {key: place[key] if key in place else getattr(page, key) for key in PageInfo._fields}
+
+
+def marked(path: str, in_repo: bool) -> str:
+    """As `kb get` takes it, whatever pages the wiki has."""
+    return REPO_MARK + path if in_repo else path
 
 
 class Explanation(Record):
@@ -270,6 +279,7 @@ class SearchResult(Record):
     # Where several were asked for: each wiki's name, with what `--wiki` takes for it.
     wikis: Mapping[str, str] = {}  # noqa: RUF012
     printed: int | None = None  # how many of the hits the text has room for
+    searched: Sequence[Literal["wiki", "repo"]] = ("wiki",)
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)
@@ -345,6 +355,7 @@ class StalePage(Record):
     drift: Sequence[Drift] = ()
     changed: Sequence[str] = ()  # the files that it names, and that were edited since
     unmerged: int = 0  # of the commits: those that only a side branch has
+    in_repo: bool = False
 
 
 class Excerpt(PageInfo):

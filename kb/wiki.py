@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 import kb
-from kb.base.config import find_wiki
+from kb.base.config import NO_PUBLIC_REPO, NO_WIKI, find_checkout, find_wiki
 from kb.base.limits import Limit, routes_in
+from kb.errors import NoWiki
 from kb.index.cache import IndexCache
 from kb.index.state import Progress
 from kb.light_typing import Any, Callable, Iterable, Mapping, Self, TypeAlias
@@ -43,8 +44,12 @@ class Wiki:
         cwd: File | None = None,
         reuse: Wiki | None = None,
         logged: bool = False,
+        with_repo: bool | None = None,
     ) -> None:
         """Without `path`, the wiki is found as the command finds it.
+
+        Lookups then cover the docs of the repo that the caller is in too, or those alone if there is no wiki.
+        `with_repo` forces or forbids that.
 
         Pages outside the `allow` folders, inside the `deny` ones or, with `public`, unpublished are
         absent from every answer. So are those outside each `route` of kb.toml, and of KB_ROUTE.
@@ -52,17 +57,33 @@ class Wiki:
         `cwd` replaces the process's working directory. `reuse` lends what it has loaded, but no limits.
         With `logged`, its lookups count in `usage`, as those of the command do, unless the user has said no.
         """
-        config = find_wiki(path, os.path.realpath(cwd) if cwd else None)
+        here = os.path.realpath(cwd) if cwd else None
         limit = Limit(allow=as_list(allow), deny=as_list(deny), public=public)
         routes = as_list(route) + routes_in(os.environ)
+        wants_repo = path is None and not os.environ.get("KB_WIKI") if with_repo is None else with_repo
+        try:
+            config = find_wiki(path, here)
+        except NoWiki:
+            if not (checkout := wants_repo and find_checkout(here, None)):
+                raise
+            if public or routes:
+                raise NoWiki(NO_PUBLIC_REPO) from None
+            config = checkout
         self._view = View(IndexCache(config, progress), [limit], routes)
-        self._view.is_logged = logged
+        self._view.is_logged, self._view.wants_repo = logged, wants_repo
         if reuse:
             self._view.reuse(reuse._view)
 
     @property
     def config(self) -> kb.Config:
         return self._view.cache.config
+
+    @property
+    def _wiki(self) -> View:
+        """For all that a repo's docs alone cannot do."""
+        if self.config.is_checkout:
+            raise NoWiki(f"this needs a wiki: kb only reads a repo's docs, so edit those yourself. {NO_WIKI}")
+        return self._view
 
     @property
     def routes(self) -> list[str]:
@@ -168,7 +189,7 @@ class Wiki:
         from kb.search.listing import make_listing
 
         filters = Filters(public, type, tag, folder, where, since, links_to)
-        return self._view.read(lambda reader: make_listing(reader, filters, sort, fields, n))
+        return make_listing(self._view, filters, sort, fields, n)
 
     def sql(self, query: str | None = None, *, n: int = 1000) -> kb.Rows:
         """Up to `n` rows of one read-only SQLite query. Without a query, the tables."""
@@ -207,7 +228,7 @@ class Wiki:
         from kb.index.watch import watch
         from kb.search.background_embedding import embedding_beside
 
-        with embedding_beside(self.config, report):
+        with embedding_beside(self._wiki.cache.config, report):
             watch(self.config, stop, report, on_ready, on_lookup)
 
     @property
@@ -232,10 +253,14 @@ class Wiki:
 
     def snapshot(self) -> Self:
         """The wiki as indexed now. Its lookups skip the freshness check and the log, which suits batches."""
+        return self._frozen(with_repo=True)
+
+    def _frozen(self, with_repo: bool = False) -> Self:
+        """Without the repo beside it, what is measured does not depend on where the caller is."""
         from copy import copy
 
         frozen = copy(self)
-        frozen._view = self._view.snapshot()
+        frozen._view = self._view.snapshot(with_repo)
         return frozen
 
     def reader(self, *, walk: bool = False) -> kb.Reader:
@@ -262,7 +287,7 @@ class Wiki:
         """
         from kb.notes.adding import queue_note
 
-        return queue_note(self._view, name, text, source, kind, author, force, replaces)
+        return queue_note(self._wiki, name, text, source, kind, author, force, replaces)
 
     def add_record(
         self, log: str, fields: Mapping[str, Any], *, new: bool = False, force: bool = False
@@ -270,78 +295,78 @@ class Wiki:
         """Append to a log. It gets an id and a date unless it has them. `new` starts a log under a glob."""
         from kb.tables.append import add_record
 
-        return add_record(self._view, log, fields, new, force)
+        return add_record(self._wiki, log, fields, new, force)
 
     def take_lease(self, name: str, *, holder: str | None = None, duration: str | None = None) -> kb.Lease:
         """Claim a page for 30 minutes or a `duration` such as "2h", or renew the claim. Raises LeaseHeld."""
         from kb.notes.leases import take_lease
 
-        return take_lease(self.reader(), name, holder, duration)
+        return take_lease(self._wiki.reader(), name, holder, duration)
 
     def release_lease(self, name: str, *, holder: str | None = None, force: bool = False) -> kb.Lease | None:
         """None if the page was free. Only `force` ends another's lease."""
         from kb.notes.leases import release_lease
 
-        return release_lease(self.reader(), name, holder, force)
+        return release_lease(self._wiki.reader(), name, holder, force)
 
     def leases(self) -> list[kb.Lease]:
         from kb.notes.leases import list_leases
 
-        return self._view.read(list_leases)
+        return self._wiki.read(list_leases)
 
     def inbox(self, name: str | None = None, *, all: bool = False) -> kb.Inbox:
         """The pending notes, or one page's. With `all`, the done and dropped ones too."""
         from kb.notes.inbox import list_inbox
 
-        return self._view.read(lambda reader: list_inbox(reader, name, all))
+        return self._wiki.read(lambda reader: list_inbox(reader, name, all))
 
     def mark_done(self, ids: Ids) -> kb.Inbox:
         """Archive notes that have been dealt with."""
         from kb.notes.inbox import archive_notes
 
-        return archive_notes(self.reader(), ids, "done")
+        return archive_notes(self._wiki.reader(), ids, "done")
 
     def drop_notes(self, ids: Ids) -> kb.Inbox:
         """Archive notes that are wrong or not wanted."""
         from kb.notes.inbox import archive_notes
 
-        return archive_notes(self.reader(), ids, "dropped")
+        return archive_notes(self._wiki.reader(), ids, "dropped")
 
     def assign_note(self, id: str, name: str) -> kb.Note:
         """File a note under a page. An archived one becomes pending again."""
         from kb.notes.inbox import assign_note
 
-        return assign_note(self.reader(), id, name)
+        return assign_note(self._wiki.reader(), id, name)
 
     def sync_notes(self, remote: str | None = None, *, force: bool = False) -> kb.Exchange:
         """Exchange notes and their states with a git remote; by default the one that the user has named."""
         from kb.notes.sync import sync_notes
 
-        return sync_notes(self._view, remote, force)
+        return sync_notes(self._wiki, remote, force)
 
     def export_notes(self, *, force: bool = False) -> kb.NoteExport:
         """Every note with its state. As JSON, it is what `import_notes` takes."""
         from kb.notes.exchange import export_notes
 
-        return export_notes(self._view, force)
+        return export_notes(self._wiki, force)
 
     def import_notes(self, data: bytes, origin: str = "a file", *, force: bool = False) -> kb.Exchange:
         """Take in an export as a sync would. `force` takes that of a wiki with another name."""
         from kb.notes.exchange import import_notes
 
-        return import_notes(self._view, data, origin, force)
+        return import_notes(self._wiki, data, origin, force)
 
     def harvest(self, *, save: bool = False) -> kb.HarvestTable:
         """The table of pending notes and stale pages. `save` also writes it beside the card."""
         from kb.upkeep.harvest_table import make_table
 
-        return make_table(self._view, save)
+        return make_table(self._wiki, save)
 
     def review(self, *, force: bool = False) -> kb.Review:
         """Go through the pending notes one by one, with advice and a diff for each."""
         from kb.notes.review import Review
 
-        return Review(self._view, force)
+        return Review(self._wiki, force)
 
     def apply_notes(self, ids: str | Iterable[str | kb.Approval], *, force: bool = False) -> kb.Harvested:
         """Write these notes into their pages, commit and mark them done. Check `.failures`."""
@@ -357,29 +382,30 @@ class Wiki:
 
     def stale(self, *, check_urls: bool = False) -> kb.StaleReport:
         """The stale pages, worst first, and those that cannot be judged. `check_urls` uses the network."""
-        from kb.upkeep.freshness.stale import find_stale
+        from kb.upkeep.freshness.stale import stale_in
 
-        return self._view.read(lambda reader: find_stale(reader, check_urls=check_urls))
+        return stale_in(self._view, check_urls)
 
     def unbound(self) -> kb.UnboundReport:
         """The project pages that bind neither a repo nor a site."""
         from kb.upkeep.freshness.stale import find_unbound
 
-        return self._view.read(find_unbound)
+        return self._wiki.read(find_unbound)
 
     def card(self, *, public: bool = False, write: bool = False) -> kb.Card:
         """What an agent should know at its start. `write` also replaces the card file."""
         from kb.upkeep.card import make_card
 
         if write:
-            self._view.need_no_limits("write the card file")
-        return self._view.read(lambda reader: make_card(reader, public or reader.is_public, write))
+            self._wiki.need_no_limits("write the card file")
+        repo = None if write else Filters(public).repo_beside(self._view)
+        return self._view.read(lambda reader: make_card(reader, public or reader.is_public, write, repo))
 
     def intake(self) -> kb.Intake:
         """Refresh the index, the card file and any folder indexes and vectors. Check `.failures`."""
         from kb.upkeep.intake import run_intake
 
-        return run_intake(self._view)
+        return run_intake(self._wiki)
 
     def run(
         self,
@@ -399,22 +425,22 @@ class Wiki:
         from kb.agents.runs.run import run_playbook
 
         options = {"agent": agent, "edits": edits, "time": duration}
-        return run_playbook(self._view, playbook, words, options, dry_run, report)
+        return run_playbook(self._wiki, playbook, words, options, dry_run, report)
 
     def status(self) -> kb.Status:
         """How many pages, pending notes and stale pages there are, and when the intake last ran."""
         from kb.upkeep.status import wiki_status
 
-        return self._view.read(wiki_status)
+        return self._wiki.read(wiki_status)
 
     def usage(self, *, since: str | None = None) -> kb.Usage:
         """What the log of lookups shows, and what that suggests. `since` is "30d" or a day."""
         from kb.pages.dates import moment_of
         from kb.upkeep.usage import make_usage
 
-        self._view.need_no_limits("show its usage")
+        self._wiki.need_no_limits("show its usage")
         start = 0 if since is None else moment_of(since)
-        return self._view.read(lambda reader: make_usage(reader, self.snapshot().search, start))
+        return self._wiki.read(lambda reader: make_usage(reader, self._frozen().search, start))
 
     def accept_proposals(self, ids: Ids, *, since: str | None = None) -> list[kb.Proposal]:
         """Add these of `usage`'s proposed lookups to the tuning set."""
@@ -431,7 +457,7 @@ class Wiki:
         from kb.write.in_a_run import check_not_in_a_run
 
         check_not_in_a_run("clear the usage")
-        self._view.need_no_limits("clear its usage")
+        self._wiki.need_no_limits("clear its usage")
         clear(self.config)
 
     # Changes. Each waits for other writers, commits in git, and updates the index.
@@ -440,17 +466,22 @@ class Wiki:
     def new_page(
         self,
         name: str,
-        type: str,
+        type: str | None = None,
         *,
+        repo: File | None = None,
         title: str | None = None,
         summary: str | None = None,
         text: str | None = None,
         private: bool = False,
         force: bool = False,
     ) -> kb.EditResult:
-        """A page from the type's template, or with `text` as its body. `name` may be a path."""
+        """A page from the type's template, or with `text` as its body. `name` may be a path.
+
+        With `repo`, it is a project page that binds that folder, drafted from its README and manifest.
+        """
+        fields: dict[str, Any] = {"title": title, "summary": summary, "text": text, "private": private}
         return self._edit(
-            "new", name, force, type=type, title=title, summary=summary, text=text, private=private
+            "new", name, force, type=type, repo=repo if repo is None else os.fspath(repo), **fields
         )
 
     def write_page(
@@ -570,7 +601,7 @@ class Wiki:
         """What waits, each with the pages most likely to own it. `all` adds the archived."""
         from kb.notes.captures import show_captures
 
-        return show_captures(self._view, all)
+        return show_captures(self._wiki, all)
 
     def archive_captures(self, *ids: str) -> kb.Captures:
         """Mark captures as worked into pages."""
@@ -588,7 +619,7 @@ class Wiki:
     def _writer(self, publish: bool = False) -> Writer:
         from kb.upkeep.writer import writer_for
 
-        return writer_for(self._view, publish)
+        return writer_for(self._wiki, publish)
 
     # Checks
 
@@ -602,9 +633,9 @@ class Wiki:
         from kb.lint.rules import lint
 
         if update_baseline:
-            self._view.need_no_limits("write the baseline")
+            self._wiki.need_no_limits("write the baseline")
         names = as_list(only)
-        return self._view.read(
+        return self._wiki.read(
             lambda reader: lint(reader, names, baseline=baseline, update_baseline=update_baseline)
         )
 
@@ -636,7 +667,7 @@ class Wiki:
         from kb.search.layout import render_hits
 
         def run(_: object) -> kb.Evaluation:
-            wiki = self.snapshot()
+            wiki = self._frozen()
             return Harness(
                 mode=settle_mode(wiki._view, deep, meaning),
                 reader=wiki.reader(),
@@ -662,8 +693,8 @@ class Wiki:
         """Add a lookup to the wiki's tuning set, or to the one in `file`. Never to a held-out set."""
         from kb.evaluation.adding import add_lookup
 
-        wiki = self.snapshot()
-        return add_lookup(wiki.reader(), wiki.search, query, expect, section, kind, file)
+        wiki = self._frozen()
+        return add_lookup(wiki._wiki.reader(), wiki.search, query, expect, section, kind, file)
 
     def doctor(self, only: Texts = ()) -> kb.Diagnosis:
         """Check the index, settings, redirects, pages, set-up and retrieval, or `only` some of them."""

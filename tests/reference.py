@@ -28,7 +28,7 @@ from support import CHECKOUT
 
 FILE = CHECKOUT / "docs" / "reference.md"
 BLOCK = re.compile(r"<!-- (?!end)(.+?) -->\n(?s:.*?)<!-- end -->")
-SHARED = [option.flag for option in COMMON + LIMITS]
+SHARED = [option.flag.partition("/")[0] for option in COMMON + LIMITS]
 
 # What each command's `--json` prints. A subcommand that is not named prints the same as its group.
 PRINTS = {

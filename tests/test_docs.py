@@ -39,6 +39,7 @@ def example(home, tmp_path, schedulers, monkeypatch):
     }
     write_files(root, {**sets, "call.txt": "Ledgerling reminders stop after the third."})
     commit_all(root)
+    commit_all(write_files(home / "code/atlas", {"README.md": "# Atlas\n\nServes map tiles.\n"}))
     write_files(tmp_path / "bin", {"kb": f'#!/bin/sh\nexec {shlex.join(KB)} "$@"\n'})  # on PATH, as they are
     (tmp_path / "bin/kb").chmod(0o755)
     monkeypatch.chdir(root)
@@ -128,7 +129,7 @@ def test_the_readmes_sample_is_what_kb_prints():
 
 
 def test_playbooks_are_short_skills():
-    assert len(PLAYBOOKS) == 7
+    assert len(PLAYBOOKS) == 8
     for file in PLAYBOOKS:
         text = file.read_text(encoding="utf-8")
         fields = yaml.safe_load(text.split("---")[1])

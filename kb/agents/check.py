@@ -69,7 +69,7 @@ def _problems(config: Config, place: str, name: str, wiring: Wiring) -> Iterator
         for words in (shlex.split(command.partition(" -P -m kb ")[0]) for command in commands):
             yield from _failure_to_start(Runner([words[-1], "-P", "-m", "kb"], {}, dict(os.environ)))
         return
-    plan.runner = Runner(**wiring["runner"])
+    plan.runner, installed = Runner(**wiring["runner"]), set(plan.receipt["playbooks"])
     yield from _failure_to_start(plan.runner)
     if _is_from_before_bounds(name, wiring) and not wiring.get("limits"):
         return
@@ -78,8 +78,9 @@ def _problems(config: Config, place: str, name: str, wiring: Wiring) -> Iterator
         agent.make(agent.limits() or "")
     else:
         plan_job(plan, config.root, name)
-    # A playbook that an upgrade has outdated still works.
-    steps = [step for step in plan.steps if step.action != "update" or not step.target.endswith("/SKILL.md")]
+    # All still works if an upgrade has outdated a playbook, or brought a new one.
+    lost = [step for step in plan.steps if step.action != "update" and step.target in installed]
+    steps = [step for step in plan.steps if step in lost or not step.target.endswith("/SKILL.md")]
     yield from dict.fromkeys(map(_described, steps))
 
 

@@ -13,13 +13,19 @@ from kb.agents import jobs
 from kb.agents.plan import Plan, Step, write_settings
 from kb.agents.user_settings import plan_user_settings
 from kb.base.config import NAME_MARK, find_wiki, folder_of, registered_wikis, user_settings
+from kb.base.credentials import credential_in
+from kb.base.encoding import decode
+from kb.base.git import run_git
 from kb.base.names import caseless
-from kb.base.places import SETTINGS_FILE, nearest_with, real_folder, user_settings_file
+from kb.base.phrases import clip
+from kb.base.places import SETTINGS_FILE, checkout_of, nearest_with, real_folder, user_settings_file
 from kb.base.settings import FORMAT_VERSION
 from kb.base.wiki_names import is_default, short_name
 from kb.errors import KbError
+from kb.pages.files import read_page_file
 from kb.pages.scan import Scan, is_page_name
 from kb.results import Record
+from kb.write.commit import commit_files
 
 _STARTER_PAGES = Path(__file__).with_name("starter-pages")
 
@@ -41,10 +47,12 @@ def init_wiki(
     make_default: bool = True,
     dry_run: bool = False,
     name: str | None = None,
+    git: bool = True,
 ) -> InitReport:
     """Without `folder`: the wiki around the working directory, else that directory. No page is changed.
 
     `name` is its short name, for this user. By default that comes from kb.toml's, or from its folder.
+    With `git`, a folder that is in no repo becomes one, with its pages as the first commit.
     """
     root = jobs.require_printable(_root(folder))
     plan = Plan()
@@ -53,6 +61,11 @@ def init_wiki(
     paths = [path for path in Scan(config).stamps if is_page_name(path)] if config else []
     exists = os.path.lexists(os.path.join(root, SETTINGS_FILE))
     page_count = len(paths) if exists else _plan_files(plan, root, paths)
+
+    # Within a checkout, a second repo would hide the pages from the first.
+    if git and not checkout_of(pages) and (not config or os.access(root, os.W_OK)):
+        step = Step(action="create", target=f"{root}/.git", details=[])
+        plan.add(step, lambda: plan.notes.extend(_start_repo(root)))
 
     previous = user_settings()["default_wiki"]
     was_default = is_default(root)
@@ -94,6 +107,31 @@ def init_wiki(
         notes=plan.notes,
         name=name,
     )
+
+
+def _start_repo(root: str) -> list[str]:
+    """Returns what the user should know. Without this commit, undoing a first edit would delete its page."""
+    if (made := run_git(root, "init", "--quiet")).code:
+        return [f"It has no git repo, so edits cannot be undone: {made.cause}."]
+    config = find_wiki(root)
+    paths = [path for path in Scan(config).stamps if is_page_name(path)]
+    with_keys = [path for path in paths if _holds_credential(config.file(path))]
+    commit = commit_files(
+        config, [f"{root}/{SETTINGS_FILE}", *set(paths).difference(with_keys)], "Start the wiki"
+    )
+    notes = [f"Its pages are not committed yet: {commit.reason}."] if commit.reason else []
+    if with_keys:
+        notes.append(
+            f"Not committed, since they seem to hold a credential: {clip(', '.join(with_keys), 300)}."
+        )
+    return notes
+
+
+def _holds_credential(file: str) -> bool:
+    try:
+        return bool(credential_in(decode(read_page_file(file)[0])))
+    except KbError:
+        return True
 
 
 def _checked(name: str, root: str) -> str:

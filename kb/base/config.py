@@ -17,13 +17,16 @@ from kb.base.places import (
     named_folder,
     nearest_with,
     user_settings_file,
+    working_directory,
 )
 from kb.base.settings import USER_KEYS, WIKI_KEYS, parse_settings
-from kb.errors import FailsAs, KbError, SettingsError
+from kb.errors import FailsAs, KbError, NoWiki, SettingsError
 from kb.light_typing import Any
 from kb.results import Record
 
 NAME_MARK = "@"
+NO_WIKI = "Pass --wiki DIR, set KB_WIKI, or run `kb init DIR` to set a default"
+NO_PUBLIC_REPO = f"no wiki found, and --public and routes leave a repo's docs out. {NO_WIKI}"
 
 
 class Config(Record):
@@ -38,10 +41,12 @@ class Config(Record):
     cwd: str | None = None  # the caller's working directory, where it is not this process's
     dialect: Dialect = PLAIN
     typed: str | None = None  # the folder that was asked for, where that was in another letter case
+    is_checkout: bool = False  # it is no wiki, but the docs of the repo that the caller is in
+    wiki_inside: str | None = None  # if so, the folder in it whose Markdown is a wiki's
 
     @property
     def cache_dir(self) -> str:
-        return cache_dir(self.root)
+        return cache_dir(self.root) + ("-docs" if self.is_checkout else "")
 
     def file(self, path: str) -> str:
         file = os.path.join(self.pages, path)
@@ -60,6 +65,13 @@ class Config(Record):
 
         return refused_among(links, self.root, user_settings()["follow_symlinks"])
 
+    def binds(self, repos: list[str], checkout: str) -> bool:
+        """Whether one of a page's repos is this checkout, a part of it or another worktree of it."""
+        from kb.base.worktrees import in_main_checkout
+
+        folders = [os.path.realpath(self.repo_path(repo)) for repo in repos if "\0" not in repo]
+        return any(is_under(in_main_checkout(each), in_main_checkout(checkout)) for each in folders)
+
     def repo_path(self, repo: str) -> str:
         return os.path.normpath(os.path.join(self.root, os.path.expanduser(repo)))
 
@@ -76,7 +88,7 @@ def find_wiki(given: str | os.PathLike[str] | None = None, cwd: str | None = Non
         raise KbError("the wiki's path is empty. Give a folder: --wiki DIR")
     folder = named_folder(given, cwd) or user_settings()["default_wiki"]
     if not folder:
-        raise KbError("no wiki found. Pass --wiki DIR, set KB_WIKI, or run `kb init DIR` to set a default")
+        raise NoWiki(f"no wiki found. {NO_WIKI}")
     typed = as_typed(folder_of(folder, cwd), cwd)
     if not os.path.isdir(typed):
         known = ", ".join(registered_wikis())
@@ -90,6 +102,26 @@ def find_wiki(given: str | os.PathLike[str] | None = None, cwd: str | None = Non
     config = _wiki_at(root, cwd)
     if typed != root:
         config.typed = typed
+    return config
+
+
+def find_checkout(cwd: str | None, wiki: Config | None) -> Config | None:
+    """The docs of the repo that the caller is in, but for those that are the wiki's pages."""
+    from kb.base.worktrees import in_main_checkout
+
+    here = working_directory(cwd)
+    top = here and checkout_of(here)
+    if not top or top in ("/", os.path.realpath(os.path.expanduser("~"))):  # a home folder's dotfiles
+        return None
+    if nearest_with(SETTINGS_FILE, top) not in (None, top):  # it lies in a wiki, whose settings stand
+        return None
+    config = _load(as_stored(top), cwd)
+    config.is_checkout, config.settings = True, config.settings | {"records": [], "name": ""}
+    for own, pages in ((config.root, wiki.pages), map(in_main_checkout, (top, wiki.pages))) if wiki else ():
+        if is_under(pages, own):  # also as another worktree has it
+            config.wiki_inside = config.root + pages[len(own) :]
+        elif is_under(own, pages):
+            return None
     return config
 
 

@@ -10,6 +10,7 @@ from kb.base.worktrees import in_main_checkout
 from kb.errors import FailsAs, KbError
 from kb.light_typing import Callable
 
+LOCK_FILE = "lock"  # in a cache
 LEASES = ".leases"
 CARD = "card.md"
 _MEANING = "meaning.json"
@@ -21,6 +22,8 @@ def data_dirs(config: Config) -> list[str]:
     One with a copy of another's kb.toml is as if it had no name.
     """
     roots = [in_main_checkout(config.root), config.root]
+    if config.is_checkout:  # a wiki may have the same root
+        return [f"{wikis_home()}/{path_key(roots[0])}-docs"]
     if config.typed:
         roots.append(config.typed[: len(config.root)])
     home = wikis_home()
@@ -48,6 +51,20 @@ def inbox_dir(config: Config) -> str:
 
 def inbox_dirs(config: Config) -> list[str]:
     return [f"{folder}/{INBOX}" for folder in data_dirs(config)]
+
+
+def writable_folder(config: Config) -> str:
+    """The wiki's cache folder or, where a sandbox shows that read-only, a temporary one."""
+    folder = config.cache_dir
+    try:
+        make_private_dir(folder)
+        # Some sandboxes pass access() and refuse the open, and a file can outlast its folder's mode.
+        os.close(os.open(os.path.join(folder, LOCK_FILE), os.O_WRONLY | os.O_CREAT, 0o600))
+        if os.access(folder, os.W_OK):
+            return folder
+    except OSError:
+        pass
+    return temporary_cache(config)
 
 
 def temporary_cache(config: Config, make: bool = True) -> str:

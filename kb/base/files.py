@@ -154,3 +154,8 @@ def sync_dir(folder: str) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def is_settled(status: os.stat_result, now: int) -> bool:
+    """A second write within one tick of the file system's clock would keep the same stamp."""
+    return abs(now - status.st_ctime_ns) > (12 * 10**6 if status.st_ctime_ns % 10**9 else 2 * 10**9)

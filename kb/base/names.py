@@ -1,6 +1,7 @@
 """Name folding: the forms in which two spellings of a name are the same."""
 
 PAGE_SUFFIXES = (".md", ".markdown", ".mdx")
+RST = ".rst"  # a repo's docs may have it too
 UPDATED_KEYS = ("updated", "last_updated", "lastupdated", "lastmod", "modified", "updated_at")
 JSON_LOG_SUFFIXES, CSV_LOG_SUFFIXES = (".jsonl", ".ndjson"), (".csv", ".tsv")
 DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
@@ -84,6 +85,10 @@ def is_skipped_folder(name: str) -> bool:
     return name.startswith(".") or name == "node_modules"
 
 
+def is_rst(path: str) -> bool:
+    return path.lower().endswith(RST)
+
+
 def is_log(path: str) -> bool:
     """By its suffix. An SQLite file counts as one, whose records only SQL sees."""
     return path.lower().endswith(JSON_LOG_SUFFIXES + CSV_LOG_SUFFIXES + DATABASE_SUFFIXES)
@@ -104,7 +109,7 @@ def folders_above(path: str) -> list[str]:
 
 
 def without_suffix(path: str) -> str:
-    return path.rpartition(".")[0] if path.lower().endswith(PAGE_SUFFIXES) else path
+    return path.rpartition(".")[0] if path.lower().endswith((*PAGE_SUFFIXES, RST)) else path
 
 
 def file_stem(path: str) -> str:

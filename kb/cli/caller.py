@@ -34,7 +34,9 @@ class Caller:
         self._progress_at = 0.0
         self._began: dict[str, float] = {}
 
-    def open(self, given: str | None, route: Sequence[str] = (), **limits: Any) -> Wiki:
+    def open(
+        self, given: str | None, route: Sequence[str] = (), with_repo: bool | None = None, **limits: Any
+    ) -> Wiki:
         path = self._environ.get("KB_WIKI") or None if given is None else given
         self.wiki = Wiki(
             path,
@@ -43,6 +45,7 @@ class Caller:
             cwd=self.cwd,
             reuse=self.wiki,
             logged=is_allowed(self._environ),
+            with_repo=with_repo,
             **limits,
         )
         self.wiki._view.environ = self._environ

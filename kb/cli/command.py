@@ -29,8 +29,8 @@ class Call:
         self.wiki: str | None = self.shared["wiki"]
         self.as_json: bool = self.shared["as_json"]
 
-    def open(self, **other_limits: Any) -> Wiki:
-        return self.caller.open(self.wiki, **self.limits | other_limits)
+    def open(self, **others: Any) -> Wiki:
+        return self.caller.open(self.wiki, **self.limits | {"with_repo": self.shared["with_repo"]} | others)
 
     def answer(self, result: object, text: str, warnings: Iterable[str] = ()) -> None:
         """`result` (records, dicts, lists) under --json, else `text`."""
@@ -188,7 +188,7 @@ def write_options(
 def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None:
     """Shared flags may stand before or after a command, and those that repeat add up."""
     key = f"kb.{param.name}"
-    if value not in (None, False, ()):
+    if value not in (None, ()) and (value or param.default is None):
         ctx.meta[key] = (*ctx.meta.get(key, ()), *value) if isinstance(value, tuple) else value
 
 

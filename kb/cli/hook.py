@@ -43,7 +43,7 @@ def reply(caller: Caller, form: str | None, event: dict[str, Any], text: str) ->
 def run_prompt_hook(caller: Caller, values: dict[str, Any]) -> None:
     event = read_event(caller)
     prompt, session = event.get("prompt"), event.get("session_id") or event.get("conversation_id")
-    wiki = caller.open(values["wiki"], **take_limits(values))
+    wiki = caller.open(values["wiki"], with_repo=values["with_repo"] is not False, **take_limits(values))
     found = wiki.hints(prompt if isinstance(prompt, str) else "", session=str(session) if session else None)
     if values["as_json"]:
         caller.say_json(found)

@@ -14,6 +14,7 @@ from kb.cli.options import (
 )
 from kb.light_typing import Any
 from kb.render.lookups import render_excerpt
+from kb.results import REPO_MARK
 from kb.search.layout import render_hits
 
 
@@ -48,8 +49,10 @@ def parse_shortcut(arguments: list[str]) -> tuple[str, dict[str, Any]] | None:
 
 
 def run_lookup(caller: Caller, command: str, values: dict[str, Any]) -> None:
-    wiki = caller.open(values.pop("wiki"), **take_limits(values))
-    text, as_json = " ".join(values.pop("words")), values.pop("as_json")
+    text, as_json, with_repo = " ".join(values.pop("words")), values.pop("as_json"), values.pop("with_repo")
+    if with_repo is None and command == "get" and text.startswith(REPO_MARK):
+        with_repo = True
+    wiki = caller.open(values.pop("wiki"), with_repo=with_repo, **take_limits(values))
     if command == "search":
         result = wiki.search(text, **values)
         caller.say_json(result) if as_json else caller.say(render_hits(result, caller.colour))

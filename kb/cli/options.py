@@ -32,6 +32,10 @@ COMMON = [
         "--wiki", "wiki", str, None, "DIR",
         "The wiki's folder or name. Default: KB_WIKI, else the nearest kb.toml, else the last `kb init`.",
     ),
+    Option(
+        "--with-repo/--no-repo", "with_repo", bool, None, "",
+        "Whether to read the docs of the repo that you are in too. Default: yes, unless a wiki is named.",
+    ),
     Option("--json", "as_json", bool, False, "", "Print one JSON object."),
 ]  # fmt: skip
 # As `Caller.open` takes them.
@@ -42,7 +46,7 @@ LIMITS = [
     Option("--public", "public", bool, False, "", "Leave out private pages, drafts and comments."),
 ]
 SHARED = COMMON + LIMITS
-_ANYWHERE = {option.flag: option for option in SHARED}
+_ANYWHERE = {flag: option for option in SHARED for flag in option.flag.split("/")}
 FILTERS = [
     Option("--type", "type", list, (), "TYPE", "Only pages of this type. Repeat for any of several."),
     Option("--tag", "tag", list, (), "TAG", "Only pages with this tag. Repeat for all of several."),

@@ -10,7 +10,7 @@ from time import perf_counter
 import orjson
 
 from kb.base.encoding import well_formed
-from kb.base.names import PAGE_SUFFIXES, fold
+from kb.base.names import PAGE_SUFFIXES, RST, fold
 from kb.base.phrases import clip
 from kb.base.programs import Finished, run_program
 from kb.errors import KbError
@@ -25,7 +25,7 @@ UNMEASURED = "qmd's hybrid mode (`qmd query`) needs its own language models, and
 
 _TIMEOUT_SECONDS = 600
 _RG_FLAGS = ["--no-config", "--no-ignore", "--no-messages", "--follow", "-iF"]
-_PAGE_GLOB = "*.{" + ",".join(suffix[1:] for suffix in PAGE_SUFFIXES) + "}"
+_PAGE_GLOB = "*.{" + ",".join(suffix[1:] for suffix in (*PAGE_SUFFIXES, RST)) + "}"
 
 
 class Program:

@@ -1,9 +1,10 @@
 """Getting a current index: the check that every lookup makes."""
 
 from kb.base.config import Config
+from kb.base.data_folder import writable_folder
 from kb.errors import IndexDamaged
 from kb.index.reader import Reader
-from kb.index.state import Progress, Walk, current_state, load_state, writable_folder
+from kb.index.state import Progress, Walk, current_state, load_state
 from kb.index.watch_proof import watched_fingerprint
 from kb.pages.scan import Scan, fingerprint
 from kb.results import IndexReport
@@ -19,6 +20,7 @@ class IndexCache:
         self.progress = progress
         self._reader: Reader | None = None
         self._unfollowed: list[str] = []
+        self._unread: list[str] = []
 
     def open(self, *, trust_watcher: bool = True) -> Reader:
         """A reader of the wiki as it is now."""
@@ -28,19 +30,20 @@ class IndexCache:
             return reader
         wanted, stamps = self._walk(folder)
         reader = self._open_if_current(folder, wanted) or self.update(stamps)[0]
-        reader.unfollowed = self._unfollowed
+        reader.unfollowed, reader.unread = self._unfollowed, self._unread
         return reader
 
     def _walk(self, folder: str) -> tuple[int, dict[str, int] | None]:
         state = IndexCache.may_fork and load_state(folder, self.config)
         IndexCache.may_fork = False  # an open index has threads
-        if state and state.pages >= _PAGES_TO_SHARE:
+        if state and state.pages >= _PAGES_TO_SHARE and not self.config.is_checkout:
             from kb.pages.shared_scan import scan_in_parts
 
             if walk := scan_in_parts(self.config, state.fingerprint):
                 return walk
         scan = Scan(self.config)
         self._unfollowed = [f"{path} {problem}" for path, problem in scan.problems if path in scan.refused]
+        self._unread = scan.unread
         return fingerprint(scan.stamps), scan.stamps
 
     def as_indexed(self, *, if_current: bool = False) -> Reader | None:

@@ -10,7 +10,7 @@ from kb.base.cached import pack
 from kb.base.config import Config
 from kb.base.credentials import redacted
 from kb.base.encoding import decode, detect_encoding, is_utf8, well_formed
-from kb.base.files import LfsPointer, read_start
+from kb.base.files import LfsPointer, is_settled, read_start
 from kb.base.languages import COMPOUNDING
 from kb.base.names import bare_name, caseless, folders_above, is_log, log_name, without_suffix
 from kb.base.tokens import Tokenizer, token_code, tokenizer_for
@@ -36,6 +36,14 @@ _LOG_LABELS = "changelog clipping daily journal log raw source transcript".split
 _MAX_DISTINCT_BYTES = 2_000_000
 _SHORTEST_COMPOUND = 7
 _KEY = re.compile(r"^[ \t]{0,40}[\w-]{1,64}[ \t]{0,8}[:=]", re.MULTILINE)
+# In a comment at the top. Some tools mark only a section, such as a table of contents.
+_SAYS_GENERATED = re.compile(
+    rb"^(?:\xef\xbb\xbf)?(?:<!--|\{/\*|\.\. |% |\[//\]: #)"
+    rb"(?![^>]*?\b(?:section|start|begin|toc|block)\b)[^>]*?"
+    rb"(?:@generated|\bauto(?:matically)?[ -]?generated|\bgenerated\b[^>]*?\bnot (?:edit|modify)"
+    rb"|\bnot (?:edit|modify)\b[^>]*?\bgenerated|\b(?:file|page|document) (?:is|was) generated)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _LIST_MARK = re.compile(r"[\s|*+#>_\d.)-]*!?\[")
 
 
@@ -76,6 +84,8 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
         pairs, problems = ([], [failure]) if failure else parse_redirects(decode(data))
         keys = [schema.IS_REDIRECTS, *(schema.retired_key(old) for old, _ in pairs)]
         return Fields(path, stamp, keys, page=pack((pairs, problems)))
+    if config.is_checkout and _SAYS_GENERATED.search(data[:600]):
+        return Fields(path, stamp, [schema.LEFT_OUT + schema.exact_term(path)])
     encoding = detect_encoding(data)
     # No key gets into the index, so nothing that is printed from it can hold one.
     parsed = parse_page(config, path, redacted(decode(data, encoding)), oversize=oversize)
@@ -93,14 +103,12 @@ def read_fields(config: Config, path: str, stamp: int) -> Fields | None:
 
 
 def read_settled(file: str, limit: int) -> tuple[bytes, os.stat_result, int]:
-    """A second write within one tick of the file system's clock would keep the same stamp."""
     for _ in range(2):
         now = time.time_ns()
         data, status = read_start(file, limit)
-        whole_seconds = status.st_ctime_ns % 10**9 == 0
-        if abs(now - status.st_ctime_ns) > (2 * 10**9 if whole_seconds else 12 * 10**6):
+        if is_settled(status, now):
             return data, status, stamp_of(status)
-        if whole_seconds:
+        if status.st_ctime_ns % 10**9 == 0:  # too long to wait for
             break
         time.sleep(0.015)
     return data, status, UNSETTLED

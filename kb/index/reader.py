@@ -54,6 +54,7 @@ class Reader:
         self.is_public = False
         self.limit_options = ""  # what a command that is suggested to its caller has to end with
         self.unfollowed: list[str] = []  # about the symlinks that need leave, where the caller walked itself
+        self.unread: list[str] = []  # as its `Scan` has them
         self._visible: list[Clause] = []
         self._tokens: dict[tuple[int, int], schema.PageTokens] = {}
         self._documents: dict[tuple[int, int], tantivy.Document] = {}
@@ -63,7 +64,9 @@ class Reader:
         """With `public`, the pages that are left also lack their comments."""
         if not clauses:
             return self
-        return self._view(_visible=self._visible + clauses, is_public=self.is_public or public, unfollowed=[])
+        return self._view(
+            _visible=self._visible + clauses, is_public=self.is_public or public, unfollowed=[], unread=[]
+        )
 
     def suggesting(self, limit_options: str) -> Reader:
         return self._view(limit_options=limit_options)
@@ -141,6 +144,11 @@ class Reader:
 
     def paths(self) -> list[str]:
         return list(map(schema.path_of, self.key_values("id:")))
+
+    def unread_paths(self) -> list[str]:
+        """A repo's prose that no search covers: generated, or in another format."""
+        generated = [] if self._visible else self.key_values(schema.LEFT_OUT)
+        return sorted([*self.unread, *map(schema.path_of, generated)])
 
     def log_paths(self) -> list[str]:
         return sorted(map(schema.path_of, self.key_values(schema.IN_LOG)))

@@ -11,7 +11,7 @@ from kb.light_typing import Iterator
 from kb.pages.scan import linked_stamp, stamp_of
 from kb.results import NameKind, Page, Record
 
-FORMAT = 17
+FORMAT = 18
 
 VERSION = "version"  # "stamp path": the index is its own manifest, so the two never disagree
 TEXT = "text"  # every token, those of names and summaries repeated to weigh more
@@ -44,6 +44,7 @@ IS_DRAFT = "is:draft"
 IS_SOURCE = "is:source"
 IS_COPY = "is:copy"
 IS_DIGEST = "is:digest"  # generated from other pages, whose text it may hold
+LEFT_OUT = "left-out:"  # before the path of a generated file in a repo, whose document has only its stamp
 IS_UNREADABLE = "is:unreadable"
 HAS_PROBLEM = "is:problem"
 NOT_UTF8 = "is:not-utf-8"

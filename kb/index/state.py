@@ -8,8 +8,7 @@ import tantivy
 from kb.base import __version__
 from kb.base.cached import load_cached, save_cached
 from kb.base.config import Config
-from kb.base.data_folder import temporary_cache
-from kb.base.files import make_private_dir, read_start
+from kb.base.files import read_start
 from kb.index.schema import FORMAT
 from kb.light_typing import Callable, Sequence
 from kb.pages.ignored import ignored_builds
@@ -17,7 +16,6 @@ from kb.results import Record
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
 Walk = tuple[int, dict[str, int]]  # a fingerprint, and the stamps that give it
-LOCK_FILE = "lock"
 SILENT_SECONDS = 4.0  # after which the holder of a lock in the cache counts as hung
 _RECORDS_WEIGHED = 200
 Seal = list[tuple[str, int, int]]
@@ -91,17 +89,3 @@ def current_state(folder: str, config: Config, wanted: int) -> State | None:
     """If the index is whole, and was made from files with this fingerprint."""
     state = load_state(folder, config)
     return state if state and state.fingerprint == wanted and state.is_sealed(folder) else None
-
-
-def writable_folder(config: Config) -> str:
-    """The wiki's cache folder or, where a sandbox shows that read-only, a temporary one."""
-    folder = config.cache_dir
-    try:
-        make_private_dir(folder)
-        # Some sandboxes pass access() and refuse the open, and a file can outlast its folder's mode.
-        os.close(os.open(os.path.join(folder, LOCK_FILE), os.O_WRONLY | os.O_CREAT, 0o600))
-        if os.access(folder, os.W_OK):
-            return folder
-    except OSError:
-        pass
-    return temporary_cache(config)

@@ -7,7 +7,7 @@ from functools import partial
 import tantivy
 
 from kb.base.config import Config
-from kb.base.data_folder import temporary_cache
+from kb.base.data_folder import LOCK_FILE, temporary_cache, writable_folder
 from kb.base.lock import Lock, LockBusy
 from kb.base.names import is_log
 from kb.errors import IndexDamaged, KbError
@@ -15,7 +15,7 @@ from kb.index import schema, write
 from kb.index import state as states
 from kb.index.integrity import deleted_documents, find_damage
 from kb.index.reader import Reader, guarded
-from kb.index.state import LOCK_FILE, SILENT_SECONDS, Progress, State, Walk, load_state
+from kb.index.state import SILENT_SECONDS, Progress, State, Walk, load_state
 from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint
 from kb.results import IndexReport
 
@@ -27,7 +27,7 @@ _REPLACED_SHARE_THOROUGH = 0.05
 class Update:
     def __init__(self, config: Config, progress: Progress | None, earlier: Walk | None) -> None:
         self.config, self.progress, self.earlier = config, progress, earlier
-        self.folder = states.writable_folder(config)
+        self.folder = writable_folder(config)
         self.indexed = self.removed = 0
         self.rebuilt = False
 
@@ -146,10 +146,10 @@ class Update:
                 os.chmod(entry.path, 0o600)
         state.fingerprint = fingerprint(stamps)
         state.seal = states.seal_of(index_dir)
-        state.pages = len(stamps) - (REDIRECTS_FILE in stamps) - sum(log in stamps for log in logs)
         state.replaced = deleted_documents(index_dir)
         state.average_length = guarded(write.average_length, index)
         reader = Reader(self.config, self.folder, state)
+        state.pages = reader.count(reader.any_key([schema.IS_PAGE]))
         state.records = reader.count(reader.any_key([schema.IS_RECORD]))
         state.languages = reader.key_values(schema.LANGUAGE)
         state.unreadable = [page.path for page in reader.pages(schema.IS_UNREADABLE)]

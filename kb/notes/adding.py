@@ -13,6 +13,7 @@ from kb.base.credentials import check_no_credential, credential_in, redacted_all
 from kb.base.data_folder import inbox_dirs, make_inbox
 from kb.base.encoding import unix_text, well_formed
 from kb.base.names import fold
+from kb.base.phrases import shell_word
 from kb.base.places import checkout_of, is_under, working_directory
 from kb.base.worktrees import in_main_checkout
 from kb.errors import KbError, NoAnswer, Refused
@@ -34,9 +35,10 @@ from kb.notes.stored import (
     state_dir,
     text_key,
 )
-from kb.results import HANDOVER, Note
+from kb.results import HANDOVER, Note, is_project
 from kb.search.find import find_page, suggest
 from kb.search.resolve import locate
+from kb.search.several import home_of
 from kb.search.view import View
 from kb.write.replace import NearMatch
 
@@ -163,6 +165,9 @@ def queue_note(
     given["replaces"] = None if replaces is None else _checked_old(replaces, given)
     if not force:
         check_no_credential("the note", "\n".join(filter(None, given.values())))
+    if doc := _repo_doc(view, name):
+        name = given["page"] = _page_for_repo(view, doc, given)
+        given["source"] = given["source"] or doc[1]
     note = _save(view, name, given)
     variable = os.environ.get("KB_SYNC_ON_NOTE", "").strip().lower()
     if variable in ("1", "true", "yes") if variable else own_setting("sync.on_note"):
@@ -170,6 +175,29 @@ def queue_note(
 
         note.warnings = send_new_note(view.cache.config, note.id)
     return note
+
+
+def _repo_doc(view: View, name: str) -> tuple[str, str] | None:
+    """The repo and the path, if the name is that of a doc beside the wiki."""
+    with suppress(KbError, OSError):  # as on a full disk, where the note must still be kept
+        home, path = home_of(view, repo, name) if (repo := view.repo()) else (view, name)
+        if home is not view:
+            return home.cache.config.root, home.read(lambda reader: locate(reader, path)[0])[0].page.path
+    return None
+
+
+def _page_for_repo(view: View, doc: tuple[str, str], given: Fields) -> str:
+    """No harvest writes into a repo, so a note on its doc goes to the page that binds it."""
+    (repo, path), config = doc, view.cache.config
+    pages = view.read(lambda reader: [page for page in reader.pages() if config.binds(page.repos, repo)])
+    pages.sort(key=lambda page: (page.outdated, not is_project(page), page.path))
+    if pages and not given["replaces"]:
+        return pages[0].path
+    name = shell_word(pages[0].path if pages else os.path.basename(repo))
+    making = "" if pages else f"make a page with `kb page new {name} --repo {shell_word(repo)}`, and "
+    advice = f"Edit {repo}/{path} yourself, or {making}use `kb note {name} TEXT`:"
+    cause = f"{path} is a doc of this repo, which kb never changes. {advice}"
+    raise NoteNotSaved(cause, given["page"], given["text"], given["source"], given["kind"], given["replaces"])
 
 
 def _save(view: View, name: str, given: Fields) -> QueuedNote:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from kb.base.credentials import find_credentials
 from kb.base.dialects import Dialect
+from kb.base.names import is_rst
 from kb.pages.front_matter import read_front_matter
 from kb.pages.markdown import Block, blanked, outside_code, parse_blocks
 from kb.pages.unshown import Span, find_unshown, without_spans
@@ -29,6 +30,11 @@ class Body:
 
 def read_body(body: str, path: str, dialect: Dialect) -> Body:
     """A comment may start and end in any block, so a body that has some is parsed again without them."""
+    if is_rst(path):
+        from kb.pages.rst import read_rst
+
+        blocks, unshown = read_rst(body)
+        return Body(body, outside_code(body, blocks), unshown, without_spans(body, unshown), blocks)
     indented_code = dialect.indented_code and not path.lower().endswith(".mdx")
     blocks = parse_blocks(body, indented_code)
     prose = outside_code(body, blocks)

@@ -17,7 +17,7 @@ _END = "\1"
 _known_specs: dict[tuple[str, ...], tuple[Any, Any]] = {}
 
 
-def _lines(file: str) -> list[str]:
+def rule_lines(file: str) -> list[str]:
     try:
         text = read_start(file, MIB)[0].decode("utf-8", "replace")
     except OSError:
@@ -27,7 +27,7 @@ def _lines(file: str) -> list[str]:
 
 def ignored_builds(config: Config) -> list[str]:
     """The lines that name a build folder. A change to them changes the index, so every lookup looks."""
-    lines = [line for folder in {config.root, config.pages} for line in _lines(folder + "/.gitignore")]
+    lines = [line for folder in {config.root, config.pages} for line in rule_lines(folder + "/.gitignore")]
     return sorted([line for line in lines if line.strip("!/*").rpartition("/")[2].lower() in BUILD_FOLDERS])
 
 
@@ -54,16 +54,16 @@ def ignore_files(
     """
     checkout = checkout_of(config.root)
     folders = page_folders(config, paths, checkout or config.root)
-    files = {folder: _lines(folder + "/.gitignore") for folder in folders}
+    files = {folder: rule_lines(folder + "/.gitignore") for folder in folders}
     for old, new in (moved or {}).items():
         if old.endswith("/.gitignore"):
             files.pop(os.path.dirname(config.file(old)), None)
-            files[os.path.dirname(config.file(new))] = _lines(config.file(old))
+            files[os.path.dirname(config.file(new))] = rule_lines(config.file(old))
     for top in [folder for folder in folders if os.path.lexists(folder + "/.git")]:
         from kb.base.worktrees import common_git_dir
 
         users = [] if doubts is None else _users_lines(top, doubts)
-        files[top] = users + _lines(common_git_dir(top) + "/info/exclude") + files.get(top, [])
+        files[top] = users + rule_lines(common_git_dir(top) + "/info/exclude") + files.get(top, [])
     return {folder: lines for folder, lines in sorted(files.items()) if lines}
 
 
@@ -73,7 +73,7 @@ def _users_lines(checkout: str, doubts: list[str]) -> list[str]:
     named = run_git(checkout, "config", "--type=path", "core.excludesFile", timeout=5)
     if named.code > 1:  # 1 is for a key that is not set
         doubts.append(f"git must say which files it ignores, but {named.cause}")
-    return _lines(
+    return rule_lines(
         os.path.join(config_home(), "git/ignore") if named.code else os.path.join(checkout, named.text)
     )
 

@@ -13,7 +13,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 # Past these, lists and quotes take markdown-it seconds and hundreds of megabytes, so it leaves them out.
-_MAX_NESTED_CHARS = 1_000_000
+MAX_NESTED_CHARS = 1_000_000
 _MAX_NESTED_LINES = 20_000
 _STEPS_PER_LINE = 8
 # Past these, even without them, the rest is plain text.
@@ -112,7 +112,7 @@ def _tokens(body: str, indented_code: bool) -> list[Token]:
     """Only those of blocks: inline tokens have no positions, and would triple the time."""
     lines = body.count("\n")
     tokens: list[Token] = []
-    if len(body) <= _MAX_NESTED_CHARS and lines < _MAX_NESTED_LINES:
+    if len(body) <= MAX_NESTED_CHARS and lines < _MAX_NESTED_LINES:
         has_definitions = "\n:" in body and ("\n    " in body or "\n\t" in body)
         parser = _parser(indented_code, has_definitions or ("[^" in body and "]:" in body))
         with suppress(_TooMuchWork, RecursionError, IndexError):

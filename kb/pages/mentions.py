@@ -36,6 +36,7 @@ _ENDS_A_SENTENCE = re.compile(r"[.!?] [\s\d#>*_.-]*$")
 _EXAMPLES_OWN = re.compile(
     r"\b(?:def|class|function|func|fn|const|let|var|as|for) +(\w+)|^[ \t]*([a-z]\w*) +:?= ", re.MULTILINE
 )
+_EXAMPLES_OPTION = re.compile(r"\w\(\s*(?:[\"']-\w[\"'], *)?[\"'](--[\w-]+)")
 _YOUR = re.compile(r"\b[Yy]our\b")
 # A link to a tag or a commit cannot go out of date.
 _HOSTED = re.compile(
@@ -43,6 +44,12 @@ _HOSTED = re.compile(
     r"(?P<path>[\w./@+%-]*\w)"
 )
 _CHANGELOGS = ("changelog", "changes", "releasenotes", "versionhistory")
+# Of a repo's docs, which have no front matter to say so.
+PAST_DOC = re.compile(
+    r"(?:^|/)(?:change-?logs?|changes|history|news|releases|blog|adrs?|decisions|rfcs?)(?:[/.]|[-_]v?\d)"
+    r"|release[-_]?notes|whats-?new|migration[-_]guide|(?:^|/)(?:upgrad|migrating|migration\.)",
+    re.IGNORECASE,
+)
 _OPENS_A_LINE = re.compile(r"[\s>|*_+#(\[-]*")
 _DONE = re.compile(r"\s*[-*+] \[[xX]\]")
 _OWN_VERSION = re.compile(
@@ -79,6 +86,8 @@ def find_mentions(
         for name, line in _in_running_text(texts, code)
         if (name, line) not in taken and not (line in code and name in own)
     ]
+    options = {option for block in examples for option in _EXAMPLES_OPTION.findall(block.text)}
+    found = [mention for mention in found if mention[1] not in options]
     kept = islice(dict.fromkeys(chain(found, _versions(texts, code))), _MOST)
     words = islice(dict.fromkeys(_words(texts, taken | {each[1:] for each in found})), _MOST_WORDS)
     return sorted([*kept, *words], key=lambda mention: mention[2])

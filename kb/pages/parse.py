@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from kb.base.config import Config
 from kb.base.dialects import Dialect
 from kb.base.encoding import unix_text, well_formed
-from kb.base.names import UPDATED_KEYS, file_stem, own_name
+from kb.base.names import UPDATED_KEYS, file_stem, is_rst, own_name
 from kb.base.phrases import clip
 from kb.base.settings import period_days
 from kb.pages import privacy
@@ -21,7 +21,7 @@ from kb.pages.front_matter import FrontMatter, read_front_matter, table_at
 from kb.pages.globs import Globs
 from kb.pages.links import PREDECESSOR_KEYS, SUCCESSOR_KEYS, Link, find_links
 from kb.pages.markdown import Block, blanked, plain_text, without_html_comments
-from kb.pages.mentions import find_mentions
+from kb.pages.mentions import PAST_DOC, find_mentions
 from kb.pages.privacy import NULL, TRUE
 from kb.pages.statuses import NOT_IN_FORCE, OUTDATED
 from kb.pages.unshown import Span, without_data
@@ -68,7 +68,7 @@ class ParsedPage:
 def parse_page(config: Config, path: str, text: str, *, oversize: bool = False) -> ParsedPage:
     """Never fails: what cannot be understood is listed in the page's `problems`."""
     text, dialect = unix_text(text), config.dialect
-    matter = read_matter(text, dialect)
+    matter = read_matter("" if is_rst(path) else text, dialect)  # there, `---` is a title's overline
     problems: Problems = [("front-matter", matter.problem)] if matter.problem else []
     if oversize:
         text = text[: matter.end + _OVERSIZE_CHARS_READ]
@@ -130,7 +130,7 @@ def parse_page(config: Config, path: str, text: str, *, oversize: bool = False) 
         pinned=(_one(matter, "card") or "").lower() in (*TRUE, WHOLE_ON_CARD),
         generated=(_one(matter, "generated") or "false").lower() in (*TRUE, "kb"),
         review_every=_review_every(matter, problems),
-        repos=_given(matter, "repo", "repos"),
+        repos=[] if config.is_checkout else _given(matter, "repo", "repos"),
         urls=[url for url in urls if not _is_url_path(url)],
         outline=[(h.level, plain_text(h.text, 300), h.start + body_line) for h in headings[:MAX_HEADINGS]],
         links=[(link.style, link.target, link.fragment, link.line) for link in links],
@@ -154,7 +154,7 @@ def parse_page(config: Config, path: str, text: str, *, oversize: bool = False) 
         updated_at=moment_or_none(_one(matter, *UPDATED_KEYS) or ""),
         revisit=day_or_none(_one(matter, "revisit") or ""),
     )
-    if page.repos:
+    if page.repos or (config.is_checkout and not PAST_DOC.search(path)):
         page.mentions = find_mentions(page, config.file(path), blocks, body.shown, seen, shown_links)
     return ParsedPage(page, text, matter, blocks, links, unshown, body.shown, prose)
 

@@ -7,10 +7,10 @@ from enum import IntEnum
 from itertools import accumulate, islice, pairwise
 
 from kb.base.phrases import size_of
-from kb.pages.markdown import ASIDE, MAX_LINES
+from kb.pages.markdown import MAX_LINES
 from kb.pages.parse import ParsedPage
 from kb.pages.piece_days import Days, days_of
-from kb.pages.pieces import DEFINITION, LONGEST, Piece, find_pieces
+from kb.pages.pieces import DEFINITION, LONGEST, OPENS_ASIDE, RST_DEFINITION, Piece, find_pieces
 
 MAX_PIECES = 30_000
 _USUAL = 800  # bytes of a passage
@@ -19,11 +19,15 @@ _OPENS = re.compile(r"(?:<(?:Tab|TabItem|details)\b|\{[{%][<%]? *tab\b|(?<!:):::
 _CLOSES = re.compile(
     r"</(?:Tab|TabItem|details)>|\{[{%][<%]? *(?:/|end)tab\b|^[ \t]*+:::++[ \t]*+$", re.MULTILINE
 )
-_WARNS = re.compile(r"[\s>]*(?:\[!|!!! *|\?\?\?\+? *|:::+ *\{?)(?:warning|caution|danger)", re.IGNORECASE)
+_WARNS = re.compile(
+    r"[\s>]*(?:\[!|!!! *|\?\?\?\+? *|:::+ *\{?|\.\. )(?:warning|caution|danger)", re.IGNORECASE
+)
 _LABEL = re.compile(r"(\*\*|__)[^\n]{1,200}\1:?|[^\n]{1,200}[?？][*_]*")
 _LEADS_IN = re.compile(r"[:：][*_]*\Z")
 _NUMBERED = re.compile(r"[\s>*_]*(?:(\d{1,3})[.)]\s|[^\W\d]+ (\d\d?)[*_]*(?:[:.)]\D|\n))")
-_REFERENCE = re.compile(r"\[([^\[\]]{1,200})\](?![(:])")
+_REFERENCE = re.compile(
+    r"\[([^\[\]]{1,200})\](?![(:])|`([^`<]{1,200})`_|\b(\w[\w.-]{0,60}?)_\b|\|(\w{1,60})\|"
+)
 
 
 class Bond(IntEnum):
@@ -98,7 +102,7 @@ def _parents(pieces: list[Piece]) -> Iterator[int | None]:
             indenting.pop()
         is_label = piece.kind == "prose" and not indenting and bool(_LABEL.fullmatch(piece.bare))
         header = header if piece.kind == "row" and pieces[number - 1].kind == "row" else None
-        is_aside = bool(ASIDE.match(piece.text))
+        is_aside = bool(OPENS_ASIDE.match(piece.text))
         near = (header, *indenting[-1:], lead_in if piece.kind != "prose" or is_aside else None)
         first = next((n for n in (*near, *tagged[-1:], None if is_label else label) if n is not None), None)
         yield first
@@ -227,13 +231,18 @@ def _is_same_quote(before: Piece, piece: Piece) -> bool:
 def _definitions(pieces: list[Piece]) -> list[list[int]]:
     """Those of the reference links and footnotes in each piece."""
     defined = {
-        match[1].casefold(): number
+        _label_of(match): number
         for number, piece in enumerate(pieces)
-        if piece.kind == "definition" and (match := DEFINITION.match(piece.bare.partition("\n")[0]))
+        if piece.kind == "definition"
+        and (match := DEFINITION.match(piece.bare.partition("\n")[0]) or RST_DEFINITION.match(piece.text))
     }
     return [
-        [defined[label] for label in map(str.casefold, _REFERENCE.findall(piece.text)) if label in defined]
+        [defined[label] for label in map(_label_of, _REFERENCE.finditer(piece.text)) if label in defined]
         if defined and piece.kind != "code"
         else []
         for piece in pieces
     ]
+
+
+def _label_of(match: re.Match[str]) -> str:
+    return " ".join(match[match.lastindex or 0].casefold().split())

@@ -23,6 +23,8 @@ IN_HEADLINE = (*TITLE_KEYS, "linktitle", "slug", "type")
 QUOTE = re.compile(r"(?:[ \t]{0,8}> ?)*")
 MARKER = re.compile(r"[ \t]*(?:[-+*]|(\d{1,9})[.)])[ \t]+(?=\S)")
 DEFINITION = re.compile(r" {0,3}\[(\^[^\[\]]+(?=\]:)|[^\[\]]+(?=\]:\s*\S+(?:\s+[\"'(].*)?\s*$))\]:\s*")
+RST_DEFINITION = re.compile(r"\.\. +(?:_`?([^:`]+)`?:|\[(\S+)\]|\|([^|]+)\|)\s")
+OPENS_ASIDE = re.compile(rf"{ASIDE.pattern}|[ \t]*+\.\. [\w:-]+::")  # or a directive of reStructuredText
 _RULE = re.compile(r"[\s*_=-]*$")
 UNDER_HEADER = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*$")
 
@@ -141,9 +143,9 @@ def _kind_of(line: str, above: Kind | None) -> Kind | None:
         return "item"
     if line.lstrip().startswith("|") or (above == "row" and "|" in line):
         return "row"
-    if DEFINITION.match(line):
+    if DEFINITION.match(line) or RST_DEFINITION.match(line + "\n"):
         return "definition"
-    return "prose" if above in (None, "row") or ASIDE.match(line) else None
+    return "prose" if above in (None, "row") or OPENS_ASIDE.match(line) else None
 
 
 def _parts(piece: Piece) -> Iterator[Piece]:

@@ -8,7 +8,7 @@ from kb.base.config import Config
 from kb.base.dialects import BACKUP_FOLDERS
 from kb.base.names import PAGE_SUFFIXES, caseless, fold, is_log, is_skipped_folder, log_name
 from kb.base.places import is_under
-from kb.errors import KbError
+from kb.errors import FailsAs, KbError
 from kb.light_typing import Callable
 
 REDIRECTS_FILE = "meta/wiki-redirects.json"
@@ -77,6 +77,10 @@ class Scan:
         self.refused: list[str] = []  # the links that need the user's leave
         self._folders: dict[tuple[int, int], str] = {}
         self._excluded = None
+        self.unread: list[str] = []  # a repo's prose in formats that kb does not read
+        if config.is_checkout:
+            self._read_checkout()
+            return
         if config.settings["exclude"]:
             from kb.pages.globs import Globs
 
@@ -91,6 +95,21 @@ class Scan:
                 self.stamps[REDIRECTS_FILE] = stamp_of(os.stat(config.file(REDIRECTS_FILE)))
         except OSError:
             pass
+
+    def _read_checkout(self) -> None:
+        from kb.pages.checkout import find_docs
+
+        with FailsAs(f"cannot read {self._root}", "Correct its permissions, or add --no-repo"):
+            top = os.open(self._root, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            docs, self.unread = find_docs(self._config, top)
+            for path in docs:
+                try:
+                    self.stamps[path] = stamp_of(os.stat(path, dir_fd=top))
+                except OSError:
+                    continue
+        finally:
+            os.close(top)
 
     def is_excluded(self, path: str) -> bool:
         is_backup = "logseq/" in path and any(folder in f"/{path}/" for folder in BACKUP_FOLDERS)

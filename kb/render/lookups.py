@@ -2,7 +2,7 @@
 
 from kb.base.phrases import clip, lease_terms, shell_word
 from kb.base.terminal import DIM, YELLOW, Styled, one_line, safe, style
-from kb.results import DRIFT_MARK, PENDING_NOTES, Excerpt, Hints, Note
+from kb.results import DRIFT_MARK, PENDING_NOTES, Excerpt, Hints, Note, marked
 from kb.search.layout import TITLE_BYTES, headline, note_facts, note_lines, note_words, passage_lines
 
 TYPE_CHECKING = False
@@ -26,13 +26,13 @@ def render_hints(found: Hints, limit_options: str = "") -> str:
         opening = f"{found.command} get {shell_word(hint.name)}{limit_options}"
         title = f'"{clip(hint.title, TITLE_BYTES)}"' + (f" ({marks})" if marks else "")
         lines += note_lines(hint.notes, "") if summary else []
-        lines.append(one_line(f"Wiki page {title}{summary} | {opening}"))
+        lines.append(one_line(f"{'Repo doc' if hint.in_repo else 'Wiki page'} {title}{summary} | {opening}"))
         lines += passage_lines([hint.passage], hint.path) if hint.passage else []
     return "\n".join(lines)
 
 
 def render_excerpt(excerpt: Excerpt, colour: bool = False, limit_options: str = "") -> Styled:
-    name = shell_word(excerpt.path) + limit_options
+    name = shell_word(marked(excerpt.path, excerpt.in_repo)) + limit_options
     lines = [headline(excerpt, excerpt.file, colour, f"hash {excerpt.hash}")]
     if excerpt.via in _HOW_FOUND:
         lines.append(style(f'{_HOW_FOUND[excerpt.via]} "{excerpt.name}"', YELLOW, colour))

@@ -8,6 +8,7 @@ from itertools import groupby
 import kb
 from kb.base.phrases import capped, clip, counted, screenful, shell_word, to_the_minute
 from kb.base.terminal import one_line, rows
+from kb.results import marked
 
 FINDINGS_PER_RULE = 5
 _PROBLEMS_SHOWN = 20
@@ -16,7 +17,7 @@ _DRIFT_SHOWN = 8
 
 def render_stale(report: kb.StaleReport, full: bool = False) -> str:
     stale = [_stale_entry(page, full) for page in report.stale]
-    unknown = [one_line(f"  {page.path}: {page.reason}") for page in report.unknown]
+    unknown = [one_line(f"  {marked(page.path, page.in_repo)}: {page.reason}") for page in report.unknown]
     lines = list(stale if full else screenful(stale, 0.8 if unknown else 1))
     shown = unknown if full else screenful(unknown, 0.2 if stale else 1)
     left = len(stale) - len(lines) + len(unknown) - len(shown)
@@ -45,7 +46,7 @@ def render_unbound(report: kb.UnboundReport, full: bool) -> str:
 def _stale_entry(page: kb.StalePage, full: bool) -> str:
     newest = f" (newest {page.newest_commit})" if page.newest_commit else ""
     drift = [f"  line {each.line}: {each}" for each in page.drift]
-    lines = [f"{page.path}: {page.reason}{newest}"]
+    lines = [f"{marked(page.path, page.in_repo)}: {page.reason}{newest}"]
     lines += drift if full else capped(drift, _DRIFT_SHOWN, ", which --full lists")
     lines += [f"  changed: {clip(', '.join(page.changed), 300)}"] if page.changed else []
     lines += [f"  - {subject}" for subject in page.subjects]

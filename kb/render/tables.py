@@ -8,6 +8,7 @@ import kb
 from kb.base.names import log_name
 from kb.base.phrases import clip, counted, screenful
 from kb.base.terminal import one_line, rows
+from kb.results import marked
 from kb.search.field_filters import texts_of
 
 _FIELD_BYTES = 120
@@ -18,13 +19,17 @@ def render_listing(listing: kb.Listing, fields: Iterable[str]) -> str:
     lines, has_chosen_fields = [], "".join(fields).strip(", ")
     for page in listing.pages:
         if has_chosen_fields:
-            values = {key: ", ".join(texts_of(value)) for key, value in page.items() if key != "path"}
+            values = {
+                key: ", ".join(texts_of(value))
+                for key, value in page.items()
+                if key not in ("path", "in_repo")
+            }
             cells = [f"{key}: {clip(text, _FIELD_BYTES)}" for key, text in values.items() if text]
         else:
             facts = ", ".join(filter(None, [page["type"], page["updated"] and f"checked {page['updated']}"]))
             private = "[private]" if page["private"] else ""
             cells = [clip(page["title"], _FIELD_BYTES), facts and f"({facts})", private]
-        lines.append("  ".join([page["path"], *filter(None, cells)]))
+        lines.append("  ".join([marked(page["path"], page.get("in_repo", False)), *filter(None, cells)]))
     if listing.total > len(lines):
         lines.append(f"{len(lines)} of {listing.total} pages. All: -n {listing.total}")
     return rows(lines) or "No page fits."

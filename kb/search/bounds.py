@@ -22,7 +22,8 @@ class Bounds:
 
     def limits_in(self, config: Config) -> list[Limit]:
         """Raises if the agent may not read that wiki at all."""
-        if self._is_in_a_run or any(wiring.get("registered_only") for _, wiring in self._wirings):
+        is_strict = any(wiring.get("registered_only") for _, wiring in self._wirings)
+        if self._is_in_a_run or (is_strict and not config.is_checkout):  # that is where it was put to work
             self._check_registered(config)
         return [
             limit

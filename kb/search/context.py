@@ -8,11 +8,11 @@ from kb.base.budget import count_tokens
 from kb.base.escape import single_line
 from kb.base.phrases import clip
 from kb.index.reader import Reader
-from kb.results import Confidence, Note, Page, Passage, Record, standing_of
+from kb.results import Confidence, Note, Page, Passage, Record, marked, standing_of
 from kb.search.confidence import confidence_of
 from kb.search.layout import (
-    NO_ANSWER,
     in_reading_order,
+    no_answer,
     note_words,
     notes_beside,
     passage_body,
@@ -40,6 +40,7 @@ class Loaded(Record):
     private: bool
     reason: Literal["match", "link"]  # a link is a page that a loaded passage links to
     wiki: str | None = None  # its name, where several were searched
+    in_repo: bool = False
 
 
 class Excluded(Record):
@@ -88,7 +89,8 @@ def pack_context(
         return count_tokens(text_of(candidate, passages)) - already_paid
 
     packer = Packer(room, cost, ranking.query, remarks_of)
-    warning = f"{NO_ANSWER}\n\n" if confidence == "low" and _reserve(packer, f"{NO_ANSWER}\n\n") else ""
+    warning = f"{no_answer(ranking.searched)}\n\n"
+    warning = warning if confidence == "low" and _reserve(packer, warning) else ""
     packed = [note for _, note in notes if _reserve(packer, _note_text(note), _NOTE_SHARE)]
     for named in (page.candidate for page in pages if page.candidate.is_named):
         packer.take_from_top(named)
@@ -168,7 +170,9 @@ def _passage_text(candidate: Candidate, passage: Passage, marks: list[str]) -> s
         "clipped" if passage.clipped else None,
         f"§ {printed_trail(passage.headings)}" if passage.headings else None,
     ]
-    header = f"== {page.path}:{passage.line}-{passage.end_line} ({', '.join(filter(None, facts))})"
+    is_beside_wiki = bool(candidate.source.caller_in) and candidate.source.reader.config.is_checkout
+    path = marked(page.path, is_beside_wiki)
+    header = f"== {path}:{passage.line}-{passage.end_line} ({', '.join(filter(None, facts))})"
     return "\n".join([single_line(header), *passage_body(passage, page.path), "\n"])
 
 
@@ -217,4 +221,5 @@ def _loaded(candidate: Candidate, passage: Passage, is_stale: bool, is_match: bo
         private=page.private,
         reason="match" if is_match else "link",
         wiki=candidate.source.label,
+        in_repo=candidate.source.reader.config.is_checkout,
     )

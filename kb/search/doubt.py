@@ -23,7 +23,7 @@ def with_meaning(views: list[View], ranking: Ranking, deep: bool | None) -> Rank
             meaning = search.meaning_of(ranking, source)
             if not meaning and any(page.candidate.source is source for page in ranking.pages):
                 return ranking
-            sources.append(Source(source.reader, source.within, source.label, meaning))
+            sources.append(Source(source.reader, source.within, source.label, meaning, source.caller_in))
         return Ranking(ranking.query, sources, ranking.limit, ranking.half_life)
     except KbError as error:
         if deep or isinstance(error, IndexDamaged):

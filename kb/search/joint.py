@@ -2,13 +2,11 @@
 
 from tantivy import DocAddress, Query
 
-from kb.base.wiki_names import distinct_names
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.index.state import State
 from kb.light_typing import Iterable
 from kb.search.query import ParsedQuery
-from kb.search.retrieve import Source
 
 
 class _JointWords(Reader):
@@ -48,8 +46,6 @@ def _summed(lists: Iterable[list[tuple[str, int]]]) -> list[tuple[str, int]]:
     return list(sums.items())
 
 
-def joint_search(readers: list[tuple[Reader, Reader]], text: str) -> tuple[ParsedQuery, list[Source]]:
-    """Takes each wiki's `reader` and `within`. Links, names and notes stay within their own wiki."""
-    labels = distinct_names([reader.config for reader, _ in readers])
-    query = ParsedQuery(_JointWords([reader for reader, _ in readers]), text)
-    return query, [Source(*pair, label) for pair, label in zip(readers, labels, strict=True)]
+def joint_query(readers: list[Reader], text: str) -> ParsedQuery:
+    """Links, names and notes stay within their own wiki."""
+    return ParsedQuery(_JointWords(readers), text)

@@ -3,9 +3,14 @@
 from kb.base.phrases import clip, counted, shell_word
 from kb.base.terminal import BOLD, DIM, YELLOW, Styled, one_line, safe, style
 from kb.light_typing import Sequence
-from kb.results import Explanation, Hit, Note, PageInfo, Passage, SearchResult
+from kb.results import Explanation, Hit, Note, PageInfo, Passage, SearchResult, marked
 
 NO_ANSWER = "The wiki probably does not have this."
+_NO_ANSWER_IN = {
+    ("wiki",): NO_ANSWER,
+    ("repo",): "This repo's documentation probably does not have this.",
+    ("wiki", "repo"): f"{NO_ANSWER} Nor do this repo's docs.",
+}
 TRAIL_MARK = " > "
 TITLE_BYTES = 70
 _HEADING_BYTES, _SUMMARY_BYTES, _NOTE_BYTES = 160, 300, 240
@@ -17,7 +22,7 @@ _HOW_MATCHED = {"text": "", "meaning": "by meaning", "link": "by a link", "redir
 def render_hits(result: SearchResult, colour: bool = False) -> Styled:
     lines = []
     if result.confidence == "low":
-        lines.append(style(NO_ANSWER + ("" if result.hits else " No hits."), YELLOW, colour))
+        lines.append(style(no_answer(result.searched) + ("" if result.hits else " No hits."), YELLOW, colour))
     if result.repairs:
         repairs = ", ".join(f'"{clip(each.word, 40)}" as "{clip(each.to, 40)}"' for each in result.repairs)
         lines.append(style(f"Read {repairs}.", YELLOW, colour))
@@ -34,19 +39,25 @@ def render_hits(result: SearchResult, colour: bool = False) -> Styled:
         lines.append(style(f"And {left_out}: use --json, or a larger --budget.", DIM, colour))
     lines += [loose_note_line(result, note, colour) for note in loose if note not in leading]
     if result.hint:
-        lines.append(style(result.hint, DIM, colour))
+        lines += [style(line, DIM, colour) for line in result.hint.split("\n")]
     return Styled("\n".join(lines).rstrip("\n"))
+
+
+def no_answer(searched: Sequence[str]) -> str:
+    return _NO_ANSWER_IN[tuple(searched)]
 
 
 def hit_text(
     result: SearchResult, number: int, hit: Hit, passages: list[Passage], colour: bool = False
 ) -> str:
     """A hit with no passage is only a name, and the heading to open."""
-    place = _in_wiki(result, hit.path, hit.wiki)
+    is_mixed = len(result.searched) > 1
+    place = marked(hit.path, is_mixed) if hit.in_repo else _in_wiki(result, hit.path, hit.wiki)
     outdated = "outdated" if hit.outdated else ""
     standing = f"superseded by {hit.superseded_by}" if hit.superseded_by else outdated
     marks: tuple[str, ...] = _HOW_MATCHED.get(hit.match, f"exact {hit.match}"), standing, hit.standing or ""
     marks += "stale" if hit.stale else "", counted(hit.pending, "pending note") if hit.pending else ""
+    marks += (f"wiki {clip(hit.wiki, 40)}" if is_mixed and not (hit.in_repo or result.wikis) else "",)
     is_named = hit.match not in ("text", "meaning", "link")
     if passages or is_named:
         lines = [f"{number}. {headline(hit, place, colour, *marks)}"]

@@ -19,6 +19,7 @@ _READ = 12  # pages whose passages are weighed
 _ANY_TEXT = 0.2  # the cosine that nearly any text has; it would flatten the ratios of scores
 # What is left of a page's score.
 _COPY, _OUTDATED, _MERE_MENTION, _ALL_LINKS = 0.1, 0.55, 0.55, 0.7
+_OTHER_PROJECT, _NO_PROJECT = 0.6, 0.85  # inside a repo, for a page that binds another one or none
 
 Signals = dict[str, float]
 
@@ -151,6 +152,10 @@ def _shares_left(
         left["outdated"] = _OUTDATED
     if tokens.is_log_like and has_owner:
         left["owner"] = _MERE_MENTION
+    if (here := candidate.source.caller_in) and not (config := candidate.source.reader.config).is_checkout:
+        repos = candidate.page.repos
+        if not config.binds(repos, here):
+            left["elsewhere"] = _OTHER_PROJECT if repos else _NO_PROJECT
     if half_life:
         from kb.search.current import age_factor
 

@@ -193,6 +193,7 @@ class ParsedQuery:
             stop_words.update(parts if not chunk.isascii() and tokenizer.is_stop_word(chunk) else ())
         if len(words) > 1:  # unless a page has it, "latest" is only a wish
             stop_words.update(word for word in NOW_WORDS.intersection(words) if not self._has(word))
+            stop_words.update({"lately"}.intersection(words))  # its stem is that of "late"
         if not text.isupper():  # IT and US are names
             stop_words -= {chunk.lower() for chunk in text.split() if len(chunk) > 1 and chunk.isupper()}
         if stop_words.issuperset(words) and not self.days:

@@ -7,6 +7,7 @@
 """
 
 from kb.errors import KbError
+from kb.light_typing import Literal
 from kb.search.page_scores import score_pages
 from kb.search.query import ParsedQuery
 from kb.search.retrieve import Source, retrieve
@@ -26,6 +27,10 @@ class Ranking:
         self.by_meaning = any(source.meaning for source in sources)
         candidates = [each for source in sources for each in retrieve(query, source, limit)]
         self.pages = score_pages(query, candidates, half_life)
+
+    @property
+    def searched(self) -> "list[Literal['wiki', 'repo']]":
+        return [*{"repo" if each.reader.config.is_checkout else "wiki": 0 for each in self.sources}]
 
     @property
     def is_named(self) -> bool:

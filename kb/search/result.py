@@ -1,9 +1,14 @@
 """What a search returns: its hits, each with the passages that answer."""
 
-from kb.base.phrases import size_of
+from os.path import basename, splitext
+
+from kb.base.names import is_rst
+from kb.base.phrases import clip, counted, size_of
 from kb.base.wiki_names import handle, wiki_name
+from kb.index.reader import Reader
 from kb.light_typing import Callable
 from kb.pages.outline import open_headings
+from kb.pages.scan import is_page_name
 from kb.results import Explanation, Hit, Note, Passage, SearchResult, Section, page_info, standing_of
 from kb.search.confidence import confidence_of
 from kb.search.layout import NOTES_SHOWN, hit_text, loose_note_line, notes_beside, render_hits
@@ -26,8 +31,13 @@ def search_result(
     remarks_of: RemarksOf,
     explain: bool,
     budget: int | None,
+    repo: Reader | None = None,
+    pointer: str | None = None,
 ) -> SearchResult:
-    """`notes` are the pending ones that match, each with its share of the query. `budget` is in tokens."""
+    """`notes` are the pending ones that match, each with its share of the query. `budget` is in tokens.
+
+    `repo` is the caller's, even if it has no docs. `pointer` says where else the answer is.
+    """
     query, pages = ranking.query, ranking.pages[: ranking.limit]
     confidence, codes = confidence_of(ranking, notes), query.tokenizer.codes
     noted = codes(" ".join(note.text for _, note in notes))
@@ -36,11 +46,12 @@ def search_result(
         hits=_hits(ranking, pages),
         repairs=[] if ranking.is_named and len(pages) == 1 else query.repairs,
         unmatched=[] if ranking.is_named else [word for word in query.missing if codes(word) not in noted],
-        hint=_hint(ranking) if confidence == "low" else None,
+        hint=_unread_note(repo) + _hint(ranking) if confidence == "low" else pointer,
         confidence=confidence,
         meaning=ranking.by_meaning,
         notes=[note for _, note in notes],
         wikis={each.label: handle(each.reader.config.root) for each in ranking.sources if each.label},
+        searched=ranking.searched,
         printed=len(pages[:_SHOWN_IF_UNSURE] if confidence == "low" and len(pages) <= SHOWN else pages),
     )
     for hit, page in zip(result.hits, pages, strict=True):
@@ -134,11 +145,28 @@ def _best_section(ranking: Ranking, page: ScoredPage) -> Section | None:
     return Section(heading=trail[-1][1], line=trail[-1][2]) if trail else None
 
 
+def _unread_note(repo: Reader | None) -> str:
+    if not (paths := repo.unread_paths() if repo else []):
+        return ""
+    kinds = sorted(
+        {
+            "generated" if is_page_name(path) or is_rst(path) else splitext(path)[1] or basename(path)
+            for path in paths
+        }
+    )
+    which = (
+        f"{counted(len(paths), 'file')} here ({clip(', '.join(kinds), 60)}), such as {clip(paths[0], 100)}"
+    )
+    return f"It may be in prose that kb does not read: {which}. Search those with rg.\n"
+
+
 def _hint(ranking: Ranking) -> str:
     first = ranking.sources[0]
     if first.reader.unfollowed:
         return first.reader.unfollowed[0]
     if not any(source.reader.state.size for source in ranking.sources):
+        if first.reader.config.is_checkout:
+            return f"The repo {first.reader.config.pages} has no Markdown or reStructuredText docs."
         return f"There are no pages in {first.reader.config.pages}. Check --wiki, or add a .md file."
     advice = "other words" if ranking.by_meaning else "other words, or a search by meaning: kb --deep WORDS"
     is_filtered = first.within is not first.reader and not ranking.pages

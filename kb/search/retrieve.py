@@ -48,8 +48,10 @@ class Source:
         within: Reader | None = None,
         label: str | None = None,  # its name, if several are searched
         meaning: Meaning | None = None,
+        caller_in: str | None = None,  # the repo, if that comes first
     ) -> None:
         self.reader, self.within, self.label, self.meaning = reader, within or reader, label, meaning
+        self.caller_in = caller_in
 
 
 class Candidate:
@@ -94,6 +96,8 @@ def retrieve(query: ParsedQuery, source: Source, limit: int) -> list[Candidate]:
     for match in named:
         candidate = add(match.address)
         candidate.named_by, candidate.name_rank = match.via, match.rank
+        if source.caller_in and source.reader.config.is_checkout:  # a page keeps its names, as in `home_of`
+            candidate.name_rank = (*match.rank, 1) if match.page.path == query.text else (1, 1, *match.rank)
     for reader in _kinds_of_page(query, source.within):
         for address in _by_words(query, reader, limit):
             add(address)

@@ -5,13 +5,16 @@ import os
 from kb.base.config import Config, find_wiki
 from kb.base.data_folder import data_dir
 from kb.base.limits import PUBLIC_ONLY, Limit, find_folder
+from kb.base.names import without_suffix
 from kb.base.wiki_names import known_folders
 from kb.errors import PageNotFound
 from kb.index.cache import IndexCache
 from kb.index.reader import Reader
 from kb.light_typing import Callable, T
+from kb.results import REPO_MARK
+from kb.search.query import check_query
+from kb.search.resolve import Match, locate, locate_with_records
 from kb.search.view import Filters, View
-from kb.search.visibility import visible, without_hidden
 
 Other = View | str | os.PathLike[str]
 Part = tuple[View, Reader, Reader]  # with all that the caller sees, and what the filters leave
@@ -76,7 +79,35 @@ def read_together(views: list[View], filters: Filters, work: Callable[[list[Part
 
 def _within_all_limits(readers: list[Reader], filters: Filters) -> list[Reader]:
     """Where one wiki holds another, what either hides stays hidden in both."""
+    if not (filters.public or any(reader.is_restricted for reader in readers)):
+        return readers
+    from kb.search.visibility import visible, without_hidden
+
     if filters.public:
         readers = [visible(reader, PUBLIC_ONLY) for reader in readers]
-    limited = [reader for reader in readers if reader.is_restricted]
-    return [without_hidden(reader, [other for other in limited if other is not reader]) for reader in readers]
+    limited = [reader for reader in readers if reader.is_restricted and not reader.config.is_checkout]
+    return [  # a repo's docs never hold its own wiki's pages
+        without_hidden(
+            reader, [o for o in limited if o is not reader and o.config.pages != reader.config.wiki_inside]
+        )
+        for reader in readers
+    ]
+
+
+def home_of(view: View, repo: View, name: str) -> tuple[View, str]:
+    """Whether a name means a page of the wiki or a doc of the repo beside it. A page keeps its names.
+
+    Only a doc's very path beats a page that merely answers to that name, as with `README.md`.
+    """
+    check_query(name)
+    bare = name.removeprefix(REPO_MARK)
+
+    def claim(reader: Reader, find: Callable[[Reader, str], tuple[list[Match], str | None]]) -> int:
+        paths = [match.page.path for match in find(reader, bare)[0]]
+        is_exact = bare.partition("#")[0] in (*paths, *map(reader.config.file, paths))
+        return bool(paths) + is_exact
+
+    own = 0 if bare != name else view.read(lambda reader: claim(reader, locate_with_records))
+    if own == 2 or (own and without_suffix(bare.partition("#")[0]) == bare.partition("#")[0]):
+        return view, name
+    return (repo, bare) if repo.read(lambda reader: claim(reader, locate)) > own else (view, name)

@@ -6,7 +6,7 @@ from kb.base.phrases import shell_word, size_of
 from kb.index.schema import day_text
 from kb.light_typing import Callable, Mapping, Sequence, TypeAlias
 from kb.pages.outline import open_headings
-from kb.results import Embed, Note, Passage, Record, StalePage
+from kb.results import Embed, Note, Passage, Record, StalePage, marked
 from kb.search.retrieve import Candidate
 
 _EMBEDDED_BYTES = 1000  # for one stretch
@@ -153,8 +153,10 @@ class Stretches:
             stored.lines[pieces[-1]] + stored.texts[pieces[-1]].rstrip().count("\n"),
         )
         lines = min(last - line + 1, _MOST_LINES)
-        command = command_for(reader.config.root, reader.config.cwd)
-        return f"{command} get {shell_word(page.path)} --from {line} --lines {lines}{reader.limit_options}"
+        config = reader.config
+        command = "kb" if config.is_checkout else command_for(config.root, config.cwd)
+        name = shell_word(marked(page.path, config.is_checkout))
+        return f"{command} get {name} --from {line} --lines {lines}{reader.limit_options}"
 
 
 def _embeds(candidate: Candidate, passage: Passage, remarks_of: RemarksOf) -> tuple[list[Embed], list[Note]]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from kb.base.config import find_wiki
+from kb.base.config import NO_PUBLIC_REPO, find_checkout, find_wiki
 from kb.base.data_folder import meaning_switch
-from kb.base.limits import LIFT_LIMITS, PUBLIC_ONLY, Limit, route_limit
-from kb.errors import IndexBehind, IndexDamaged, KbError
+from kb.base.limits import LIFT_LIMITS, PUBLIC_ONLY, Limit, find_folder, route_limit
+from kb.errors import IndexBehind, IndexDamaged, KbError, NoWiki
 from kb.index.cache import IndexCache
 from kb.index.reader import Reader
 from kb.light_typing import Callable, Mapping, Sequence, T
@@ -37,6 +37,11 @@ class Filters:
         self.types, self.tags, self.folders = as_list(types), as_list(tags), as_list(folders)
         self.where, self.links_to = as_list(where), as_list(links_to)
 
+    def repo_beside(self, view: View) -> View | None:
+        if self.public and view.cache.config.is_checkout:
+            raise NoWiki(NO_PUBLIC_REPO)
+        return None if self.public else view.repo()
+
     def narrow(self, reader: Reader, folders: list[str] | None = None) -> tuple[Reader, Reader]:
         """All that the caller sees, and what the filters leave of it. `folders` replace its own."""
         within, folders = reader, self.folders if folders is None else folders
@@ -60,12 +65,14 @@ class View:
         self.routes = list(dict.fromkeys(routes))
         self.assumes_meaning = False  # even if the user has not switched it on
         self.is_logged = False  # whether its lookups count in `kb usage`
+        self.wants_repo = False  # whether its lookups cover the repo that the caller is in too
         self.bounds: Bounds | None = None
         self.limit_options = ""  # as its readers have them
         self.environ: Mapping[str, str] = os.environ  # its caller's
         self._readings: Readings | None = None
         self._frozen: Reader | None = None
         self._deep: DeepSearch | None = None
+        self._repo: View | None = None
 
     @property
     def limits(self) -> list[Limit]:
@@ -93,14 +100,38 @@ class View:
 
     def current_cache(self) -> IndexCache:
         known = self.cache.config
+        if known.is_checkout:  # a lookup gets a new view of it, if there is a wiki
+            return self.cache
         if (config := find_wiki(known.typed or known.root, known.cwd)) != known:  # kb.toml was edited
             self.cache = IndexCache(config, self.cache.progress)
         return self.cache
 
-    def snapshot(self) -> View:
+    def repo(self) -> View | None:
+        """That of the repo's docs beside this wiki. A limit that says what may be seen leaves them out."""
+        wiki = self.cache.config
+        if self._frozen or wiki.is_checkout or not self.wants_repo or self.routes:
+            return self._repo if self._frozen else None
+        if any(limit.allow or limit.public for limit in self._own_limits):
+            return None
+        if not (config := find_checkout(wiki.cwd, wiki)):
+            return None
+        denied = [folder for limit in self._own_limits for folder in limit.deny]
+        if config.wiki_inside:
+            denied += [os.path.join(config.wiki_inside, find_folder(wiki, each) or each) for each in denied]
+        limit = Limit(allow=[], deny=[each for each in denied if find_folder(config, each)], public=False)
+        view = View(IndexCache(config, self.cache.progress), [limit]).bind(self.bounds)
+        view.limit_options, view.assumes_meaning = self.limit_options, self.uses_meaning()
+        if self._repo and self._repo.cache.config.root == config.root:
+            view.reuse(self._repo)
+        self._repo = view
+        return view
+
+    def snapshot(self, with_repo: bool = False) -> View:
         view = View(self.cache if self._frozen else self.current_cache(), self._own_limits, self.routes)
         view._frozen, view._deep = self._frozen or self.cache.open(), self._deep
         view._readings = self.readings
+        if with_repo and (repo := self.repo()):
+            view.wants_repo, view._repo = True, repo.snapshot()
         return view
 
     def reader(self, *, walk: bool = False) -> Reader:
@@ -126,7 +157,7 @@ class View:
 
     def reuse(self, other: View) -> None:
         self.cache.reuse(other.cache)
-        self._deep = other._deep
+        self._deep, self._repo = other._deep, other._repo
 
     def uses_meaning(self) -> bool:
         return self.assumes_meaning or bool(meaning_switch(self.cache.config))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import Any
 
 from kb.base.budget import count_tokens
 from kb.base.clock import day_start, days_since, local_day
@@ -18,9 +19,11 @@ from kb.base.worktrees import first_line
 from kb.errors import KbError
 from kb.index.reader import Reader
 from kb.notes.leases import list_leases
+from kb.pages.scan import Scan
 from kb.pages.unshown import without_data
 from kb.results import WHOLE_ON_CARD, Lease, Note, Page, Record, is_project
 from kb.search.resolve import locate, name_to_type
+from kb.search.view import View
 from kb.search.visibility import visible
 from kb.upkeep.card_parts import (
     MOST_ON_MAP,
@@ -31,12 +34,13 @@ from kb.upkeep.card_parts import (
     pages_here,
     route_lines,
 )
-from kb.upkeep.card_text import PUBLIC_MARK, CardEntry, CardText
+from kb.upkeep.card_text import PUBLIC_MARK, CardEntry, CardText, repo_card
 from kb.upkeep.freshness.stale import read_repos
 
 MAX_TOKENS = 2000
 MAX_CHARACTERS = 8000
 _SUMMARY_BYTES = (160, 80)  # shorter summaries are tried before any page is left out
+_DOCS_INDEXED = 600
 _MOST_ENTRIES = 250  # of each list; more never fit
 _KEPT_FOR_LISTS = 4  # entries, for which a whole page has to leave room
 _NOTES_HERE = (3, 1, 0)
@@ -58,9 +62,16 @@ class Card(Record):
     routes: Mapping[str, str] = {}
     leases: Sequence[Lease] = ()  # these and the handovers are never on a written card
     handovers: Sequence[Note] = ()  # each page's newest
+    repo_docs: int = 0  # how many the caller's repo has, where lookups cover those
 
 
-def make_card(reader: Reader, public: bool, write: bool) -> Card:
+def make_card(reader: Reader, public: bool, write: bool, repo: View | None = None) -> Card:
+    """`repo` is that beside the wiki. Its docs are indexed now, since the hints never do that."""
+    if reader.config.is_checkout:
+        words = repo_card(reader.state.pages)
+        empty: dict[str, Any] = {"active": [], "pinned": [], "left_out": 0, "warnings": []}
+        return Card(**empty, tokens=count_tokens(words), text=words, repo_docs=reader.state.pages)
+    docs = _count_docs(repo) if repo else 0
     reader, config = visible(reader, PUBLIC_ONLY) if public else reader, reader.config
     pages = {page.path: page for page in reader.pages() if not page.copy}
     projects = _active_projects(config, list(pages.values()))
@@ -79,6 +90,7 @@ def make_card(reader: Reader, public: bool, write: bool) -> Card:
     name = short_name(config.root)
     command = command_for(config.root, cwd or "/")
     text = CardText(name or redacted(config.settings["name"]), command, public, reader.limit_options)
+    text.repo_docs = docs
     text.here = [(entry(pages[each.path]), each) for each in here]
     text.active = [entry(page, day) for page, day in projects[:_MOST_ENTRIES]]
     text.pinned = [entry(page) for page in pins[:_MOST_ENTRIES]]
@@ -115,7 +127,17 @@ def make_card(reader: Reader, public: bool, write: bool) -> Card:
         routes=text.routes,
         leases=leases,
         handovers=handovers,
+        repo_docs=docs,
     )
+
+
+def _count_docs(repo: View) -> int:
+    """A session's start does not wait for a long first index, nor fail for a repo that cannot be read."""
+    try:
+        count = len(Scan(repo.cache.config).stamps)
+        return repo.reader().state.pages if 0 < count <= _DOCS_INDEXED else count
+    except KbError:
+        return 0
 
 
 def _body(reader: Reader, page: Page) -> str:

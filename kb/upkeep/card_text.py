@@ -18,6 +18,19 @@ Look here first, before searching code or asking.
 - {search} answers, or says that the wiki cannot. {get} reads a page.
 - {note} queues what you learn, from any folder. To correct a line, add `--replaces "its words"`.
 - A page marked stale, and any pending note, may be wrong: check before relying on it."""
+_REPO_DOCS = (
+    "A search here also covers this repo's {docs}, and puts them first. "
+    "Their paths start with `repo:`. To correct one, edit its file."
+)
+
+
+def repo_card(docs: int) -> str:
+    """Where there is no wiki."""
+    return (
+        "# This repo's docs\n\nLook here first, before searching code or asking.\n"
+        f"- `kb search WORDS` answers from its {counted(docs, 'doc')}, or says that they cannot. "
+        "`kb get PATH` reads one.\n"
+    )
 
 
 class CardEntry(Record):
@@ -44,6 +57,7 @@ class CardText:
         self.routes: dict[str, str] = {}
         self.leases: list[tuple[CardEntry, Lease]] = []
         self.handovers: list[tuple[CardEntry, Note]] = []
+        self.repo_docs = 0
         self.notes = self.entries = 0  # how many are shown
         self.routes_shown = self.leases_shown = self.handovers_shown = 0
         self.summary_bytes = 0
@@ -61,7 +75,11 @@ class CardText:
             "get": "get NAME",
             "note": 'note NAME "fact" --source "where from"',
         }
+        if self.repo_docs and self._kb != "kb":  # naming a wiki would leave the repo out
+            commands["search"] += " --with-repo"
         usage = _USAGE.format(**{key: self._command(words) for key, words in commands.items()})
+        if self.repo_docs:
+            usage += "\n- " + _REPO_DOCS.format(docs=counted(self.repo_docs, "doc"))
         parts = [self._title, usage, *(self._here(*each) for each in self.here), *self._short_lists()]
         parts += [f"## {_name(entry)}{_facts(entry)}\n{code_block(body, '')}" for entry, body in self.whole]
         above = {entry.path for entry, _ in self.here} | {entry.path for entry, _ in self.whole}

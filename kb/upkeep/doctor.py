@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from kb.base.config import Config, read_settings
+from kb.base.data_folder import writable_folder
 from kb.base.name_holder import why_apart
 from kb.base.phrases import counted
 from kb.base.places import SETTINGS_FILE, user_settings_file
@@ -12,7 +13,7 @@ from kb.errors import IndexDamaged, KbError, SettingsError
 from kb.index.integrity import find_damage
 from kb.index.reader import Reader
 from kb.index.schema import HAS_PROBLEM, NOT_UTF8
-from kb.index.state import load_state, writable_folder
+from kb.index.state import load_state
 from kb.pages.scan import REDIRECTS_FILE, Scan
 from kb.results import Check, Page, Record, as_list
 from kb.search.redirect_check import redirect_problems

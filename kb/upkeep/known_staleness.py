@@ -40,7 +40,9 @@ class Findings(Record):
 
 def known_staleness(reader: Reader, page: Page) -> StalePage | None:
     """As far as `kb stale`, the intake or `kb get` has looked."""
-    return verdict(reader, page, stored_findings(reader, page) if page.repos else None)
+    return verdict(
+        reader, page, stored_findings(reader, page) if bound_folders(reader.config, page) else None
+    )
 
 
 def stored_findings(reader: Reader, page: Page) -> Findings | None:
@@ -66,7 +68,9 @@ def _key(config: Config, page: Page) -> tuple[object, ...]:
 
 
 def bound_folders(config: Config, page: Page) -> dict[str, str]:
-    """Each with its spelling in the page."""
+    """Each with its spelling in the page. A repo's own doc describes that repo."""
+    if config.is_checkout:
+        return {config.root: config.root}
     return {config.repo_path(repo): repo for repo in page.repos}
 
 
@@ -74,6 +78,13 @@ def verdict(reader: Reader, page: Page, findings: Findings | None) -> StalePage 
     if page.log:  # a record tells of its own day
         return None
     stale = None
+    if reader.config.is_checkout:  # its code always moves on, so only drift counts
+        stale = _by_repos(reader, page, findings) if findings else None
+        if not (stale and stale.drift):
+            return None
+        stale.reason, stale.subjects, stale.in_repo = "names what has gone since its last commit", [], True
+        stale.changed, stale.newest_commit = [], None
+        return stale
     if findings and findings.commits:
         stale = _by_repos(reader, page, findings)
     elif page.repos and not page.updated:
@@ -162,6 +173,8 @@ def _by_age(page: Page, period: str) -> StalePage | None:
 
 def review_period(config: Config, page: Page) -> str | None:
     """Its own, or that of the deepest folder which holds it. A page with a repo has none."""
+    if config.is_checkout:
+        return None
     if page.repos or page.review_every or page.generated:
         return None if page.repos else page.review_every
     holding = []

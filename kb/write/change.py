@@ -45,6 +45,7 @@ class PageEdit(Record):
     value: str | list[str] | None = None
     add: bool = False
     type: str | None = None
+    repo: str | None = None
     title: str | None = None
     summary: str | None = None
     private: bool = False

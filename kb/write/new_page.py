@@ -24,9 +24,11 @@ from kb.write.body import given_text
 from kb.write.change import PageEdit
 from kb.write.destination import page_path
 from kb.write.fields import set_field
+from kb.write.from_repo import RepoDraft, draft_from_repo
 from kb.write.guards import check_no_placeholder
 from kb.write.habits import Habits
 from kb.write.page_file import PageFile
+from kb.write.repo_path import as_bound, repo_warning
 from kb.write.templates import filled, find_template, is_template, template_folders
 
 # Each type's usual folder, first status and headings. No filler text: it would be found by searches.
@@ -43,8 +45,11 @@ _NEIGHBOURS = 60
 def draft_page(view: View, reader: Reader, edit: PageEdit, force: bool) -> tuple[PageFile, list[str]]:
     """The page, not yet saved, and the warnings about it."""
     config, name, kind = reader.config, edit.name.strip(), (edit.type or "").strip().lower()
+    kind = kind or ("project" if edit.repo is not None else "")
     title, summary, text, private = edit.title, edit.summary, edit.text, edit.private
     check_query(name)
+    repo, draft = _bound_repo(config, edit.repo) if edit.repo is not None else (None, None)
+    summary = summary or (draft.summary if draft else None)
     is_path, folders = _is_path(config, name), template_folders(config)
     of_kind = reader.pages(schema.name_key("type", kind))
     siblings = [page for page in of_kind if _is_own(page) and not is_template(config, folders, page.path)]
@@ -64,14 +69,18 @@ def draft_page(view: View, reader: Reader, edit: PageEdit, force: bool) -> tuple
     if template and not drafted.body.strip():
         page = page.with_text(page.text.rstrip() + "\n" + _plain_page(path, kind).text)
     private = private or (text is not None and drafted.page.private and template is not None)
+    if draft and text is None:  # a template's own sections stay
+        text = f"{drafted.body.strip()}\n\n{draft.facts}" if template else draft.text
     page = _with_text(page, habits, None if text is None else given_text(text).strip("\n"))
     page = _with_fields(page, habits, kind, title, private)
+    page = set_field(page, habits.spelled("repo"), repo) if repo else page
     page = _with_summary(config, page, habits, " ".join((summary or "").split()))
     if not force:
         check_no_placeholder("", page.text)
         check_no_credential("the new page", page.text)
 
     warnings = [f"the template's {', '.join(unknown)} still needs filling in"] if unknown else []
+    warnings += filter(None, [repo and repo_warning(config, repo)])
     if lacking := [key for key in habits.usual_keys() if key not in read_front_matter(page.text).fields]:
         warnings.append(f"pages like it also have: {', '.join(lacking[:10])}. Add them with `kb page set`")
     if related:
@@ -79,6 +88,13 @@ def draft_page(view: View, reader: Reader, edit: PageEdit, force: bool) -> tuple
     if not parse_page(config, path, page.text).page.summary:
         warnings.append("the page has no opening summary yet")
     return page, warnings
+
+
+def _bound_repo(config: Config, given: str) -> tuple[str, RepoDraft]:
+    repo = as_bound(config, given)
+    if not given.strip() or "\0" in given or not os.path.isdir(config.repo_path(repo)):
+        raise KbError(f"--repo {given!r} is not a folder. Give the path of a local checkout")
+    return repo, draft_from_repo(config, config.repo_path(repo))
 
 
 def _is_own(page: Page) -> bool:

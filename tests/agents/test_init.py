@@ -29,7 +29,7 @@ def test_starts_a_clean_wiki_that_lookups_then_find(home):
 def test_adopts_the_working_directory_and_changes_no_page(home):
     root = write_files(home / "notes", {"a.md": b"# A\r\n", "deep/b.md": "# B"})
     assert kb_json("init", cwd=root)["state"] == "adopted"
-    assert sorted(path.name for path in root.iterdir()) == ["a.md", "deep", "kb.toml"]
+    assert sorted(path.name for path in root.iterdir()) == [".git", "a.md", "deep", "kb.toml"]
     assert (root / "a.md").read_bytes() == b"# A\r\n"
     assert kb_json("init", cwd=root / "deep")["root"] == str(root)
 
@@ -77,7 +77,7 @@ def test_keeps_the_other_settings_and_the_symlink(home):
 
 
 def test_dry_run_and_keep_default(home):
-    assert len(kb_json("init", "./a", "--dry-run")["steps"]) == 4
+    assert len(kb_json("init", "./a", "--dry-run")["steps"]) == 5
     assert not (home / "a").exists()
     kb("init", "./a", "--keep-default")
     assert (home / "a/kb.toml").exists()

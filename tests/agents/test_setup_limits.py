@@ -30,7 +30,7 @@ READS += ["search quokka --all-wikis", "sql 'select summary from pages'"]
 def wiki(tmp_path, monkeypatch):
     monkeypatch.setenv("KB_USAGE", "off")
     root = write_files(tmp_path / "outer/zoo", PAGES)
-    init_wiki(root)
+    init_wiki(root, git=False)
     return root
 
 

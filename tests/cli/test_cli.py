@@ -214,7 +214,7 @@ def test_help_fits_a_screen_with_everyday_commands_first():
 
 
 def test_the_shared_flags_are_explained_once():
-    assert all(option.flag in kb("help", "flags").stdout for option in SHARED)
+    assert all(option.flag.replace("/", " / ") in kb("help", "flags").stdout for option in SHARED)
     for name in COMMANDS:
         page = kb(name, "--help").stdout
         assert "kb help flags" in page and "--route NAME" not in page

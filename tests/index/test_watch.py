@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 
 from kb import Wiki
-from kb.index import cache, state
+from kb.base.data_folder import LOCK_FILE
+from kb.index import cache
 from kb.index.watchdog_events import WatchdogEvents
 
 from support import KB, commit_all, git, kb, paths, until, watching, write_files
@@ -184,7 +185,7 @@ def test_it_survives_a_branch_switch_a_recreated_root_and_a_deleted_cache(watche
 
 
 def test_it_holds_no_lock_while_idle_and_runs_once(watched):
-    with open(os.path.join(Wiki().config.cache_dir, state.LOCK_FILE)) as lock:
+    with open(os.path.join(Wiki().config.cache_dir, LOCK_FILE)) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     assert "already watching" in kb("watch", code=2).stderr
 

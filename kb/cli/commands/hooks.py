@@ -31,11 +31,11 @@ def prompt_command(call: Call, **values: Any) -> None:
 def card_command(call: Call, watch: bool, **options: Any) -> None:
     """Print the card for the folder in which a session starts."""
     form, event = options["reply"], read_event(call.caller)
-    wiki = call.open()
+    wiki = call.open(with_repo=call.shared["with_repo"] is not False)
     card = wiki.card()
     call.caller.say_json(card) if call.as_json else reply(call.caller, form, event, card.text)
     try:
-        if watch:
+        if watch and not wiki.config.is_checkout:
             detach_watcher(wiki.config, [f"--idle={_IDLE}"], waits=False)
     except KbError as error:  # an agent drops the output of a hook that fails
         call.caller.warn(str(error))

@@ -46,9 +46,8 @@ _MOVE_OPTIONS = [
 
 @page_command.command("new")
 @_name
-@click.option(
-    "--type", required=True, metavar="TYPE", help="project, concept, person, decision, opinion or your own."
-)
+@click.option("--type", metavar="TYPE", help="project, concept, person, decision, opinion or your own.")
+@click.option("--repo", metavar="DIR", help="Bind this repo, and draft a project page from its README.")
 @click.option("--title", metavar="TEXT", help="The page's title. Default: from the name.")
 @click.option("--summary", metavar="TEXT", help="The opening sentence, which searches show.")
 @click.option("--text", metavar="TEXT", help="The body, instead of the template's headings. - reads stdin.")
@@ -56,6 +55,8 @@ _MOVE_OPTIONS = [
 @click.option("--force", is_flag=True, help="Allow a namesake in another folder, or a credential.")
 def new_command(call: Call, words: Words, text: str | None, **options: Any) -> None:
     """Create a page from a template. NAME may be a path."""
+    if options["type"] is None and options["repo"] is None:
+        raise click.UsageError("Missing option '--type', or '--repo' for a project")
     _report(call, call.open().new_page(" ".join(words), text=text and _given_text(text), **options))
 
 

@@ -26,20 +26,23 @@ def card_command(call: Call, write: bool) -> None:
 @click.command("stale", cls=KbCommand)
 @click.option("--unbound", is_flag=True, help="Instead, list project pages with neither repo nor site.")
 @click.option("--check-urls", is_flag=True, help="Also ask each bound site whether it is still there.")
+@click.option("--strict", is_flag=True, help="Exit 1 if a page is stale or cannot be judged, as for CI.")
 @full_option
-def stale_command(call: Call, unbound: bool, check_urls: bool, full: bool) -> None:
+def stale_command(call: Call, unbound: bool, check_urls: bool, strict: bool, full: bool) -> int:
     """List pages whose repo has changed, or whose review is due.
 
-    Those that name a file or symbol which has since been renamed or deleted come first.
+    Those that name a file or symbol which has since been renamed or deleted come first. In a repo, its
+    own docs are listed if they name something that has gone since their last commit.
     """
     if unbound and check_urls:
         raise KbError("unbound pages have no site to check. Give either --unbound or --check-urls")
     if unbound:
         found = call.open().unbound()
         call.answer(found, render_unbound(found, full))
-    else:
-        report = call.open().stale(check_urls=check_urls)
-        call.answer(report, render_stale(report, full))
+        return int(strict and bool(found.unbound))
+    report = call.open().stale(check_urls=check_urls)
+    call.answer(report, render_stale(report, full))
+    return int(strict and bool(report.stale or report.unknown))
 
 
 @click.command("intake", cls=KbCommand, has_limits=False)

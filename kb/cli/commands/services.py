@@ -97,7 +97,7 @@ def mcp_command(
     if read_only and writable:
         raise KbError("give either --read-only or --writable")
     extras.require("mcp")
-    wiki = Wiki(call.wiki, logged=True, **call.limits)
+    wiki = Wiki(call.wiki, logged=True, with_repo=call.shared["with_repo"], **call.limits)
     if call.limits["allow"] or call.limits["deny"] or wiki.routes:
         wiki.reader()  # a mistyped folder should stop the server, not fail each call
 

@@ -61,13 +61,15 @@ _TARGETS: dict[str, tuple[str, list[click.Parameter]]] = {
 @click.argument("folder", metavar="[DIR]", type=_FOLDER, required=False)
 @click.option("--keep-default", is_flag=True, help="Do not make this wiki the default.")
 @click.option("--dry-run", is_flag=True, help="Only print what would be done.")
+@click.option("--no-git", is_flag=True, help="Do not make it a git repo, where it is in none.")
 @click.option("--name", metavar="NAME", help="Its short name, for --wiki and --also. Default: the folder's.")
-def init_command(call: Call, folder: str | None, keep_default: bool, **options: Any) -> None:
+def init_command(call: Call, folder: str | None, keep_default: bool, no_git: bool, **options: Any) -> None:
     """Make a folder your default wiki, or start a new one.
 
     Write DIR as a path, such as ./notes or ~/notes: `kb init scripts` is a search.
     """
-    result = init_wiki(call.wiki if folder is None else folder, make_default=not keep_default, **options)
+    folder = call.wiki if folder is None else folder
+    result = init_wiki(folder, make_default=not keep_default, git=not no_git, **options)
     call.answer(result, render_init(result, options["dry_run"]))
 
 

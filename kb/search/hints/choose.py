@@ -8,7 +8,7 @@ from kb.base.phrases import size_of
 from kb.base.places import path_key
 from kb.base.wiki_names import spelled_out
 from kb.index.reader import Reader
-from kb.results import Hint, Hints, Page, Passage, page_info
+from kb.results import Hint, Hints, Page, Passage, marked, page_info
 from kb.search.hints.everyday import Rarity
 from kb.search.hints.evidence import Prompt, likeliest
 from kb.search.layout import passage_lines
@@ -24,19 +24,32 @@ _LIKELY = 0.5  # among its page's passages
 _BEYOND_NAME = 0.1  # its BM25 for the words that are not in the page's names, out of 1
 
 
-def hints_for(reader: Reader | None, prompt: str, session: str | None, remarks_of: RemarksOf) -> Hints:
+def hints_for(
+    reader: Reader | None,
+    prompt: str,
+    session: str | None,
+    remarks_of: RemarksOf,
+    caller_in: str | None = None,
+) -> Hints:
     """A page that an earlier prompt of the session brought up is left out, and none takes its place."""
     if not (reader and reader.state.pages and prompt.strip()):
         return Hints(hints=[], command="kb")
     read = Prompt(reader.without_records(), prompt, Rarity())
-    pages = likeliest(read.weighed())
+    config, weighed = reader.config, read.weighed()
+    if caller_in:  # there, "the tests" or "the release" are not another project's, unless it is named
+        weighed = [
+            (page, clues)
+            for page, clues in weighed
+            if "own name" in clues or not page.repos or config.binds(page.repos, caller_in)
+        ]
+    pages = likeliest(weighed)[: 1 if config.is_checkout else None]
     pages = [page for page in pages if os.path.isfile(reader.config.file(page.path))]
     if pages and session:
         pages = _not_yet_shown(f"{reader.folder}/hinted", session, pages)
     hints = [_hint(reader, page, remarks_of) for page in pages]
     if hints and reader.is_current(pages[0], os.stat(hints[0].file)):
         hints[0].passage = _answering_passage(read.ranking, pages[0].path, remarks_of)
-    return Hints(hints=hints, command=spelled_out(reader.config.root) if hints else "kb")
+    return Hints(hints=hints, command=spelled_out(config.root) if hints and not config.is_checkout else "kb")
 
 
 def _hint(reader: Reader, page: Page, remarks_of: RemarksOf) -> Hint:
@@ -46,7 +59,8 @@ def _hint(reader: Reader, page: Page, remarks_of: RemarksOf) -> Hint:
     elif address := reader.address_of(page.path):
         candidate = Candidate(Source(reader), address)
         fields["notes"] = remarks_of(candidate).notes_on_summary(candidate)
-    return Hint(**fields, name=name_to_type(page, locate(reader, page.slug)[0]), outdated=page.outdated)
+    name = marked(page.path, True) if fields["in_repo"] else name_to_type(page, locate(reader, page.slug)[0])
+    return Hint(**fields, name=name, outdated=page.outdated)
 
 
 def _answering_passage(ranking: Ranking, path: str, remarks_of: RemarksOf) -> Passage | None:

@@ -5,10 +5,12 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from kb.base.places import is_under
+from kb.base.repos import RepoUnknown
 from kb.pages.code_names import VERSION_MARK, WORD_MARK
 from kb.upkeep.freshness.history import SAMPLES, History, Removal
 
@@ -52,7 +54,23 @@ class Files:
             elif old := self._former_module(name):
                 found[name] = self._fate_of(old)
         code = "\n".join(self._history.lines_with(set(unsure.values()), "-w"))
-        return {name: removal for name, removal in found.items() if unsure.get(name, "\0") not in code}
+        deleted = {
+            name: path[0] for name in found if not found[name][1] and (path := self._missing_path(name))
+        }
+        built = self._ignored(set(deleted.values()))
+        return {
+            name: removal
+            for name, removal in found.items()
+            if unsure.get(name, "\0") not in code and deleted.get(name) not in built
+        }
+
+    def _ignored(self, paths: set[str]) -> set[str]:
+        """A file that left the repo for its .gitignore is now made by a build."""
+        with suppress(RepoUnknown):  # none is, or the repo is bare
+            if paths:
+                listing = self._git("check-ignore", "-z", "--stdin", "--no-index", stdin="\0".join(paths))
+                return set(listing.split("\0"))
+        return set()
 
     def _path_of(self, name: str) -> tuple[str, bool] | None:
         """The path that a name may mean, and whether it must be all of a path."""

@@ -8,7 +8,15 @@ from kb.index.reader import Reader
 from kb.light_typing import Any, Callable
 from kb.results import Page, Record, StalePage
 from kb.upkeep.freshness.window import Checkout, Window
-from kb.upkeep.known_staleness import Findings, Gone, bound_folders, store_findings, stored_findings, verdict
+from kb.upkeep.known_staleness import (
+    Findings,
+    Gone,
+    bound_folders,
+    known_staleness,
+    store_findings,
+    stored_findings,
+    verdict,
+)
 
 _LOOKUP_DRIFT_SECONDS = 0.5
 _FINISHED = float("inf")  # in place of the seconds that were too few
@@ -31,10 +39,13 @@ class _Answer(Record):
     gone: Gone
     changed: set[str]
     trouble: str | None  # why drift may be missing
+    is_for_users: bool  # the packages and versions that it names are their own, or examples
 
 
 def page_staleness(reader: Reader, page: Page, with_drift: bool = False) -> StalePage | None:
     """In a lookup's time. Where that is too short, what is known stands, and `kb stale` gives the cause."""
+    if reader.config.is_checkout:  # every commit would cost the next lookup a search of the history
+        return known_staleness(reader, page)
     seconds = _LOOKUP_DRIFT_SECONDS if with_drift else 0.0
     effort = Effort(commits=1000, seconds=LOOKUP_SECONDS, drift_seconds=seconds)
     findings, causes = examine(reader, [page], effort).get(page.path, (None, []))
@@ -46,7 +57,7 @@ def examine(
 ) -> dict[str, tuple[Findings, list[str]]]:
     """By path, with the causes of whatever cannot be known. Each repo is read once, through `run`."""
     config = reader.config
-    folders = {page.path: bound_folders(config, page) for page in pages if page.repos and not page.log}
+    folders = {page.path: its for page in pages if not page.log and (its := bound_folders(config, page))}
     repos = {folder: repo for own in folders.values() for folder, repo in own.items()}
     opened = run(lambda repo: Checkout(config, repo, effort.seconds), repos.values())
     checkouts: dict[str, Checkout] = dict(zip(repos, opened, strict=True))
@@ -97,13 +108,20 @@ def _ask(checkout: Checkout, pages: list[Page], effort: Effort) -> dict[str, _An
     """By path. A text is why the repo cannot tell."""
     answers: dict[str, _Answer | str] = {}
     naming: list[tuple[set[str], _Answer]] = []
+    checkout.expect(pages)
     for page in pages:
         try:
             window = checkout.since_check(page, effort.commits)
         except RepoUnknown as cause:
             answers[page.path] = f"repo {checkout.repo} {cause}"
             continue
-        answers[page.path] = answer = _Answer(window=window, gone={}, changed=set(), trouble=None)
+        answers[page.path] = answer = _Answer(
+            window=window,
+            gone={},
+            changed=set(),
+            trouble=None,
+            is_for_users=checkout.is_own and "/" in page.path,
+        )
         if page.mentions and (window.commits or window.doubtful) and window.start != checkout.head:
             naming.append((_names(page), answer))
     try:
@@ -131,10 +149,11 @@ def _add_drift(checkout: Checkout, naming: list[tuple[set[str], _Answer]], secon
     files, left = Files(history), {name for names, _ in naming for name in names}
     for names, answer in naming:
         answer.changed = files.edited(names, answer.window.start)
-    for find in (files.removals, partial(gone_from_manifests, history), partial(gone_symbols, history)):
+    in_manifests = partial(gone_from_manifests, history)
+    for find in (files.removals, in_manifests, partial(gone_symbols, history)):
         gone = find(left)
         left -= gone.keys()
-        for names, answer in naming:
+        for names, answer in (each for each in naming if not (find is in_manifests and each[1].is_for_users)):
             since = history.since(answer.window.start)
             answer.gone |= {name: gone[name] for name in names & gone.keys() if gone[name][0] in since}
     if history.unreadable:

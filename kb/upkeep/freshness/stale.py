@@ -13,6 +13,7 @@ from kb.base.settings import period_days
 from kb.index.reader import Reader
 from kb.results import Page, Record, StalePage, is_project
 from kb.search.sections import section_span
+from kb.search.view import View
 from kb.upkeep.freshness.judge import Effort, examine
 from kb.upkeep.known_staleness import also_stale, review_period, verdict
 
@@ -26,6 +27,7 @@ _QUESTIONS_BYTES = 2000
 class UnknownPage(Record):
     path: str
     reason: str
+    in_repo: bool = False
 
 
 class StaleReport(Record):
@@ -55,6 +57,16 @@ def read_repos(
         return dict(zip(jobs, answers, strict=True))
 
 
+def stale_in(view: View, check_urls: bool) -> StaleReport:
+    """The docs of the repo that the caller is in come first."""
+    report = view.read(lambda reader: find_stale(reader, check_urls=check_urls))
+    if repo := view.repo():
+        docs = repo.read(find_stale)
+        report.stale, report.unknown = docs.stale + report.stale, docs.unknown + report.unknown
+        report.has_judged |= docs.has_judged
+    return report
+
+
 def find_stale(reader: Reader, *, check_urls: bool = False, with_drift: bool = True) -> StaleReport:
     pages, seconds = reader.pages(), _DRIFT_SECONDS if with_drift else 0.0
     effort = Effort(commits=_MAX_COMMITS, seconds=_REPO_SECONDS, drift_seconds=seconds)
@@ -65,7 +77,7 @@ def find_stale(reader: Reader, *, check_urls: bool = False, with_drift: bool = T
         from kb.upkeep.freshness.sites import check_sites
 
         sites = check_sites(url for page in pages for url in page.urls)
-    report = StaleReport(stale=[], unknown=[])
+    report, in_repo = StaleReport(stale=[], unknown=[]), reader.config.is_checkout
     for page in pages:
         findings, unknown = examined.get(page.path, (None, []))
         stale, period = verdict(reader, page, findings), review_period(reader.config, page)
@@ -81,8 +93,8 @@ def find_stale(reader: Reader, *, check_urls: bool = False, with_drift: bool = T
             stale.questions = _interview_questions(reader, page)
             report.stale.append(stale)
         if unknown:
-            report.unknown.append(UnknownPage(path=page.path, reason="; ".join(unknown)))
-        elif page.repos or period or page.revisit or (check_urls and page.urls):
+            report.unknown.append(UnknownPage(path=page.path, reason="; ".join(unknown), in_repo=in_repo))
+        elif in_repo or page.repos or period or page.revisit or (check_urls and page.urls):
             report.has_judged = True
     report.stale.sort(key=_urgency)
     return report

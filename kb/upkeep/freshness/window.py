@@ -31,6 +31,10 @@ class Checkout:
         self._deadline = time.monotonic() + seconds
         self._windows: dict[tuple[int, int], Window] = {}
         self._mains: list[str] | None = None
+        self.is_own = config.is_checkout  # the pages are its own docs
+        self._docs: list[str] = []
+        self._last_commits: dict[str, list[str]] | RepoUnknown | None = None
+        self._after: dict[str, Window] = {}
         tips = "HEAD", "--branches"
         try:
             lines = self._git("rev-parse", "--is-shallow-repository", *tips, "--symbolic-full-name", "HEAD")
@@ -39,10 +43,16 @@ class Checkout:
         self.state, self._is_shallow = " ".join(lines).strip(), lines[0] == "true"
         self.head, self._branch, self._tips = lines[1], lines[-1], set(lines[1:-1])
 
+    def expect(self, pages: list[Page]) -> None:
+        """A repo's own docs are dated in one pass over its history."""
+        self._docs = [page.path for page in pages]
+
     def since_check(self, page: Page, limit: int) -> Window:
         """Raises RepoUnknown."""
         local_folder(self._config, self.repo)
         self._deadline = time.monotonic() + self._seconds
+        if self.is_own:
+            return self._since_last_commit(page.path, limit)
         if page.updated_at or not page.updated:
             return self._since(page.updated_at + 1 if page.updated_at else 0, limit)
         with_its_day = self._since(day_start(page.updated), limit)
@@ -57,6 +67,41 @@ class Checkout:
         return Window(
             commits=later.commits, doubtful=that_day, start=with_its_day.start, branches=with_its_day.branches
         )
+
+    def _since_last_commit(self, path: str, limit: int) -> Window:
+        """For a doc of this repo. One that was never committed is as new as the code."""
+        commit, *parents = self._read_last_commits().get(path) or [self.head, ""]
+        if self._is_shallow and not parents:  # where its history was cut, every file seems to be new
+            raise RepoUnknown("is a shallow clone, which cannot date its docs: run `git fetch --unshallow`")
+        if commit not in self._after:
+            later = (
+                list_commits(self.folder, (f"{commit}..{self.head}",), limit, self._deadline)
+                if commit
+                else []
+            )
+            self._after[commit] = Window(commits=later, doubtful=[], start=commit, branches={})
+        return self._after[commit]
+
+    def _read_last_commits(self) -> dict[str, list[str]]:
+        """By path, each with its parents."""
+        if self._last_commits is None:
+            self._last_commits, commit = {}, []
+            files = {os.path.relpath(self._config.file(path), self.folder): path for path in self._docs}
+            globs = {f":(icase)*{os.path.splitext(file)[1]}" for file in files}
+            listing = "log", "-z", "--name-only", "--no-renames", "--format=%x01%H %P", "HEAD", "--", *globs
+            try:
+                fields = os.fsdecode(repo_git(self.folder, listing, self._deadline)) if self.head else ""
+            except RepoUnknown as cause:
+                self._last_commits = cause
+                raise
+            for field in fields.split("\0"):
+                if field.startswith("\1"):
+                    commit = field[1:].split()
+                elif doc := files.get(field.removeprefix("\n")):
+                    self._last_commits.setdefault(doc, commit)
+        if isinstance(self._last_commits, RepoUnknown):
+            raise self._last_commits
+        return self._last_commits
 
     def _since(self, moment: int, limit: int) -> Window:
         if (moment, limit) not in self._windows:
