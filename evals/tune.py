@@ -112,9 +112,10 @@ def fit_passages(corpora: Corpora) -> None:
             pages, lookup = [page for page in ranking.pages[:SHOWN] if page.fits], answer.lookup
             if not (pages and (lookup.parts or lookup.answer)) or ranking.is_named:
                 continue
-            names, best = ["page", *pages[0].features], max(page.score for page in pages)
+            names = ["page", *(name for name in pages[0].features if name in NAMES)]
+            best = max(page.score for page in pages)
             values = np.hstack(
-                [[[page.score / best] * len(page.fits), *page.features.values()] for page in pages]
+                [[[page.score / best] * len(page.fits), *map(page.features.get, names[1:])] for page in pages]
             ).T
             stored = [page.candidate.passages for page in pages]
             texts = [comparable("".join(own.texts[slice(*run)])) for own in stored for run in own.runs]

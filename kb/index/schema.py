@@ -100,6 +100,13 @@ class PagePassages(Record):
     def is_aside(self, passage: int) -> bool:
         return self.kinds[passage] == ASIDE
 
+    def sections(self) -> list[int]:
+        """For each passage, the first of those under its heading."""
+        firsts, headings = [0] * len(self.runs), self.headings
+        for n in range(1, len(firsts)):
+            firsts[n] = firsts[n - 1] if headings[n] == headings[n - 1] else n
+        return firsts
+
     def passage_of(self, piece: int) -> int:
         low, high = 0, len(self.runs) - 1  # by hand, since importing bisect takes longer
         while low < high:

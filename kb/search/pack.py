@@ -17,7 +17,6 @@ _USUAL_BYTES, _LABEL_BYTES = 600, 150  # of a passage, and what it costs to set 
 _SIZE_MATTERS = 0.7
 _USUAL_TOKENS, _BUDGET_MATTERS = 1000, 3
 _REACH = 8  # passages each way
-_BY_SECTION, _BY_STEP = 0.5, 3.5  # how a heading, or a procedure that goes on, changes a neighbour's share
 _TIMELINE_DAYS = 4
 _MAY_REPLACE = 0.02  # the least chance of a passage that is newer than the likeliest
 _NEGLIGIBLE = 0.05  # of the least that is worth printing
@@ -77,7 +76,7 @@ def _page_offers(candidate: Candidate, chances: list[float], weights: Weights, f
                 is_bound, is_apart = runs[later][0] in passages.bound, headings[later] != headings[later - 1]
                 if is_timeline and not is_bound:
                     break
-                share *= spill * (_BY_STEP if is_bound else _BY_SECTION if is_apart else 1)
+                share *= spill * (weights.by_step if is_bound else weights.by_section if is_apart else 1)
                 if share < floor:
                     break
                 shares[n] = shares.get(n, 0.0) + share

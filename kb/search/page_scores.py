@@ -126,7 +126,15 @@ def _of_meaning(query: ParsedQuery, cosines: tuple[float, float] | None) -> Sign
 def _with_meaning(query: ParsedQuery, fits: list[float], candidate: Candidate, page: float) -> list[float]:
     """A passage with no vector has its page's cosine."""
     weights, cosines = query.weights, candidate.closeness.passages if candidate.closeness else {}
-    return [fit + weights.passage_meaning * (cosines.get(n, page) - _ANY_TEXT) for n, fit in enumerate(fits)]
+    sections, best = candidate.passages.sections(), dict[int, float]()
+    for n, first in enumerate(sections):
+        best[first] = max(best.get(first, -1.0), cosines.get(n, page))
+    return [
+        weights.by_words * fit
+        + weights.passage_meaning * cosines.get(n, page)
+        + weights.section_meaning * best[first]
+        for n, (fit, first) in enumerate(zip(fits, sections, strict=True))
+    ]
 
 
 def _successor(candidate: Candidate) -> str | None:

@@ -25,11 +25,13 @@ def _by_words(query: ParsedQuery, candidate: Candidate) -> Features:
     def having(code: str) -> list[int]:
         return [n for n, text in enumerate(texts) if code in text] if code in any_text else []
 
-    coverage, unnamed, distinctive, context, related, pairs = ([0.0] * count for _ in range(6))
-    named = 0.0
+    coverage, words, unnamed, distinctive, context, related, pairs = ([0.0] * count for _ in range(7))
+    sections = passages.sections()
+    in_section = [0.0] * count
+    named = named_words = 0.0
     for term in query.terms:
         share, is_named = term.weight / query.total_weight, term.is_in(names)
-        named += share * is_named
+        named, named_words = named + share * is_named, named_words + is_named
         times: dict[int, float] = {}
         around: set[int] = set()
         for code, worth in term.forms:
@@ -50,6 +52,9 @@ def _by_words(query: ParsedQuery, candidate: Candidate) -> Features:
         seen = around.union(times)
         for n in seen:
             coverage[n] += share
+            words[n] += 1
+        for first in {sections[n] for n in seen}:
+            in_section[first] += share
         for code, closeness in term.related:
             for n in having(code):
                 related[n] += share * closeness * (n not in seen)
@@ -61,6 +66,8 @@ def _by_words(query: ParsedQuery, candidate: Candidate) -> Features:
     fits[candidate.tokens.names[0]] = 0.0  # the title is no more one passage's heading than another's
     return {
         "coverage": [named + each for each in coverage],
+        "words": [(named_words + each) / (len(query.terms) or 1) for each in words],
+        "section": [named + in_section[first] for first in sections],
         "named": [named] * count,
         "unnamed": unnamed,
         "distinctive": distinctive,
@@ -70,6 +77,7 @@ def _by_words(query: ParsedQuery, candidate: Candidate) -> Features:
         "pairs": pairs,
         "length": [log(1 + len(own) / 8) for own in codes],
         "steps": [kind == STEPS for kind in passages.kinds],
+        "steps_asked": [kind == STEPS and query.asks_how for kind in passages.kinds],
         "aside": [-(kind == ASIDE and not unnamed[n]) for n, kind in enumerate(passages.kinds)],
     }
 
@@ -128,7 +136,7 @@ def best_evidence(query: ParsedQuery, features: Features) -> float:
 def passage_fits(query: ParsedQuery, candidate: Candidate, features: Features) -> list[float]:
     """For each passage, the log of the odds that it holds the answer."""
     codes = candidate.passages.codes
-    weights = [getattr(query.weights, name) for name in features]
+    weights = [getattr(query.weights, name, 0.0) for name in features]  # `coverage` only judges pages
     fits = [sum(map(mul, weights, values)) for values in zip(*features.values(), strict=True)]
     for n, own in enumerate(codes if query.phrases else ()):
         fits[n] += _QUOTED * sum([any(form in own for form in forms) for forms in query.phrases])

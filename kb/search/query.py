@@ -86,6 +86,7 @@ class ParsedQuery:
             dict.fromkeys(filter(None, map(self._unknown_name, " ".join(choices).split())))
         )
         self.asks_for_latest = any(word.strip("?,.") in NOW_WORDS for word in text.lower().split())
+        self.asks_how = text.lower().split()[:1] == ["how"]
         if len(self.terms) > 1:
             for number, term in enumerate(self.terms[:_MAX_TERMS_WITH_RELATED]):
                 self._add_related(number, term)

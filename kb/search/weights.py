@@ -28,42 +28,48 @@ class Weights(Record):
     link: float = 0.9  # of the way to the score of the page that the query names
     link_words: float = 0.5  # the query's other words, around that link
     # A passage. Each adds to the log of the odds that it holds the answer.
-    page: float = 5.0
-    coverage: float = 2.2  # the query's words in it, above it or in the page's names
-    named: float = 7.5  # those in the page's names
-    unnamed: float = 7.1  # the others, by BM25
-    distinctive: float = 5.9  # all by BM25, each by how few of the page's passages have it
-    own_heading: float = 1.2
-    context: float = 0.85
-    related: float = 5.9
+    page: float = 4.38
+    words: float = 2.74  # how many of the query's are in it, above it or in the page's names
+    section: float = 1.33  # those anywhere under its heading, by their rarity
+    named: float = 7.6  # those in the page's names
+    unnamed: float = 7.0  # the others, by BM25
+    distinctive: float = 4.59  # all by BM25, each by how few of the page's passages have it
+    own_heading: float = 1.66
+    context: float = 0.54
+    related: float = 6.23
     pairs: float = 0.7
-    length: float = 0.75
-    steps: float = 1.0  # it has code or numbered steps
-    aside: float = 3.9  # against front matter, and the definitions of links
-    newest: float = 1.3
+    length: float = 0.63
+    steps: float = 0.29  # it has code or numbered steps
+    steps_asked: float = 1.02  # and the query starts with "how"
+    aside: float = 3.88  # against front matter, and the definitions of links
+    newest: float = 0.77
     # Packing.
-    forward: float = 0.25  # of a passage's chance, for the next one
-    backward: float = 0.12
+    forward: float = 0.12  # of a passage's chance, for the next one
+    backward: float = 0.06
+    by_section: float = 0.5  # times that, across a heading
+    by_step: float = 7.0  # or where a procedure goes on
     timeline: float = 2.0  # times the worth, for a passage of a page with many days
-    worth_printing: float = 0.048  # the least chance, for a passage of the usual size
+    worth_printing: float = 0.03  # the least chance, for a passage of the usual size
     # With meaning.
-    passage_meaning: float = 9.0
+    by_words: float = 0.73  # the share that is left of a passage's weights above
+    passage_meaning: float = 5.9
+    section_meaning: float = 4.7  # of the closest passage under its heading
 
 
 WEIGHTS = Weights()
 
 # What each clue of confidence.py adds to the log of the odds of no answer: by words alone, and with meaning.
 DOUBT = {
-    "base": (4.96, 7.57),
-    "query length": (-2.61, -2.27),
-    "missing words": (3.59, 1.52),
-    "missing names": (3.88, 3.33),
-    "unknown words": (3.44, 1.98),
-    "page's words": (-3.64, -1.76),
-    "page's related words": (-2.21, 0.86),
-    "related words": (-2.38, -1.57),
-    "passage length": (0.69, 0.62),
-    "few rivals": (-3.93, -2.93),
-    "word meaning": (0.0, -4.12),
-    "weakest word": (0.0, -2.34),
+    "base": (4.07, 7.58),
+    "query length": (-2.24, -2.14),
+    "missing words": (3.69, 1.35),
+    "missing names": (3.62, 2.88),
+    "unknown words": (2.83, 1.68),
+    "page's words": (-3.39, -1.93),
+    "page's related words": (-0.83, 1.12),
+    "related words": (-1.69, -2.92),
+    "passage length": (0.58, 0.45),
+    "few rivals": (-3.4, -2.97),
+    "word meaning": (0.0, -3.51),
+    "weakest word": (0.0, -2.69),
 }

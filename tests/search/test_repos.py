@@ -224,7 +224,7 @@ def test_stale_checks_docs_against_the_code_since_their_last_commits(repo, tmp_p
         "docs/use.md": [(1, "other"), (1, "src/queue.py")],
         "docs/api.rst": [(4, "other")],
     }
-    assert "Drift on L1" in kb("retry_later jobs").stdout
+    assert "retry_later() is now other" in kb("get", "docs/use.md").stdout
     write_files(repo, {"docs/use.md": "Nothing to call.\n", "docs/api.rst": "None.\n"})
     kb("stale", "--strict")
     git(tmp_path, "clone", "-q", "--depth", "1", f"file://{repo}", "shallow")
