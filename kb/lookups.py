@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from kb.base.data_folder import has_notes, lease_files
+from kb.base.data_folder import has_notes, lease_files, meaning_switch
 from kb.errors import PageNotFound
 from kb.light_typing import Callable, T
 from kb.results import REPO_MARK, SOURCE_MARK, SearchResult
@@ -55,7 +55,9 @@ class Question:
             if pointer and not name:
                 return SearchResult(query=self._text, hits=[], repairs=[], unmatched=[], hint=pointer)
             ranking, notes = self._ranked(parts, 1 if pointer else n, name)
-            result = search_result(ranking, notes, _remarks_once(), explain, budget, self._repo, pointer)
+            result = search_result(
+                ranking, notes, _remarks_once(), explain, budget, self._repo, pointer, self._can_use_meaning
+            )
             result.query = self._text if pointer else result.query
             self._log("search", ranking, result.confidence)
             return result
@@ -79,9 +81,10 @@ class Question:
 
         def with_repo(parts: list[Part]) -> T:
             self._repo = next((reader for _, reader, _ in parts if reader.config.is_checkout), None)
-            return answer(
-                [part for part in parts if part[1] is not self._repo or part[1].state.pages] or parts
-            )
+            parts = [part for part in parts if part[1] is not self._repo or part[1].state.pages] or parts
+            found = answer(parts)
+            leave_chores(view, [each for each, _, _ in parts])
+            return found
 
         if not ((repo := filters.repo_beside(view)) or self._has_others):
             return view.read(lambda reader: with_repo([(view, *filters.narrow(reader))]))
@@ -92,9 +95,15 @@ class Question:
             views.append(repo)
         return read_together(views, filters, with_repo)
 
+    def _can_use_meaning(self) -> bool:
+        """Whether `--deep` would work, and the user has not said no to it."""
+        return (
+            self._deep is None and meaning_switch(self._view.cache.config) is None and self._view.has_model()
+        )
+
     def _changes(self, parts: list[Part]) -> tuple[str, str] | None:
         text = self._text.lower()
-        if not any(word in text for word in ("change", "happen", "update", "new", "commits", "activity")):
+        if not any(word in text for word in ("chang", "happen", "update", "new", "commits", "activity")):
             return None
         from kb.search.lately import where_changes_are
 
@@ -138,6 +147,15 @@ class Question:
         if self._view.is_logged and home.reader is not self._repo:
             paths = [page.path for page in ranking.pages if page.candidate.source is home]
             record(home.reader.config, kind, ranking.query.text, paths, confidence)
+
+
+def leave_chores(caller: View, views: list[View]) -> None:
+    for view in views if caller.may_detach else ():
+        if view.cache.has_chores:
+            from kb.search.chores import start_chores
+
+            view.cache.has_chores = False
+            start_chores(view)
 
 
 def _remarks_once() -> RemarksOf:

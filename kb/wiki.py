@@ -11,7 +11,7 @@ from kb.errors import NoWiki
 from kb.index.cache import IndexCache
 from kb.index.state import Progress
 from kb.light_typing import Any, Callable, Iterable, Mapping, Self, TypeAlias
-from kb.lookups import Question, open_page, prompt_hints
+from kb.lookups import Question, leave_chores, open_page, prompt_hints
 from kb.results import NoteKind, Texts, as_list
 from kb.search.view import Filters, View
 
@@ -226,9 +226,9 @@ class Wiki:
         `on_ready` hears when the index is first current, and after each pause. `on_lookup` hears of those.
         """
         from kb.index.watch import watch
-        from kb.search.background_embedding import embedding_beside
+        from kb.search.chores import chores_beside
 
-        with embedding_beside(self._wiki.cache.config, report):
+        with chores_beside(self._wiki.cache.config, report):
             watch(self.config, stop, report, on_ready, on_lookup)
 
     @property
@@ -399,7 +399,11 @@ class Wiki:
         if write:
             self._wiki.need_no_limits("write the card file")
         repo = None if write else Filters(public).repo_beside(self._view)
-        return self._view.read(lambda reader: make_card(reader, public or reader.is_public, write, repo))
+        card = self._view.read(lambda reader: make_card(reader, public or reader.is_public, write, repo))
+        leave_chores(
+            self._view, [repo] if repo else []
+        )  # a hook runs outside any sandbox, so there they last
+        return card
 
     def intake(self) -> kb.Intake:
         """Refresh the index, the card file and any folder indexes and vectors. Check `.failures`."""

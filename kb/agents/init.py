@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from kb.agents import jobs
+from kb.agents.meaning import meaning_note
 from kb.agents.plan import Plan, Step, write_settings
 from kb.agents.user_settings import plan_user_settings
 from kb.base.config import NAME_MARK, find_wiki, folder_of, registered_wikis, user_settings
 from kb.base.credentials import credential_in
+from kb.base.data_folder import meaning_switch
 from kb.base.encoding import decode
 from kb.base.git import run_git
 from kb.base.names import caseless
@@ -95,6 +97,8 @@ def init_wiki(
     chosen = os.environ.get("KB_WIKI")
     if make_default and chosen and real_folder(folder_of(chosen, None)) not in (root, pages):
         plan.notes.append(f"KB_WIKI is set to {chosen}, and wins over the default.")
+    if not config or meaning_switch(config) is None:
+        plan.notes.append(meaning_note())
     if not dry_run:
         plan.apply()
     return InitReport(

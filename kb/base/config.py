@@ -116,6 +116,8 @@ def find_checkout(cwd: str | None, wiki: Config | None) -> Config | None:
     if nearest_with(SETTINGS_FILE, top) not in (None, top):  # it lies in a wiki, whose settings stand
         return None
     config = _load(as_stored(top), cwd)
+    if config.pages != config.root:  # its kb.toml says where its pages are
+        return None
     config.is_checkout, config.settings = True, config.settings | {"records": [], "name": ""}
     for own, pages in ((config.root, wiki.pages), map(in_main_checkout, (top, wiki.pages))) if wiki else ():
         if is_under(pages, own):  # also as another worktree has it

@@ -10,7 +10,7 @@ from kb.base.worktrees import in_main_checkout
 from kb.errors import FailsAs, KbError
 from kb.light_typing import Callable
 
-LOCK_FILE = "lock"  # in a cache
+LOCK_FILE, VECTORS = "lock", "vectors"  # in a cache
 LEASES = ".leases"
 CARD = "card.md"
 _MEANING = "meaning.json"

@@ -13,20 +13,32 @@ EXTRAS = {
     ),
     "mcp": (["mcp"], ["mcp>=2.4,<3"]),
 }
+_NEEDED_BY = {"deep": "meaning", "mcp": "the server"}
 
 
 def is_installed(extra: str) -> bool:
-    from importlib.util import find_spec
+    """On the lookup path, where `importlib.util` would take 4 ms."""
+    modules = EXTRAS[extra][0]
+    return all(sys.modules[name] if name in sys.modules else _can_import(name) for name in modules)
 
-    return all(map(find_spec, EXTRAS[extra][0]))
+
+def _can_import(name: str) -> bool:
+    return any(finder.find_spec(name, None) for finder in sys.meta_path)
 
 
 def require(extra: str) -> None:
     if not is_installed(extra):
-        import shlex
+        raise KbError(why_missing(extra))
 
-        command = shlex.join([*_installer(), *EXTRAS[extra][1]])
-        raise KbError(f"this needs the `{extra}` extra. To add it, run:\n  {command}")
+
+def why_missing(extra: str) -> str:
+    import shlex
+
+    is_intel_mac = sys.platform == "darwin" and os.uname().machine == "x86_64"
+    if extra == "deep" and sys.version_info >= (newest := (3, 14) if is_intel_mac else (3, 15)):
+        return f"meaning needs onnxruntime, which has no build here. Install kb with Python 3.{newest[1] - 1}"
+    command = shlex.join([*_installer(), *EXTRAS[extra][1]])
+    return f"{_NEEDED_BY[extra]} needs the `{extra}` extra. To add it, run:\n  {command}"
 
 
 def _installer() -> list[str]:

@@ -3,6 +3,9 @@
 import os
 import shlex
 import subprocess
+import sys
+from collections.abc import Mapping
+from threading import Thread
 from typing import Any
 
 from kb.errors import KbError
@@ -25,3 +28,20 @@ def run_program(command: list[str], stdin: bytes = b"", timeout: float = 60, **o
 def failure(done: Finished) -> str:
     cause = " ".join(os.fsdecode(done.stderr).split()).rstrip(".") or f"exit {done.returncode}"
     return f"`{shlex.join(done.args)}` failed: {cause}"
+
+
+def python_running(module: str, function: str) -> list[str]:
+    """The command that calls one of kb's functions, with this Python and this copy of kb."""
+    home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    code = f"import sys; sys.path.append(sys.argv[1]); from {module} import {function}; {function}()"
+    return [sys.executable, "-P", "-c", code, home]
+
+
+def start_detached(command: list[str], environ: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    """It outlives this process, and holds none of its pipes: a hook's caller waits until those are closed."""
+    closed = subprocess.DEVNULL
+    child = subprocess.Popen(
+        command, stdin=closed, stdout=closed, stderr=closed, cwd="/", env=environ, start_new_session=True
+    )
+    Thread(target=child.wait, daemon=True).start()  # so that a server leaves no zombie
+    return child

@@ -48,7 +48,7 @@ class Caller:
             with_repo=with_repo,
             **limits,
         )
-        self.wiki._view.environ = self._environ
+        self.wiki._view.environ, self.wiki._view.may_detach = self._environ, True
         self.wiki._view.limit_options = self.limit_options = as_options(route, **limits)
         if any(map(self._environ.get, AGENT_VARIABLES)):
             from kb.search.bounds import Bounds

@@ -14,7 +14,6 @@ from kb.cli import main
 from kb.cli.caller import SHORT_WORK, Caller
 from kb.cli.client import CALLERS_OWN, SOCKET_FILE, at_socket, is_served, surroundings
 from kb.errors import KbError
-from kb.search.meaning.hub import find_model, model_name
 from kb.wiki import Wiki
 
 _TICK_SECONDS = 0.2
@@ -140,8 +139,6 @@ class Server:
         self._note_lookup()
         with suppress(Exception, _LongWork):  # the client then meets the fault itself, and reports it
             arguments, *about_caller = marshal.loads(request)
-            if "--deep" in arguments:
-                find_model(model_name(), download=False)  # a download is the command's to make
             if is_served(arguments):
                 client = _Client(*about_caller)
                 client.wiki = self._wiki

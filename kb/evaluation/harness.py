@@ -23,10 +23,10 @@ from kb.search.view import View
 def settle_mode(view: View, deep: bool | None, meaning: bool) -> Mode:
     """For a snapshot. Meaning embeds all first, or the figures would depend on what happens to be there."""
     view.assumes_meaning = meaning
-    if deep is None and view.uses_meaning():
-        view.deep_search(download=meaning).update(view.reader(), view.cache.progress)
-        return "meaning"
-    return "deep" if deep else "words"
+    if not (deep or (deep is None and view.uses_meaning())):
+        return "words"
+    view.deep_search(download=meaning or bool(deep)).update(view.reader(), view.cache.progress)
+    return "deep" if deep else "meaning"
 
 
 @dataclass

@@ -18,6 +18,7 @@ class IndexCache:
     def __init__(self, config: Config, progress: Progress | None = None) -> None:
         self.config = config
         self.progress = progress
+        self.has_chores = False  # which no lookup waits for
         self._reader: Reader | None = None
         self._unfollowed: list[str] = []
         self._unread: list[str] = []
@@ -46,9 +47,9 @@ class IndexCache:
         self._unread = scan.unread
         return fingerprint(scan.stamps), scan.stamps
 
-    def as_indexed(self, *, if_current: bool = False) -> Reader | None:
+    def as_indexed(self, *, if_current: bool = False, folder: str | None = None) -> Reader | None:
         """Whatever the cache holds. Nothing is indexed, and the pages are not checked unless `if_current`."""
-        folder = self.config.cache_dir
+        folder = folder or self.config.cache_dir
         if not (state := load_state(folder, self.config)):
             return None
         wanted = watched_fingerprint(self.config) if if_current else state.fingerprint
@@ -73,6 +74,7 @@ class IndexCache:
         from kb.index.update import Update
 
         self._reader, report = Update(self.config, self.progress, earlier).run(stamps, rebuild, thorough)
+        self.has_chores |= self._reader.state.needs_merge
         return self._reader, report
 
     def _open_if_current(self, folder: str, wanted: int) -> Reader | None:

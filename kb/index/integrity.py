@@ -11,7 +11,7 @@ def find_damage(index_dir: str) -> str | None:
     """What is wrong with the committed files, or None. Leftovers of a killed writer do not count."""
     name = "meta.json"
     try:
-        for name in _committed_files(index_dir):
+        for name in committed_files(index_dir):
             if not _checksum_holds(os.path.join(index_dir, name)):
                 return f"{name} fails its checksum"
     except OSError as error:
@@ -27,7 +27,7 @@ def _segments(index_dir: str) -> list[tuple[str, dict[str, int] | None]]:
     return [(segment["segment_id"].replace("-", ""), segment["deletes"]) for segment in segments]
 
 
-def _committed_files(index_dir: str) -> list[str]:
+def committed_files(index_dir: str) -> list[str]:
     names = []
     for segment, deletes in _segments(index_dir):
         names += [f"{segment}.{suffix}" for suffix in _SEGMENT_FILES]

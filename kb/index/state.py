@@ -17,6 +17,7 @@ from kb.results import Record
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
 Walk = tuple[int, dict[str, int]]  # a fingerprint, and the stamps that give it
 SILENT_SECONDS = 4.0  # after which the holder of a lock in the cache counts as hung
+_MERGED_AT_ONCE = 8  # segments, by Tantivy
 _RECORDS_WEIGHED = 200
 Seal = list[tuple[str, int, int]]
 
@@ -33,17 +34,23 @@ class State(Record):
     average_length: float = 1.0
     languages: Sequence[str] = ()  # of the pages' words in Latin script, the commonest first
     unreadable: Sequence[str] = ()  # paths
+    unmerged: int = 0  # commits that did not wait for their merges
 
     @property
     def size(self) -> int:
         """In pages, against which a word's rarity is judged. Many records weigh as much as a few."""
         return self.pages + min(self.records, max(self.pages, _RECORDS_WEIGHED))
 
+    @property
+    def needs_merge(self) -> bool:
+        return self.unmerged >= _MERGED_AT_ONCE
+
     def save(self, folder: str) -> None:
         save_cached(os.path.join(folder, "state"), vars(self))
 
     def is_sealed(self, folder: str) -> bool:
-        return bool(self.seal) and seal_of(os.path.join(folder, self.generation)) == self.seal
+        names = [name for name, _, _ in self.seal]
+        return bool(names) and seal_of(os.path.join(folder, self.generation), names) == self.seal
 
     def readable_again(self, config: Config) -> list[str]:
         """macOS grants access to a file without changing its stamp."""
@@ -66,17 +73,13 @@ def signature_of(config: Config) -> tuple[object, ...]:
     return FORMAT, __version__, engine, sys.version_info[:2], config.pages, settings
 
 
-def seal_of(index_dir: str) -> Seal:
-    """Changes with any write to the index's files: a commit, a crash or damage."""
-    seal = []
+def seal_of(index_dir: str, names: list[str]) -> Seal:
+    """Changes with any write to the index's files: a commit or damage."""
     try:
-        for entry in os.scandir(index_dir):
-            if entry.name[0] != ".":
-                status = entry.stat()
-                seal.append((entry.name, status.st_size, status.st_mtime_ns))
+        statuses = [os.stat(f"{index_dir}/{name}") for name in names]
     except OSError:
         return []
-    return sorted(seal)
+    return [(name, each.st_size, each.st_mtime_ns) for name, each in zip(names, statuses, strict=True)]
 
 
 def load_state(folder: str, config: Config) -> State | None:

@@ -13,7 +13,7 @@ from kb.base.names import is_log
 from kb.errors import IndexDamaged, KbError
 from kb.index import schema, write
 from kb.index import state as states
-from kb.index.integrity import deleted_documents, find_damage
+from kb.index.integrity import committed_files, deleted_documents, find_damage
 from kb.index.reader import Reader, guarded
 from kb.index.state import SILENT_SECONDS, Progress, State, Walk, load_state
 from kb.pages.scan import REDIRECTS_FILE, Scan, fingerprint
@@ -22,6 +22,8 @@ from kb.results import IndexReport
 # Deleted documents skew Tantivy's scores, so past these shares a rebuild is better than a change.
 _REPLACED_SHARE = 0.5
 _REPLACED_SHARE_THOROUGH = 0.05
+_MERGED_QUICKLY = 2000  # documents. A larger index leaves its merges to `merge_aside`,
+_MOST_UNMERGED = 60  # unless that never comes to run
 
 
 class Update:
@@ -29,10 +31,11 @@ class Update:
         self.config, self.progress, self.earlier = config, progress, earlier
         self.folder = writable_folder(config)
         self.indexed = self.removed = 0
-        self.rebuilt = False
+        self.rebuilt = self._is_thorough = False
 
     def run(self, stamps: dict[str, int] | None, rebuild: bool, thorough: bool) -> tuple[Reader, IndexReport]:
         """`stamps` is a walk made just now, if the caller has one."""
+        self._is_thorough = thorough
         try:
             try:
                 reader = self._update(stamps, rebuild, thorough)
@@ -67,7 +70,7 @@ class Update:
                 except IndexDamaged:
                     pass
             reader = reader or Reader(self.config, self.folder, self._rebuild(stamps))
-            self._remove_all_but(reader.state.generation)
+            remove_all_but(self.folder, reader.state.generation)
         return reader
 
     def _change(self, state: State, stamps: dict[str, int], thorough: bool) -> State | None:
@@ -79,7 +82,11 @@ class Update:
         share = _REPLACED_SHARE_THOROUGH if thorough else _REPLACED_SHARE
         tolerated = max(20.0, (state.pages + state.records) * share)
         retried = [(path, stamps[path]) for path in state.readable_again(self.config) if path in stamps]
-        if sealed and state.fingerprint == fingerprint(stamps) and not retried:
+        if (
+            sealed
+            and state.fingerprint == fingerprint(stamps)
+            and not (retried or (thorough and state.unmerged))
+        ):
             return state if state.replaced <= tolerated else None
         index = guarded(tantivy.Index.open, index_dir)
         if not sealed and index.schema != schema.build_schema():
@@ -104,11 +111,11 @@ class Update:
 
     def _rebuild(self, stamps: dict[str, int]) -> State:
         previous = load_state(self.folder, self.config)
-        self._remove_all_but(previous.generation if previous else "")
+        remove_all_but(self.folder, previous.generation if previous else "")
         self.rebuilt = True
         signature, source = states.signature_of(self.config), self._source()
         seeded_from = source.seal if source else None
-        state = State(signature=signature, generation=_new_generation(), seal=[], seeded_from=seeded_from)
+        state = State(signature=signature, generation=new_generation(), seal=[], seeded_from=seeded_from)
         index_dir = os.path.join(self.folder, state.generation)
         try:
             os.mkdir(index_dir, 0o700)
@@ -131,22 +138,18 @@ class Update:
         jobs: list[tuple[str, int]],
         gone: set[str],
     ) -> State:
-        index_dir = os.path.join(self.folder, state.generation)
         stamps = dict(stamps)
         logs = list(filter(is_log, stamps)) if self.config.settings["records"] else []
-        read = guarded(write.apply_changes, self.config, index, jobs, gone, logs, self.progress)
+        is_long_merge = bool(state.seal) and state.pages + state.records > _MERGED_QUICKLY
+        merges = not is_long_merge or self._is_thorough or state.unmerged >= _MOST_UNMERGED
+        read = guarded(write.apply_changes, self.config, index, jobs, gone, logs, self.progress, merges)
         for path, stamp in read.items():
             if stamp is None:
                 del stamps[path]
             else:
                 stamps[path] = stamp
                 self.indexed += path != REDIRECTS_FILE and path not in logs
-        for entry in os.scandir(index_dir):
-            if not entry.is_symlink():
-                os.chmod(entry.path, 0o600)
-        state.fingerprint = fingerprint(stamps)
-        state.seal = states.seal_of(index_dir)
-        state.replaced = deleted_documents(index_dir)
+        seal(state, self.folder, is_merged=merges).fingerprint = fingerprint(stamps)
         state.average_length = guarded(write.average_length, index)
         reader = Reader(self.config, self.folder, state)
         state.pages = reader.count(reader.any_key([schema.IS_PAGE]))
@@ -167,7 +170,7 @@ class Update:
         if not (source and source.seal) or (state and state.seeded_from == source.seal):
             return state
         source_dir = os.path.join(self.config.cache_dir, source.generation)
-        source.generation, source.seeded_from = _new_generation(), source.seal
+        source.generation, source.seeded_from = new_generation(), source.seal
         index_dir = os.path.join(self.folder, source.generation)
         try:
             os.mkdir(index_dir, 0o700)
@@ -179,11 +182,23 @@ class Update:
         source.save(self.folder)
         return source
 
-    def _remove_all_but(self, generation: str) -> None:
-        for entry in os.scandir(self.folder):
-            if entry.name.startswith("index-") and entry.name != generation:
-                shutil.rmtree(entry.path, ignore_errors=True)
+
+def seal(state: State, folder: str, *, is_merged: bool) -> State:
+    """After a commit. A merge that was given up may have left other files, which the next writer deletes."""
+    index_dir = os.path.join(folder, state.generation)
+    for entry in os.scandir(index_dir):
+        if not entry.is_symlink():
+            os.chmod(entry.path, 0o600)
+    state.seal = states.seal_of(index_dir, ["meta.json", *committed_files(index_dir)])
+    state.replaced, state.unmerged = deleted_documents(index_dir), 0 if is_merged else state.unmerged + 1
+    return state
 
 
-def _new_generation() -> str:
+def remove_all_but(folder: str, generation: str) -> None:
+    for entry in os.scandir(folder):
+        if entry.name.startswith("index-") and entry.name != generation:
+            shutil.rmtree(entry.path, ignore_errors=True)
+
+
+def new_generation() -> str:
     return f"index-{os.urandom(4).hex()}"

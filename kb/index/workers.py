@@ -8,7 +8,6 @@ import gc
 import os
 import pickle
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, Pipe, wait
@@ -17,14 +16,13 @@ from threading import Thread
 from typing import cast
 
 from kb.base.config import Config
+from kb.base.programs import python_running
 from kb.errors import KbError
 from kb.index.document import Fields
 from kb.index.jobs import Job, do_job
 
 _BATCH = 8
 _BATCHES_AHEAD = 100  # so that the workers go on while the parent commits
-_PACKAGE_HOME = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-_WORKER = "import sys; sys.path.append(sys.argv[1]); from kb.index.workers import serve; serve()"
 
 
 def read_in_workers(config: Config, jobs: list[Job], count: int) -> Iterator[Fields | None]:
@@ -35,7 +33,7 @@ def read_in_workers(config: Config, jobs: list[Job], count: int) -> Iterator[Fie
         for number in range(count):
             ours, theirs = Pipe()
             with theirs:
-                command = [sys.executable, "-P", "-c", _WORKER, _PACKAGE_HOME]
+                command = python_running(__name__, "serve")
                 worker = stack.enter_context(subprocess.Popen(command, stdin=theirs.fileno()))
             stack.callback(worker.kill)
             channels.append(stack.enter_context(ours))

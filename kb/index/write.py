@@ -37,6 +37,7 @@ def apply_changes(
     gone: set[str],
     logs: list[str],
     progress: Progress | None,
+    merges: bool,
 ) -> dict[str, int | None]:
     """Delete the versions in `gone` and index each job's file. `logs` are all that the wiki has.
 
@@ -67,11 +68,21 @@ def apply_changes(
             if progress:
                 progress("indexing", done, len(work) + len(last))
         writer.commit()
-        writer.wait_merging_threads()
+        if merges:
+            writer.wait_merging_threads()
     finally:
-        del writer  # frees Tantivy's own lock, even while a traceback holds this frame
+        del (
+            writer
+        )  # gives up any merge, and frees Tantivy's own lock, even while a traceback holds this frame
     index.reload()
     return read
+
+
+def merge_segments(index: tantivy.Index) -> None:
+    """Tantivy looks for merges after every commit, even an empty one."""
+    writer = index.writer(_WRITER_MEMORY, 1)
+    writer.commit()
+    writer.wait_merging_threads()
 
 
 def _log_changes(

@@ -28,7 +28,7 @@ def build_server(
     """Results are text alone unless `structured`: many clients drop the text of one that has JSON too."""
     offered = (*TOOLS, *EDIT_TOOLS) if writable else TOOLS
     tools = {tool.name: tool for tool in offered if tool.effect == "reads" or not read_only}
-    wiki._view.readings.serves_many = True
+    wiki._view.readings.serves_many = wiki._view.may_detach = True
     # A thread keeps the protocol answering while an index builds. One, since a Wiki is not thread-safe.
     one_at_a_time = anyio.CapacityLimiter(1)
 

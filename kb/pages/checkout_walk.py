@@ -4,18 +4,20 @@ import os
 import re
 import time
 
-from kb.base.config import Config
+from kb.base.config import Config, find_wiki
 from kb.base.files import is_settled
 from kb.base.names import PAGE_SUFFIXES, RST
-from kb.base.places import config_home, is_under
+from kb.base.places import SETTINGS_FILE, config_home, is_under
 from kb.base.worktrees import common_git_dir
+from kb.errors import KbError
 from kb.pages.globs import Globs
 from kb.pages.ignored import IgnoreFiles, ignored_by_git, ignored_paths, rule_lines
 
 # For each folder: the times of it and its rules, the names in it that may matter, and those of them that do.
 Folders = dict[str, tuple[dict[str, int], list[str], list[str]]]
 
-_RULES = (".gitignore", ".gitattributes")
+_ATTRIBUTES = ".gitattributes"
+_RULES = (".gitignore", _ATTRIBUTES, SETTINGS_FILE)
 _NOT_ITS_OWN = {".git", "pyvenv.cfg"}  # in a folder that is another repo, or a Python environment
 _FOREIGN = frozenset(
     """node_modules bower_components site-packages vendor vendored _vendor third_party third-party thirdparty
@@ -27,13 +29,14 @@ _NO_PROSE = frozenset(
     generated __generated__ pods extern""".split()
 )
 _ONLY_README = frozenset("test tests __tests__ testsuite e2e build".split())  # the rest is input or output
-_HIDDEN_WITH_DOCS = (".github", ".gitlab", ".claude")  # without their subfolders
+_HIDDEN_WITH_DOCS = (".github", ".gitlab", ".claude")
+_OPEN_ANYWAY = ("docs", "rules", "instructions")  # in one of the folders above
 _DOCS_FOLDER = re.compile(r"(?:^|/)(?:docs?|documentation|content|website|manual|guides?)/", re.IGNORECASE)
 _UNREAD = (".adoc", ".asciidoc", ".org", ".textile", ".rdoc", ".pod", ".texi", ".qmd", ".rmd", ".mediawiki")
 _UNREAD_IN_DOCS = (".txt", ".html", ".tex", ".ipynb", ".pdf", ".docx", ".sgml")
 _USUAL_NAME = re.compile(r"(?:readme|install|news|changes|changelog|contributing|hacking|faq)(?:\.txt)?")
 _NEVER_PROSE = re.compile(
-    r"\.|(?:requirements|constraints|robots|cmakelists).*\.txt|(?:pull_request|issue)_template"
+    r"\.|(?:requirements|constraints|robots|cmakelists).*\.txt|(?:pull_request|issue)_template\."
 )
 _LINGUIST = re.compile(r"(\S+)\s.*?(-?)linguist-(?:vendored|generated)(=false)?")
 _HIDES_STATISTICS = re.compile(r"[/*]*(?:\.\w+|docs?[/*]*)?")  # so people shape a host's chart of languages
@@ -96,13 +99,17 @@ class Walk:
         for entry in entries:
             name = entry.name.lower()
             if entry.is_dir(follow_symlinks=False):
-                is_closed = only_readme or own_name in _HIDDEN_WITH_DOCS or name in _FOREIGN
+                is_closed = (only_readme or own_name in _HIDDEN_WITH_DOCS) and name not in _OPEN_ANYWAY
                 is_hidden = name[0] == "." and (bool(prefix) or name not in _HIDDEN_WITH_DOCS)
-                if not (is_closed or is_hidden or (name in _NO_PROSE and not is_in_docs)):
+                if not (is_closed or is_hidden or name in _FOREIGN or (name in _NO_PROSE and not is_in_docs)):
                     names.append(entry.name + "/")
-            elif _is_prose(name, is_in_docs) and entry.is_file(follow_symlinks=False):
+            elif _is_prose(name, is_in_docs or (not prefix and name.endswith(".txt"))) and entry.is_file(
+                follow_symlinks=False
+            ):
                 is_page = is_wikis and name.endswith(PAGE_SUFFIXES)
-                if not is_page and (name.startswith("readme") or not only_readme):
+                if not is_page and (
+                    not only_readme or name.startswith("readme") or entry.name.partition(".")[0].isupper()
+                ):
                     names.append(entry.name)
         return times, sorted(names)
 
@@ -110,22 +117,41 @@ class Walk:
         config = self._config
         paths = [prefix + name for prefix in prefixes for name in self.folders[prefix][1]]
         left_out = {*ignored_by_git(config, paths), *ignored_paths(config, self._marked(), paths)}
+        for file in self._rule_files(SETTINGS_FILE):
+            left_out.update(_withheld(config, os.path.dirname(file), paths))
         for prefix in prefixes:
             _, names, kept = self.folders[prefix]
             kept += [
                 n for n in names if not (prefix + n in left_out or self._excluded(prefix + n.rstrip("/")))
             ]
 
+    def _rule_files(self, name: str) -> list[str]:
+        watched = (path for times, _, _ in self.folders.values() for path in times)
+        return [self._config.file(path) for path in watched if os.path.basename(path) == name]
+
     def _marked(self) -> IgnoreFiles:
         """What .gitattributes calls vendored or generated, as the lines of ignore files."""
         files: IgnoreFiles = {}
-        for path in (path for times, _, _ in self.folders.values() for path in times if _RULES[1] in path):
-            file = self._config.file(path)
+        for file in self._rule_files(_ATTRIBUTES):
             for mark in filter(None, map(_LINGUIST.match, rule_lines(file))):
                 if not _HIDES_STATISTICS.fullmatch(mark[1]):
                     line = f"!{mark[1]}" if mark[2] or mark[3] else mark[1]
                     files.setdefault(os.path.dirname(file), []).append(line)
         return files
+
+
+def _withheld(config: Config, folder: str, paths: list[str]) -> list[str]:
+    """What a wiki inside the repo excludes or keeps private. It is all of them if its settings are broken."""
+    inside = [path for path in paths if folder != config.pages and is_under(config.file(path), folder)]
+    try:
+        wiki = find_wiki(folder) if inside else config
+    except KbError:
+        return inside
+    is_hidden = Globs(wiki.settings["exclude"] + wiki.settings["private"]).match
+    tops = wiki.pages, wiki.root
+    return [
+        path for path in inside if any(is_hidden(os.path.relpath(config.file(path), top)) for top in tops)
+    ]
 
 
 def _is_read(name: str) -> bool:

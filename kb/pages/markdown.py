@@ -227,6 +227,7 @@ _INLINE_RULES = [
     )
 ]
 _HAS_MARKUP = re.compile(r"[`<%{\[*~=_\\&^]")
+_MYST_ROLE = r"(?<![\w`$/])\{[a-z][\w:-]*\}`~?([^`]+?)(?: <[^<>`]+>)?`"
 _HELD_CODE = re.compile("\0(\\d+)\0")
 
 
@@ -248,6 +249,7 @@ def plain_text(inline: str, limit: int = 1000) -> str:
             spans.append(match[2].strip())
             return f"\0{len(spans) - 1}\0"
 
+        text = _compiled(_MYST_ROLE).sub(r"`\1`", text) if "}`" in text else text
         text = CODE_SPAN.sub(hold, text) if "`" in text else text
         for triggers, pattern, replacement in _INLINE_RULES:
             if any(map(text.__contains__, triggers)):

@@ -86,6 +86,10 @@ def find_mentions(
         for name, line in _in_running_text(texts, code)
         if (name, line) not in taken and not (line in code and name in own)
     ]
+    found = [
+        (w, os.path.normpath(f"{os.path.dirname(file)}/{name}") if name[:3] == "../" else name, at)
+        for w, name, at in found
+    ]
     options = {option for block in examples for option in _EXAMPLES_OPTION.findall(block.text)}
     found = [mention for mention in found if mention[1] not in options]
     kept = islice(dict.fromkeys(chain(found, _versions(texts, code))), _MOST)

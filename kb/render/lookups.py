@@ -123,4 +123,4 @@ def why_empty(context: "Context") -> str | None:
         return None
     if any(item.reason == "budget" for item in context.excluded):
         return "nothing fits. Raise --budget"
-    return "no hits. Try other words" if context.meaning else "no hits. Try other words, or --deep"
+    return "no hits. Try other words"

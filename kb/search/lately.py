@@ -7,15 +7,17 @@ from kb.index.reader import Reader
 from kb.results import Page, is_project
 from kb.search.resolve import best_matches
 
-_WHEN = frozenset(
-    "lately recently recent latest newest last past this today yesterday week weeks days".split()
+_CHANGE = frozenset(
+    "changed changes changing happened happening updated updates new commits activity".split()
+)
+_RECENT = frozenset(
+    """lately recently recent latest newest today yesterday days week weeks month
+    monday tuesday wednesday thursday friday saturday sunday""".split()
 )
 _FILLER = frozenset(
     """what whats s is has have was been any anything did show list me the in on to for of with at about here
-    my our few going wiki pages project repo""".split()
+    my our few going last past this since wiki pages project repo""".split()
 )
-_RECENT = frozenset("lately recently recent latest newest today yesterday week weeks days".split())
-_CHANGE = frozenset("changed changes happened happening updated updates new commits activity".split())
 
 
 def where_changes_are(readers: list[Reader], text: str) -> tuple[str, str] | None:
@@ -24,7 +26,7 @@ def where_changes_are(readers: list[Reader], text: str) -> tuple[str, str] | Non
     plain = [word.strip("?.!,").lower() for word in words]
     if _CHANGE.isdisjoint(plain) or (_RECENT.isdisjoint(plain) and plain[0] not in ("what", "whats")):
         return None
-    is_name = [each not in _CHANGE | _WHEN | _FILLER for each in plain]
+    is_name = [each not in _CHANGE | _RECENT | _FILLER for each in plain]
     name = " ".join(word.strip("?!,") for word, own in zip(words, is_name, strict=True) if own)
     wiki = next((each for each in readers if not each.config.is_checkout), None)
     repos = [each.config.root for each in readers if each.config.is_checkout and "wiki" not in plain]

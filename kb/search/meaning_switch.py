@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from kb.base.data_folder import meaning_switch, switch_meaning
+from kb.base.data_folder import VECTORS, meaning_switch, switch_meaning
 from kb.errors import KbError
 from kb.search.view import View
 
@@ -17,7 +17,7 @@ def set_meaning(view: View, on: bool) -> None:
 def update_vectors(view: View, only_if_used: bool) -> int | None:
     config = view.cache.config
     choice = meaning_switch(config)
-    is_used = os.path.isdir(f"{config.cache_dir}/vectors") if choice is None else choice
+    is_used = os.path.isdir(f"{config.cache_dir}/{VECTORS}") if choice is None else choice
     if only_if_used and not (is_used or config.settings["intake.deep"]):
         return None
     deep = view.deep_search(download=not only_if_used)  # a wiki's own settings never start one

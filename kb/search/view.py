@@ -65,6 +65,8 @@ class View:
         self.routes = list(dict.fromkeys(routes))
         self.assumes_meaning = False  # even if the user has not switched it on
         self.is_logged = False  # whether its lookups count in `kb usage`
+        self.is_alone = True  # and not a repo's beside a wiki
+        self.may_detach = False  # a process for the chores that its lookups leave
         self.wants_repo = False  # whether its lookups cover the repo that the caller is in too
         self.bounds: Bounds | None = None
         self.limit_options = ""  # as its readers have them
@@ -121,6 +123,7 @@ class View:
         limit = Limit(allow=[], deny=[each for each in denied if find_folder(config, each)], public=False)
         view = View(IndexCache(config, self.cache.progress), [limit]).bind(self.bounds)
         view.limit_options, view.assumes_meaning = self.limit_options, self.uses_meaning()
+        view.is_alone = False
         if self._repo and self._repo.cache.config.root == config.root:
             view.reuse(self._repo)
         self._repo = view
@@ -129,7 +132,11 @@ class View:
     def snapshot(self, with_repo: bool = False) -> View:
         view = View(self.cache if self._frozen else self.current_cache(), self._own_limits, self.routes)
         view._frozen, view._deep = self._frozen or self.cache.open(), self._deep
-        view._readings = self.readings
+        view._readings, view.is_alone, view.assumes_meaning = (
+            self.readings,
+            self.is_alone,
+            self.assumes_meaning,
+        )
         if with_repo and (repo := self.repo()):
             view.wants_repo, view._repo = True, repo.snapshot()
         return view
@@ -160,7 +167,16 @@ class View:
         self._deep, self._repo = other._deep, other._repo
 
     def uses_meaning(self) -> bool:
-        return self.assumes_meaning or bool(meaning_switch(self.cache.config))
+        """For a repo alone, which nobody sets up, it is enough that the model is at hand."""
+        config = self.cache.config
+        if self.assumes_meaning or (choice := meaning_switch(config)) is not None:
+            return self.assumes_meaning or bool(choice)
+        return config.is_checkout and self.is_alone and self.has_model()
+
+    def has_model(self) -> bool:
+        from kb.search.meaning.hub import is_at_hand
+
+        return is_at_hand()
 
     def deep_search(self, *, download: bool = True) -> DeepSearch:
         from kb.search.meaning.hub import find_model, model_name, model_stamp
@@ -171,6 +187,9 @@ class View:
             require("deep")
         folder = find_model(model_name(), download=download)
         if not self._deep or self._deep.model_stamp != model_stamp(folder):
+            from kb.search.meaning.loading import load_tokenizer
+
+            load_tokenizer(folder, model_stamp(folder))  # before the slow imports
             from kb.search.meaning.deep import DeepSearch
 
             self._deep = DeepSearch(folder)

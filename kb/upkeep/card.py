@@ -135,6 +135,7 @@ def _count_docs(repo: View) -> int:
     """A session's start does not wait for a long first index, nor fail for a repo that cannot be read."""
     try:
         count = len(Scan(repo.cache.config).stamps)
+        repo.cache.has_chores = repo.uses_meaning()
         return repo.reader().state.pages if 0 < count <= _DOCS_INDEXED else count
     except KbError:
         return 0

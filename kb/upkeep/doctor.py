@@ -156,7 +156,7 @@ def _check_meaning(view: View) -> Check:
     if not view.uses_meaning():
         return _skipped("meaning", "off. `kb index --deep` switches it on")
     waiting = view.deep_search(download=False).waiting(view.reader(walk=True))
-    rest = f"{counted(waiting, 'page')} not yet embedded; `kb watch` or `kb intake` does that"
+    rest = f"{counted(waiting, 'page')} not yet embedded; that goes on in the background"
     return _verdict("meaning", f"on, with {rest if waiting else 'every page embedded'}", [])
 
 

@@ -41,6 +41,7 @@ _MOST_NAMED = 12
 
 @dataclass
 class RepoDraft:
+    title: str
     summary: str
     text: str
     facts: str  # only the list in it
@@ -49,7 +50,7 @@ class RepoDraft:
 def draft_from_repo(config: Config, folder: str) -> RepoDraft:
     """It points to the repo's docs, since a copy of them would go stale."""
     names = {name.lower(): name for name in sorted(os.listdir(folder))}
-    said, facts = [], []
+    said, facts, title = [], [], ""
     for name, (about, commands, dependencies) in _MANIFESTS.items():
         if manifest := _manifest(folder, name):
             said += [text for text in _values(manifest, about) if isinstance(text, str)]
@@ -59,7 +60,7 @@ def draft_from_repo(config: Config, folder: str) -> RepoDraft:
         facts.append(f"- Manifest: `go.mod`, for the module {code_span(module[1])}")
     if readme := next((names[name] for name in _READMES if name in names), None):
         page = parse_page(config, readme, _text(folder, readme)).page
-        said.append(page.summary)
+        said, title = [*said, page.summary], page.title
         sections = [heading for level, heading, _ in page.outline if level == 2][:_MOST_NAMED]
         covered = f", on {escape_markdown('; '.join(sections))}" if sections else ""
         facts.append(f"- Read first: {code_span(readme)}{covered}")
@@ -68,7 +69,7 @@ def draft_from_repo(config: Config, folder: str) -> RepoDraft:
     said = [escape_markdown(clip(single_line(each), 400)) for each in said if each.strip()] or [""]
     goal, listed = "" if said[-1] in said[0] else said[-1], "\n".join(facts)
     parts = ["## Goal", goal, "## How it works", listed, "## Operations", "## Timeline"]
-    return RepoDraft(said[0], "\n\n".join(filter(None, parts)), listed)
+    return RepoDraft(title, said[0], "\n\n".join(filter(None, parts)), listed)
 
 
 def _values(manifest: Any, keys: str) -> list[Any]:

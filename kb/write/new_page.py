@@ -8,7 +8,7 @@ from collections import Counter
 from kb.base.clock import local_day
 from kb.base.config import Config
 from kb.base.credentials import check_no_credential
-from kb.base.names import UPDATED_KEYS, caseless, is_letter, own_name, without_suffix
+from kb.base.names import UPDATED_KEYS, caseless, fold, is_letter, own_name, without_suffix
 from kb.errors import KbError, Refused
 from kb.index import schema
 from kb.index.reader import Reader
@@ -60,6 +60,8 @@ def draft_page(view: View, reader: Reader, edit: PageEdit, force: bool) -> tuple
     if not (kind in TEMPLATES or of_kind or template):
         raise KbError(f"unknown type {kind!r}. Give {', '.join(TEMPLATES)}, or one that the wiki's pages use")
     title = " ".join((title or "").split()) or _as_title(own_name(path) if is_path else name)
+    if draft and not edit.title and fold(draft.title) == fold(title):
+        title = draft.title
     related = likely_owners(view, reader, title, f"{summary or ''} {text or ''}")
     _check_name_is_free(reader, path, [own_name(path), title], related, force)
 
@@ -83,7 +85,7 @@ def draft_page(view: View, reader: Reader, edit: PageEdit, force: bool) -> tuple
     warnings += filter(None, [repo and repo_warning(config, repo)])
     if lacking := [key for key in habits.usual_keys() if key not in read_front_matter(page.text).fields]:
         warnings.append(f"pages like it also have: {', '.join(lacking[:10])}. Add them with `kb page set`")
-    if related:
+    if related and not repo:  # a repo is a subject of its own
         warnings.append(f"check that none of these already owns the subject: {', '.join(related)}")
     if not parse_page(config, path, page.text).page.summary:
         warnings.append("the page has no opening summary yet")

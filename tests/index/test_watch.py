@@ -16,9 +16,10 @@ import pytest
 from kb import Wiki
 from kb.base.data_folder import LOCK_FILE
 from kb.index import cache
+from kb.index.watch_proof import watcher_pid
 from kb.index.watchdog_events import WatchdogEvents
 
-from support import KB, commit_all, git, kb, paths, until, watching, write_files
+from support import KB, commit_all, git, kb, kb_json, paths, until, watching, write_files
 
 # With no regular walk, only an event can bring a change into the index.
 NO_POLL = "import kb.index.watch as watch; watch._POLL_SECONDS = 1e9"
@@ -187,7 +188,7 @@ def test_it_survives_a_branch_switch_a_recreated_root_and_a_deleted_cache(watche
 def test_it_holds_no_lock_while_idle_and_runs_once(watched):
     with open(os.path.join(Wiki().config.cache_dir, LOCK_FILE)) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    assert "already watching" in kb("watch", code=2).stderr
+    assert "already watching" in kb("watch", process=True).stderr
 
 
 def test_lookups_walk_at_once_when_it_dies(watched):
@@ -259,3 +260,10 @@ def test_a_hard_link_and_a_link_whose_real_path_changes(watched):
     (root / ".x/now").unlink()
     (root / ".x/now").symlink_to("secret")
     assert not Wiki().search("salary", public=True).hits
+
+
+def test_stop_ends_the_watcher(make_wiki):
+    make_wiki({"a.md": "Walrus."})
+    pid = kb_json("watch", "--detach", process=True)["pid"]
+    assert kb_json("watch", "--stop") == {"wiki": Wiki().config.root, "pid": pid, "stopped": True}
+    assert watcher_pid(Wiki().config) is None and "No watcher runs" in kb("watch", "--stop").stdout

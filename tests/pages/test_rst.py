@@ -153,3 +153,8 @@ def test_blocks_never_overlap_or_leave_the_text(lines):
 def test_deep_nesting_is_still_searched(docs):
     text = "".join(f"{' ' * depth}level\n\n" for depth in range(600)) + "A walrus.\n"
     assert docs({"deep.rst": text}).search("walrus").hits[0].passage.text.endswith("A walrus.")
+
+
+def test_a_myst_role_reads_as_its_label_too(docs):
+    wiki = docs({"a.md": "# A\n\nSee {func}`~db.open` and {ref}`the flags <cli>`, in `{x}` or `y`.\n"})
+    assert wiki.page("a").summary == "See db.open and the flags, in {x} or y."

@@ -120,5 +120,5 @@ def test_without_the_extra_it_says_how_to_get_it(make_wiki):
     assert done.returncode == 2 and f"{sys.executable} -m pip install 'huggingface-hub" in done.stderr
     declared = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     assert {name: packages for name, (_, packages) in EXTRAS.items()} == {
-        name: declared[name] for name in EXTRAS
+        name: [each.partition(";")[0] for each in declared[name]] for name in EXTRAS
     }

@@ -11,12 +11,12 @@ import pytest
 
 from kb import Wiki
 from kb.base.lock import Lock
-from kb.search.meaning import deep
+from kb.search import doubt
 from kb.search.meaning.model import Model
 
 from eval_support import lookups
 from mcp_support import over_stdio
-from support import EXAMPLE_WIKI, ONLY_SERVED, kb, kb_json, paths, until, watching, write_files
+from support import EXAMPLE_WIKI, ONLY_SERVED, commit_all, kb, kb_json, paths, until, watching, write_files
 
 PAGES = {
     "vet.md": "# Vet\n\n## Hours\n\nOpen on weekdays.\n\n## Illness\n\nThe puppy needed medicine.\n",
@@ -48,7 +48,7 @@ def test_only_the_switch_makes_it_the_default(make_wiki, model):
         assert call("search", query="sick dog")["hits"][0]["path"] == "vet.md"
         assert not call("context", query="sick dog", deep=False)["meaning"]
     shutil.rmtree(Wiki().config.cache_dir)
-    assert paths(Wiki().search("sick dog"))[0] == "vet.md"
+    until(lambda: "vet.md" in kb("sick", "dog").stdout)
     assert not kb_json("index", "--no-deep")["meaning"] and not Wiki().search("sick dog").meaning
     assert kb_json("intake")["embedded"] is None
 
@@ -69,22 +69,46 @@ def test_meaning_picks_the_sentence(make_wiki, model):
     assert "fever" not in shown[0][0] and "fever" in shown[1][0]
 
 
-def test_a_lookup_embeds_an_edit_but_leaves_a_backlog(root):
-    write_files(root, {"cat.md": "Kittens sleep a lot."})
-    until(lambda: paths(Wiki().search("drowsy feline"))[:1] == ["cat.md"])
-    write_files(root, BACKLOG)
-    assert Wiki().search("sick dog").meaning and Wiki().search("boiler trouble").meaning
-    assert 35 <= waiting() <= 40
-    assert "not yet embedded" in kb("doctor", "--only", "meaning").stdout
-    kb("intake")
-    assert waiting() == 0
-
-
-def test_a_lookup_stops_embedding_at_its_deadline(root, monkeypatch):
-    write_files(root, {"long.md": "".join(f"## Part {n}\n\nThe boiler ran {n}h.\n\n" for n in range(99))})
-    monkeypatch.setattr(deep, "_LOOKUP_SECONDS", 0)
+def test_a_lookup_embeds_nothing_and_the_command_leaves_that_to_another_process(root, monkeypatch):
+    write_files(root, {"cat.md": "Kittens sleep a lot.", **BACKLOG})
     monkeypatch.setattr(Model, "embed_passage", None)
-    assert paths(Wiki().search("boiler trouble"))[0] == "long.md" and waiting() == 1
+    assert Wiki().search("sick dog").meaning and waiting() == 41
+    assert "not yet embedded" in kb("doctor", "--only", "meaning").stdout
+    assert kb_json("sick", "dog")["meaning"]
+    until(lambda: waiting() == 0)
+    assert paths(Wiki().search("drowsy feline"))[0] == "cat.md"
+
+
+def test_deep_embeds_only_for_a_while_and_never_downloads(root, monkeypatch, tmp_path):
+    write_files(root, BACKLOG)
+    monkeypatch.setattr(doubt, "_ASKED_SECONDS", 0)
+    assert paths(Wiki().search("sick dog", deep=True))[0] == "vet.md" and waiting() == 40
+    assert "kb index --deep" in kb("--deep", "dog", code=2, env={"HF_HOME": str(tmp_path / "empty")}).stderr
+    assert not (tmp_path / "empty").exists()
+
+
+def test_a_repos_docs_get_vectors_once_the_model_is_at_hand(model, tmp_path):
+    commit_all(repo := write_files(tmp_path / "repo", PAGES))
+    assert not kb_json("sick", "dog", cwd=repo, env={"HF_HOME": str(tmp_path / "empty")})["meaning"]
+    until(lambda: "vet.md" in kb("sick", "dog", cwd=repo).stdout)
+    kb("index", "--no-deep", cwd=repo)
+    assert not kb_json("sick", "dog", cwd=repo)["meaning"]
+
+
+def test_only_a_deep_that_works_is_advised(make_wiki, model, tmp_path):
+    make_wiki(PAGES)
+    assert "kb --deep" in kb("quantum", "llama").stdout
+    assert "--deep" not in kb("quantum", "llama", env={"HF_HOME": str(tmp_path / "empty")}).stdout
+    assert (
+        "from huggingface.co" in kb("init", tmp_path / "new", env={"HF_HOME": str(tmp_path / "empty")}).stdout
+    )
+
+
+def test_a_damaged_copy_of_the_graph_is_made_again(root, home):
+    before = kb("--deep", "sick", "dog", process=True).stdout
+    (graph,) = home.glob(".cache/kb/models/*.onnx")
+    graph.write_bytes(b"junk")
+    assert kb("--deep", "sick", "dog", process=True).stdout == before and graph.stat().st_size > 4
 
 
 def test_a_page_without_vectors_keeps_its_place_while_another_process_embeds(root):

@@ -59,7 +59,14 @@ def test_a_checkout_answers_with_no_wiki_and_is_not_written_to(repo):
 
 
 def test_only_its_own_prose_is_read(repo, home):
-    own = ["AGENTS.md", ".github/CONTRIBUTING.md", "docs/fixtures/use.md", "tests/README.md", "docs/a.MDX"]
+    own = [
+        "AGENTS.md",
+        ".github/CONTRIBUTING.md",
+        "docs/fixtures/use.md",
+        "tests/README.md",
+        "pkg/build/docs/a.md",
+        "docs/a.MDX",
+    ]
     foreign = """ignored/a.md docs/x.tmp.md vendor/a/README.md a/node_modules/b/README.md docs/_build/a.rst
         tests/cases/a.md tests/a.md pkg/testdata/a.md .github/ISSUE_TEMPLATE/bug.md .cache/a.md
         lib/copied/a.md sub/a.md env/a.md""".split()
@@ -107,7 +114,14 @@ def test_its_own_settings_stand(repo, wiki):
     )
     assert [page["path"] for page in kb_json("list")["pages"]] == ["README.md", "docs/release.rst"]
     write_files(repo, {"kb.toml": 'pages = "old"'})
-    assert sorted(paths(Wiki().search("release"))) == ["a.rst", "b.md"]
+    assert paths(Wiki().search("release")) == ["b.md"]
+
+
+def test_the_settings_of_a_wiki_in_a_subfolder_stand_too(repo):
+    write_files(repo / "wiki", dict.fromkeys(["a.md", "hr/b.md", "old/c.rst"], "Words."))
+    assert len(listed()) == 5
+    write_files(repo, {"wiki/kb.toml": 'private = ["hr/"]\nexclude = ["old"]'})
+    assert listed() == ["README.md", "docs/release.rst", "wiki/a.md"]
 
 
 def test_a_home_folder_in_git_is_no_repo(home):
@@ -209,20 +223,22 @@ def test_the_card_and_hints_know_the_repo(wiki, repo, home):
 
 def test_stale_checks_docs_against_the_code_since_their_last_commits(repo, tmp_path):
     names = "Call `retry_later()` from `src/jobs.py`.\n"
-    rst = "Use\n===\n\nCall :func:`retry_later`.\n"
+    rst = "Use\n===\n\nCall :func:`retry_later`.\n\n.. literalinclude:: ../src/jobs.py\n"
     write_files(
-        repo, {"docs/use.md": names, "docs/api.rst": rst, "docs/adr/1.md": names, "CHANGELOG.md": names}
+        repo, {"docs/use.md": names, "docs/was.rst": rst, "docs/adr/1.md": names, "CHANGELOG.md": names}
     )
     commit_all(repo, date="2026-02-01T12:00:00")
     git(repo, "mv", "src/jobs.py", "src/queue.py")
     commit_all(repo, date="2026-02-01T12:00:00")
     write_files(repo, {"src/queue.py": "def other():\n    pass\n"})
     commit_all(repo, date="2026-02-01T12:00:00")
+    git(repo, "mv", "docs/was.rst", "docs/api.rst")
+    commit_all(repo)
     write_files(repo, {"docs/uncommitted.md": names})
     stale = kb_json("stale", "--strict", code=1)["stale"]
     assert {page["path"]: [(each["line"], each["now"]) for each in page["drift"]] for page in stale} == {
         "docs/use.md": [(1, "other"), (1, "src/queue.py")],
-        "docs/api.rst": [(4, "other")],
+        "docs/api.rst": [(4, "other"), (6, "src/queue.py")],
     }
     assert "retry_later() is now other" in kb("get", "docs/use.md").stdout
     write_files(repo, {"docs/use.md": "Nothing to call.\n", "docs/api.rst": "None.\n"})

@@ -42,7 +42,7 @@ def stale_command(call: Call, unbound: bool, check_urls: bool, strict: bool, ful
         return int(strict and bool(found.unbound))
     report = call.open().stale(check_urls=check_urls)
     call.answer(report, render_stale(report, full))
-    return int(strict and bool(report.stale or report.unknown))
+    return int(strict and bool(report.stale or report.unknown or not report.has_judged))
 
 
 @click.command("intake", cls=KbCommand, has_limits=False)

@@ -7,10 +7,12 @@ import threading
 import click
 
 from kb.base import extras
+from kb.base.lock import LockBusy
 from kb.base.places import data_home
 from kb.base.settings import duration_seconds
 from kb.cli.command import Call, KbCommand
 from kb.errors import KbError
+from kb.index.watch_proof import watcher_pid
 from kb.render.reports import render_index
 from kb.wiki import Wiki
 
@@ -23,7 +25,8 @@ _PORT = 8765
 def index_command(call: Call, rebuild: bool, deep: bool | None) -> None:
     """Update and check the index by hand. Every lookup updates it too.
 
-    --deep downloads a model, once. Lookups then use meaning wherever the words leave doubt.
+    --deep downloads a model of 23 MB from huggingface.co, once.
+    Lookups then use meaning wherever the words leave doubt.
     """
     wiki = call.open()
     report, embedded = wiki.index(rebuild=rebuild), wiki.update_vectors() if deep else None
@@ -37,28 +40,39 @@ def index_command(call: Call, rebuild: bool, deep: bool | None) -> None:
 
 @click.command("watch", cls=KbCommand, has_limits=False)
 @click.option("--detach", is_flag=True, help="Start in the background, unless a watcher runs already.")
+@click.option("--stop", "ends", is_flag=True, help="End this wiki's watcher, if one runs.")
 @click.option("--idle", metavar="TIME", help="Stop after this long without a lookup, such as 30m or 8h.")
-def watch_command(call: Call, detach: bool, idle: str | None) -> None:
+def watch_command(call: Call, detach: bool, ends: bool, idle: str | None) -> None:
     """Stay running, to keep the index current and make lookups faster.
 
     Never required: if it stops, lookups do their own work. Runs until interrupted.
     """
     wiki, seconds = call.open(), math.inf if idle is None else duration_seconds(idle)
-    if detach:
-        from kb.cli.detach import detach_watcher
+    from kb.cli.detach import detach_watcher, stop_watcher
 
+    root = wiki._wiki.cache.config.root
+    if ends:
+        if detach or idle:
+            raise KbError("--stop takes neither --detach nor --idle")
+        pid = stop_watcher(wiki.config)
+        said = f"Stopped watching {root} (process {pid})." if pid else f"No watcher runs for {root}."
+        return call.answer({"wiki": root, "pid": pid, "stopped": bool(pid)}, said)
+    if detach:
         pid, started = detach_watcher(wiki.config, [] if idle is None else [f"--idle={idle}"])
         # Not on stdout, which a hook would add to an agent's context.
         said = f"{'now' if started else 'already'} watching {wiki.config.root} (process {pid})"
         call.answer({"wiki": wiki.config.root, "pid": pid, "started": started}, "", [said])
-        return
+        return None
     from kb.cli.server import Server
 
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    Server(wiki, call.caller.warn).run(stop, seconds)
-    call.answer({"wiki": wiki.config.root, "stopped": True}, "")
+    try:
+        Server(wiki, call.caller.warn).run(stop, seconds)
+    except LockBusy as busy:  # no failure, or a service manager would start it again and again
+        return call.answer({"wiki": root, "pid": watcher_pid(wiki.config), "started": False}, "", [str(busy)])
+    return call.answer({"wiki": root, "stopped": True}, "")
 
 
 @click.command("mcp", cls=KbCommand)

@@ -14,7 +14,6 @@ from kb.base.encoding import well_formed
 from kb.base.lock import Lock, LockBusy
 from kb.errors import FailsAs, KbError
 from kb.index.reader import Reader
-from kb.index.schema import exact_term
 from kb.index.state import SILENT_SECONDS, Progress
 from kb.search.meaning.closeness import find_meaning, meant_text
 from kb.search.meaning.hub import model_stamp
@@ -23,10 +22,6 @@ from kb.search.meaning.store import is_damage
 from kb.search.meaning.vectors import WikiVectors, store_file
 from kb.search.ranking import Ranking
 from kb.search.retrieve import Meaning, Source
-
-_LOOKUP_SECONDS = 0.5  # that an ordinary lookup may spend on embedding, waiting included
-_FEW_WAITING = 10  # pages
-_BEST_EMBEDDED = 5  # pages, where more wait
 
 T = TypeVar("T")
 
@@ -48,33 +43,24 @@ class DeepSearch:
 
     def update(self, reader: Reader, progress: Progress | None, *, tidy: bool = False) -> int:
         """Embed all that waits, and return how many passages that was."""
-
-        def work(vectors: WikiVectors) -> int:
-            return self._embed(reader, vectors, None, inf, SILENT_SECONDS, progress, tidy=tidy)
-
+        work = partial(self._embed, reader, inf, usable_cores(), progress=progress, tidy=tidy)
         return self._with_vectors(reader, work)
 
     def update_for(self, reader: Reader, seconds: float) -> bool:
         """Embed for a while, leaving a core to lookups. False if nothing waited."""
+        if waited := self.waiting(reader):
+            threads = max(usable_cores() - 1, 1)
+            self._with_vectors(reader, partial(self._embed, reader, time.monotonic() + seconds, threads))
+        return bool(waited)
 
-        def work(vectors: WikiVectors) -> bool:
-            waited, threads = bool(vectors.waiting), max(usable_cores() - 1, 1)
-            self._embed(reader, vectors, None, time.monotonic() + seconds, 0, threads=threads)
-            return waited
-
-        return self._with_vectors(reader, work)
-
-    def meaning_of(self, ranking: Ranking, source: Source) -> Meaning | None:
-        """For one of its wikis, from the vectors that exist and those of a few edited or likely pages."""
-        deadline, query = time.monotonic() + _LOOKUP_SECONDS, ranking.query
-        found = [page.path for page in ranking.pages if page.candidate.source is source]
+    def meaning_of(self, ranking: Ranking, source: Source, seconds: float = 0) -> Meaning | None:
+        """For one of its wikis, from the vectors that exist once it has embedded for so many seconds."""
+        query, found = ranking.query, [page.path for page in ranking.pages if page.candidate.source is source]
 
         def work(vectors: WikiVectors) -> Meaning | None:
-            best = list(map(exact_term, found[:_BEST_EMBEDDED]))
-            is_few = len(vectors.waiting) <= _FEW_WAITING
-            paths = list(dict.fromkeys(best + vectors.waiting if is_few else best))
             with suppress(LockBusy):
-                self._embed(source.reader, vectors, paths, deadline, is_few * _LOOKUP_SECONDS / 2)
+                if seconds:
+                    self._embed(source.reader, time.monotonic() + seconds, usable_cores(), vectors)
             embedded = self._model.embed_query(well_formed(meant_text(query)))
             return find_meaning(query, embedded, vectors, source.within, found, ranking.limit)
 
@@ -83,31 +69,26 @@ class DeepSearch:
     def _embed(
         self,
         reader: Reader,
-        vectors: WikiVectors,
-        paths: list[str] | None,
         deadline: float,
-        patience: float,
+        threads: int,
+        vectors: WikiVectors,
         progress: Progress | None = None,
-        *,
-        threads: int = 0,
         tidy: bool = False,
     ) -> int:
-        if not tidy and (
-            not vectors.waiting or (paths is not None and set(paths).isdisjoint(vectors.waiting))
-        ):
+        """With a deadline, it does not wait for another process either."""
+        if not (tidy or vectors.waiting):
             return 0
         from kb.search.meaning.embedding import Embedder, names_first
 
         when_hung = "a stopped kb process is embedding this wiki. Resume or end it"
         report = progress and partial(progress, "embedding", 0, len(vectors.waiting))
+        patience = SILENT_SECONDS if deadline == inf else 0
         with Lock(vectors.own.file + ".lock", patience, when_hung, pulse=True, on_long_wait=report):
             if tidy:
                 vectors.tidy()
             vectors.catch_up(reader)
-            waiting = set(vectors.waiting)
-            jobs = names_first(vectors) if paths is None else [(p, True) for p in paths if p in waiting]
             embedder = Embedder(reader, self._model, vectors, deadline)
-            embedder.run(jobs, threads or usable_cores(), progress)
+            embedder.run(names_first(vectors), threads, progress)
         vectors.catch_up(reader)
         return embedder.embedded
 

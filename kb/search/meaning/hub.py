@@ -4,6 +4,7 @@ import os
 import sys
 
 from kb.base.config import user_settings
+from kb.base.extras import is_installed
 from kb.base.worktrees import first_line
 from kb.errors import KbError
 
@@ -41,6 +42,22 @@ def find_model(name: str, *, download: bool = True) -> str:
     if not download:
         raise KbError(f"the model {name} is not in {hub_cache()}. Get it: kb index --deep")
     return _download(repo, revision)
+
+
+def is_at_hand() -> bool:
+    """Whether meaning can be used with no download and no install."""
+    try:
+        find_model(model_name(), download=False)
+    except KbError:
+        return False
+    return is_installed("deep")
+
+
+def offer() -> str:
+    """What switching meaning on takes."""
+    name = model_name()
+    what = f"the model {name}" + (" (23 MB)" if name == DEFAULT_MODEL else "")
+    return f"uses {what}, which is here already" if is_at_hand() else f"downloads {what} from huggingface.co"
 
 
 def weights_in(folder: str) -> str | None:

@@ -9,7 +9,8 @@ from kb.base.cached import remembered
 from kb.base.places import cache_home, path_key
 from kb.base.tokens import tokenizer_for
 from kb.errors import KbError
-from kb.search.meaning.hub import TOKENIZER_FILE, weights_in
+from kb.search.meaning.hub import model_stamp, weights_in
+from kb.search.meaning.loading import load_session, load_tokenizer
 from kb.search.meaning.recipe import read_recipe
 from kb.search.meaning.words import Vectors, group_pieces, unit, word_vectors
 
@@ -33,22 +34,12 @@ class Embedding:
 
 class Model:
     def __init__(self, folder: str) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read at the import
-        import onnxruntime
-        import tokenizers
-
-        onnxruntime.disable_telemetry_events()  # where the program has imported it already
-        weights = weights_in(folder)
+        weights, stamp = weights_in(folder), model_stamp(folder)
         assert weights
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.intra_op_num_threads = 1  # passages are spread over the cores instead
+        tokenizer = load_tokenizer(folder, stamp)
         try:
             self.recipe = read_recipe(folder)
-            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-            tokenizer = tokenizers.Tokenizer.from_file(f"{folder}/{TOKENIZER_FILE}")
-            tokenizer.padding, tokenizer.truncation = None, None
-            self._tokenizer = tokenizer.compile()
+            self._session, self._tokenizer = load_session(weights, stamp), tokenizer.result()
             self._learn_its_ways()
             status = os.stat(weights)
             self.key = path_key(f"{self.recipe!a}{weights}/{status.st_size}/{status.st_mtime_ns}/model")

@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 import numpy.typing as npt
 
+from kb.base.data_folder import VECTORS
 from kb.index import schema
 from kb.index.reader import Reader
 from kb.search.meaning.store import Sketch, Store, StoredPage, StoredPassage
@@ -17,7 +18,7 @@ _PASSAGES_PER_PAGE = 6  # that are looked at, for each page that is wanted
 
 
 def store_file(folder: str, model_key: str) -> str:
-    return os.path.join(folder, "vectors", f"{model_key}.{_FORMAT}.sqlite")
+    return os.path.join(folder, VECTORS, f"{model_key}.{_FORMAT}.sqlite")
 
 
 def stored_version(version: str) -> str:

@@ -88,16 +88,19 @@ class Checkout:
             self._last_commits, commit = {}, []
             files = {os.path.relpath(self._config.file(path), self.folder): path for path in self._docs}
             globs = {f":(icase)*{os.path.splitext(file)[1]}" for file in files}
-            listing = "log", "-z", "--name-only", "--no-renames", "--format=%x01%H %P", "HEAD", "--", *globs
+            listing = "log", "-z", "--name-status", "-M100%", "--format=%x01%H %P", "HEAD", "--", *globs
             try:
                 fields = os.fsdecode(repo_git(self.folder, listing, self._deadline)) if self.head else ""
             except RepoUnknown as cause:
                 self._last_commits = cause
                 raise
-            for field in fields.split("\0"):
+            for field in filter(None, rest := iter(fields.split("\0"))):
                 if field.startswith("\1"):
                     commit = field[1:].split()
-                elif doc := files.get(field.removeprefix("\n")):
+                elif field.lstrip().startswith("R"):  # a mere move checks nothing
+                    old, new = next(rest), next(rest)
+                    files |= {old: files.pop(new)} if new in files else {}
+                elif doc := files.get(next(rest)):
                     self._last_commits.setdefault(doc, commit)
         if isinstance(self._last_commits, RepoUnknown):
             raise self._last_commits
