@@ -46,7 +46,7 @@ class Config(Record):
 
     @property
     def cache_dir(self) -> str:
-        return cache_dir(self.root) + ("-docs" if self.is_checkout else "")
+        return cache_dir(self.root, self.is_checkout)
 
     def file(self, path: str) -> str:
         file = os.path.join(self.pages, path)

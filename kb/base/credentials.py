@@ -41,6 +41,7 @@ _OTHER_VENDORS = re.compile(
 _LOGIN = re.compile(
     r"(?:://:|(?<!\S)(?:-u|--user) ['\"]?[\w.@-]{1,80}:)(?P<value>[!#-&(-?A-~]{8,200})", re.ASCII
 )
+_LABEL = re.compile(rb"p(?=ass|wd|rivate)|s(?=ecret)|t(?=oken)|b(?=earer)|a(?=pi|ccess|uth)")
 _ASSIGNED = re.compile(
     r"(?:(?P<password>pass(?:word|wd|phrase)|pwd)|secret|(?<!page_)token|bearer"
     r"|(?:api|access|auth|private)[ _-]?key)\w{0,30}+(?<!_id)[\]\"'`*]{0,3}"
@@ -175,7 +176,7 @@ def _by_shape(text: str) -> Iterator[Credential]:
     for match in _LOGIN.finditer(text):
         if _is_random(match["value"]) and _is_password(match["value"]):
             yield Credential(*match.span("value"), "Password")
-    for match in _ASSIGNED.finditer(text):
+    for match in _assignments(text):
         value = match["value"]
         is_chosen = (
             match["password"]
@@ -184,6 +185,15 @@ def _by_shape(text: str) -> Iterator[Credential]:
         )
         if (is_chosen or _is_random(value)) and _is_password(value) and "://" not in value:
             yield Credential(*match.span("value"), "Password" if match["password"] else "API Token")
+
+
+def _assignments(text: str) -> Iterator[re.Match[str]]:
+    """As `finditer`, which without regard to case takes five times as long to find where one may start."""
+    end = 0
+    for label in _LABEL.finditer(text.encode("ascii", "replace").lower()):
+        if label.start() >= end and (match := _ASSIGNED.match(text, label.start())):
+            end = match.end()
+            yield match
 
 
 def _is_password(value: str) -> bool:

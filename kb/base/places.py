@@ -105,8 +105,9 @@ def setup_file() -> str:
     return os.path.join(data_home(), "setup.json")
 
 
-def cache_dir(root: str) -> str:
-    return os.path.join(cache_home(), path_key(root))
+def cache_dir(root: str, is_checkout: bool = False) -> str:
+    """A repo's docs have one of their own, since its folder may be a wiki too."""
+    return os.path.join(cache_home(), path_key(root) + ("-docs" if is_checkout else ""))
 
 
 def named_folder(given: str | os.PathLike[str] | None, cwd: str | None) -> str | os.PathLike[str] | None:

@@ -62,6 +62,12 @@ def run() -> "NoReturn":
     except KeyboardInterrupt:
         code = 130
     if code is None:
+        from kb.base.places import checkout_of, working_directory
+
+        if is_served(sys.argv[1:]) and (checkout := checkout_of(working_directory(None) or "/")):
+            from kb.pages.checkout import check_ahead
+
+            check_ahead(checkout)
         from kb.index.cache import IndexCache
 
         IndexCache.may_fork = is_served(sys.argv[1:])

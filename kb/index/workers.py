@@ -4,6 +4,8 @@ Plain subprocesses, not a multiprocessing pool: a fork would inherit the writer'
 threads, a spawn would re-run the caller's script, and these end by themselves if the parent is killed.
 """
 
+from __future__ import annotations
+
 import gc
 import os
 import pickle
@@ -13,13 +15,15 @@ from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from queue import Queue
 from threading import Thread
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from kb.base.config import Config
 from kb.base.programs import python_running
 from kb.errors import KbError
-from kb.index.document import Fields
-from kb.index.jobs import Job, do_job
+
+if TYPE_CHECKING:  # the workers are started before these slow imports
+    from kb.index.document import Fields
+    from kb.index.jobs import Job
 
 _BATCH = 8
 _BATCHES_AHEAD = 100  # so that the workers go on while the parent commits
@@ -52,10 +56,12 @@ def read_in_workers(config: Config, jobs: list[Job], count: int) -> Iterator[Fie
 
 
 def serve() -> None:
+    gc.disable()  # the tokenizer's cache would be walked over and over, and pages leave no cycles
+    from kb.index.jobs import do_job
+
     with suppress(EOFError, ConnectionError, KeyboardInterrupt), Connection(0) as parent:  # it may be gone
         fields, jobs = parent.recv()
         config = Config(**fields)
-        gc.disable()  # the tokenizer's cache would be walked over and over, and pages leave no cycles
         ready: Queue[bytes] = Queue(_BATCHES_AHEAD)
         Thread(target=_send, args=(ready, parent), daemon=True).start()
         for start in range(0, len(jobs), _BATCH):

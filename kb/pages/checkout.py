@@ -10,6 +10,31 @@ from kb.base import __version__
 from kb.base.cached import load_cached, pack, save_cached, unpack
 from kb.base.config import Config
 from kb.base.data_folder import writable_folder
+from kb.base.places import cache_dir
+
+_LARGE = 200_000  # bytes of a listing: about 1,500 folders
+_ahead: list[int] = []  # the pipe on which a forked process tells what it found
+
+
+def check_ahead(checkout: str) -> None:
+    """For a process that has no threads yet. A second core checks the folders while this one imports."""
+    file = f"{cache_dir(checkout, is_checkout=True)}/listing"
+    if not os.path.isfile(file) or os.path.getsize(file) < _LARGE:
+        return None
+    reading, writing = os.pipe()
+    if os.fork():
+        os.close(writing)
+        return _ahead.append(reading)
+    try:
+        os.closerange(0, 3)  # the caller's reader waits for the last holder of its pipes
+        times = _change_times(os.open(checkout, os.O_RDONLY), load_cached(file)[1].split(b"\0"))
+        os.write(writing, b"%d" % hash(tuple(times)))
+    finally:
+        os._exit(0)
+
+
+def _was_found_current(times: list[int]) -> bool:
+    return bool(_ahead) and os.read(_ahead.pop(), 64) == b"%d" % hash(tuple(times))
 
 
 def find_docs(config: Config, top: int) -> tuple[list[str], list[str]]:
@@ -19,8 +44,7 @@ def find_docs(config: Config, top: int) -> tuple[list[str], list[str]]:
     changed, folders = set(), {}
     if (stored := load_cached(file)) and stored[0] == key:
         _, names, times, found, details = stored
-        watched = names.split(b"\0")
-        if (now := _change_times(top, watched)) == times:
+        if _was_found_current(times) or (now := _change_times(top, watched := names.split(b"\0"))) == times:
             return found[0], found[1]
         changed = {os.fsdecode(path) for path, a, b in zip(watched, times, now, strict=True) if a != b}
         folders = unpack(details)

@@ -40,6 +40,9 @@ def _lint(call: Call, show_all: bool, strict: bool, no_baseline: bool, **options
 
     Exits 1 if there is an error. The groups are links, names, pages, claims, logs and privacy;
     `--only privacy` is the gate to run before publishing.
+
+    The score is the mean over all pages. Each starts at 100, and for each rule that it breaks loses 50 for an
+    error, 20 for a warning or 5 for a hint. One error caps the score at 79, ten at 69 and a hundred at 59.
     """
     report = call.open().lint(baseline=not no_baseline, **options)
     call.answer(report, render_lint(report, show_all), report.problems)

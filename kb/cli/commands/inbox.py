@@ -78,7 +78,12 @@ def assign_command(call: Call, id: str, words: Words) -> None:
 @click.option("--remote", metavar="URL", help="The git remote. Default: KB_SYNC_REMOTE, or your setting.")
 @force_option
 def sync_command(call: Call, remote: str | None, force: bool) -> None:
-    """Exchange notes and their states with a git remote."""
+    """Exchange notes and their states with a git remote.
+
+    git never asks for a password here, so use a key or a credential helper. Offline, the notes wait. If two
+    machines disagree, the one that refiled the note more often wins. After that, done beats dropped, and both
+    beat pending.
+    """
     from kb.notes.sync import left_out
 
     result = call.open().sync_notes(remote, force=force)

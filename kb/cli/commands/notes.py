@@ -102,6 +102,10 @@ def harvest_command(
     """Review the pending notes, and write them into their pages.
 
     Without a flag it changes nothing, and prints a table of the notes and the stale pages.
+
+    In a review, e edits the note, s picks a section, f another page, and q stops and commits; Ctrl-C writes
+    nothing. An approval holds for the page under which you saw the note, in a review or in the last listing.
+    One that has been refiled since stays pending.
     """
     from kb.render.harvest import render_harvested
 

@@ -54,7 +54,14 @@ _MOVE_OPTIONS = [
 @click.option("--private", is_flag=True, help="Mark the page private.")
 @click.option("--force", is_flag=True, help="Allow a namesake in another folder, or a credential.")
 def new_command(call: Call, words: Words, text: str | None, **options: Any) -> None:
-    """Create a page from a template. NAME may be a path."""
+    """Create a page from a template. NAME may be a path.
+
+    It goes beside the others of its type, and copies their kind of front matter. NAME is a path if it has a
+    page's suffix, an existing folder or only lower-case slugs, and otherwise a title.
+
+    The template is TYPE.md in your app's templates folder or in templates/, the folder's _template.md or
+    Hugo's archetype. kb fills in {{title}}, {{date}}, {{time}} and {{date:FORMAT}}, and runs no code.
+    """
     if options["type"] is None and options["repo"] is None:
         raise click.UsageError("Missing option '--type', or '--repo' for a project")
     _report(call, call.open().new_page(" ".join(words), text=text and _given_text(text), **options))
@@ -157,7 +164,13 @@ def mv_command(call: Call, **options: Any) -> None:
     """Move or rename a page, and keep every link and old name.
 
     NEW is a name in the same folder, a folder such as archive/, or a path.
-    With a slash after OLD, all the pages of that folder move.
+    With a slash after OLD, a whole folder moves with its images; a single page's images stay.
+
+    A page that git ignores gets no redirect, and no commit message names it. The plan lists old paths that kb
+    will not rewrite, such as those in code.
+
+    A plan file has lines such as `snapcard archive/`, `Old title -> new/path` and `merge PAGE INTO`, or JSON
+    as in the redirects file, and is applied as one commit.
     """
     _restructure(call, "mv", **options)
 
@@ -166,7 +179,10 @@ def mv_command(call: Call, **options: Any) -> None:
 @click.argument("pair", nargs=2, required=False, metavar="PAGE INTO", type=NAME)
 @publish_option
 def merge_command(call: Call, **options: Any) -> None:
-    """Fold a page into another, and keep its links and names."""
+    """Fold a page into another, and keep its links and names.
+
+    It is appended to INTO as a section, and passes on its aliases, `repo` and `url`.
+    """
     _restructure(call, "merge", **options)
 
 

@@ -32,6 +32,9 @@ def run_command(call: Call, playbook: str, words: Words, **options: Any) -> int:
     """Have your own agent follow a playbook, unattended.
 
     It shows what the agent does, then the commits and notes that it made. Exits 2 if the agent fails.
+
+    A run gets at most five pages or captures, and five of the first 50 contradictions. A finished page comes
+    up again once it has new commits or a new `updated`.
     """
     for number in (signal.SIGTERM, signal.SIGHUP):  # as Ctrl-C does, so that the agent is stopped too
         signal.signal(number, signal.default_int_handler)

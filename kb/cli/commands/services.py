@@ -27,6 +27,12 @@ def index_command(call: Call, rebuild: bool, deep: bool | None) -> None:
 
     --deep downloads a model of 23 MB from huggingface.co, once.
     Lookups then use meaning wherever the words leave doubt.
+
+    For another model than Xenova/all-MiniLM-L6-v2, for which kb is tuned, set `model` or KB_MODEL to a
+    Hugging Face name, name@revision or a folder. It needs tokenizer.json, and model_quantized.onnx or
+    model.onnx. Pooling comes from 1_Pooling/config.json, prefixes from `prompts` in
+    config_sentence_transformers.json, and the most tokens from sentence_bert_config.json. Add those files if
+    a model needs and lacks them, as E5 lacks its prefixes.
     """
     wiki = call.open()
     report, embedded = wiki.index(rebuild=rebuild), wiki.update_vectors() if deep else None
@@ -105,6 +111,9 @@ def mcp_command(
 
     The tools are search, get, context, list, sql, links, note, inbox, stale and card.
     --route, --allow, --deny and --public bind them all.
+
+    A token for --http has 16 or more ASCII characters; if you give none, kb prints a new one. A request
+    without it gets a 401, a foreign Origin a 403 and a foreign Host a 421.
     """
     if not http and (port is not None or token_file is not None or hosts):
         raise KbError("--port, --token-file and --allow-host go with --http. Add it, or drop them")

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from math import ceil
+from string import punctuation
 from textwrap import wrap
 
 from kb.base.encoding import well_formed
+from kb.base.languages import ENGLISH_STOP_WORDS
 from kb.index.schema import PagePassages
 from kb.index.wording import without_destinations
 from kb.pages.markdown import plain_text
@@ -13,6 +15,7 @@ from kb.results import Page
 
 NAMES = -1  # in place of a passage's number
 _MOST_CHARS = 800  # a small model reads little more, and blurs even that
+_PUNCTUATION = str.maketrans(dict.fromkeys(punctuation, " ") | dict.fromkeys("'’", ""))
 
 Text = tuple[int, str]  # with the number of its passage
 
@@ -34,4 +37,10 @@ def passage_texts(page: Page, stored: PagePassages) -> Iterator[Text]:
             words = " ".join(plain_text(without_destinations(text)[0]) for text in stored.texts[start:stop])
             width = len(words) // ceil(len(words) / _MOST_CHARS or 1) + 40
             for part in wrap(words, width, break_on_hyphens=False):
-                yield number, f"{above}: {part}"
+                yield number, f"{above}: {_gist(part)}"
+
+
+def _gist(text: str) -> str:
+    """Stop words and punctuation are half of the model's work, and it finds as much without them."""
+    words = text.translate(_PUNCTUATION).split()
+    return " ".join(word for word in words if word.lower() not in ENGLISH_STOP_WORDS)

@@ -13,7 +13,7 @@ from kb.index.reader import Reader
 from kb.search.meaning.store import Sketch, Store, StoredPage, StoredPassage
 from kb.search.meaning.words import Vectors, differing_signs, sign_columns
 
-_FORMAT = 4
+_FORMAT = 5
 _PASSAGES_PER_PAGE = 6  # that are looked at, for each page that is wanted
 
 
