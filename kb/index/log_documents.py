@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import orjson
+import tantivy
 
-from kb.base.cached import pack
+from kb.base.cached import pack, unpack
 from kb.base.config import Config
 from kb.base.credentials import redacted
 from kb.base.encoding import decode
@@ -20,6 +21,7 @@ from kb.pages.dates import day_or_none
 from kb.pages.files import content_hash
 from kb.pages.front_matter import FrontMatter, flat_fields
 from kb.pages.logs.log import MAX_LOG_BYTES, Log
+from kb.pages.logs.tail import mark_of, read_tail
 from kb.pages.parse import TITLE_KEYS, WRITTEN_KEYS, ParsedPage, real_path, split_tags
 from kb.pages.privacy import in_drafts_folder, under_private_glob
 from kb.results import Page
@@ -27,17 +29,23 @@ from kb.results import Page
 _DATE_KEYS = (*WRITTEN_KEYS, "timestamp", "time", "ts")
 _LISTS = "aliases retired tags repos urls outline links problems".split()
 _MOST_PROBLEMS = 100
+_LONGEST_KEY = 10_000  # Tantivy leaves out those over 64 KiB
 
 
 def versions_start(path: str) -> str:
     return f"{schema.RECORD_VERSION}{schema.exact_term(path)}\0"
 
 
-def read_log_fields(config: Config, path: str, stamp: int) -> tuple[Fields | None, list[RecordJob]]:
-    """The file's own document, or None if it has vanished, and a job for each of its records."""
+def read_log_fields(
+    config: Config, index: tantivy.Index, path: str, stamp: int
+) -> tuple[Fields | None, list[RecordJob], bool]:
+    """The file's own document, or None if it has vanished, and a job for each of its records.
+
+    The flag says that these are only the records after those that the index holds.
+    """
     real, file = real_path(config, path), config.file(path)
     page = _page(path, real, log_name(path), under_private_glob(config, path, real))
-    log = Log(config, path, "")
+    log, tail, mark = Log(config, path, ""), None, None
     page.draft = in_drafts_folder(config, path)
     try:
         data, status, stamp = read_settled(file, 0 if is_database(path) else MAX_LOG_BYTES)
@@ -47,9 +55,11 @@ def read_log_fields(config: Config, path: str, stamp: int) -> tuple[Fields | Non
                 ("limit", f"is over {MAX_LOG_BYTES // MIB} MiB, so it is not read. Split it")
             )
         else:
-            log = Log(config, path, decode(data))
+            tail = _unindexed_tail(config, index, page, data)
+            log = tail or Log(config, path, decode(data))
+            mark = mark_of(log, data)
     except (FileNotFoundError, NotADirectoryError):
-        return None, []
+        return None, [], False
     except OSError as error:
         page.problems.append(("unreadable", f"cannot be read: {error.strerror}"))
     page.problems += [("record", f"line {line} {what}") for line, what in log.problems[:_MOST_PROBLEMS]]
@@ -58,7 +68,35 @@ def read_log_fields(config: Config, path: str, stamp: int) -> tuple[Fields | Non
         RecordJob(page, entry, start + content_hash(place + orjson.dumps(entry), 12))
         for entry in log.entries.values()
     ]
-    return Fields(path, stamp, page_keys(page), page=pack(vars(page))), jobs
+    keys = page_keys(page)
+    if mark:  # in the log's own document, which is only there while all the records up to the mark are
+        keys.append(_mark_start(page) + orjson.dumps(mark).decode())
+    return Fields(path, stamp, keys, page=pack(vars(page))), jobs, bool(tail)
+
+
+def _mark_start(page: Page) -> str:
+    return f"{versions_start(page.path)}read {schema.exact_term(page.real)}\0"
+
+
+def _unindexed_tail(config: Config, index: tantivy.Index, page: Page, data: bytes) -> Log | None:
+    """With a tail, `page` gets the problems of the lines before it."""
+    searcher, start = index.searcher(), _mark_start(page)
+
+    def having(*keys: str) -> tantivy.Query:
+        return tantivy.Query.term_set_query(index.schema, schema.KEYS, list(keys))
+
+    def has_any(ids: set[str]) -> bool:
+        keys = [schema.name_key("record", id) for id in ids]
+        both = [(tantivy.Occur.Must, having(*each)) for each in (keys, [schema.log_key(page.path)])]
+        found = searcher.search(tantivy.Query.boolean_query(both), 1).hits
+        return bool(found) or any(len(key) > _LONGEST_KEY for key in keys)
+
+    for key, _ in searcher.terms_with_prefix(schema.KEYS, start, tantivy.Query.all_query()):
+        if tail := read_tail(config, page.path, data, orjson.loads(key.removeprefix(start)), has_any):
+            _, address = searcher.search(having(key), 1).hits[0]
+            page.problems += unpack(searcher.doc(address)[schema.PAGE][0])["problems"]
+            return tail
+    return None
 
 
 def record_fields(config: Config, job: RecordJob) -> Fields:

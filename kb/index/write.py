@@ -91,8 +91,8 @@ def _log_changes(
     """Deletes the records that the log no longer has, and adds its new ones to `work`."""
     from kb.index.log_documents import read_log_fields, versions_start
 
-    own, records = read_log_fields(config, *job)
-    held = live_terms(index, schema.KEYS, versions_start(job[0]))
+    own, records, is_tail = read_log_fields(config, index, *job)
+    held = set() if is_tail else live_terms(index, schema.KEYS, versions_start(job[0]))
     for version in held.difference(record.version for record in records):
         writer.delete_documents_by_term(schema.KEYS, version)
     work += [record for record in records if record.version not in held]

@@ -46,7 +46,7 @@ class Entry:
 
 
 class Log:
-    def __init__(self, config: Config, path: str, text: str) -> None:
+    def __init__(self, config: Config, path: str, text: str, lines_before: int = 0) -> None:
         named = (own for name, own in config.settings["logs"].items() if is_log_named(config, path, name))
         self.path, self.settings = path, ChainMap(*named, LOG_KEYS)
         self.is_csv = path.lower().endswith(CSV_LOG_SUFFIXES)
@@ -59,7 +59,10 @@ class Log:
         self.guess: Doubt | None = None  # that it does, where another program may have written it
         self._has_lost_marks = False
         lines = split_lines(text)
-        rows = dict(self._csv_rows(text, lines) if self.is_csv else self._json_rows(lines))
+        self.last_line = lines_before + len(lines)
+        if lines_before:  # only the whole log can judge a repeated id, so here it shows as a missing entry
+            self.supersedes = True
+        rows = dict(self._csv_rows(text, lines) if self.is_csv else self._json_rows(lines, lines_before))
         ids = {line: own_id(row) for line, row in rows.items()}
         if self.supersedes is None:
             self._judge_repeats(rows, ids, lines)
@@ -70,8 +73,8 @@ class Log:
             cause = f"{what}, so a figure would lack it. Correct it, or leave such lines out"
             self.doubts.append(Doubt(line, cause, "skip_bad_lines = true", may_list=True))
 
-    def _json_rows(self, lines: list[str]) -> Iterator[tuple[int, Row]]:
-        for number, line in enumerate(lines, 1):
+    def _json_rows(self, lines: list[str], lines_before: int) -> Iterator[tuple[int, Row]]:
+        for number, line in enumerate(lines, lines_before + 1):
             try:
                 if isinstance(row := _JSON.decode(line.lstrip("\ufeff")), dict):
                     orjson.dumps(row)  # which refuses deep nesting
