@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import orjson
@@ -25,6 +26,7 @@ from kb.search.resolve import record_matches
 from kb.search.view import View
 from kb.tables.columns import Column
 from kb.tables.kinds import typed_columns
+from kb.tables.log_cache import CachedLog, as_cached, extended, load_log, save_log
 from kb.tables.spelling import csv_line, spelled
 from kb.tables.unchanged import check_reads_as_before
 from kb.write.in_a_run import check_may_edit
@@ -48,6 +50,17 @@ class AddedRecord(Record):
         return self.record | super().to_dict()
 
 
+@dataclass
+class _Addition:
+    row: Row
+    line: int
+    earlier: Entry | None  # the record that it supersedes
+    data: bytes  # the whole file, with it
+
+
+_Checked = tuple[_Addition, str, list[Column], CachedLog | None]  # with its id, its typed cells and the log
+
+
 def add_record(view: View, name: str, given: Mapping[str, Any], new: bool, force: bool) -> AddedRecord:
     check_may_edit()
     config, fields = view.current_cache().config, _checked(given, force)
@@ -61,32 +74,22 @@ def add_record(view: View, name: str, given: Mapping[str, Any], new: bool, force
         open(file, "ab").close()  # as the user's own files are, where the lock would make it private
         with Lock(file, 60, f"another kb is still adding to {file}. Try again later"):
             was = PageFile(path, read_whole(file, MAX_LOG_BYTES))
-            log = Log(config, path, was.text)
-            columns = typed_columns(log)
-            row = _csv_row(log, columns, fields) if log.is_csv else _json_row(log, fields)
-            earlier = log.entries.get(own_id(row) or "")
-            _check_row(row, earlier, fields)
-            earlier = None if log.supersedes is False else earlier
-            # A line that a killed writer left without its end stays a bad line of its own.
-            lead = "" if was.text[-1:] in ("", "\n") else "\n"
-            lead += csv_line(list(row), log.delimiter) if log.is_csv and not log.header else ""
-            text = lead + _written(log, row, is_correction=bool(earlier) and not log.settings["supersede"])
-            now = was.edited([Edit(len(was.text), len(was.text), text)])
-            if len(now.data) > MAX_LOG_BYTES:
-                raise KbError(
-                    f"{path} would be over {MAX_LOG_BYTES // MIB} MiB, past which a log is not read, so "
-                    "nothing was added. Start another: kb record add NAME --new"
-                )
-            line, after = (was.text + lead).count("\n") + 1, Log(config, path, decode(now.data))
-            typed = check_reads_as_before(log, columns, after, line, earlier, may_quote=not view.is_limited)
-            append_whole(file, now.data[len(was.data) :])
+            new_row, id, columns, cached = _after_cached(config, was, fields) or _after_whole(
+                config, was, fields, may_quote=not view.is_limited
+            )
+            append_whole(file, new_row.data[len(was.data) :])
+    if cached and cached.packed_sample:
+        with suppress(OSError):  # the row is added, and the cache only saves time
+            save_log(config, config.cache_dir, path, cached, None)
+    row, line, earlier = new_row.row, new_row.line, new_row.earlier
+    typed = {column.name.lower(): column.values.get(line) for column in columns}
     lost = [key for key, value in earlier.row.items() if value and key not in _filled(row)] if earlier else []
     warnings = [f"the record that this supersedes also had: {', '.join(lost)}"] if lost else []
     date = next((str(typed.get(key.lower()) or row[key]) for key in row if key.lower() == "date"), None)
     if date and not day_or_none(date):
         warnings.append(f"{date!r} is not read as a date. Write YYYY-MM-DD")
     return AddedRecord(
-        id=next(entry.id for entry in after.entries.values() if entry.line == line),
+        id=id,
         date=date,
         log=path,
         line=line,
@@ -94,6 +97,48 @@ def add_record(view: View, name: str, given: Mapping[str, Any], new: bool, force
         supersedes=earlier.line if earlier else None,
         warnings=warnings,
     )
+
+
+def _after_cached(config: Config, was: PageFile, fields: Row) -> _Checked | None:
+    """If the row is a tail that changes nothing before it, there is no more to check."""
+    cached, _ = load_log(config, config.cache_dir, was.path)
+    if not cached or any(not name and not doubt.may_list for name, doubt in cached.doubts):
+        return None
+    if not (current := extended(config, was.path, cached, was.data)) or not current[0].packed_sample:
+        return None
+    new = _addition(current[0].sample(config, was.path), [], was, fields)
+    if not (grown := extended(config, was.path, current[0], new.data)):
+        return None
+    cached, columns = grown
+    return new, cached.ids.rpartition("\n")[2], columns, cached
+
+
+def _after_whole(config: Config, was: PageFile, fields: Row, may_quote: bool) -> _Checked:
+    log = Log(config, was.path, was.text)
+    columns = typed_columns(log)
+    new = _addition(log, columns, was, fields)
+    after = Log(config, was.path, decode(new.data))
+    columns = check_reads_as_before(log, columns, after, new.line, new.earlier, may_quote)
+    id = next(entry.id for entry in after.entries.values() if entry.line == new.line)
+    return new, id, columns, None if log.is_csv else as_cached(after, columns, new.data)
+
+
+def _addition(log: Log, columns: list[Column], was: PageFile, fields: Row) -> _Addition:
+    row = _csv_row(log, columns, fields) if log.is_csv else _json_row(log, fields)
+    earlier = log.entries.get(own_id(row) or "")
+    _check_row(row, earlier, fields)
+    earlier = None if log.supersedes is False else earlier
+    # A line that a killed writer left without its end stays a bad line of its own.
+    lead = "" if was.text[-1:] in ("", "\n") else "\n"
+    lead += csv_line(list(row), log.delimiter) if log.is_csv and not log.header else ""
+    text = lead + _written(log, row, is_correction=bool(earlier) and not log.settings["supersede"])
+    now = was.edited([Edit(len(was.text), len(was.text), text)])
+    if len(now.data) > MAX_LOG_BYTES:
+        raise KbError(
+            f"{log.path} would be over {MAX_LOG_BYTES // MIB} MiB, past which a log is not read, so "
+            "nothing was added. Start another: kb record add NAME --new"
+        )
+    return _Addition(row, (was.text + lead).count("\n") + 1, earlier, now.data)
 
 
 def _filled(row: Row) -> list[str]:

@@ -95,8 +95,8 @@ def may_mislead(column: Column) -> bool:
 
 def check_reads_as_before(
     log: Log, columns: list[Column], after: Log, line: int, superseded: Entry | None, may_quote: bool
-) -> Row:
-    """Returns the new row at `line` as SQL has it, with its names in lower case."""
+) -> list[Column]:
+    """Returns the columns with the new row, which is at `line`."""
     for doubt in after.doubts:
         if not doubt.may_list or after.problems != log.problems:
             raise _refusal(log, doubt, may_quote)
@@ -120,7 +120,7 @@ def check_reads_as_before(
         )
         if not is_mended:  # without the cell that did not fit, the others may read as numbers at last
             _check_column(log, column, typed.get(column.name.lower()), kept, line, may_quote)
-    return {name: column.values.get(line) for name, column in typed.items()}
+    return list(typed.values())
 
 
 def _hidden(log: Log) -> set[object]:
