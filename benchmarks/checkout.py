@@ -46,7 +46,7 @@ def main() -> None:
         os.environ.update({f"XDG_{name}_HOME": f"{scratch}/{name}" for name in ("CACHE", "CONFIG", "DATA")})
         make_checkout(root := Path(scratch, "repo"), garden, options.files, options.per_folder)
         os.chdir(root)
-        row("first lookup", [run(KB, "search", "walrus")])
+        row("first lookup", [run(KB, "search", "--no-deep", "walrus")])
         both = ["--wiki", garden, "--with-repo"]
         commands = {
             "`kb WORDS`": lambda n: [KB, "search", "--no-deep", "--", queries[n]],

@@ -64,13 +64,15 @@ def run() -> "NoReturn":
     if code is None:
         from kb.base.places import checkout_of, working_directory
 
-        if is_served(sys.argv[1:]) and (checkout := checkout_of(working_directory(None) or "/")):
+        if is_lookup := is_served(sys.argv[1:]):
+            os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy's would spin while the model loads
+        if is_lookup and (checkout := checkout_of(working_directory(None) or "/")):
             from kb.pages.checkout import check_ahead
 
             check_ahead(checkout)
         from kb.index.cache import IndexCache
 
-        IndexCache.may_fork = is_served(sys.argv[1:])
+        IndexCache.may_fork = is_lookup
         code = main(sys.argv[1:])
     if "click" in sys.modules:
         sys.exit(code)

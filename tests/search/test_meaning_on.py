@@ -106,7 +106,7 @@ def test_only_a_deep_that_works_is_advised(make_wiki, model, tmp_path):
 
 def test_a_damaged_copy_of_the_graph_is_made_again(root, home):
     before = kb("--deep", "sick", "dog", process=True).stdout
-    (graph,) = home.glob(".cache/kb/models/*.onnx")
+    (graph,) = home.glob(".cache/kb/models/*/weights")
     graph.write_bytes(b"junk")
     assert kb("--deep", "sick", "dog", process=True).stdout == before and graph.stat().st_size > 4
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import blake2b
 from itertools import islice, takewhile
 from math import inf
 
@@ -11,7 +12,7 @@ import numpy as np
 from kb.index.reader import Reader
 from kb.index.state import Progress
 from kb.search.meaning.model import Model
-from kb.search.meaning.store import Sketch, StoredPage, StoredPassage, content_key
+from kb.search.meaning.store import Sketch, StoredPage, StoredPassage
 from kb.search.meaning.texts import Text, names_text, passage_texts
 from kb.search.meaning.vectors import WikiVectors
 from kb.search.meaning.words import to_signs
@@ -20,6 +21,10 @@ _MOST_PASSAGES = 400  # of a page
 _BATCH = 32  # small, so that Ctrl-C is prompt
 
 Job = tuple[str, bool]  # a page's path as a term, and whether more than its names and summary is wanted
+
+
+def content_key(text: str) -> bytes:
+    return blake2b(text.encode(), digest_size=12).digest()
 
 
 def names_first(vectors: WikiVectors) -> list[Job]:

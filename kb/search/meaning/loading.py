@@ -6,11 +6,9 @@ from functools import lru_cache
 from threading import Thread
 from typing import Any
 
-from kb.base.files import make_private_dir, sweep
+from kb.base.files import make_private_dir
 from kb.base.places import cache_home, path_key
 from kb.search.meaning.hub import TOKENIZER_FILE
-
-_KEPT_SECONDS = 90 * 86400
 
 
 class TokenizerLoad(Thread):
@@ -45,7 +43,7 @@ def load_tokenizer(folder: str, stamp: str) -> TokenizerLoad:
 
 
 def load_session(weights: str, stamp: str) -> Any:
-    """Optimising the graph takes three times as long as loading it, so the result is kept."""
+    """Optimising the graph takes four times as long as loading it, so the result is kept."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read at the import
     import onnxruntime
 
@@ -56,18 +54,25 @@ def load_session(weights: str, stamp: str) -> Any:
         options = onnxruntime.SessionOptions()
         options.log_severity_level, options.graph_optimization_level = 4, level
         options.intra_op_num_threads = 1  # passages are spread over the cores instead
-        options.optimized_model_filepath = save_as
+        if save_as:  # with the weights in a file of their own, which is mapped and not read
+            options.optimized_model_filepath = save_as
+            options.add_session_config_entry(
+                "session.optimized_model_external_initializers_file_name", "weights"
+            )
         return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
 
     folder = f"{cache_home()}/models"
-    kept = f"{folder}/{path_key(f'{stamp} {onnxruntime.__version__} {os.uname().machine}/graph')}.onnx"
+    kept = f"{folder}/{path_key(f'{stamp} {onnxruntime.__version__} {os.uname().machine}/graph')}"
     with suppress(Exception):  # it is missing or damaged. This library has no error class either
-        return session(kept, levels.ORT_DISABLE_ALL)
-    with suppress(Exception):  # the cache may be read-only
+        return session(f"{kept}/graph.onnx", levels.ORT_DISABLE_ALL)
+    from shutil import rmtree
+    from tempfile import TemporaryDirectory
+
+    with suppress(Exception):  # the cache may be read-only, or another process quicker
         make_private_dir(folder)
-        sweep(folder, older_than=_KEPT_SECONDS)
-        if not os.path.exists(weights + "_data"):  # which the kept graph would not find
-            loaded = session(weights, levels.ORT_ENABLE_EXTENDED, scratch := f"{kept}.{os.getpid()}.onnx")
+        rmtree(kept, ignore_errors=True)
+        with TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+            session(weights, levels.ORT_ENABLE_EXTENDED, f"{scratch}/graph.onnx")
             os.rename(scratch, kept)
-            return loaded
+        return session(f"{kept}/graph.onnx", levels.ORT_DISABLE_ALL)
     return session(weights, levels.ORT_ENABLE_EXTENDED)

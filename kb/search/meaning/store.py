@@ -9,9 +9,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import astuple, dataclass
-from hashlib import blake2b
 from typing import Any
-from urllib.parse import quote
 
 import numpy as np
 
@@ -60,10 +58,6 @@ class Sketch:
     is_whole: bool  # else only its first passages are embedded
 
 
-def content_key(text: str) -> bytes:
-    return blake2b(text.encode(), digest_size=12).digest()
-
-
 def _checked(data: bytes) -> Any:
     try:
         return unpack(data)
@@ -86,7 +80,8 @@ class Store:
             make_private_dir(os.path.dirname(file))
             with suppress(FileExistsError):  # closing an existing one would free this process's locks on it
                 os.close(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
-        address = f"file:{quote(os.fsencode(file))}?mode={'rw' if is_writable else 'ro'}"
+        # Every byte is escaped, since importing urllib would take 5 ms.
+        address = f"file:%{os.fsencode(file).hex('%')}?mode={'rw' if is_writable else 'ro'}"
         self._db = sqlite3.connect(address, _BUSY_SECONDS, uri=True, check_same_thread=False)
         self._identity, self._last_read = os.stat(file).st_ino, 0
         if is_writable:
