@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from kb.base.data_folder import has_notes, lease_files, meaning_switch
+from kb.base.data_folder import has_notes, lease_files
 from kb.errors import PageNotFound
 from kb.light_typing import Callable, T
 from kb.results import REPO_MARK, SOURCE_MARK, SearchResult
@@ -55,9 +55,7 @@ class Question:
             if pointer and not name:
                 return SearchResult(query=self._text, hits=[], repairs=[], unmatched=[], hint=pointer)
             ranking, notes = self._ranked(parts, 1 if pointer else n, name)
-            result = search_result(
-                ranking, notes, _remarks_once(), explain, budget, self._repo, pointer, self._can_use_meaning
-            )
+            result = search_result(ranking, notes, _remarks_once(), explain, budget, self._repo, pointer)
             result.query = self._text if pointer else result.query
             self._log("search", ranking, result.confidence)
             return result
@@ -94,12 +92,6 @@ class Question:
         if repo and not any(each.cache.config.root == repo.cache.config.root for each in views[1:]):
             views.append(repo)
         return read_together(views, filters, with_repo)
-
-    def _can_use_meaning(self) -> bool:
-        """Whether `--deep` would work, and the user has not said no to it."""
-        return (
-            self._deep is None and meaning_switch(self._view.cache.config) is None and self._view.has_model()
-        )
 
     def _changes(self, parts: list[Part]) -> tuple[str, str] | None:
         text = self._text.lower()

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from functools import partial
 
 import tantivy
@@ -187,8 +188,9 @@ def seal(state: State, folder: str, *, is_merged: bool) -> State:
     """After a commit. A merge that was given up may have left other files, which the next writer deletes."""
     index_dir = os.path.join(folder, state.generation)
     for entry in os.scandir(index_dir):
-        if not entry.is_symlink():
-            os.chmod(entry.path, 0o600)
+        with suppress(FileNotFoundError):
+            if not entry.is_symlink():
+                os.chmod(entry.path, 0o600)
     state.seal = states.seal_of(index_dir, ["meta.json", *committed_files(index_dir)])
     state.replaced, state.unmerged = deleted_documents(index_dir), 0 if is_merged else state.unmerged + 1
     return state

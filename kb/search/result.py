@@ -33,7 +33,6 @@ def search_result(
     budget: int | None,
     repo: Reader | None = None,
     pointer: str | None = None,
-    can_use_meaning: Callable[[], bool] = bool,
 ) -> SearchResult:
     """`notes` are the pending ones that match, each with its share of the query. `budget` is in tokens.
 
@@ -47,7 +46,7 @@ def search_result(
         hits=_hits(ranking, pages),
         repairs=[] if ranking.is_named and len(pages) == 1 else query.repairs,
         unmatched=[] if ranking.is_named else [word for word in query.missing if codes(word) not in noted],
-        hint=_unread_note(repo) + _hint(ranking, can_use_meaning()) if confidence == "low" else pointer,
+        hint=_unread_note(repo) + _hint(ranking) if confidence == "low" else pointer,
         confidence=confidence,
         meaning=ranking.by_meaning,
         notes=[note for _, note in notes],
@@ -161,7 +160,7 @@ def _unread_note(repo: Reader | None) -> str:
     return f"It may be in prose that kb does not read: {which}. Search those with rg.\n"
 
 
-def _hint(ranking: Ranking, can_use_meaning: bool) -> str:
+def _hint(ranking: Ranking) -> str:
     first = ranking.sources[0]
     if first.reader.unfollowed:
         return first.reader.unfollowed[0]
@@ -169,10 +168,5 @@ def _hint(ranking: Ranking, can_use_meaning: bool) -> str:
         if first.reader.config.is_checkout:
             return f"The repo {first.reader.config.pages} has no Markdown or reStructuredText docs."
         return f"There are no pages in {first.reader.config.pages}. Check --wiki, or add a .md file."
-    advice = (
-        "other words, or a search by meaning: kb --deep WORDS"
-        if can_use_meaning and not ranking.by_meaning
-        else "other words"
-    )
     is_filtered = first.within is not first.reader and not ranking.pages
-    return f"Try dropping a filter, or {advice}" if is_filtered else f"Try {advice}"
+    return "Try dropping a filter, or other words" if is_filtered else "Try other words"

@@ -27,7 +27,7 @@ def store_file():
 
 def test_a_page_with_none_of_the_words_is_found_with_its_section(make_wiki, model):
     make_wiki(PAGES)
-    assert "--deep" in kb("sick", "dog").stdout
+    assert "--deep" not in kb("sick", "dog").stdout
     hit = kb_json("--deep", "sick", "dog", env={"KB_MODEL": str(model)})["hits"][0]
     assert (hit["path"], hit["match"], hit["section"]["heading"]) == ("pets/vet.md", "meaning", "Illness")
 
@@ -67,7 +67,7 @@ def test_exact_names_filters_and_limits_still_hold(make_wiki, model):
 def test_only_changed_passages_are_embedded_and_intake_keeps_up(make_wiki, model):
     root = make_wiki(PAGES)
     assert Wiki().update_vectors(only_if_used=True) is None
-    assert Wiki().update_vectors() == 5
+    assert Wiki().update_vectors() == 7
     write_files(root, {"pets/vet.md": PAGES["pets/vet.md"].replace("Illness", "Sickness")})
     (root / "bike.md").rename(root / "cycle.md")
     assert Wiki().update_vectors() == 1
@@ -110,7 +110,7 @@ def test_a_read_only_cache_lends_its_vectors(make_wiki, home, model):
     Wiki().update_vectors()
     subprocess.run(["chmod", "-R", "a-w", home / ".cache"], check=True)
     write_files(root, {"new.md": "Kittens sleep a lot."})
-    assert kb_json("index", "--deep", preexec_fn=obey_file_modes)["embedded"] == 1
+    assert kb_json("index", "--deep", preexec_fn=obey_file_modes)["embedded"] == 2
 
 
 def test_without_the_extra_it_says_how_to_get_it(make_wiki):

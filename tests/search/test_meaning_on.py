@@ -95,13 +95,9 @@ def test_a_repos_docs_get_vectors_once_the_model_is_at_hand(model, tmp_path):
     assert not kb_json("sick", "dog", cwd=repo)["meaning"]
 
 
-def test_only_a_deep_that_works_is_advised(make_wiki, model, tmp_path):
-    make_wiki(PAGES)
-    assert "kb --deep" in kb("quantum", "llama").stdout
-    assert "--deep" not in kb("quantum", "llama", env={"HF_HOME": str(tmp_path / "empty")}).stdout
-    assert (
-        "from huggingface.co" in kb("init", tmp_path / "new", env={"HF_HOME": str(tmp_path / "empty")}).stdout
-    )
+def test_init_says_what_meaning_would_download(tmp_path):
+    said = kb("init", tmp_path / "new", env={"HF_HOME": str(tmp_path / "empty")}).stdout
+    assert "(23 MB) from huggingface.co" in said and not (tmp_path / "empty").exists()
 
 
 def test_a_damaged_copy_of_the_graph_is_made_again(root, home):

@@ -140,6 +140,6 @@ def test_a_failed_download_is_reported_as_one_and_tried_again(hub, failing, monk
 
 def test_what_is_no_model_is_told_from_a_failure(hub, tmp_path):
     del hub.files[WEIGHTS]
-    assert "has no ONNX weights" in kb("--deep", "dog", code=2).stderr
-    assert "needs tokenizer.json" in kb("--deep", "dog", code=2, env={"KB_MODEL": str(tmp_path)}).stderr
-    assert "download of the model" in kb("--deep", "dog", code=2, env={"HF_HUB_OFFLINE": "1"}).stderr
+    assert "has no ONNX weights" in kb("index", "--deep", code=2).stderr
+    assert "needs tokenizer.json" in kb("index", "--deep", code=2, env={"KB_MODEL": str(tmp_path)}).stderr
+    assert "download of the model" in kb("index", "--deep", code=2, env={"HF_HUB_OFFLINE": "1"}).stderr

@@ -71,7 +71,7 @@ def test_repairs_are_made_and_reported(make_wiki, query, meant, kind):
 def test_real_words_and_numbers_are_not_repaired(make_wiki, query):
     result = Wiki(make_wiki({"a.md": "Sidebars show warning 417."})).search(query)
     assert (result.hits, result.repairs, result.unmatched) == ([], [], [query])
-    assert "--deep" in result.hint
+    assert result.hint == "Try other words"
 
 
 def test_related_words_order_pages_but_never_find_one(make_wiki):
