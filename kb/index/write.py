@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from kb.index.document import Fields
     from kb.index.jobs import Job
 
-_WRITER_MEMORY = 100_000_000
+_WRITER_MEMORY, _LEAST_MEMORY = 100_000_000, 20_000_000
 _PAGES_PER_WORKER = 300  # starting one costs about as much as reading 100 pages
 _MAX_WORKERS = 6
 _COMMIT_SECONDS = 1.5, 30.0  # at first and at most: each commit leaves a segment to merge
@@ -45,7 +45,7 @@ def apply_changes(
     """
     read: dict[str, int | None] = {path: None for path, _ in jobs}
     # Not `with`: that commits when its body raises, and swallows the commit's errors.
-    writer = index.writer(_WRITER_MEMORY, 1)
+    writer = index.writer(_WRITER_MEMORY if logs or len(jobs) > _PAGES_PER_WORKER else _LEAST_MEMORY, 1)
     try:
         writer.garbage_collect_files()  # what a killed writer left would block every later commit
         for version in gone:

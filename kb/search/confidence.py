@@ -9,7 +9,7 @@ from kb.search.query import NOW_WORDS, Term
 from kb.search.ranking import Ranking
 from kb.search.weights import DOUBT
 
-LOW, HIGH = 1.15, -2.1  # as the log of the odds that the output lacks the answer
+LOW, HIGH = 1.0, -2.1  # as the log of the odds that the output lacks the answer
 _PAGES = _PASSAGES = 5
 _QUOTATION, _QUOTED_TERMS = 4, 3  # words in a row, and how many of them are no stop words
 _NOTED = 0.75  # of the query, in a pending note
