@@ -13,9 +13,10 @@ from typing import Any
 from kb.base.config import Config
 from kb.base.credentials import redacted
 from kb.base.encoding import decode
-from kb.base.escape import code_span, escape_markdown, single_line
+from kb.base.escape import code_span, escape_markdown
 from kb.base.files import MIB, read_start
 from kb.base.phrases import clip
+from kb.base.terminal import one_line
 from kb.pages.front_matter import table_at
 from kb.pages.parse import parse_page
 
@@ -45,15 +46,22 @@ class RepoDraft:
     summary: str
     text: str
     facts: str  # only the list in it
+    warnings: list[str]
 
 
 def draft_from_repo(config: Config, folder: str) -> RepoDraft:
     """It points to the repo's docs, since a copy of them would go stale."""
     names = {name.lower(): name for name in sorted(os.listdir(folder))}
-    said, facts, title = [], [], ""
+    said, facts, warnings, title = [], [], [], ""
     for name, (about, commands, dependencies) in _MANIFESTS.items():
-        if manifest := _manifest(folder, name):
-            said += [text for text in _values(manifest, about) if isinstance(text, str)]
+        if not (text := _text(folder, name)):
+            continue
+        try:
+            manifest = (json.loads if name.endswith(".json") else tomllib.loads)(text)
+        except (ValueError, RecursionError) as error:
+            warnings.append(f"{name} is broken, so the draft has nothing from it: {error}")
+        else:
+            said += [each for each in _values(manifest, about) if isinstance(each, str)]
             facts.append(f"- Manifest: {code_span(name)}")
             facts += _listed("Commands", manifest, commands) + _listed("Depends on", manifest, dependencies)
     if module := re.search(r"(?m)^module +(\S+)", _text(folder, "go.mod")):
@@ -66,10 +74,10 @@ def draft_from_repo(config: Config, folder: str) -> RepoDraft:
         facts.append(f"- Read first: {code_span(readme)}{covered}")
     if further := [code_span(names[name]) for name in _FURTHER_DOCS if name in names]:
         facts.append(f"- Further docs: {', '.join(further)}")
-    said = [escape_markdown(clip(single_line(each), 400)) for each in said if each.strip()] or [""]
+    said = [escape_markdown(clip(one_line(each), 400)) for each in said if each.strip()] or [""]
     goal, listed = "" if said[-1] in said[0] else said[-1], "\n".join(facts)
     parts = ["## Goal", goal, "## How it works", listed, "## Operations", "## Timeline"]
-    return RepoDraft(title, said[0], "\n\n".join(filter(None, parts)), listed)
+    return RepoDraft(title, said[0], "\n\n".join(filter(None, parts)), listed, warnings)
 
 
 def _values(manifest: Any, keys: str) -> list[Any]:
@@ -82,12 +90,6 @@ def _text(folder: str, name: str) -> str:
         if os.path.realpath(file := os.path.join(folder, name)).startswith(os.path.realpath(folder) + "/"):
             return redacted(decode(read_start(file, MIB)[0]))
     return ""
-
-
-def _manifest(folder: str, name: str) -> Any:
-    with suppress(ValueError, RecursionError):
-        return (json.loads if name.endswith(".json") else tomllib.loads)(_text(folder, name))
-    return None
 
 
 def _listed(label: str, manifest: Any, keys: str) -> list[str]:

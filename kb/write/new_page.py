@@ -82,7 +82,7 @@ def draft_page(view: View, reader: Reader, edit: PageEdit, force: bool) -> tuple
         check_no_credential("the new page", page.text)
 
     warnings = [f"the template's {', '.join(unknown)} still needs filling in"] if unknown else []
-    warnings += filter(None, [repo and repo_warning(config, repo)])
+    warnings += filter(None, [repo and repo_warning(config, repo), *(draft.warnings if draft else ())])
     if lacking := [key for key in habits.usual_keys() if key not in read_front_matter(page.text).fields]:
         warnings.append(f"pages like it also have: {', '.join(lacking[:10])}. Add them with `kb page set`")
     if related and not repo:  # a repo is a subject of its own

@@ -257,7 +257,7 @@ def test_a_page_is_drafted_from_its_repo(wiki, home):
         "package.json": "{",
     }
     commit_all(write_files(home / "code/portly", files))
-    kb("page", "new", "portly", "--repo", "../../portly")
+    assert "package.json is broken" in kb("page", "new", "portly", "--repo", "../../portly").stdout
     page = Wiki().get("portly")
     assert (page.path, page.type, page.repos) == ("projects/portly.md", "project", ["~/code/portly"])
     assert page.summary == "Finds ports"
