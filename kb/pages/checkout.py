@@ -20,11 +20,16 @@ def check_ahead(checkout: str) -> None:
     """For a process that has no threads yet. A second core checks the folders while this one imports."""
     file = f"{cache_dir(checkout, is_checkout=True)}/listing"
     if not os.path.isfile(file) or os.path.getsize(file) < _LARGE:
-        return None
+        return
     reading, writing = os.pipe()
-    if os.fork():
+    try:
+        is_parent = os.fork()
+    except OSError:  # the pipe then stays empty, and the lookup checks by itself
+        is_parent = True
+    if is_parent:
         os.close(writing)
-        return _ahead.append(reading)
+        _ahead.append(reading)
+        return
     try:
         os.closerange(0, 3)  # the caller's reader waits for the last holder of its pipes
         times = _change_times(os.open(checkout, os.O_RDONLY), load_cached(file)[1].split(b"\0"))

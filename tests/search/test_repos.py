@@ -1,16 +1,19 @@
 """The docs of the repo that the caller is in: alone, and beside a wiki."""
 
 import json
+import os
 import re
 import shlex
 import shutil
+import subprocess
 
 import pytest
 
 from kb import KbError, NoWiki, Wiki
+from kb.pages import checkout
 from kb.setup import init_wiki, set_up
 
-from support import commit_all, git, kb, kb_json, paths, watching, write_files
+from support import commit_all, git, kb, kb_json, obey_file_modes, paths, watching, write_files
 
 DOCS = {
     "README.md": "# Atlas\n\nServes map tiles.\n",
@@ -21,6 +24,7 @@ DOCS = {
 
 @pytest.fixture
 def repo(home, monkeypatch):
+    monkeypatch.setenv("HF_HOME", str(home / "no-models"))  # with one at hand, meaning would come in later
     commit_all(root := write_files(home / "code/atlas", DOCS), date="2026-01-01T12:00:00")
     monkeypatch.chdir(root / "src")
     return root
@@ -99,6 +103,23 @@ def test_every_change_is_seen_at_once(repo):
         assert [path for path in listed() if path not in DOCS] == wanted
     write_files(repo, {"README.md": "Now with walruses."})
     assert kb_json("walruses")["hits"][0]["path"] == "README.md"
+
+
+def test_a_large_checkout_is_checked_by_a_second_process(repo):
+    for number in range(1500):
+        (repo / f"src/{'long' * 20}{number}").mkdir()
+    for word in ("walrus", "quokka"):
+        assert [kb_json(word, process=True)["hits"] for _ in range(2)] == [[], []]
+        write_files(repo, {f"src/{'long' * 20}700/{word}.md": "Here."})
+        assert len(kb_json(word, process=True)["hits"]) == 1
+    assert os.path.getsize(f"{Wiki().config.cache_dir}/listing") > checkout._LARGE
+
+
+def test_a_read_only_cache_still_sees_a_new_doc(repo, home):
+    listed()
+    subprocess.run(["chmod", "-R", "a-w", home / ".cache"], check=True)
+    write_files(repo, {"docs/new.md": "A walrus."})
+    assert "A walrus." in kb("--no-deep", "the walrus", preexec_fn=obey_file_modes).stdout
 
 
 def test_a_miss_names_the_prose_that_was_not_read(repo):
