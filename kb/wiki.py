@@ -419,6 +419,7 @@ class Wiki:
         agent: str | None = None,
         edits: bool | None = None,
         duration: str | None = None,
+        wait: bool = False,
         dry_run: bool = False,
         report: Callable[[str], None] = lambda line: None,
     ) -> kb.Run:
@@ -428,7 +429,7 @@ class Wiki:
         """
         from kb.agents.runs.run import run_playbook
 
-        options = {"agent": agent, "edits": edits, "time": duration}
+        options = {"agent": agent, "edits": edits, "time": duration, "wait": wait}
         return run_playbook(self._wiki, playbook, words, options, dry_run, report)
 
     def status(self) -> kb.Status:
@@ -457,8 +458,8 @@ class Wiki:
 
     def clear_usage(self) -> None:
         """Delete the log of lookups."""
+        from kb.base.in_a_run import check_not_in_a_run
         from kb.upkeep.usage_log import clear
-        from kb.write.in_a_run import check_not_in_a_run
 
         check_not_in_a_run("clear the usage")
         self._wiki.need_no_limits("clear its usage")

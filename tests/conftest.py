@@ -90,7 +90,8 @@ _SCHEDULERS = {
         esac""",
     "launchctl": """
         case $1 in
-        bootstrap) label=$(basename "$3" .plist); [ ! -e "$STATE/on/$label" ] && cp "$3" "$STATE/on/$label";;
+        bootstrap) [ -e "$STATE/refuse" ] && exit 5
+            label=$(basename "$3" .plist); [ ! -e "$STATE/on/$label" ] && cp "$3" "$STATE/on/$label";;
         bootout) rm "$STATE/on/${2##*/}";;
         print) [ -e "$STATE/on/${2##*/}" ];;
         esac""",

@@ -214,3 +214,7 @@ def run_as_cron(line, cwd):
     done = subprocess.run(["env", "-i", "/bin/sh", "-c", command], cwd=cwd, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
+
+
+def stale_page(name):
+    return f"---\nupdated: 2020-01-01\nreview_every: 30d\n---\nThe {name} is blue.\n"

@@ -15,6 +15,8 @@ from kb.errors import KbError
 
 RESET_LIMITS = "To replace an agent's limits, give all that it is to have: kb setup AGENT --reset-limits"
 _QUICK_START = ["-c", "from kb.cli import run; run()"]  # `-m kb` would add a fifth to every prompt's wait
+# Gemini CLI blocks the prompt if a hook cannot start. This comes first, since users add options at the end.
+_NEVER_FAIL = "trap 'exit 0' EXIT;"
 _WORD = r"""(?:[^\s'"\\|;&<>]|\\.|'[^']*'|"[^"]*")+"""
 _LIMIT = re.compile(rf" +(?:--public(?![^\s|;&<>])|--(?:route|allow|deny)(?:=| +){_WORD})")
 # Earlier releases ran `card` itself.
@@ -118,7 +120,7 @@ class WikiHooks:
         reply = ["--reply", self._hooks.reply] if self._hooks.reply else []
         variables = [f"{name}={shlex.quote(value)}" for name, value in self._runner.variables.items()]
         start = [self._runner.launcher[0], "-P", *_QUICK_START, "--wiki", self._root]
-        return " ".join([*variables, shlex.join([*start, "hook", *words, *reply])])
+        return " ".join([_NEVER_FAIL, *variables, shlex.join([*start, "hook", *words, *reply])])
 
     def _options(self, command: str) -> str:
         return self._signature.split(command, 1)[1]

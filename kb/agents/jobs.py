@@ -7,8 +7,11 @@ import sys
 from dataclasses import dataclass, replace
 
 import kb
-from kb.base.places import cache_home, config_home, data_home, is_under, real_folder
+from kb.base.places import cache_home, config_home, data_home, is_under, model_variables, real_folder
 from kb.errors import KbError
+
+_PROGRAMS = ("git", "gpg", "git-lfs")  # git starts the others, to sign a commit or filter a file
+_USUAL_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")  # Homebrew has the first two
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,8 @@ SCHEDULED = [
 WATCH = Job("watch", ["watch"], None)
 # Before the intake, so that the morning's card and sync have what they queued.
 RUNS = {
-    "fact-check": Job("run-fact-check", ["run", "fact-check"], datetime.time(3, 10)),
-    "ingest": Job("run-ingest", ["run", "ingest"], datetime.time(5, 10)),
+    "fact-check": Job("run-fact-check", ["run", "fact-check", "--wait"], datetime.time(3, 10)),
+    "ingest": Job("run-ingest", ["run", "ingest", "--wait"], datetime.time(5, 10)),
 }
 
 
@@ -73,8 +76,7 @@ def _folder_variables() -> dict[str, str]:
         "XDG_CONFIG_HOME": config_home(),
         "XDG_DATA_HOME": os.path.dirname(data_home()),
     }
-    if os.environ.get("HF_HOME"):
-        variables["HF_HOME"] = os.path.abspath(os.environ["HF_HOME"])
+    variables |= model_variables()
     searched = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(":") if path]
     if os.path.dirname(os.path.dirname(kb.__file__)) in searched:
         variables["PYTHONPATH"] = ":".join(searched)
@@ -82,10 +84,10 @@ def _folder_variables() -> dict[str, str]:
 
 
 def _environment() -> dict[str, str]:
-    git_folder = os.path.dirname(os.path.abspath(shutil.which("git") or "/usr/bin/git"))
+    found = [os.path.dirname(os.path.abspath(file)) for file in map(shutil.which, _PROGRAMS) if file]
     return {
         "HOME": require_printable(os.path.expanduser("~")),
-        "PATH": require_printable(":".join(dict.fromkeys([git_folder, "/usr/bin", "/bin"]))),
+        "PATH": require_printable(":".join(dict.fromkeys([*found, *_USUAL_FOLDERS]))),
         **_folder_variables(),
     }
 

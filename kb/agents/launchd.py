@@ -10,6 +10,8 @@ from kb.agents.plan import Plan, read_bytes
 from kb.base.places import path_key
 from kb.base.programs import run_program
 
+_BOOTSTRAP_TRIES = 25  # it fails until the old job has gone, for which launchd allows 20 s
+
 
 def plan_launchd(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:
     domain = f"gui/{os.getuid()}"
@@ -33,7 +35,7 @@ def plan_launchd(plan: Plan, root: str, wanted: list[jobs.Job]) -> None:
             plan.run(["launchctl", "bootout", f"{domain}/{label}"], may_fail=True)
         plan.put(file, new, [f"+ {_describe(plan.runner, root, job)}"] if new else [])
         if new and (old != new or not is_loaded):
-            plan.run(["launchctl", "bootstrap", domain, file])
+            plan.run(["launchctl", "bootstrap", domain, file], tries=_BOOTSTRAP_TRIES if is_loaded else 1)
 
 
 def has_launchd(root: str, job: jobs.Job) -> bool:
@@ -55,6 +57,8 @@ def _agent(runner: jobs.Runner, root: str, job: jobs.Job, label: str, log: str) 
     if not job.time:
         return {**agent, "RunAtLoad": True, "KeepAlive": {"SuccessfulExit": False}, "ThrottleInterval": 30}
     weekday = {"Weekday": 1} if job.is_weekly else {}
+    if job.name == "intake":  # launchd makes up for a sleep, but not for a Mac that was off
+        agent["RunAtLoad"] = True
     return {**agent, "StartCalendarInterval": {"Hour": job.time.hour, "Minute": job.time.minute, **weekday}}
 
 

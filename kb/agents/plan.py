@@ -4,6 +4,7 @@ import difflib
 import os
 import shlex
 import shutil
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -16,10 +17,10 @@ from kb.agents.jobs import Runner, this_runner
 from kb.agents.receipt import Wiring, read_receipt, save_receipt
 from kb.base.encoding import decode
 from kb.base.files import MIB, make_private_dir, read_whole, write_atomic
+from kb.base.in_a_run import check_not_in_a_run
 from kb.base.programs import failure, run_program
 from kb.errors import FailsAs, KbError
 from kb.results import Record
-from kb.write.in_a_run import check_not_in_a_run
 from kb.write.page_file import PageFile
 
 _MAX_BYTES = 256 * MIB  # an agent may keep its history among its settings
@@ -69,9 +70,13 @@ class Plan:
         """Work that changes nothing of the user's, and so is no step."""
         self._work.append(work)
 
-    def run(self, command: list[str], *, may_fail: bool = False) -> None:
+    def run(self, command: list[str], *, may_fail: bool = False, tries: int = 1) -> None:
         def work() -> None:
             done = run_program(command)
+            for _ in range(tries - 1):
+                if done.returncode:
+                    time.sleep(1)
+                    done = run_program(command)
             if done.returncode and not may_fail:
                 raise KbError(f"{failure(done)}. Correct that, then run the same command again")
             if done.returncode and self.remove:

@@ -104,7 +104,7 @@ def plan_job(plan: Plan, root: str, target: str) -> None:
         raise KbError(f"unknown service manager {manager!r}. Choose systemd or launchd, or for a run cron")
     usual = plan.runner
     if task.startswith("run") and not plan.remove:
-        program = chosen_start(None, Access([], [])).command[0]
+        program = chosen_start(None, Access(root, [], [])).command[0]
         plan.runner = usual.finding(program, [agent.home[0] for agent in AGENTS.values()])
     _MANAGERS[manager][0](plan, root, _TASKS[task])
     plan.record(root, target, target)

@@ -162,6 +162,9 @@ def switch_meaning(config: Config, on: bool) -> None:
 
 def save_report(config: Config, file: str, text: str) -> str:
     """Replace one of these files, and return its path."""
+    from kb.base.in_a_run import check_may_edit
+
+    check_may_edit()
     with FailsAs(f"cannot write {file}", "Free some space, or set XDG_DATA_HOME"):
         make_inbox(config)
         write_atomic(file, text.encode("utf-8", "replace"))

@@ -38,3 +38,8 @@ def code_block(code: str, language: str) -> str:
 
 def _longest_ticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
+
+
+def escape_at_signs(text: str) -> str:
+    """Gemini CLI reads `@name` in a prompt as a file to attach. To a shell, `\\@` is still `@`."""
+    return text.replace("\\@", "@").replace("@", "\\@")

@@ -64,3 +64,8 @@ def to_the_minute(time: str) -> str:
 
 def lease_terms(lease: Lease) -> str:
     return f"leased to {lease.holder} until {to_the_minute(lease.until)}"
+
+
+def how_it_failed(failure: str, last_words: str | None) -> str:
+    """Of a run."""
+    return f'{failure}. Its last words: "{last_words}"' if last_words else failure

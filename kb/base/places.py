@@ -38,16 +38,29 @@ def as_typed(path: str | os.PathLike[str], cwd: str | None = None) -> str:
 
 
 def as_stored(path: str) -> str:
-    """A real path in the letter case that it has on disk, which on macOS need not be the one typed."""
+    """A real path with the letter case and form of accents that it has on disk, which macOS ignores."""
     folder, name = os.path.split(path)
-    if not name or not os.path.lexists(os.path.join(folder, name.swapcase())):
+    may_differ = os.path.lexists(os.path.join(folder, name.swapcase()))
+    if not name or (path.isascii() and not may_differ):
         return path
     try:
-        names = os.listdir(folder)
+        names = os.listdir(folder := as_stored(folder))
     except OSError:
         names = []
-    alike = [name] if name in names else [each for each in names if each.casefold() == name.casefold()]
-    return os.path.join(as_stored(folder), alike[0] if len(alike) == 1 else name)
+    spelled = _composed(name)
+    same = [each for each in names if _composed(each) == spelled]
+    alike = same or [
+        each for each in names if may_differ and _composed(each).casefold() == spelled.casefold()
+    ]
+    return os.path.join(folder, alike[0] if name not in names and len(alike) == 1 else name)
+
+
+def _composed(name: str) -> str:
+    if name.isascii():
+        return name
+    from unicodedata import normalize
+
+    return normalize("NFC", name)
 
 
 def is_under(path: str, folder: str) -> bool:
@@ -95,6 +108,15 @@ def data_home() -> str:
 
 def user_settings_file() -> str:
     return os.path.join(config_home(), "kb", "config.toml")
+
+
+def model_variables() -> dict[str, str]:
+    """Those that say which model is used and where it is, with folders that mean the same from anywhere."""
+    given = {
+        name: value for name in ("HF_HOME", "HF_HUB_CACHE", "KB_MODEL") if (value := os.environ.get(name))
+    }
+    folders = {name: value for name, value in given.items() if name != "KB_MODEL" or os.path.isdir(value)}
+    return given | {name: os.path.abspath(os.path.expanduser(value)) for name, value in folders.items()}
 
 
 def wikis_home() -> str:

@@ -18,7 +18,7 @@ _SERVED = ("search", "get", "context", "list")
 _NOT_SERVED = ("--manifest", "--help", "-h", "--version")  # the first writes, and help fits the terminal
 CALLERS_OWN: tuple[str, ...] = ("KB_WIKI", "KB_ROUTE", "KB_USAGE", "NO_COLOR", "TERM")
 CALLERS_OWN += (*places.AGENT_VARIABLES, *places.CALLER_VARIABLES)
-_SHARED = ("KB_DEBUG", "KB_MODEL", "HF_HOME", "HF_HUB_CACHE", "TZ", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_COUNT")
+_SHARED = ("KB_DEBUG", "TZ", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_COUNT")
 _START_SECONDS = 0.15
 _ANSWER_SECONDS = 3.0
 _LONGEST_ADDRESS = 100
@@ -37,14 +37,7 @@ def is_served(arguments: list[str]) -> bool:
 
 
 def shared_variables() -> dict[str, str]:
-    """With folders made absolute, so that they mean the same from anywhere."""
-    return {
-        name: os.path.abspath(os.path.expanduser(value))
-        if name.startswith("HF_") or (name == "KB_MODEL" and os.path.isdir(value))
-        else value
-        for name in _SHARED
-        if (value := os.environ.get(name))
-    }
+    return {name: value for name in _SHARED if (value := os.environ.get(name))} | places.model_variables()
 
 
 def surroundings() -> bytes:

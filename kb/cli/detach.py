@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from kb.agents import jobs
 from kb.base.config import Config
+from kb.base.in_a_run import check_not_in_a_run
 from kb.base.lock import LockBusy
 from kb.base.programs import start_detached
 from kb.cli.client import shared_variables
@@ -21,6 +22,7 @@ def detach_watcher(config: Config, options: list[str], *, waits: bool = True) ->
     """Its process id, and whether this started it. Its first index is not waited for."""
     if (pid := watcher_pid(config)) is not None:
         return pid, False
+    check_not_in_a_run("start a watcher")
     try:
         Proof(config).close()  # what would stop it is said here, where it can be heard
     except LockBusy:
@@ -40,6 +42,7 @@ def detach_watcher(config: Config, options: list[str], *, waits: bool = True) ->
 
 def stop_watcher(config: Config) -> int | None:
     """Its process id, once it has ended. None if none ran."""
+    check_not_in_a_run("stop the watcher")
     give_up, stopped = time.monotonic() + _STOP_SECONDS, None
     while (pid := watcher_pid(config)) is not None:
         if time.monotonic() > give_up:

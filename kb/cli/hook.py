@@ -28,6 +28,10 @@ def read_event(caller: Caller) -> dict[str, Any]:
 
 def reply(caller: Caller, form: str | None, event: dict[str, Any], text: str) -> None:
     if form == "gemini":
+        if event.get("hook_event_name") != "BeforeAgent":  # a headless session puts the card into its prompt
+            from kb.base.escape import escape_at_signs
+
+            text = escape_at_signs(text)
         output = {"hookEventName": event.get("hook_event_name"), "additionalContext": text}
         caller.say_json(
             {"hookSpecificOutput": {key: value for key, value in output.items() if value}} if text else {}

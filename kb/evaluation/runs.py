@@ -6,13 +6,13 @@ from urllib.parse import quote
 import orjson
 
 from kb.base import __version__
+from kb.base.in_a_run import check_not_in_a_run
 from kb.base.json_file import write_file
 from kb.errors import KbError
 from kb.evaluation.metrics import DEPTH, SHOWN, is_within, sign_test
 from kb.evaluation.results import Comparison, Mode, PairedTest, RankChange
 from kb.evaluation.scoring import Outcome
 from kb.evaluation.sets import FORMAT_VERSION, read_json
-from kb.write.in_a_run import check_not_in_a_run
 
 Ranks = dict[str, int | None]  # by lookup id
 

@@ -5,10 +5,10 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 
+from kb.base.in_a_run import check_may_edit
 from kb.base.json_file import read_versioned, write_file
 from kb.errors import KbError
 from kb.lint.survey import Fault, Survey, digest
-from kb.write.in_a_run import check_may_edit
 from kb.write.page_file import real_file
 
 FORMAT_VERSION = 1

@@ -16,6 +16,7 @@ from kb.base.credentials import credential_in
 from kb.base.data_folder import inbox_dir, make_inbox
 from kb.base.encoding import decode, well_formed
 from kb.base.files import MIB, make_private_dir
+from kb.base.in_a_run import check_may_edit
 from kb.base.phrases import clip
 from kb.errors import FailsAs, KbError
 from kb.index.cache import IndexCache
@@ -37,7 +38,6 @@ from kb.notes.stored import (
 )
 from kb.results import Record
 from kb.search.view import View
-from kb.write.in_a_run import check_may_edit
 
 EXCHANGE_VERSION = 1
 MAX_TOTAL_BYTES = 128 * MIB

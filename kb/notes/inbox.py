@@ -9,6 +9,7 @@ from typing import Any
 from kb.base.config import Config
 from kb.base.data_folder import inbox_dir, inbox_dirs
 from kb.base.files import make_private_dir
+from kb.base.in_a_run import check_may_edit
 from kb.base.lock import Lock
 from kb.base.name_holder import NAMED, named_dir
 from kb.base.names import fold
@@ -20,7 +21,6 @@ from kb.notes.listed import relist
 from kb.notes.stored import STATES, StoredNote, note_names, read_note, state_dir
 from kb.results import Note, NoteState, Record
 from kb.search.find import find_page
-from kb.write.in_a_run import check_may_edit
 
 NO_PUBLIC_NOTES = "a public view shows no notes. Do that without --public or a public route"
 _SHORTEST_PREFIX = 4

@@ -107,8 +107,10 @@ def _change(
     reader: Reader, path: str, holder: str | None, change: Callable[[Stored | None], Stored | None]
 ) -> tuple[Stored | None, Stored | None]:
     """The page's lease before and after."""
+    from kb.base.in_a_run import check_may_edit
     from kb.base.lock import Lock
 
+    check_may_edit()
     config, inbox = reader.config, inbox_dir(reader.config)
     with FailsAs(f"cannot write {inbox}", "In a sandbox, allow that folder, as `kb setup --apply` does"):
         make_inbox(config)

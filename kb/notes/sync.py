@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from kb.base.config import Config, user_settings
 from kb.base.data_folder import data_dir
 from kb.base.files import MIB
+from kb.base.in_a_run import check_not_in_a_run
 from kb.base.name_holder import named_dir, why_apart
 from kb.base.phrases import capped, clip, counted
 from kb.base.places import path_key, real_folder, user_settings_file
@@ -19,7 +20,6 @@ from kb.notes.branch import RemoteBranch, without_password
 from kb.notes.exchange import Exchange, NoteExport, Portable
 from kb.notes.stored import dumped
 from kb.search.view import View
-from kb.write.in_a_run import check_not_in_a_run
 
 REMOTE_VARIABLE = "KB_SYNC_REMOTE"
 _BRANCH, _MARKER = "kb-notes", "kb-notes.json"

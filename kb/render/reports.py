@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import groupby
 
 import kb
-from kb.base.phrases import capped, clip, counted, screenful, shell_word, to_the_minute
+from kb.base.phrases import capped, clip, counted, how_it_failed, screenful, shell_word, to_the_minute
 from kb.base.terminal import one_line, rows
 from kb.results import marked
 
@@ -165,6 +165,8 @@ def render_status(status: kb.Status) -> str:
         "harvest": status.harvest,
     }
     lines = [one_line(f"{label + ':':<13}{value}") for label, value in facts.items() if value]
+    failed = [each for each in status.failed_runs if each != status.last_run]
+    lines += [one_line(f"failed run:  {_last_run(each)}") for each in failed]
     for stray in status.stray_inboxes:
         old, new = shell_word(stray.inbox), shell_word(status.inbox)
         lines += [
@@ -175,7 +177,7 @@ def render_status(status: kb.Status) -> str:
 
 
 def _last_run(last: kb.LastRun) -> str:
-    outcome = f"failed: {last.failure}" if last.failure else "ok"
+    outcome = f"failed: {how_it_failed(last.failure, last.last_words)}" if last.failure else "ok"
     made = f"{counted(last.commits, 'commit')}, {counted(last.notes, 'note')}"
     return f"{last.playbook}, {to_the_minute(last.finished)}, {made}, {outcome}"
 

@@ -13,6 +13,7 @@ from kb.base.config import Config
 from kb.base.credentials import check_no_credential
 from kb.base.encoding import decode, well_formed
 from kb.base.files import MIB, append_whole, read_whole
+from kb.base.in_a_run import check_may_edit
 from kb.base.lock import Lock
 from kb.base.names import is_database, is_log, log_name
 from kb.errors import FailsAs, KbError, NoAnswer, Refused
@@ -29,7 +30,6 @@ from kb.tables.kinds import typed_columns
 from kb.tables.log_cache import CachedLog, as_cached, extended, load_log, save_log
 from kb.tables.spelling import csv_line, spelled
 from kb.tables.unchanged import check_reads_as_before
-from kb.write.in_a_run import check_may_edit
 from kb.write.page_file import Edit, PageFile, real_file
 
 MAX_RECORD_BYTES = 64 * 1024

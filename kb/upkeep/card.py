@@ -12,7 +12,7 @@ from kb.base.credentials import redacted, redacted_all
 from kb.base.data_folder import CARD, card_file, data_dirs, save_report
 from kb.base.encoding import split_lines
 from kb.base.limits import PUBLIC_ONLY
-from kb.base.places import working_directory
+from kb.base.places import IN_A_RUN, working_directory
 from kb.base.settings import MANY_PINS
 from kb.base.wiki_names import command_for, short_name
 from kb.base.worktrees import first_line
@@ -36,6 +36,7 @@ from kb.upkeep.card_parts import (
 )
 from kb.upkeep.card_text import PUBLIC_MARK, CardEntry, CardText, repo_card
 from kb.upkeep.freshness.stale import read_repos
+from kb.upkeep.last_run import LastRun, runs_to_show
 
 MAX_TOKENS = 2000
 MAX_CHARACTERS = 8000
@@ -43,8 +44,9 @@ _SUMMARY_BYTES = (160, 80)  # shorter summaries are tried before any page is lef
 _DOCS_INDEXED = 600
 _MOST_ENTRIES = 250  # of each list; more never fit
 _KEPT_FOR_LISTS = 4  # entries, for which a whole page has to leave room
+_FAILURE_DAYS = 7
 _NOTES_HERE = (3, 1, 0)
-_SHORT_LISTS = {"routes_shown": 20, "leases_shown": 10, "handovers_shown": 3}
+_SHORT_LISTS = {"routes_shown": 20, "failures_shown": 3, "leases_shown": 10, "handovers_shown": 3}
 
 
 class Card(Record):
@@ -62,6 +64,7 @@ class Card(Record):
     routes: Mapping[str, str] = {}
     leases: Sequence[Lease] = ()  # these and the handovers are never on a written card
     handovers: Sequence[Note] = ()  # each page's newest
+    failed_runs: Sequence[LastRun] = ()  # of the last week
     repo_docs: int = 0  # how many the caller's repo has, where lookups cover those
 
 
@@ -101,6 +104,8 @@ def make_card(reader: Reader, public: bool, write: bool, repo: View | None = Non
     handovers = [] if write else redacted_all(newest_handovers(reader, first))
     text.leases = [(entry(pages[each.path]), each) for each in leases if each.path in pages]
     text.handovers = [(entry(pages[each.path]), each) for each in handovers if each.path in pages]
+    failed = [] if reader.is_restricted or os.environ.get(IN_A_RUN) else runs_to_show(config).failed.values()
+    text.failed_runs = [each for each in failed if days_since(each.finished[:10]) <= _FAILURE_DAYS]
     text.totals = len(projects), len(pins)
     if wiki_map:
         text.map = wiki_map, [entry(pages[path]) for path in wiki_map.most_linked]
@@ -127,6 +132,7 @@ def make_card(reader: Reader, public: bool, write: bool, repo: View | None = Non
         routes=text.routes,
         leases=leases,
         handovers=handovers,
+        failed_runs=text.failed_runs,
         repo_docs=docs,
     )
 

@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Iterator
 
 from kb.base.escape import code_block, code_span, escape_markdown, single_line
-from kb.base.phrases import clip, counted, lease_terms
+from kb.base.phrases import clip, counted, how_it_failed, lease_terms
 from kb.results import Lease, Note, Record
 from kb.search.layout import note_words
 from kb.upkeep.card_parts import Here, WikiMap
+from kb.upkeep.last_run import LastRun
 
 PUBLIC_MARK = " (public pages)"
 _HERE_BYTES = 240
@@ -57,9 +58,10 @@ class CardText:
         self.routes: dict[str, str] = {}
         self.leases: list[tuple[CardEntry, Lease]] = []
         self.handovers: list[tuple[CardEntry, Note]] = []
+        self.failed_runs: list[LastRun] = []
         self.repo_docs = 0
         self.notes = self.entries = 0  # how many are shown
-        self.routes_shown = self.leases_shown = self.handovers_shown = 0
+        self.routes_shown = self.leases_shown = self.handovers_shown = self.failures_shown = 0
         self.summary_bytes = 0
 
     def listed(self) -> tuple[list[CardEntry], list[CardEntry]]:
@@ -109,7 +111,13 @@ class CardText:
             + (f": {_prose(clip(about, 120))}" if about else "")
             for name, about in self.routes.items()
         ]
+        failures = [
+            f"- {code_span(f'kb run {each.playbook}')} ({each.finished[:10]}): "
+            + _prose(how_it_failed(clip(each.failure or "", _HERE_BYTES), each.last_words))
+            for each in self.failed_runs
+        ]
         for heading, lines, count, where in (
+            ("Runs that failed: tell the user", failures, self.failures_shown, self._command("status")),
             ("Where work stopped", handovers, self.handovers_shown, self._command("inbox")),
             ("Leases", leases, self.leases_shown, self._command("lease list")),
             ("Routes, which narrow any lookup", routes, self.routes_shown, "kb.toml"),

@@ -1,6 +1,7 @@
 """A wiki at a glance."""
 
 import os
+from collections.abc import Sequence
 
 from kb.base.data_folder import card_file, harvest_file, inbox_dir
 from kb.index.reader import Reader
@@ -9,7 +10,7 @@ from kb.notes.inbox import StrayInbox, list_for_review, stray_inboxes
 from kb.results import Record
 from kb.upkeep.freshness.stale import find_stale
 from kb.upkeep.intake import LastIntake, last_intake
-from kb.upkeep.last_run import LastRun, last_run
+from kb.upkeep.last_run import LastRun, Runs, runs_to_show
 from kb.write.journal import has_journal
 
 
@@ -28,6 +29,7 @@ class Status(Record):
     harvest: str | None
     stray_inboxes: list[StrayInbox]
     last_run: LastRun | None = None
+    failed_runs: Sequence[LastRun] = ()  # each playbook's newest, until one succeeds
 
 
 def wiki_status(reader: Reader) -> Status:
@@ -42,6 +44,7 @@ def wiki_status(reader: Reader) -> Status:
     card, harvest = (
         file if os.path.isfile(file) else None for file in (card_file(config), harvest_file(config))
     )
+    runs = Runs() if reader.is_restricted else runs_to_show(config)
     return Status(
         wiki=config.root,
         pages=len(reader.addresses([IS_PAGE])),
@@ -56,5 +59,6 @@ def wiki_status(reader: Reader) -> Status:
         card=card,
         harvest=harvest,
         stray_inboxes=[] if reader.is_restricted else stray_inboxes(config),
-        last_run=None if reader.is_restricted else last_run(config),
+        last_run=runs.last,
+        failed_runs=list(runs.failed.values()),
     )

@@ -9,12 +9,12 @@ from typing import Literal
 from kb.base.config import Config
 from kb.base.encoding import decode
 from kb.base.git import GitResult, run_git
+from kb.base.in_a_run import leave_commit_to_run
 from kb.base.places import checkout_of
 from kb.errors import Refused
 from kb.pages.history import TRAILER, wiki_repo
 from kb.pages.ignored import ignored_by_git
 from kb.results import Record
-from kb.write.in_a_run import leave_commit_to_run
 
 _BUSY_SECONDS = 3.0
 _UNFINISHED = {

@@ -10,10 +10,10 @@ from functools import cached_property
 
 from kb.base.config import Config
 from kb.base.encoding import detect_encoding, unix_text
+from kb.base.in_a_run import check_may_edit
 from kb.base.lock import Lock
 from kb.errors import KbError
 from kb.pages.files import MAX_PAGE_BYTES, content_hash, read_page_file
-from kb.write.in_a_run import check_may_edit
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")

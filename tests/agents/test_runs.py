@@ -4,42 +4,22 @@ import json
 import os
 import signal
 import subprocess
-from types import SimpleNamespace
 
 import pytest
 
 from kb import KbError, Wiki
-from kb.agents.harnesses import AGENTS
 from kb.setup import set_up
 
-from support import KB, commit_all, git, kb, kb_json, until, write_files
+from support import KB, git, kb, kb_json, stale_page, until, write_files
+
+ALL_HOLD = r"sed -nE 's/^- (Pair |Capture )?([^ ,:]+)[,:].*/NO CHANGE \2: it holds/p'"
 
 
-def stale_page(name):
-    return f"---\nupdated: 2020-01-01\nreview_every: 30d\n---\nThe {name} is blue.\n"
-
-
-@pytest.fixture
-def root(make_wiki):
-    root = make_wiki(
-        {
-            "kb.toml": '[routes.sea]\nallow = ["sea"]',
-            "atlas.md": stale_page("atlas"),
-            "sea/boat.md": stale_page("boat"),
-        }
-    )
-    commit_all(root)
-    return root
-
-
-@pytest.fixture
-def agent(home, tmp_path):
-    def write(script, settings=""):
-        write_files(tmp_path, {"agent.sh": script})
-        command = json.dumps(["sh", str(tmp_path / "agent.sh")])
-        write_files(home, {".config/kb/config.toml": f"[run]\ncommand = {command}\n{settings}"})
-
-    return write
+def kept_files(home):
+    files = [
+        file for folder in (".config", ".local") for file in (home / folder).rglob("*") if file.is_file()
+    ]
+    return {file: file.read_bytes() for file in files if not file.name.startswith("run")}
 
 
 def is_alive(pid):
@@ -53,13 +33,14 @@ def test_it_streams_the_agent_and_ends_with_its_notes(root, agent, tmp_path):
     with subprocess.Popen([*KB, "run", "reflect", "on $(colours)"], stdout=subprocess.PIPE, text=True) as run:
         assert run.stdout.readline() == "working\ufffd[2J\n"
         Wiki().note("boat", "Someone else's note")
-        assert "another `kb run`" in kb("run", "reflect", code=2).stderr
+        assert "another `kb run`" in kb("run", "ingest", code=2).stderr
         (tmp_path / "go").touch()
         rest = run.stdout.read()
     assert run.returncode == 0 and "0 commits and 1 note" in rest and "atlas.md: It is green" in rest
     prompt = (tmp_path / "prompt").read_text()
     assert "# Reflect" in prompt and "on $(colours)" in prompt and "only queue notes" in prompt
-    assert "reflect" in kb("status").stdout
+    last, skipped = (line for line in kb("status").stdout.splitlines() if " run: " in line)
+    assert "reflect" in last and last.endswith("ok") and "ingest" in skipped and "skipped" in skipped
 
 
 @pytest.mark.parametrize(
@@ -78,13 +59,27 @@ def test_it_streams_the_agent_and_ends_with_its_notes(root, agent, tmp_path):
         "context blue --manifest made.json",
         "inbox sync --remote ./remote",
         "usage --clear",
+        "usage --off",
+        "lease take boat",
+        "lease release atlas --force",
+        "index --no-deep",
+        "index --deep",
+        "card --write",
+        "harvest --save",
+        "intake",
+        "init ./new",
+        "watch --stop",
+        "watch --detach",
+        "mcp --http --token-file token",
     ],
 )
-def test_without_leave_it_only_queues_notes(root, agent, command):
+def test_without_leave_it_only_queues_notes(root, agent, home, command):
     note = Wiki().note("atlas", "It prints")
+    Wiki().take_lease("atlas", holder="ada")
     agent("env -i HOME=$HOME PATH=$PATH kb --json " + command.replace("ID", note.id))
-    heard = []
+    heard, before = [], kept_files(home)
     run = Wiki().run("refactor", report=heard.append)
+    assert kept_files(home) == before
     assert (run.exit_code, json.loads(heard[-1])["refused"]) == (2, "run")
     assert (git(root, "status", "-s"), run.commits, len(Wiki().inbox().notes)) == ("", [], 1)
 
@@ -108,20 +103,28 @@ def test_with_leave_it_lists_its_own_commits_and_commits_what_is_left(root, agen
 
 def test_an_edit_behind_its_back_is_named(root, agent):
     agent("echo Red. >> $KB_WIKI/atlas.md")
-    assert "no leave to edit: atlas.md" in kb("run", "reflect").stdout
+    assert "no leave to edit: atlas.md" in kb("run", "reflect", code=2).stdout
 
 
 def test_its_time_is_bounded_and_its_children_go_too(root, agent, tmp_path, monkeypatch):
-    """The clock jumps once the agent has made its note, however long that takes."""
-    script = f"kb note atlas Half --source s; trap '' TERM; sleep 300 & echo $! > {tmp_path}/child"
-    agent(f"{script}; touch {tmp_path}/late; wait", 'time = "1h"')
-    clock = SimpleNamespace(monotonic=lambda: 11 if (tmp_path / "late").exists() else 0)
-    monkeypatch.setattr("kb.agents.runs.agent.time", clock)
+    """They end while `report` is still busy with the first line."""
+    agent("trap '' TERM; sleep 300 & echo $!; wait", 'time = "1h"')
     monkeypatch.setattr("kb.agents.runs.agent._GRACE_SECONDS", 0.1)
-    run = kb_json("run", "fact-check", "--for", "10s", code=2)
-    assert (run["exit_code"], len(run["notes"])) == (None, 1) and "stopped after 10s" in run["failure"]
-    until(lambda: not is_alive((tmp_path / "child").read_text().strip()))
+    run = Wiki().run("fact-check", duration="1s", report=lambda child: until(lambda: not is_alive(child)))
+    assert run.exit_code is None and "stopped after 1s" in run.failure and run.last_words.isdigit()
     assert "atlas.md" in Wiki().run("fact-check", dry_run=True).prompt  # so it is tried again
+
+
+def test_its_time_is_bounded_while_kb_is_suspended(root, agent):
+    agent("echo $$; sleep 300")
+    with subprocess.Popen([*KB, "run", "reflect", "--for", "1s"], stdout=subprocess.PIPE, text=True) as run:
+        pid = int(run.stdout.readline())
+        run.send_signal(signal.SIGSTOP)
+        try:
+            until(lambda: not is_alive(pid))
+        finally:
+            run.send_signal(signal.SIGCONT)
+    assert run.returncode == 2
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 130), (signal.SIGKILL, -9)])
@@ -131,6 +134,7 @@ def test_stopping_kb_stops_the_agent(root, agent, number, code):
         pid = int(run.stdout.readline())
         run.send_signal(number)
     assert run.returncode == code and until(lambda: not is_alive(pid))
+    assert ("interrupted" in kb("status").stdout) == (number == signal.SIGTERM)
 
 
 def test_the_command_never_comes_from_the_wiki(root, agent, tmp_path):
@@ -139,7 +143,7 @@ def test_the_command_never_comes_from_the_wiki(root, agent, tmp_path):
     )
     assert "config.toml" in kb("run", "reflect", code=2).stderr and not (tmp_path / "ran").exists()
     agent("pwd; ls -A")
-    folder, *files = kb("run", "reflect", cwd=root).stdout.splitlines()[:-1]
+    folder, *files = kb("run", "reflect", cwd=root, code=2).stdout.splitlines()[:-1]
     assert files == ["bin"] and not folder.startswith(str(root)) and not os.path.exists(folder)
     assert not Wiki().run("reflect", dry_run=True).edits
     assert "hits" in kb_json("run", "the", "tests") and "fact-check" in kb("run", "factcheck", code=2).stderr
@@ -152,12 +156,12 @@ def test_a_program_that_is_missing_or_fails_is_reported(root, agent, home):
     write_files(home, {".config/kb/config.toml": '[run]\ncommand = "no-such-agent --flag"'})
     assert "cannot start `no-such-agent`" in kb("run", "reflect", code=2).stderr
     write_files(home, {".config/kb/config.toml": '[run]\ncommand = ["echo", "{prompt}"]'})
-    assert "# Reflect" in kb("run", "reflect").stdout
+    assert "# Reflect" in kb("run", "reflect", code=2).stdout  # its words about no change are no reason
 
 
 def test_a_fact_check_takes_the_most_used_stale_pages_once(root, agent):
     write_files(root, {**{f"p{n}.md": stale_page(n) for n in range(5)}, "fresh.md": "Never stale.\n"})
-    agent("true")
+    agent(ALL_HOLD)
     for name in ("p4", "p4", "boat", "fresh"):
         kb("get", name)
 
@@ -177,7 +181,7 @@ def test_a_fact_check_gets_each_pair_once_beside_the_stale_pages(root, agent):
     said = "The nightly backup is kept\nfor {} days."
     files = {"a.md": said.format(30), "b.md": said.format(90)}
     write_files(root, files | {f"p{n}.md": stale_page(n) for n in range(5)})
-    agent("kb lint contradictions")
+    agent(f"{ALL_HOLD}; kb lint contradictions")
     pair = f"a.md:1: {json.dumps(files['a.md'])} against b.md:1: {json.dumps(files['b.md'])}"
     assert pair in Wiki().run("fact-check", dry_run=True).prompt
     assert f"b.md:1: {files['b.md']}" in kb("run", "fact-check").stdout
@@ -188,7 +192,7 @@ def test_a_fact_check_gets_each_pair_once_beside_the_stale_pages(root, agent):
 
 
 def test_an_ingest_gets_what_waits_in_raw(root, agent):
-    agent("cat input/*")
+    agent(f"cat input/*; {ALL_HOLD}")
     assert "no agent was started" in kb("run", "ingest").stdout
     Wiki().capture(b"The boat sank.\n", name="call.txt")
     assert kb("run", "ingest").stdout.startswith("The boat sank.\n")
@@ -227,27 +231,6 @@ def test_a_capture_that_leads_out_of_the_wiki_is_no_input(root, agent, tmp_path)
     assert "no agent was started" in kb("run", "ingest").stdout
 
 
-@pytest.mark.parametrize("name", AGENTS)
-def test_each_preset_starts_its_program_with_the_playbook(root, name, tmp_path, monkeypatch):
-    """The programs are fakes, which print an event as Claude Code and Cursor do."""
-    parts = [
-        {"type": "text", "text": "Looking"},
-        {"type": "tool_use", "name": "Bash", "input": {"command": "kb stale"}},
-    ]
-    event = json.dumps({"type": "assistant", "message": {"content": parts}})
-    program = AGENTS[name].programs[-1]
-    write_files(
-        tmp_path / "bin", {program: f"#!/bin/sh\n{{ echo \"$@\"; cat; }} > {tmp_path}/given\necho '{event}'"}
-    )
-    (tmp_path / "bin" / program).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}/bin:/usr/bin:/bin")
-    heard = []
-    run = Wiki().run("reflect", agent=name, report=heard.append)
-    assert run.failure is None and (tmp_path / "given").read_text().count("# Reflect") == 1
-    assert heard == (["Looking", "$ kb stale"] if name in ("claude", "cursor") else [event])
-    assert not any(word in " ".join(run.command[:-1]) for word in ("danger", "yolo", "bypass", "--force"))
-
-
 def test_a_scheduled_run_works_from_a_bare_environment(root, home, schedulers, tmp_path, monkeypatch):
     with pytest.raises(KbError, match="no agent is named"):
         set_up("run", playbook="fact-check", manager="cron")
@@ -259,7 +242,9 @@ def test_a_scheduled_run_works_from_a_bare_environment(root, home, schedulers, t
     kb("setup", "run", "fact-check", "--apply")
     kb("setup", "run", "ingest", "--apply")
     [line] = [
-        line for line in (schedulers / "crontab").read_text().splitlines() if line.endswith("run fact-check")
+        line
+        for line in (schedulers / "crontab").read_text().splitlines()
+        if line.endswith("run fact-check --wait")
     ]
     assert line.startswith("10 3 * * * ")
     subprocess.run(["sh", "-c", line.split(" ", 5)[5]], env={}, check=True, capture_output=True)

@@ -9,6 +9,9 @@ import pytest
 
 from kb import Wiki
 from kb.agents import playbooks
+from kb.agents.harnesses import AGENTS
+from kb.agents.plan import Plan
+from kb.agents.wiring import AgentPlan
 from kb.base.data_folder import inbox_dir
 from kb.errors import KbError
 from kb.setup import set_up
@@ -183,3 +186,36 @@ def test_the_shell_completes_page_names(home, tmp_path, wiki, monkeypatch, shell
     kb("setup", "completion", shell, "--remove")
     assert [(home / name).read_text() for name in (".bashrc", ".zshrc")] == ["# mine\n", ""]
     assert not [*home.rglob("completion.*"), *home.rglob("kb.fish")]
+
+
+@pytest.mark.parametrize("name", [name for name, agent in AGENTS.items() if agent.hooks])
+def test_a_hook_is_harmless_once_kb_is_gone(home, wiki, monkeypatch, name):
+    monkeypatch.setattr("sys.executable", str(home / "gone/python"))
+    set_up(name, wiki, apply=True)
+    commands = AgentPlan(Plan(), Wiki(wiki).config, name, False).hook_commands()
+    shells = list(filter(shutil.which, ("sh", "bash", "zsh")))
+    ends = [subprocess.run([shell, "-c", each], capture_output=True) for each in commands for shell in shells]
+    assert {(done.returncode, done.stdout) for done in ends} == {(0, b"")}
+
+
+def test_the_sandboxes_of_cursor_and_gemini_get_the_inbox(home, wiki):
+    write_files(home, {".cursor/sandbox.json": '{\n  "additionalReadwritePaths": [\n    "/mine"\n  ]\n}\n'})
+    before, inbox = dotfiles(home), inbox_dir(Wiki(wiki).config)
+    for name in ("cursor", "gemini"):
+        set_up(name, wiki, apply=True)
+    cursor, gemini = (
+        json.loads((home / f).read_text()) for f in (".cursor/sandbox.json", ".gemini/settings.json")
+    )
+    assert (cursor["additionalReadwritePaths"], gemini["tools"]["sandboxAllowedPaths"]) == (
+        ["/mine", inbox],
+        [inbox],
+    )
+    set_up("all", wiki, apply=True, remove=True)
+    assert dotfiles(home) == before
+
+
+def test_geminis_card_names_no_file_to_attach(wiki):
+    write_files(wiki, {"keys.md": "---\ncard: true\n---\n> Ask ada@example.org, or see @secrets.\n"})
+    card = kb("hook", "card", "--reply", "gemini", "--wiki", wiki, stdin="{}").stdout
+    text = json.loads(card)["hookSpecificOutput"]["additionalContext"]
+    assert text.count("@") == text.count("\\@") == 2

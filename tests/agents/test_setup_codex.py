@@ -2,40 +2,23 @@
 
 import json
 import os
-import shutil
 import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from kb import Wiki
-from kb.setup import init_wiki, set_up
+from kb.setup import set_up
 
-from support import CHECKOUT, KB, commit_all, git, write_files
-
-NO_NETWORK = ["unshare", "--net"] if os.geteuid() == 0 else ["unshare", "--net", "--map-root-user"]
+from isolation import home_for, isolated
+from support import CHECKOUT, KB, write_files
 
 pytestmark = pytest.mark.release
 
 
 @pytest.fixture(autouse=True)
 def home(home, monkeypatch):
-    """Outside the temp folder, which the sandbox leaves open."""
-    programs = all(map(shutil.which, ("codex", "unshare")))
-    if not programs or subprocess.run([*NO_NETWORK, "true"], capture_output=True).returncode:
-        pytest.skip("no codex, or no way to cut it off from the network")
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
-        monkeypatch.setenv("HOME", folder)
-        monkeypatch.chdir(write_files(Path(folder, "project"), {}))
-        init_wiki(write_files(Path(folder, "wiki"), {"boat.md": "The boat is moored at pier nine.\n"}))
-        yield Path(folder)
-
-
-def isolated(*arguments):
-    kept = [f"{name}={os.environ[name]}" for name in ("HOME", "PATH", "TMPDIR")]
-    return [*NO_NETWORK, "env", "-i", *kept, *map(str, arguments)]
+    with home_for("codex", monkeypatch) as folder:
+        yield folder
 
 
 def command(*arguments):
@@ -100,49 +83,3 @@ def test_it_reads_the_set_up_back(home):
     assert hooks["errors"] == hooks["warnings"] == skills["errors"] == []
     playbooks = {folder.name for folder in (CHECKOUT / "kb/agents/playbooks").glob("kb-*")}
     assert playbooks <= {skill["name"] for skill in skills["skills"]}
-
-
-FAKE_MODEL = """
-model = "fake"
-model_provider = "local"
-[model_providers.local]
-name = "local"
-base_url = "http://127.0.0.1:8099/v1"
-"""
-
-
-def run_with_codex(home, orders, *options):
-    settings = (home / ".config/kb/config.toml").read_text() + '\n[run]\nagent = "codex"\ntime = "90s"\n'
-    write_files(home, {".codex/config.toml": FAKE_MODEL, ".config/kb/config.toml": settings})
-    write_files(home, {".gitconfig": "[user]\nname = kb tests\nemail = tests@kb.example\n"})
-    commit_all(home / "wiki")
-    model = [
-        sys.executable,
-        CHECKOUT / "tests/agents/fake_model.py",
-        8099,
-        json.dumps(orders),
-        home / "request",
-    ]
-    done = subprocess.run(
-        isolated(*model, *KB, "run", "reflect", "--json", *options), capture_output=True, text=True
-    )
-    assert done.returncode == 0 and "All done." in done.stderr, done.stderr
-    return json.loads(done.stdout), (home / "request").read_text()
-
-
-def test_a_run_queues_notes_and_its_sandbox_keeps_the_wiki_as_it_is(home):
-    orders = [
-        "kb where is the boat moored",
-        "kb note boat 'The pier floods' --source tides",
-        "kb page append boat --text Sunk.",
-        f"echo Sunk. >> {home}/wiki/boat.md",
-    ]
-    run, request = run_with_codex(home, orders)
-    assert all(text in request for text in ("# Reflect", "pier nine", "may only queue notes. Use"))
-    assert ([note["text"] for note in run["notes"]], run["changed"]) == (["The pier floods"], [])
-
-
-def test_a_run_that_may_edit_edits_and_commits(home):
-    run, _ = run_with_codex(home, ["kb page append boat --text Sunk."], "--edits")
-    assert (len(run["commits"]), run["changed"]) == (1, ["boat.md"])
-    assert git(home / "wiki", "status", "-s") == "" and "Sunk." in (home / "wiki/boat.md").read_text()

@@ -1,10 +1,12 @@
 """Fakes of crontab, systemctl and launchctl keep their state in files: the real ones never run."""
 
+import os
 import plistlib
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -127,7 +129,7 @@ def test_launchd_agents(home, wiki, schedulers, monkeypatch):
         plistlib.loads(file.read_bytes()) for file in sorted((schedulers / "on").iterdir())
     )
     assert harvest["StartCalendarInterval"] == {"Hour": 9, "Minute": 0, "Weekday": 1}
-    assert intake["StartCalendarInterval"] == {"Hour": 6, "Minute": 40}
+    assert intake["StartCalendarInterval"] == {"Hour": 6, "Minute": 40} and intake["RunAtLoad"]
     assert intake["EnvironmentVariables"]["XDG_CACHE_HOME"] == str(home / "moved")
     assert watch["RunAtLoad"] and watch["ProgramArguments"][-2:] == [str(wiki), "watch"]
     subprocess.run(intake["ProgramArguments"], env=intake["EnvironmentVariables"], check=True)
@@ -135,6 +137,32 @@ def test_launchd_agents(home, wiki, schedulers, monkeypatch):
     set_up("launchd", wiki, apply=True, remove=True)
     set_up("watch", wiki, manager="launchd", apply=True, remove=True)
     assert running(schedulers) == [] and not (home / "Library/LaunchAgents").exists()
+
+
+def test_launchd_gets_time_to_end_the_old_job(home, wiki, schedulers, monkeypatch):
+    set_up("launchd", wiki, apply=True)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "moved"))
+    (schedulers / "refuse").touch()
+    monkeypatch.setattr(
+        "kb.agents.plan.time", SimpleNamespace(sleep=lambda _: (schedulers / "refuse").unlink())
+    )
+    set_up("launchd", wiki, apply=True)
+    assert running(schedulers) == ["harvest", "intake"] and not (schedulers / "refuse").exists()
+
+
+def test_jobs_find_what_git_starts_and_the_model(home, wiki, schedulers, monkeypatch):
+    (write_files(home / "brew", {"git-lfs": ""}) / "git-lfs").chmod(0o755)
+    monkeypatch.chdir(write_files(home, {"model/x": ""}))
+    for name, value in (
+        ("PATH", f"{os.environ['PATH']}:{home}/brew"),
+        ("HF_HUB_CACHE", "hub"),
+        ("KB_MODEL", "model"),
+    ):
+        monkeypatch.setenv(name, value)
+    set_up("launchd", wiki, apply=True)
+    given = plistlib.loads(next((schedulers / "on").iterdir()).read_bytes())["EnvironmentVariables"]
+    assert {f"{home}/brew", "/opt/homebrew/bin", "/usr/local/bin"} <= set(given["PATH"].split(":"))
+    assert (given["HF_HUB_CACHE"], given["KB_MODEL"]) == (f"{home}/hub", f"{home}/model")
 
 
 def test_a_missing_scheduler_changes_nothing(home, wiki, monkeypatch):

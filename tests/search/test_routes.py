@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import unicodedata
 
 import pytest
 
@@ -173,3 +174,16 @@ def test_a_move_is_refused_before_a_route_gets_to_see_a_page(root):
 def test_another_wikis_route_of_that_name_holds_too(root, tmp_path):
     files = {"kb.toml": '[routes.any]\ndeny = "own"', "own/a.md": "A walrus.\n"}
     assert seen("--route", "any", "--also", write_files(tmp_path / "other", files)) == seen()
+
+
+@pytest.mark.parametrize("forms", [("NFD", "NFC"), ("NFC", "NFD")])
+def test_a_folder_is_found_however_its_accents_are_stored(make_wiki, forms):
+    stored, typed = (unicodedata.normalize(form, "Persönlich/Ärzte") for form in forms)
+    settings = f'[routes.own]\nallow = ["{typed}"]'
+    make_wiki({f"{stored}/lists/a.md": "A dentist.", "b.md": "A dentist.", "kb.toml": settings})
+
+    def listed(*options):
+        return [page["slug"] for page in kb_json("list", *options)["pages"]]
+
+    assert listed("--allow", f"{typed}/lists") == listed("--route", "own") == listed("--in", typed) == ["a"]
+    assert listed("--deny", typed) == ["b"]

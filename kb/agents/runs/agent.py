@@ -5,11 +5,9 @@ import select
 import signal
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-
-import orjson
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
 from kb.agents.headless import PROMPT, Start
 from kb.base.files import MIB
@@ -42,39 +40,57 @@ def run_agent(
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             cwd=folder,
-            env=environment | (start.variables or {}),
+            env=environment | start.variables,
             start_new_session=True,
         )
-    # Should kb be killed, the guard's stdin closes, and it ends the agent. TERM lets git remove its lock.
-    stop = f"kill -s TERM -- -{agent.pid} && sleep 1 && kill -s KILL -- -{agent.pid}"
-    watch = ["/bin/sh", "-c", f"read line || {{ {stop}; }} 2>/dev/null"]
-    with agent, subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True) as guard:
+    with agent, _guarded(agent.pid, seconds), ThreadPoolExecutor(1) as pool:
+        ending = pool.submit(_wait, agent, seconds)  # apart, since `report` waits while nobody reads
         try:
-            for line in _lines(agent, time.monotonic() + seconds):
-                for text in _event_texts(line) if start.has_events else [line]:
-                    report(text)
-            return agent.poll()
+            for line in _lines(agent):
+                report(line)
+            return ending.result()
         finally:
             _stop(agent)
-            guard.kill()
 
 
-def _lines(agent: "subprocess.Popen[bytes]", deadline: float) -> Iterator[str]:
+@contextmanager
+def _guarded(group: int, seconds: float) -> Iterator[None]:
+    """A process that ends the agent if kb is killed, which closes its stdin, or is suspended for too long."""
+    stop = f"kill -s TERM -- -{group} && sleep 1 && kill -s KILL -- -{group}"  # TERM lets git remove its lock
+    script = f"(sleep {seconds + _GRACE_SECONDS:.0f} && {stop}) & read line; {stop}; kill 0"
+    closed = subprocess.DEVNULL
+    with subprocess.Popen(
+        ["/bin/sh", "-c", script], stdin=subprocess.PIPE, stdout=closed, stderr=closed, start_new_session=True
+    ) as guard:
+        try:
+            yield
+        finally:
+            os.killpg(guard.pid, signal.SIGKILL)
+
+
+def _lines(agent: "subprocess.Popen[bytes]") -> Iterator[str]:
     """Until it has ended. A process that it left behind may hold the pipe open."""
     assert agent.stdout
-    pending, sources = b"", [agent.stdout.fileno()]
-    while time.monotonic() < deadline:
-        has_ended = agent.poll() is not None
+    pending, sources, has_ended = b"", [agent.stdout.fileno()], False
+    while not has_ended:
+        has_ended = agent.returncode is not None  # then one more read empties the pipe
         if select.select(sources, [], [], 0 if has_ended else _TICK_SECONDS)[0]:
             chunk = os.read(sources[0], MIB)
             sources = sources if chunk else []
             cut = b"\n" if len(pending) > _MAX_LINE_BYTES else b""
             *lines, pending = (pending + chunk + cut).split(b"\n")
             yield from (line.decode("utf-8", "replace").rstrip("\r") for line in lines)
-        elif has_ended:
-            break
     if pending:
         yield pending.decode("utf-8", "replace")
+
+
+def _wait(agent: "subprocess.Popen[bytes]", seconds: float) -> int | None:
+    try:
+        return agent.wait(seconds)
+    except subprocess.TimeoutExpired:
+        return None
+    finally:
+        _stop(agent)
 
 
 def _stop(agent: "subprocess.Popen[bytes]") -> None:
@@ -83,23 +99,3 @@ def _stop(agent: "subprocess.Popen[bytes]") -> None:
             os.killpg(agent.pid, number)
         with suppress(subprocess.TimeoutExpired):
             agent.wait(_GRACE_SECONDS)
-
-
-def _event_texts(line: str) -> list[str]:
-    """What the agent says, and the tools that it calls. A line that is no event is shown as it is."""
-    try:
-        event = orjson.loads(line)
-        if event["type"] != "assistant":
-            return [str(event.get("result"))] if event.get("is_error") else []
-        parts = [part for part in event["message"]["content"] if part["type"] in ("text", "tool_use")]
-        return [
-            part.get("text") or f"$ {_call(part['name'], part['input'])}"
-            for part in parts
-            if part.get("text") != ""
-        ]
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return [line]
-
-
-def _call(tool: str, arguments: dict[str, object]) -> object:
-    return arguments.get("command") or " ".join([tool, *map(str, arguments.values())])[:200]

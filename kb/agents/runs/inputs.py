@@ -24,19 +24,22 @@ _PAIRS_WORTH_A_RUN = 50
 @dataclass(frozen=True)
 class Piece:
     key: str
+    label: str  # what the agent calls it
     text: str
+    paths: tuple[str, ...] = ()  # a note or edit on one of these pages is work on it
+    names: tuple[str, ...] = ()  # so is one that cites it by one of these
     file: str | None = None  # to be copied into the agent's folder, the only one that some may read
     repos: tuple[str, ...] = ()
 
 
-def _captures(view: View, reader: Reader) -> list[Piece]:
+def waiting_captures(view: View, reader: Reader) -> list[Piece]:
     view.need_no_limits("list captures")
     pieces = []
     for each in list_captures(view, reader, archived=False).captures:
         text = f"Capture {each.id}, from {each.origin}. Likely owners: {', '.join(each.owners) or 'none'}."
         with suppress(KbError):  # its symlink or sidecar leads out of the wiki, which `kb raw list` reports
             real_file(reader.config, each.file)
-            pieces.append(Piece(each.id, text, each.file))
+            pieces.append(Piece(each.id, each.id, text, names=(each.id, each.name), file=each.file))
     return pieces
 
 
@@ -50,7 +53,7 @@ def _stale_pages(view: View, reader: Reader) -> list[Piece]:
         facts = [stale.reason, *(f"line {each.line}: {each}" for each in stale.drift)]
         facts += [f"commit: {subject}" for subject in stale.subjects] + [f"repo: {repo}" for repo in repos]
         key = f"{stale.path} {stale.updated} {stale.newest_commit} {stale.commits}"
-        pieces.append(Piece(key, f"{stale.path}: {'; '.join(facts)}", None, repos))
+        pieces.append(Piece(key, stale.path, f"{stale.path}: {'; '.join(facts)}", (stale.path,), repos=repos))
     return pieces
 
 
@@ -60,12 +63,13 @@ def _contradictions(view: View, reader: Reader) -> list[Piece]:
     for pair in find_contradictions(reader, _PAIRS_WORTH_A_RUN).pairs:
         key = digest("\n".join(sorted(f"{side.path} {side.text}" for side in pair.sides)))
         quotes = (f"{side.path}:{side.line}: {to_json(side.text)}" for side in pair.sides)
-        pieces.append(Piece(key, f"A pair, with another {pair.differs}: {' against '.join(quotes)}"))
+        text = f"Pair {key[:8]}, with another {pair.differs}: {' against '.join(quotes)}"
+        pieces.append(Piece(key, key[:8], text, tuple(side.path for side in pair.sides)))
     return pieces
 
 
 # A run gets a few pieces of each kind, so that many of one cannot keep the other waiting.
 INPUTS: dict[str, list[Callable[[View, Reader], list[Piece]]]] = {
-    "ingest": [_captures],
+    "ingest": [waiting_captures],
     "fact-check": [_stale_pages, _contradictions],
 }

@@ -67,7 +67,7 @@ def context_command(call: Call, words: Words, manifest: str | None, **options: A
     wiki = call.open()
     context = wiki.context(" ".join(words), links=not options.pop("no_links"), **options)
     if manifest:
-        from kb.write.in_a_run import check_not_in_a_run
+        from kb.base.in_a_run import check_not_in_a_run
 
         check_not_in_a_run("write a manifest")
         created = local_time()

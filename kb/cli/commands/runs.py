@@ -7,6 +7,7 @@ import click
 
 from kb.agents.harnesses import AGENTS
 from kb.agents.playbooks import playbook_names
+from kb.base.phrases import how_it_failed
 from kb.cli.arguments import PLAYBOOK
 from kb.cli.command import Call, KbCommand, Words
 from kb.render.runs import render_run
@@ -27,11 +28,12 @@ from kb.render.runs import render_run
 @click.option(
     "--for", "duration", metavar="TIME", help="Stop it after this long. Default: `run.time`, else 15m."
 )
+@click.option("--wait", is_flag=True, help="Wait for another run to end, as scheduled runs do.")
 @click.option("--dry-run", is_flag=True, help="Only print the command and the prompt.")
 def run_command(call: Call, playbook: str, words: Words, **options: Any) -> int:
     """Have your own agent follow a playbook, unattended.
 
-    It shows what the agent does, then the commits and notes that it made. Exits 2 if the agent fails.
+    It shows what the agent does, then the commits and notes that it made. Exits 2 if the run fails.
 
     A run gets at most five pages or captures, and five of the first 50 contradictions. A finished page comes
     up again once it has new commits or a new `updated`.
@@ -40,5 +42,9 @@ def run_command(call: Call, playbook: str, words: Words, **options: Any) -> int:
         signal.signal(number, signal.default_int_handler)
     report = call.caller.warn if call.as_json else call.caller.say
     run = call.open().run(playbook, " ".join(words), report=report, **options)
-    call.answer(run, render_run(run, options["dry_run"]), [run.failure] if run.failure else [])
+    call.answer(
+        run,
+        render_run(run, options["dry_run"]),
+        [how_it_failed(run.failure, run.last_words)] if run.failure else [],
+    )
     return 2 if run.failure else 0
