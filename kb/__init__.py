@@ -24,6 +24,7 @@ _EXPORTS = {
     "kb.notes.adding": "NoteNotSaved NothingToReplace QueuedNote",
     "kb.notes.advice": "NoteAdvice PagePassage",
     "kb.notes.branch": "RemoteUnreachable",
+    "kb.notes.capture_batch": "CapturedBatch",
     "kb.notes.captures": "Capture Captured Captures",
     "kb.notes.exchange": "Exchange NoteExport",
     "kb.notes.harvest": "Harvested SkippedNote",

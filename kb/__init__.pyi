@@ -30,6 +30,7 @@ from kb.notes.adding import (
 )
 from kb.notes.advice import NoteAdvice as NoteAdvice, PagePassage as PagePassage
 from kb.notes.branch import RemoteUnreachable as RemoteUnreachable
+from kb.notes.capture_batch import CapturedBatch as CapturedBatch
 from kb.notes.captures import Capture as Capture, Captured as Captured, Captures as Captures
 from kb.notes.exchange import Exchange as Exchange, NoteExport as NoteExport
 from kb.notes.harvest import Harvested as Harvested, SkippedNote as SkippedNote

@@ -406,7 +406,7 @@ class Wiki:
         return card
 
     def intake(self) -> kb.Intake:
-        """Refresh the index, the card file and any folder indexes and vectors. Check `.failures`."""
+        """Capture named sources; refresh the index, card, folder indexes and vectors. Check `.failures`."""
         from kb.upkeep.intake import run_intake
 
         return run_intake(self._wiki)
@@ -601,6 +601,20 @@ class Wiki:
         from kb.notes.captures import add_capture
 
         return add_capture(self._writer(publish), source, name, origin, force)
+
+    def capture_all(
+        self,
+        source: File,
+        *,
+        origin: str | None = None,
+        private: bool = False,
+        force: bool = False,
+        publish: bool = False,
+    ) -> kb.CapturedBatch:
+        """Keep what is new in a folder or Slack export. `private` adds Slack's DMs and private channels."""
+        from kb.notes.capture_batch import add_batch
+
+        return add_batch(self._writer(publish), source, origin, private, force)
 
     def captures(self, *, all: bool = False) -> kb.Captures:
         """What waits, each with the pages most likely to own it. `all` adds the archived."""

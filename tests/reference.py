@@ -59,7 +59,7 @@ PRINTS = {
     "kb page links": "PageLinks",
     "kb log": "History",
     "kb raw": "Captures",
-    "kb raw add": "Captured",
+    "kb raw add": "Captured CapturedBatch",
     "kb lint": "LintReport",
     "kb lint contradictions": "Contradictions",
     "kb init": "InitReport",

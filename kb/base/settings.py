@@ -54,12 +54,14 @@ USER_KEYS: dict[str, Any] = {
     "usage": True,
     "wikis": {},
     "follow_symlinks": [],
+    "intake.sources": [],
     "run.agent": "",
     "run.command": [],
     "run.edits": False,
     "run.time": "15m",
 }
 ROUTE_KEYS: dict[str, Any] = {"about": "", "allow": [], "deny": [], "public": False}
+SOURCE_KEYS: dict[str, Any] = {"path": "", "wiki": "", "private": False}
 # Of a table under `logs`. What is not given is settled from the log.
 LOG_KEYS: dict[str, Any] = {
     **dict.fromkeys(("delimiter", "header", "decimal", "dates", "totals", "supersede", "skip_bad_lines")),
@@ -145,6 +147,8 @@ def _checked(key: str, value: Any, default: Any) -> Any:
         return shlex.split(value)
     if key == "records":
         return [_inside(key, glob) for glob in _strings(key, value)]
+    if key == "intake.sources":
+        return [_source(key, table) for table in (value if isinstance(value, list) else [value])]
     if isinstance(default, list):
         return _strings(key, value)
     if key == "freshness.review_every" and isinstance(value, str):
@@ -193,6 +197,19 @@ def _route(key: str, table: Any) -> dict[str, Any]:
     for name in ("allow", "deny"):  # `private` takes globs, so people write a folder as one here too
         route[name] = [folder.removesuffix("/**").removesuffix("/*") for folder in route[name]]
     return route
+
+
+def _source(key: str, table: Any) -> dict[str, Any]:
+    """It names its wiki, so that it never feeds whichever is the default."""
+    given = dict(_flatten(table, SOURCE_KEYS)) if isinstance(table, dict) else {}
+    if not (given.get("path") and given.get("wiki") and given.keys() <= SOURCE_KEYS.keys()):
+        raise ValueError(f"each [[{key}]] needs a `path` and a `wiki`, and takes only `private` besides")
+    source = {
+        name: _checked(f"{key}.{name}", given.get(name, each), each) for name, each in SOURCE_KEYS.items()
+    }
+    if not source["path"].startswith(("/", "~")) or "\0" in source["path"] + source["wiki"]:
+        raise ValueError(f"`{key}.path` must be a whole path, which starts with / or ~")
+    return source
 
 
 def _log(key: str, table: Any) -> dict[str, Any]:

@@ -5,7 +5,9 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, Literal
 
 import orjson
@@ -13,11 +15,13 @@ import orjson
 from kb.base.config import Config
 from kb.base.credentials import check_no_credential
 from kb.base.encoding import decode, detect_encoding, well_formed
-from kb.base.files import MIB, read_start, read_whole
+from kb.base.files import read_start, read_whole
 from kb.base.names import is_skipped_folder
-from kb.base.places import absolute
+from kb.base.places import SETTINGS_FILE, absolute
 from kb.errors import FailsAs, KbError, NoAnswer
 from kb.index.reader import Reader
+from kb.notes.slack_export import export_folders
+from kb.notes.zips import paths_in_zip
 from kb.results import Record
 from kb.search.owners import TEXT_READ, likely_owners
 from kb.search.view import View
@@ -31,6 +35,8 @@ RAW_FOLDER = ".raw"  # in the pages' folder; the dot keeps it out of every searc
 MAX_RAW_BYTES = MAX_FILE_BYTES
 FORMAT_VERSION = 1
 _SIDECAR = re.compile(r"[0-9a-f]{12}\.json")
+_GIVE_ORDERS = (SETTINGS_FILE, "agents.md", "claude.md", "gemini.md")  # so no capture gets such a name
+_DRIVE_STUB = re.compile(r"\.g(?:doc|sheet|slides|draw|form|table|map|site|script|jam)$", re.IGNORECASE)
 
 
 class Capture(Record):
@@ -55,58 +61,125 @@ class Captures(Record):
     commit: Commit | None = None
 
 
+@dataclass
+class Material:
+    """What is to become a capture."""
+
+    data: bytes
+    name: str
+    origin: str
+    file: str | None = None  # that it comes from
+    is_private: bool = False  # whatever the rules say of that file
+    messages: dict[str, float] = field(default_factory=dict)  # of Slack's, by id: when each was edited, or 0
+
+
 def add_capture(
     writer: Writer, source: str | os.PathLike[str] | bytes, name: str | None, origin: str | None, force: bool
 ) -> Captured:
     writer.view.need_no_limits("keep captures")
-    file = None
     if isinstance(source, bytes):
-        data, name, origin = source, name or "stdin.txt", origin or "stdin"
+        material = Material(source, name or "stdin.txt", origin or "stdin")
     else:
         file = absolute(source, writer.view.cache.config.cwd)
-        with FailsAs(f"cannot read {file}", "Give a file of up to 64 MiB, or - for stdin"):
-            data = read_whole(file, MAX_RAW_BYTES, may_be_pipe=True)
-        name, origin = name or os.path.basename(file), origin or file
-    if not data:
+        data, real = read_source(file, may_be_pipe=True), os.path.realpath(file)
+        material = Material(data, name or os.path.basename(file), origin or file)
+        material.file = real if os.path.isfile(real) else None
+    material.is_private = bool(export_folders(paths_in_zip(material.data)))  # whole, it may hold DMs
+    check_material(material, "the source", force)
+    [(capture, duplicate)], commit = keep(writer, [material])
+    return Captured(**vars(capture), duplicate=duplicate, commit=commit)
+
+
+def read_source(file: str, *, may_be_pipe: bool) -> bytes:
+    if _DRIVE_STUB.search(file):
+        raise KbError(
+            f"{file} holds no text, only a link to Google Drive. Use File > Download there, and add that"
+        )
+    with FailsAs(f"cannot read {file}", "Only a readable file of up to 64 MiB can be kept"):
+        return read_whole(file, MAX_RAW_BYTES, may_be_pipe=may_be_pipe)
+
+
+def check_material(material: Material, what: str, force: bool) -> None:
+    if not material.data:
         raise KbError("there is nothing to keep: the input is empty. Give a file, or pipe text to `-`")
-    if len(data) > MAX_RAW_BYTES:
+    if len(material.data) > MAX_RAW_BYTES:
         raise KbError("the input is over 64 MiB. Keep it elsewhere, and note its place on a page")
     if not force:
-        check_no_credential("the source", f"{origin}\n{_text_of(data)}")
-    (capture, duplicate), outcome = writer.transact(lambda staging: _stage(staging, data, name, origin, file))
-    return Captured(**vars(capture), duplicate=duplicate, commit=outcome.commit)
+        check_no_credential(what, f"{material.origin}\n{_text_of(material.data)}")
 
 
-def _stage(staging: Staging, data: bytes, name: str, origin: str, file: str | None) -> tuple[Capture, bool]:
-    """With whether the wiki had it already."""
-    config, key = staging.config, _key_of(data)
-    sidecar = f"{RAW_FOLDER}/{key}.json"
-    duplicate = os.path.lexists(config.file(sidecar))
-    if duplicate:
-        fields = _read_sidecar(config, f"{key}.json")
-    else:
-        fields = {
-            "version": FORMAT_VERSION,
-            "name": re.sub(r"[^\w.+-]+", "-", well_formed(name))[-50:].strip(".-") or "capture",
-            "origin": well_formed(origin),
-            "added": _moment(datetime.now(UTC)),
-            "bytes": len(data),
-            "state": "unprocessed",
-        }
-    recorded = dict(fields) if duplicate else None
-    # A sidecar never decides where kb writes.
-    if (fields.pop("file", None) or not duplicate) and config.settings["raw"]:
-        fields["file"], duplicate = _place_in_own_folder(config, key, fields["name"])
-    attributes = f"{RAW_FOLDER}/.gitattributes"
-    # The sidecar goes last: a capture exists once that does.
-    files = {attributes: b"* -text\n", _path_of(key, fields): data, sidecar: _dumped(fields)}
-    missing = [path for path in files if not staging.exists(path) or (path == sidecar and fields != recorded)]
-    if file and os.path.isfile(file) and _path_of(key, fields) in missing:
-        staging.copies[_path_of(key, fields)] = os.path.realpath(file)
-    for path in files if missing else ():
-        staging.write(path, files[path] if path in missing else staging.stored(path))
-    staging.change.message, staging.change.is_repeatable = f"Capture {fields['name']}", True
-    return _capture(config, key, fields), duplicate
+def keep(writer: Writer, materials: list[Material]) -> tuple[list[tuple[Capture, bool]], Commit]:
+    """In one commit. Each comes with whether the wiki had it already."""
+
+    def stage(staging: Staging) -> list[tuple[Capture, bool]]:
+        shelf = Shelf(staging.config)
+        kept = [shelf.stage(staging, material) for material in materials]
+        what = kept[0][0].name if len(kept) == 1 else f"{len(kept)} sources"
+        staging.change.message, staging.change.is_repeatable = f"Capture {what}", True
+        return kept
+
+    kept, outcome = writer.transact(stage)
+    return kept, outcome.commit
+
+
+class Shelf:
+    """The captures that a wiki has, and where another goes."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._names_taken = set(_GIVE_ORDERS)  # in small letters, as macOS compares them
+
+    def has(self, data: bytes) -> bool:
+        """Archived or not, and even if only its sidecar is left."""
+        key = _key_of(data)
+        return os.path.lexists(self._config.file(_sidecar_of(key))) or key in self._own_files
+
+    def messages(self) -> dict[str, float]:
+        """As `Material.messages`, of all captures."""
+        edits = [
+            pair for _, fields in _sidecars(self._config, []) for pair in fields.get("messages", {}).items()
+        ]
+        return dict(sorted(edits, key=lambda pair: pair[1]))
+
+    def stage(self, staging: Staging, material: Material) -> tuple[Capture, bool]:
+        """With whether the wiki had it already."""
+        config, key = self._config, _key_of(material.data)
+        sidecar = _sidecar_of(key)
+        duplicate = os.path.lexists(config.file(sidecar))
+        fields = _read_sidecar(config, key) if duplicate else _new_fields(material)
+        recorded = dict(fields) if duplicate else None
+        # A sidecar never decides where kb writes.
+        if (fields.pop("file", None) or not duplicate) and config.settings["raw"]:
+            fields["file"], duplicate = self._place_in_own_folder(key, fields["name"])
+        path, attributes = _path_of(key, fields), f"{RAW_FOLDER}/.gitattributes"
+        # The sidecar goes last: a capture exists once that does.
+        files = {attributes: b"* -text\n", path: material.data, sidecar: _dumped(fields)}
+        missing = [
+            each for each in files if not staging.exists(each) or (each == sidecar and fields != recorded)
+        ]
+        if path in missing and (material.file or material.is_private):
+            staging.copies[path] = material.file or material.origin
+        if path in missing and material.is_private:  # its sidecar tells who talked, and when
+            staging.private_copies[path] = [path, sidecar]
+        if staging.change.steps:  # an earlier capture has brought it into the commit
+            del files[attributes]
+        for each in files if missing else ():
+            staging.write(each, files[each] if each in missing else staging.stored(each))
+        return _capture(config, key, fields), duplicate
+
+    @cached_property
+    def _own_files(self) -> dict[str, str]:
+        """By id, the first that has those bytes."""
+        return dict(reversed(list(_own_files(self._config))))
+
+    def _place_in_own_folder(self, key: str, name: str) -> tuple[str, bool]:
+        """With whether the same bytes are there already."""
+        if file := self._own_files.get(key):
+            return os.path.relpath(file, self._config.pages), True
+        folder = _own_folder(self._config)
+        is_taken = name.lower() in self._names_taken or os.path.lexists(self._config.file(f"{folder}/{name}"))
+        self._names_taken.add(name.lower())
+        return os.path.join(folder, f"{key}-{name}" if is_taken else name), False
 
 
 def show_captures(view: View, archived: bool) -> Captures:
@@ -139,8 +212,8 @@ def _stage_archiving(staging: Staging, names: Collection[str]) -> list[Capture]:
     chosen = list({capture.id: capture for capture in (_named(known, name) for name in names)}.values())
     for capture in chosen:
         if capture.state != "archived":
-            if staging.exists(sidecar := f"{RAW_FOLDER}/{capture.id}.json"):
-                fields = _read_sidecar(config, f"{capture.id}.json")
+            if staging.exists(sidecar := _sidecar_of(capture.id)):
+                fields = _read_sidecar(config, capture.id)
             else:
                 fields = _found_fields(config, capture.file)
             staging.write(sidecar, _dumped(fields | {"state": "archived"}))
@@ -177,14 +250,19 @@ def _named(captures: list[Capture], name: str) -> Capture:
     return found[0]
 
 
-def _all_captures(config: Config) -> Captures:
+def _sidecars(config: Config, problems: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The id and the fields of each that can be read."""
     folder = config.file(RAW_FOLDER)
-    found = Captures(captures=[], problems=[])
     for name in filter(_SIDECAR.fullmatch, os.listdir(folder) if os.path.isdir(folder) else ()):
         try:
-            found.captures.append(_capture(config, name[:12], _read_sidecar(config, name)))
+            yield name[:12], _read_sidecar(config, name[:12])
         except KbError as error:
-            found.problems.append(str(error))
+            problems.append(str(error))
+
+
+def _all_captures(config: Config) -> Captures:
+    found = Captures(captures=[], problems=[])
+    found.captures = [_capture(config, key, fields) for key, fields in _sidecars(config, found.problems)]
     known = {capture.file for capture in found.captures}
     by_id = {capture.id: capture for capture in found.captures}
     for key, file in _own_files(config, known):
@@ -192,7 +270,7 @@ def _all_captures(config: Config) -> Captures:
             found.captures.append(by_id.setdefault(key, _capture(config, key, _found_fields(config, file))))
         elif not os.path.lexists(by_id[key].file):  # it was renamed
             by_id[key].file = file
-    found.captures.sort(key=lambda capture: (capture.added, capture.id))
+    found.captures.sort(key=lambda capture: (capture.added, capture.name, capture.id))
     return found
 
 
@@ -211,13 +289,16 @@ def _own_folder(config: Config) -> str:
     return os.path.relpath(os.path.join(config.root, config.settings["raw"]), config.pages)
 
 
-def _place_in_own_folder(config: Config, key: str, name: str) -> tuple[str, bool]:
-    """With whether the same bytes are there already."""
-    if file := next((file for own, file in _own_files(config) if own == key), None):
-        return os.path.relpath(file, config.pages), True
-    path = os.path.join(_own_folder(config), name)
-    is_taken = os.path.lexists(config.file(path))
-    return os.path.join(_own_folder(config), f"{key}-{name}") if is_taken else path, False
+def _new_fields(material: Material) -> dict[str, Any]:
+    fields = {
+        "version": FORMAT_VERSION,
+        "name": re.sub(r"[^\w.+-]+", "-", well_formed(material.name))[-50:].strip(".-") or "capture",
+        "origin": well_formed(material.origin),
+        "added": _moment(datetime.now(UTC)),
+        "bytes": len(material.data),
+        "state": "unprocessed",
+    }
+    return fields | {"messages": material.messages} if material.messages else fields
 
 
 def _found_fields(config: Config, file: str) -> dict[str, Any]:
@@ -240,19 +321,25 @@ def _path_of(key: str, fields: dict[str, Any]) -> str:
     return str(fields.get("file") or f"{RAW_FOLDER}/{key}-{fields['name']}")
 
 
-def _read_sidecar(config: Config, name: str) -> dict[str, Any]:
-    file = real_file(config, f"{RAW_FOLDER}/{name}")
+def _sidecar_of(key: str) -> str:
+    return f"{RAW_FOLDER}/{key}.json"
+
+
+def _read_sidecar(config: Config, key: str) -> dict[str, Any]:
+    file = real_file(config, _sidecar_of(key))
     try:
-        fields: dict[str, Any] = dict(orjson.loads(decode(read_whole(file, MIB))))
+        fields: dict[str, Any] = dict(orjson.loads(decode(read_whole(file))))
         if int(str(fields["version"])) > FORMAT_VERSION:
             raise KbError(f"{file} has version {fields['version']}. Upgrade kb")
-        texts = [fields[key] for key in ("name", "origin", "added", "state")]
+        texts = [fields[name] for name in ("name", "origin", "added", "state")]
         if not all(isinstance(text, str) for text in texts) or re.search("[/\0]", str(fields["name"])):
             raise ValueError
         int(str(fields["bytes"]))
         if "file" in fields and not isinstance(fields["file"], str):
             raise ValueError
-    except (OSError, ValueError, KeyError, TypeError):
+        if not all(isinstance(edited, int | float) for edited in fields.get("messages", {}).values()):
+            raise ValueError
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         raise KbError(f"{file} is damaged. Delete it, and add the capture again") from None
     return fields
 

@@ -104,6 +104,17 @@ def render_captured(kept: kb.Captured) -> str:
     return f"{done} {kept.id}.{commit_note(kept.commit)}\n{kept.file}"
 
 
+def render_captured_batch(batch: kb.CapturedBatch) -> str:
+    lines = [f"Nothing new was kept from {batch.source}."]
+    if batch.captures:
+        lines = [f"Kept {counted(len(batch.captures), 'new capture')}.{commit_note(batch.commit)}"]
+        lines += capped([f"  {each.id}  {each.name}" for each in batch.captures], _CAPTURES_SHOWN)
+    if batch.private_left_out:
+        left_out = counted(batch.private_left_out, "conversation")
+        lines.append(f"Left out: {left_out} that Slack does not list as public. To keep those, add --private")
+    return rows(lines)
+
+
 def render_captures(found: kb.Captures) -> str:
     def entry(capture: kb.Capture) -> str:
         state = "  [archived]" if capture.state == "archived" else ""

@@ -1,20 +1,24 @@
 """The morning job, and what `kb status` remembers of it."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import orjson
 
 from kb.base.clock import local_time
-from kb.base.config import Config
+from kb.base.config import NAME_MARK, Config, find_wiki, user_settings
 from kb.base.credentials import vendor_rules
 from kb.base.data_folder import data_dir, inbox_dir, intake_file, save_report
 from kb.base.encoding import well_formed
 from kb.base.files import MIB, make_private_dir, read_whole, sweep_scratch
 from kb.base.lock import Lock
+from kb.base.phrases import capped
 from kb.base.scratch import sweep_scratch_folders
 from kb.errors import FailsAs, KbError
 from kb.notes.branch import RemoteUnreachable
+from kb.notes.capture_batch import CapturedBatch, add_batch
 from kb.notes.exchange import Exchange
 from kb.notes.following import pin_notes
 from kb.notes.inbox import adopt_earlier_notes
@@ -26,9 +30,11 @@ from kb.upkeep.card import make_card, written_card_is_public
 from kb.upkeep.folder_indexes import FolderIndexes, refresh_folder_indexes
 from kb.upkeep.freshness.stale import find_stale
 from kb.upkeep.writer import writer_for
+from kb.write.transaction import Writer
 
 FORMAT_VERSION = 1
 _WAIT_SECONDS = 1800
+_PROBLEMS_SHOWN = 5
 
 
 class Intake(Record):
@@ -37,6 +43,7 @@ class Intake(Record):
     card: str | None = None  # the file
     embedded: int | None = None
     notes: Exchange | None = None  # null unless a remote is named, and was reached
+    sources: list[CapturedBatch]  # those of the user's settings that could be read
     warnings: list[str]
     failures: list[str]
 
@@ -51,7 +58,7 @@ def run_intake(view: View) -> Intake:
     """A step that fails is listed in `failures`, and the others still run."""
     view.need_no_limits("run the intake")
     config, writer = view.current_cache().config, writer_for(view)
-    result = Intake(warnings=[], failures=[])
+    result = Intake(sources=[], warnings=[], failures=[])
 
     @contextmanager
     def step() -> Iterator[None]:
@@ -73,6 +80,10 @@ def run_intake(view: View) -> Intake:
                 result.warnings.append("a change was interrupted and has now been settled; see `kb log`")
         with step():
             _sync(config, result)
+        with step():
+            for source in _own_sources(config, result):
+                with step():
+                    _capture(writer, source, result)
         with step():
             result.index = view.cache.update(thorough=True)[1]
         with step():
@@ -106,6 +117,34 @@ def _sync(config: Config, result: Intake) -> None:
             result.warnings += left_out(result.notes)
         except RemoteUnreachable as error:  # a laptop is often offline at that hour
             result.warnings.append(str(error))
+
+
+def _own_sources(config: Config, result: Intake) -> Iterator[dict[str, Any]]:
+    """Only the user's settings name any: a wiki that others write must not choose what kb reads."""
+    for source in user_settings()["intake.sources"]:
+        wiki = source["wiki"]
+        try:  # with the mark, a name never means a folder in the working directory
+            if (
+                find_wiki(wiki if wiki.startswith(("/", "~", NAME_MARK)) else NAME_MARK + wiki, "/").root
+                == config.root
+            ):
+                yield source
+        except KbError:
+            result.warnings.append(
+                f"the source {source['path']} feeds no wiki, as {wiki} cannot be opened. In config.toml, "
+                "give its `wiki` a short name from `[wikis]`, or a whole path"
+            )
+
+
+def _capture(writer: Writer, source: dict[str, Any], result: Intake) -> None:
+    result.sources.append(batch := add_batch(writer, source["path"], private=source["private"]))
+    result.warnings += capped(batch.problems, _PROBLEMS_SHOWN)
+    if batch.commit.state == "refused":
+        result.warnings.append(
+            f"captures of {batch.source} are saved but not committed: {batch.commit.reason}"
+        )
+    if os.path.isdir(batch.source) and not os.listdir(batch.source):  # as a drive's mount point is without it
+        result.warnings.append(f"the source {batch.source} is empty. If it should not be, mount or sync it")
 
 
 def last_intake(config: Config) -> LastIntake | None:

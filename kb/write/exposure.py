@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from kb.base.config import Config, find_wiki
 from kb.base.credentials import find_credentials, new_credential, redacted
@@ -40,7 +40,33 @@ class Exposure:
         }
 
     def findings(self) -> list[str]:
-        return [*self._new_in_git(), *self._copies(), *self._audiences(), *self._comments(), *self._keys()]
+        copies = dict.fromkeys(self.copies().values())
+        return [*self._new_in_git(), *copies, *self._audiences(), *self._comments(), *self._keys()]
+
+    def copies(self) -> dict[str, str]:
+        """The findings on new copies of hidden files, by the copy's path."""
+        sources, private = self._staging.copies, self._staging.private_copies
+        why_hidden = cache(_why_hidden)  # many may come from one archive
+        whys = {
+            path: "holds private messages" if path in private else why_hidden(sources[path])
+            for path in sources
+        }
+        files = {path: private.get(path, [path]) for path in sources if whys[path]}
+        committed = (
+            {file for own in files.values() for file in own} if files and wiki_repo(self._config) else set()
+        )
+        committed -= kept_out_of_git(self._config, list(committed))
+        found = {}
+        for path, source in sources.items():
+            if committed.intersection(files.get(path, ())):
+                found[path] = f"commit a copy of {source}, which {whys[path]}"
+            elif copy := self._pages_after.get(path):
+                original = self._reader.page_at(os.path.relpath(source, self._config.pages))
+                if original or whys[path]:
+                    gained = self._after.audiences(copy)
+                    if gained := gained - self._before.audiences(original) if original else gained & {PUBLIC}:
+                        found[path] = f"show a copy of {source} to {_listed(gained)}"
+        return found
 
     def _new_in_git(self) -> Iterator[str]:
         hidden = kept_out_of_git(self._config, list(self._moved))
@@ -48,18 +74,6 @@ class Exposure:
         for path in sorted(hidden):
             if self._moved[path] not in still_hidden:
                 yield f"let {path}, which git ignores, into git as {self._moved[path]}"
-
-    def _copies(self) -> Iterator[str]:
-        for path, source in self._staging.copies.items():
-            why = _why_hidden(source)
-            if why and wiki_repo(self._config) and not kept_out_of_git(self._config, [path]):
-                yield f"commit a copy of {source}, which {why}"
-            elif copy := self._pages_after.get(path):
-                original = self._reader.page_at(os.path.relpath(source, self._config.pages))
-                gained = self._after.audiences(copy)
-                gained = gained - self._before.audiences(original) if original else gained & {PUBLIC}
-                if gained and (original or why):
-                    yield f"show a copy of {source} to {_listed(gained)}"
 
     def _audiences(self) -> Iterator[str]:
         """Of the pages in the change, and of those that one of them held back."""

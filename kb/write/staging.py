@@ -21,6 +21,7 @@ class Staging:
         self.change = Change()
         self.asked_for: dict[str, PageFile] = {}  # pages with only the edits that say who is to see them
         self.copies: dict[str, str] = {}  # by path: the file, wherever it lies, that a new one is a copy of
+        self.private_copies: dict[str, list[str]] = {}  # of those: each private one's files
         self._origins: dict[str, str] = {}  # by path: where a renamed file still is
         self._places: dict[str, str] = {}
         self._folders: set[str] = set()  # that renames make

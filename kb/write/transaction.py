@@ -48,7 +48,7 @@ class Writer:
         """Only with `publish` may a change show a text to someone who could not see it."""
         if publish:
             view.need_no_limits("publish")
-        self.view, self._dependents, self._publish = view, dependents, publish
+        self.view, self._dependents, self.publishes = view, dependents, publish
 
     def transact(self, stage: Callable[[Staging], T]) -> tuple[T, Outcome]:
         """Makes the change that `stage` works out, or raises and leaves the files as they were.
@@ -121,7 +121,7 @@ class Writer:
             return []
         rest = len(found) - _FINDINGS_SHOWN
         shown = "; ".join(found[:_FINDINGS_SHOWN]) + (f"; and {rest} more" if rest > 0 else "")
-        if self._publish:
+        if self.publishes:
             return [f"the effect of --publish is to {shown}"]
         advice = (
             "Leave that to the wiki's owner" if self.view.is_limited else "If that is meant, add --publish"

@@ -4,12 +4,18 @@ from typing import Any
 
 import click
 
+from kb.base.phrases import capped
+from kb.base.places import absolute
 from kb.cli.arguments import FILE, ID, Kind, words_argument
 from kb.cli.command import Call, KbCommand, KbGroup, Words, force_option, publish_option
 from kb.cli.stdin import read_stdin
+from kb.errors import KbError
+from kb.notes.capture_batch import is_batch
 from kb.notes.captures import MAX_RAW_BYTES
 from kb.render.edits import commit_note
-from kb.render.notes import render_captured, render_captures
+from kb.render.notes import render_captured, render_captured_batch, render_captures
+
+_PROBLEMS_SHOWN = 20
 
 
 @click.command("list", cls=KbCommand)
@@ -24,15 +30,24 @@ raw_command = KbGroup("raw", "Keep source material until it is worked into pages
 
 
 @raw_command.command("add")
-@click.argument("file", metavar="FILE|-", type=FILE)
+@click.argument("file", metavar="FILE|DIR|-", type=FILE)
 @click.option("--origin", "--source", metavar="TEXT", help="Where it came from. Default: the file's path.")
 @click.option("--name", metavar="NAME", help="A file name for it. Default: the file's own.")
+@click.option("--private", is_flag=True, help="Also Slack's private channels and direct messages.")
 @force_option
 @publish_option
-def add_command(call: Call, file: str, **options: Any) -> None:
-    """Keep a file, or stdin, as it came. The same content is kept once."""
-    kept = call.open().capture(read_stdin(MAX_RAW_BYTES) if file == "-" else file, **options)
-    call.answer(kept, render_captured(kept))
+def add_command(call: Call, file: str, name: str | None, private: bool, **options: Any) -> None:
+    """Keep a file, stdin, or what is new in a folder or Slack export. The same content is kept once."""
+    if file not in ("", "-") and is_batch(absolute(file, call.caller.cwd)):
+        if name:
+            raise KbError(f"--name is for one file, and {file} holds many. Leave it out")
+        batch = call.open().capture_all(file, private=private, **options)
+        call.answer(batch, render_captured_batch(batch), capped(batch.problems, _PROBLEMS_SHOWN))
+    elif private:
+        raise KbError("--private is for a folder or a Slack export, and hides nothing. Leave it out")
+    else:
+        kept = call.open().capture(read_stdin(MAX_RAW_BYTES) if file == "-" else file, name=name, **options)
+        call.answer(kept, render_captured(kept))
 
 
 def _are_captures(call: Call, words: Words) -> bool:
