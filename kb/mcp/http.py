@@ -10,19 +10,36 @@ from typing import Any
 
 import uvicorn
 from mcp.server import Server
+from mcp.server.auth.provider import AccessToken
+from mcp.server.auth.settings import AuthSettings
 from mcp.server.transport_security import TransportSecuritySettings
-from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from pydantic import AnyHttpUrl
 
 from kb.base.encoding import decode
 from kb.base.files import MIB, read_whole
 from kb.errors import FailsAs, KbError
+from kb.mcp.oauth import IssuedTokens
+from kb.mcp.tool import READ_SCOPE, WRITE_SCOPE
 
 HOST = "127.0.0.1"
 TOKEN_VARIABLE = "KB_MCP_TOKEN"
 _SHORTEST_TOKEN = 16
 _LONGEST_TOKEN = 4096
+
+
+class StaticToken:
+    """One shared secret, which has both scopes."""
+
+    # The SDK wants an issuer, but with no resource URL it names it to nobody.
+    settings = AuthSettings(issuer_url=AnyHttpUrl(f"http://{HOST}"), resource_server_url=None)
+
+    def __init__(self, secret: str) -> None:
+        self._secret = secret
+
+    async def verify_token(self, token: str) -> AccessToken | None:
+        if not hmac.compare_digest(token.strip().encode(), self._secret.encode()):
+            return None
+        return AccessToken(token=token, client_id="", scopes=[READ_SCOPE, WRITE_SCOPE])
 
 
 def given_token(file: str | None) -> str | None:
@@ -66,6 +83,10 @@ def url_of(listener: socket.socket) -> str:
     return f"http://{HOST}:{listener.getsockname()[1]}/mcp"
 
 
+def public_url(listener: socket.socket, hosts: Sequence[str]) -> str:
+    return f"https://{hosts[0]}/mcp" if hosts else url_of(listener)
+
+
 def proxy_host(given: str) -> str:
     """A name with an optional port, as a Host header has it."""
     host = given.lower().removeprefix("https://").removesuffix("/").removesuffix(":443")
@@ -76,7 +97,12 @@ def proxy_host(given: str) -> str:
     return host
 
 
-def serve_http(server: Server[Any], listener: socket.socket, token: str, hosts: Sequence[str] = ()) -> None:
+def serve_http(
+    server: Server[Any],
+    listener: socket.socket,
+    verifier: StaticToken | IssuedTokens,
+    hosts: Sequence[str] = (),
+) -> None:
     """`hosts` are the names under which the user's own TLS proxy passes requests on."""
     port = listener.getsockname()[1]
     names = HOST, "localhost", *hosts
@@ -86,24 +112,12 @@ def serve_http(server: Server[Any], listener: socket.socket, token: str, hosts: 
         allowed_origins=[f"http://{name}:{port}" for name in names[:2]]
         + [f"https://{name}" for name in hosts],
     )
-    app = server.streamable_http_app(json_response=True, stateless_http=True, transport_security=security)
-    config = uvicorn.Config(
-        _behind_token(app, token), log_level="warning", ws="none", timeout_graceful_shutdown=2
+    app = server.streamable_http_app(
+        json_response=True,
+        stateless_http=True,
+        transport_security=security,
+        auth=verifier.settings,
+        token_verifier=verifier,
     )
+    config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([listener])
-
-
-def _behind_token(app: ASGIApp, token: str) -> ASGIApp:
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or _has_token(Headers(scope=scope), token):
-            await app(scope, receive, send)
-        else:
-            advice = "Send the header Authorization: Bearer TOKEN"
-            await PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
-
-    return guarded
-
-
-def _has_token(headers: Headers, token: str) -> bool:
-    scheme, _, offered = headers.get("authorization", "").partition(" ")
-    return scheme.lower() == "bearer" and hmac.compare_digest(offered.strip().encode(), token.encode())

@@ -7,6 +7,7 @@ import anyio.to_thread
 import orjson
 from mcp import MCPError, types
 from mcp.server import Server
+from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.stdio import stdio_server
 
 from kb.base import __version__
@@ -15,7 +16,7 @@ from kb.base.quick_json import to_json
 from kb.base.terminal import safe
 from kb.errors import KbError
 from kb.mcp.edit_tools import EDIT_TOOLS
-from kb.mcp.tool import Tool
+from kb.mcp.tool import WRITE_SCOPE, Tool
 from kb.mcp.tools import TOOLS
 from kb.wiki import Wiki
 
@@ -62,6 +63,7 @@ def serve_stdio(server: Server[Any]) -> None:
 def _answer(wiki: Wiki, tool: Tool, given: dict[str, Any]) -> tuple[str, dict[str, Any], bool]:
     """What the command prints, as text and under --json, and whether it failed."""
     try:
+        _check_scope(tool)
         result, text = tool.function(wiki, **tool.checked(given))
         return text, result.to_dict(), False
     except KbError as error:
@@ -70,6 +72,12 @@ def _answer(wiki: Wiki, tool: Tool, given: dict[str, Any]) -> tuple[str, dict[st
         failure = KbError(f"input or output: {error.strerror}. Try `kb doctor`")
     remark = "\n(No tool has --force. If it is needed, ask the user.)" if "--force" in str(failure) else ""
     return f"{failure}{remark}", {"error": str(failure), **failure.details()}, True
+
+
+def _check_scope(tool: Tool) -> None:
+    token = get_access_token()  # stdio has none
+    if token and tool.effect != "reads" and WRITE_SCOPE not in token.scopes:
+        raise KbError(f"{tool.name} needs the scope {WRITE_SCOPE}. Ask the user to reconnect and grant it")
 
 
 def _result(text: str, value: dict[str, Any] | None, is_error: bool) -> types.CallToolResult:

@@ -19,6 +19,9 @@ _Result = TypeVar("_Result")
 Answer = tuple[_Result, str]  # with its text
 Schema = dict[str, Any]
 
+# Over HTTP every request needs the first, and a tool that does more than read needs the second too.
+READ_SCOPE, WRITE_SCOPE = "kb:read", "kb:write"
+
 
 def about(description: str) -> Any:
     return Field(description=description)

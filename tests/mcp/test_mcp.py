@@ -5,7 +5,6 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import asynccontextmanager, contextmanager
 
 import pytest
 
@@ -15,13 +14,12 @@ from support import KB, kb, kb_json, write_files
 
 pytest.importorskip("mcp")
 
-import httpx2
 from mcp import MCPError
-from mcp.client.streamable_http import streamable_http_client
 
 from kb.mcp.http import given_token, listen
 from kb.mcp.server import build_server
 
+from http_support import http_server, list_tools, over_http
 from mcp_support import connect, over_stdio
 
 TOKEN = "a-token-for-this-test"
@@ -148,41 +146,22 @@ def test_without_the_extra_it_says_how_to_get_it(root):
     assert done.returncode == 2 and f"{sys.executable} -m pip install 'mcp>=" in done.stderr
 
 
-@contextmanager
-def http_server(*flags, **environment):
-    command = [*KB, "mcp", "--structured", "--http", "--port", "0", "--json", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, **environment}) as process:
-        try:
-            yield json.loads(process.stdout.readline())
-        finally:
-            process.terminate()
-
-
-@asynccontextmanager
-async def over_http(url, token):
-    async with (
-        httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=60) as http,
-        streamable_http_client(url, http_client=http) as streams,
-    ):
-        yield streams
-
-
 def test_http_needs_the_token_and_its_own_origin(root):
     with http_server("--deny", "a", KB_MCP_TOKEN=TOKEN) as started:
         url = started["url"]
         assert url.startswith("http://127.0.0.1:") and started["token"] is None
         for mode in ("auto", "legacy"):
-            with connect(over_http(url, TOKEN), mode=mode) as call:
+            with over_http(url, TOKEN, mode=mode) as call:
                 assert call("get", name="twin")["path"] == "b/twin.md"
+                assert call("note", name="deploy", text=f"Seen in {mode} mode.")["path"] == "deploy.md"
 
         def status(**headers):
-            body = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-            headers["accept"] = "application/json, text/event-stream"
-            return httpx2.post(url, json=body, headers=headers, trust_env=False).status_code
+            return list_tools(url, **headers).status_code
 
         bearer = f"Bearer {TOKEN}"
         assert status(authorization=bearer, origin=url.removesuffix("/mcp")) == 200
         assert status() == 401
+        assert "resource_metadata" not in list_tools(url).headers["www-authenticate"]
         for wrong in ("Bearer", bearer[:-1], bearer + "x", f"Basic {TOKEN}", b"Bearer caf\xe9"):
             assert status(authorization=wrong) == 401
         for origin in ("https://site.example", "http://localhost:1", "null"):
@@ -195,9 +174,7 @@ def test_http_takes_a_proxys_name_and_no_other(root):
         assert started["url"].startswith("http://127.0.0.1:")
 
         def status(token=TOKEN, **headers):
-            headers |= {"accept": "application/json, text/event-stream", "authorization": f"Bearer {token}"}
-            body = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-            return httpx2.post(started["url"], json=body, headers=headers, trust_env=False).status_code
+            return list_tools(started["url"], authorization=f"Bearer {token}", **headers).status_code
 
         assert status(host="wiki.example", origin="https://wiki.example") == 200
         assert status(host="wiki.example:8443") == status() == 200
@@ -209,7 +186,7 @@ def test_http_takes_a_proxys_name_and_no_other(root):
 
 
 def test_http_makes_a_token_when_given_none(root):
-    with http_server() as started, connect(over_http(started["url"], started["token"])) as call:
+    with http_server() as started, over_http(started["url"], started["token"]) as call:
         assert len(started["token"]) > 40 and call("get", name="deploy")["title"] == "Deploy"
 
 

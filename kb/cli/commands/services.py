@@ -97,6 +97,10 @@ def watch_command(call: Call, detach: bool, ends: bool, idle: str | None) -> Non
     metavar="NAME",
     help="Accept this name from your TLS proxy. Repeatable.",
 )
+@click.option("--issuer", metavar="URL", help="Take this OAuth issuer's tokens instead.")
+@click.option(
+    "--subject", "subjects", multiple=True, metavar="ID", help="Let this user of the issuer in. Repeatable."
+)
 def mcp_command(
     call: Call,
     read_only: bool,
@@ -106,6 +110,8 @@ def mcp_command(
     port: int | None,
     token_file: str | None,
     hosts: tuple[str, ...],
+    issuer: str | None,
+    subjects: tuple[str, ...],
 ) -> None:
     """Serve the wiki to agents over the Model Context Protocol.
 
@@ -114,9 +120,16 @@ def mcp_command(
 
     A token for --http has 16 or more ASCII characters; if you give none, kb prints a new one. A request
     without it gets a 401, a foreign Origin a 403 and a foreign Host a 421.
+
+    With --issuer, a token's audience is https://NAME/mcp for the first --allow-host, else the local URL.
+    Reading needs the scope kb:read. Notes and edits also need kb:write.
     """
-    if not http and (port is not None or token_file is not None or hosts):
-        raise KbError("--port, --token-file and --allow-host go with --http. Add it, or drop them")
+    if not http and (port is not None or token_file is not None or hosts or issuer is not None):
+        raise KbError("--port, --token-file, --allow-host and --issuer go with --http. Add it, or drop them")
+    if (issuer is not None) != bool(subjects) or "" in subjects:
+        raise KbError("--issuer and --subject go together. Give the issuer's URL, and your user id there")
+    if issuer is not None and token_file is not None:
+        raise KbError("give either --issuer or --token-file")
     if read_only and writable:
         raise KbError("give either --read-only or --writable")
     extras.require("mcp")
@@ -132,13 +145,33 @@ def mcp_command(
         serve_stdio(server)
         return
 
-    from kb.mcp.http import given_token, listen, new_token, proxy_host, serve_http, url_of
+    from kb.mcp.http import (
+        StaticToken,
+        given_token,
+        listen,
+        new_token,
+        proxy_host,
+        public_url,
+        serve_http,
+        url_of,
+    )
+    from kb.mcp.oauth import IssuedTokens
 
     names = list(map(proxy_host, hosts))
     given = given_token(token_file)
-    token = given or new_token()
+    if given and issuer is not None:
+        raise KbError("give either --issuer or KB_MCP_TOKEN. Unset the variable to use the issuer")
     with listen(_PORT if port is None else port) as listener:
-        url = url_of(listener)
-        made = "" if given else f"\nBearer token for this run: {token}"
-        call.answer({"url": url, "token": None if given else token}, f"Serving {url}{made}")
-        serve_http(server, listener, token, names)
+        url, made = url_of(listener), None
+        verifier: StaticToken | IssuedTokens
+        if issuer is not None:
+            audience = public_url(listener, names)
+            verifier = IssuedTokens(issuer, subjects, audience, read_only=read_only, log=call.caller.warn)
+            remark = f"\nTokens must come from {issuer} and have the audience {audience}"
+        elif given:
+            verifier, remark = StaticToken(given), ""
+        else:
+            made = new_token()
+            verifier, remark = StaticToken(made), f"\nBearer token for this run: {made}"
+        call.answer({"url": url, "token": made}, f"Serving {url}{remark}")
+        serve_http(server, listener, verifier, names)
