@@ -24,6 +24,7 @@ from kb.write.staging import Staging
 from kb.write.transaction import Writer
 
 MAX_BATCH_BYTES = 256 * MIB  # a change is held in memory
+MAX_BATCH_CAPTURES = 10_000  # git's time grows with the square of the paths in a commit
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".7z", ".rar")
 
 
@@ -87,7 +88,7 @@ class _Batch:
         self.left_out: set[str] = set()
         self._reader, self._top, self._origin = reader, top, origin
         self._private, self._force, self._publish = private, force, publish
-        self._shelf, self._bytes = Shelf(reader.config), 0
+        self._shelf, self._bytes, self._is_cut_short = Shelf(reader.config), 0, False
 
     def add_folder(self) -> None:
         paths = files_in(self._reader.config, self._top, self.problems)
@@ -96,8 +97,7 @@ class _Batch:
             source = next((folder for folder in ["", *folders_above(path)] if folder in exports), path)
             sources[source].append(path.removeprefix(source + "/"))
         for source, inside in sources.items():
-            if self._bytes > MAX_BATCH_BYTES:
-                self.problems.append(f"{self._top} has more than one commit takes. Add it again for the rest")
+            if self._is_cut_short:
                 break
             place = os.path.normpath(os.path.join(self._top, source))
             try:
@@ -171,11 +171,18 @@ class _Batch:
             for finding in exposed.values()
         ]
         for material, file in zip(materials, files, strict=True):
-            if file not in refused:
-                self.materials[material.data] = material
-                self._bytes += len(material.data)
-                if material.messages:
-                    self._known_messages.update(material.messages)
+            if file not in refused and not self._is_cut_short:
+                self._take(material)
+
+    def _take(self, material: Material) -> None:
+        if self._bytes >= MAX_BATCH_BYTES or len(self.materials) >= MAX_BATCH_CAPTURES:
+            self.problems.insert(0, f"{self._top} has more than one commit takes. Add it again for the rest")
+            self._is_cut_short = True
+            return
+        self.materials[material.data] = material
+        self._bytes += len(material.data)
+        if material.messages:
+            self._known_messages.update(material.messages)
 
     @cached_property
     def _known_messages(self) -> dict[str, float]:

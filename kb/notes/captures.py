@@ -34,6 +34,7 @@ from kb.write.transaction import Writer
 RAW_FOLDER = ".raw"  # in the pages' folder; the dot keeps it out of every search
 MAX_RAW_BYTES = MAX_FILE_BYTES
 FORMAT_VERSION = 1
+WITH_OWNERS = 200  # of the oldest that wait: each takes a search, and an export brings thousands
 _SIDECAR = re.compile(r"[0-9a-f]{12}\.json")
 _GIVE_ORDERS = (SETTINGS_FILE, "agents.md", "claude.md", "gemini.md")  # so no capture gets such a name
 _DRIVE_STUB = re.compile(r"\.g(?:doc|sheet|slides|draw|form|table|map|site|script|jam)$", re.IGNORECASE)
@@ -191,10 +192,9 @@ def list_captures(view: View, reader: Reader, *, archived: bool) -> Captures:
     """Oldest first."""
     found = _all_captures(reader.config)
     found.captures = [capture for capture in found.captures if archived or capture.state != "archived"]
-    for capture in found.captures:
+    for capture in [capture for capture in found.captures if capture.state != "archived"][:WITH_OWNERS]:
         try:
-            if capture.state != "archived":
-                capture.owners = _owners(view, reader, capture)
+            capture.owners = _owners(view, reader, capture)
         except (OSError, KbError):
             found.problems.append(f"{capture.file} cannot be read. Add it again, or run `kb raw done`")
     return found

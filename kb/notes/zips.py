@@ -29,7 +29,7 @@ def is_zip(file: str) -> bool:
 
 
 def paths_in_zip(data: bytes) -> list[str]:
-    """None for other bytes."""
+    """Empty for other bytes."""
     with suppress(*_DAMAGE), ZipFile(io.BytesIO(data)) as archive:
         return list(map(_path_of, archive.infolist()))
     return []
