@@ -231,7 +231,12 @@ def _owners(view: View, reader: Reader, capture: Capture) -> list[str]:
 def _text_of(data: bytes) -> str:
     """Nothing for a binary file."""
     text = decode(data, detect_encoding(data[:TEXT_READ]))
-    return "" if "\0" in text else text
+    if "\0" not in text:
+        return text
+    try:  # a stray NUL must not take a text past the check for credentials
+        return data.decode().replace("\0", " ")
+    except UnicodeDecodeError:
+        return ""
 
 
 def _named(captures: list[Capture], name: str) -> Capture:

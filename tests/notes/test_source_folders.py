@@ -58,7 +58,7 @@ def test_litter_is_passed_over_in_silence(root, drop):
 
 def test_a_bad_file_is_reported_and_stops_no_other(root, drop, tmp_path):
     key = made_up_key()
-    bad = {"env.txt": f"Use {key}", f"{key}.txt": "Named so.", "Plan.gdoc": "{}", "half.zip": b"PK\3\4"}
+    bad = {"env.txt": f"Use {key}\0", f"{key}.txt": "Named so.", "Plan.gdoc": "{}", "half.zip": b"PK\3\4"}
     write_files(drop, {**bad, "huge.mov": "", "locked/a.txt": "A.", "logs.tar.gz": "x"})
     os.truncate(drop / "huge.mov", 65 * 2**20)
     os.mkfifo(drop / "pipe")

@@ -47,7 +47,7 @@ def stale_command(call: Call, unbound: bool, check_urls: bool, strict: bool, ful
 
 @click.command("intake", cls=KbCommand, has_limits=False)
 def intake_command(call: Call) -> int:
-    """Refresh the index, card and folder indexes. `kb setup` schedules this daily."""
+    """Capture your sources; refresh the index, card and folder indexes. `kb setup` schedules this daily."""
     result = call.open().intake()
     call.answer(result, render_intake(result), result.warnings + result.failures)
     return 2 if result.failures else 0
