@@ -17,6 +17,7 @@ from pydantic import AnyHttpUrl
 
 from kb.base.encoding import decode
 from kb.base.files import MIB, read_whole
+from kb.base.in_a_run import check_not_in_a_run
 from kb.errors import FailsAs, KbError
 from kb.mcp.oauth import IssuedTokens
 from kb.mcp.tool import READ_SCOPE, WRITE_SCOPE
@@ -66,6 +67,7 @@ def new_token() -> str:
 def _read_or_create(file: str) -> str:
     with FailsAs(f"cannot use --token-file {file}", "Check the path"):
         if not os.path.lexists(file):
+            check_not_in_a_run("make a token")
             with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as created:
                 created.write(new_token() + "\n")
         return decode(read_whole(file, MIB, may_be_pipe=True))

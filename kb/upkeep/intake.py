@@ -13,6 +13,7 @@ from kb.base.credentials import vendor_rules
 from kb.base.data_folder import data_dir, inbox_dir, intake_file, save_report
 from kb.base.encoding import well_formed
 from kb.base.files import MIB, make_private_dir, read_whole, sweep_scratch
+from kb.base.in_a_run import check_not_in_a_run
 from kb.base.lock import Lock
 from kb.base.phrases import capped
 from kb.base.scratch import sweep_scratch_folders
@@ -56,6 +57,7 @@ class LastIntake(Record):
 
 def run_intake(view: View) -> Intake:
     """A step that fails is listed in `failures`, and the others still run."""
+    check_not_in_a_run("run the intake")
     view.need_no_limits("run the intake")
     config, writer = view.current_cache().config, writer_for(view)
     result = Intake(sources=[], warnings=[], failures=[])
@@ -123,11 +125,10 @@ def _own_sources(config: Config, result: Intake) -> Iterator[dict[str, Any]]:
     """Only the user's settings name any: a wiki that others write must not choose what kb reads."""
     for source in user_settings()["intake.sources"]:
         wiki = source["wiki"]
-        try:  # with the mark, a name never means a folder in the working directory
-            if (
-                find_wiki(wiki if wiki.startswith(("/", "~", NAME_MARK)) else NAME_MARK + wiki, "/").root
-                == config.root
-            ):
+        # With the mark, a name never means a folder in the working directory.
+        handle = wiki if wiki.startswith(("/", "~", NAME_MARK)) else NAME_MARK + wiki
+        try:
+            if find_wiki(handle, "/").root == config.root:
                 yield source
         except KbError:
             result.warnings.append(
@@ -140,7 +141,7 @@ def _capture(writer: Writer, source: dict[str, Any], result: Intake) -> None:
     result.sources.append(batch := add_batch(writer, source["path"], private=source["private"]))
     result.warnings += capped(batch.problems, _PROBLEMS_SHOWN)
     if batch.commit.state == "refused":
-        result.warnings.append(
+        result.failures.append(
             f"captures of {batch.source} are saved but not committed: {batch.commit.reason}"
         )
     if os.path.isdir(batch.source) and not os.listdir(batch.source):  # as a drive's mount point is without it

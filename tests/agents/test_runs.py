@@ -78,7 +78,7 @@ def test_without_leave_it_only_queues_notes(root, agent, home, command):
     Wiki().take_lease("atlas", holder="ada")
     agent("env -i HOME=$HOME PATH=$PATH kb --json " + command.replace("ID", note.id))
     heard, before = [], kept_files(home)
-    run = Wiki().run("refactor", report=heard.append)
+    run = Wiki().run("refactor", duration="1m", report=heard.append)
     assert kept_files(home) == before
     assert (run.exit_code, json.loads(heard[-1])["refused"]) == (2, "run")
     assert (git(root, "status", "-s"), run.commits, len(Wiki().inbox().notes)) == ("", [], 1)

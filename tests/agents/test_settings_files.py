@@ -66,7 +66,12 @@ def test_a_pasted_snippet_completes_the_set_up_and_removal_names_it(home):
     for _ in range(2):
         lines = manual_details(set_up("gemini", apply=True, remove=True))
         keys = [line.partition(":")[0] for line in lines]
-        assert keys == ["- hooks.SessionStart", "- hooks.BeforeAgent", "- mcpServers.kb"]
+        assert keys == [
+            "- hooks.SessionStart",
+            "- hooks.BeforeAgent",
+            "- tools.sandboxAllowedPaths",
+            "- mcpServers.kb",
+        ]
         assert file.read_text() == pasted and "s3cret" not in str(lines)
     assert not (home / ".gemini/GEMINI.md").exists() and "setup gemini --remove" in problems()
     file.write_text("// mine\n{}")
