@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kb.agents.harnesses import AGENTS
 from kb.agents.jobs import Runner
 from kb.agents.plan import Plan, Step
-from kb.agents.receipt import Wiring, read_receipt
+from kb.agents.receipt import EDITION, Wiring, read_receipt
 from kb.agents.targets import plan_job
 from kb.agents.wiring import AgentPlan
 from kb.base.config import Config
@@ -31,7 +31,7 @@ def check_wiring(config: Config) -> tuple[list[str], list[str]]:
         except KbError as error:
             found = [str(error)]
         is_removed = "removed" in wiring
-        if "target" not in wiring or _is_from_before_bounds(name, wiring):
+        if _is_earlier(wiring):
             wired.append(f"{name} (by an earlier kb: `kb setup` has more for it)")
         elif found or not is_removed:
             wired.append(name)
@@ -71,7 +71,8 @@ def _problems(config: Config, place: str, name: str, wiring: Wiring) -> Iterator
         return
     plan.runner, installed = Runner(**wiring["runner"]), set(plan.receipt["playbooks"])
     yield from _failure_to_start(plan.runner)
-    if _is_from_before_bounds(name, wiring) and not wiring.get("limits"):
+    may_be_unbound = wiring.get("limits") and AGENTS[name].variables  # those bind it, and may be missing
+    if _is_earlier(wiring) and not may_be_unbound:
         return
     if name in AGENTS:
         agent = AgentPlan(plan, config, name, wiring["mcp"], folder=place)
@@ -84,9 +85,8 @@ def _problems(config: Config, place: str, name: str, wiring: Wiring) -> Iterator
     yield from dict.fromkeys(map(_described, steps))
 
 
-def _is_from_before_bounds(name: str, wiring: Wiring) -> bool:
-    has_rules = name in AGENTS and AGENTS[name].rules
-    return bool(has_rules) and wiring.keys().isdisjoint(("registered_only", "removed"))
+def _is_earlier(wiring: Wiring) -> bool:
+    return wiring.get("edition") != EDITION and "removed" not in wiring
 
 
 def _failure_to_start(runner: Runner) -> Iterator[str]:

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from tomlkit.exceptions import TOMLKitError
 
 from kb.agents.jobs import Runner, this_runner
-from kb.agents.receipt import Wiring, read_receipt, save_receipt
+from kb.agents.receipt import EDITION, Wiring, read_receipt, save_receipt
 from kb.base.encoding import decode
 from kb.base.files import MIB, make_private_dir, read_whole, write_atomic
 from kb.base.in_a_run import check_not_in_a_run
@@ -59,7 +59,12 @@ class Plan:
         """Note that the wiki is wired in there, or no longer is."""
         self.wirings(root).pop(place, None)
         if not self.remove:
-            self.wirings(root)[place] = {"target": target, "runner": asdict(self.runner), **more}
+            self.wirings(root)[place] = {
+                "target": target,
+                "edition": EDITION,
+                "runner": asdict(self.runner),
+                **more,
+            }
 
     def add(self, step: Step, work: Callable[[], object], program: str | None = None) -> None:
         self.steps.append(step)

@@ -10,10 +10,13 @@ from kb.base.places import data_home, setup_file
 from kb.errors import FailsAs, KbError
 
 RECEIPT_VERSION = 2
+EDITION = (
+    1  # raise it when set-up writes something new, so that doctor knows an earlier one from a broken one
+)
 Receipt = dict[str, Any]
 # One wiki in one place, which is an agent's folder or a target's name. It has its `target`, the `runner`
 # that it was given, and for an agent `mcp`, `limits`, `skills`, and what was `added` to each of its lists.
-# While an edit is left to the user, it has `manual` or `removed`.
+# `edition` is that of its set-up. While an edit is left to the user, it has `manual` or `removed`.
 # Lookups read `target`, `limits`, `registered_only` and the wiki's `name` too: see search/bounds.py.
 Wiring = dict[str, Any]
 

@@ -59,6 +59,8 @@ def contradictions_command(call: Call, n: int) -> None:
 
     They say nearly the same with another figure, name or negation, and the likeliest come first.
     kb only compares words, so read both sides before you correct one.
+
+    Timelines, outdated pages and those where `claims` is off are left out. Negations are English.
     """
     found = call.open().contradictions(n)
     call.answer(found, render_contradictions(found))
@@ -71,6 +73,8 @@ def doctor_command(call: Call, only: Words) -> int:
 
     Exits 1 if a check fails. Retrieval fails when top-5 on the wiki's held-out set is under 85%.
     Without such a set it is skipped, but fails under --only.
+
+    It repairs nothing. For the index, run: kb index --rebuild
     """
     try:
         diagnosis = call.open().doctor(only)
@@ -102,6 +106,9 @@ def _score(call: Call, words: Words, **options: Any) -> None:
       {"lookups": [{"query": "roll back a release", "expect": ["deploy"]}]}
     The defaults are evals/kb-retrieval.json and evals/kb-retrieval-heldout.json.
     A held-out set shows totals only.
+
+    MRR and nDCG count the top ten. Brackets hold 95% Wilson intervals, and --compare uses an exact sign test.
+    Latency leaves out start-up and the check for edits. --baselines needs ripgrep, or npm's @tobilu/qmd.
     """
     from kb.render.evaluation import render_evaluation
 

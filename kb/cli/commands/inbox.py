@@ -83,6 +83,10 @@ def sync_command(call: Call, remote: str | None, force: bool) -> None:
     git never asks for a password here, so use a key or a credential helper. Offline, the notes wait. If two
     machines disagree, the one that refiled the note more often wins. After that, done beats dropped, and both
     beat pending.
+
+    Each named wiki has a branch of its own, and one without a name uses kb-notes. A note on a page that
+    git ignores stays here unless you add --force, but an export includes it. A received note's author is
+    only what the sender claims.
     """
     from kb.notes.sync import left_out
 

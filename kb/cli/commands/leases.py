@@ -34,6 +34,9 @@ def take_command(call: Call, words: Words, **options: Any) -> None:
     """Claim a page, or renew your claim.
 
     Exits 1 while another holds it.
+
+    In Claude Code and Codex, each session is a holder of its own. Another's move still mends the links of
+    a leased page.
     """
     lease = call.open().take_lease(" ".join(words), **options)
     call.answer(lease, render_leases([lease]))

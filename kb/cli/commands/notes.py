@@ -63,6 +63,10 @@ def note_command(
 
     Works from any folder, and never changes the wiki. Without TEXT, or with -, it is read from stdin.
     A handover says where you stopped: it shows with the page until the next, and is never harvested.
+
+    OLD must stand once outside the Timeline, or else once in it; line breaks do not matter. If it or its
+    sentence has changed by the harvest, the note waits. A plain note is matched to its line by shared
+    words alone. Once harvested, it stays above that line in lookups until the page is checked.
     """
     name, text = words[0], " ".join(words[1:])
     if words[1:] in ((), ("-",)):

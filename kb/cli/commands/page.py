@@ -74,6 +74,12 @@ def write_command(call: Call, name: str, dash: str | None, text: str | None, **o
 
     Text without front matter keeps the page's own. A section keeps its heading unless the text has one.
     With - after NAME, kb waits for stdin without a limit.
+
+    Footnotes and link definitions that are still in use are kept.
+
+    For a week, kb keeps checksums of the lines that `kb get` showed each caller: a Wiki object, or else
+    KB_AUTHOR and the agent's session. Callers with neither count as one, for an hour. What you never
+    opened is simply overwritten, unless you pass --if-hash.
     """
     _report(call, call.open().write_page(name, _text_for(call, name, text, dash), **options))
 
@@ -84,6 +90,8 @@ def append_command(call: Call, name: str, dash: str | None, text: str | None, **
     """Add the text on stdin to the end of a page or section.
 
     A missing Timeline section is made. With - after NAME, kb waits for stdin without a limit.
+
+    The text joins a closing list or table, above its block id or a plug-in's settings.
     """
     _report(call, call.open().append(name, _text_for(call, name, text, dash), **options))
 

@@ -37,7 +37,18 @@ raw_command = KbGroup("raw", "Keep source material until it is worked into pages
 @force_option
 @publish_option
 def add_command(call: Call, file: str, name: str | None, private: bool, **options: Any) -> None:
-    """Keep a file, stdin, or what is new in a folder or Slack export. The same content is kept once."""
+    """Keep a file, stdin, or what is new in a folder or Slack export. The same content is kept once.
+
+    In a folder, hidden, empty and half-downloaded files are skipped, and so are wikis. A file with a
+    credential, a private one, a symlink that leads out and an archive that kb cannot check are reported,
+    and the rest is kept. One commit takes 10,000 captures or 256 MiB. PDFs and Office files are not
+    checked for credentials.
+
+    A zip is refused past 1 GiB unpacked, 200,000 files or 64 MiB in one, or with a symlink or a path that
+    leads out. A Slack export must be JSON. Its times are UTC, a thread stays with its first day, joins
+    and reactions are dropped, and credentials are hidden. What it does not list as a public channel
+    counts as private.
+    """
     if file not in ("", "-") and is_batch(absolute(file, call.caller.cwd)):
         if name:
             raise KbError(f"--name is for one file, and {file} holds many. Leave it out")

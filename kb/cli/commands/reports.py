@@ -33,6 +33,14 @@ def stale_command(call: Call, unbound: bool, check_urls: bool, strict: bool, ful
 
     Those that name a file or symbol which has since been renamed or deleted come first. In a repo, its
     own docs are listed if they name something that has gone since their last commit.
+
+    A check's hour is that in `updated`, else of its commit, else of the file. With none, only drift
+    counts on that day. Unmerged commits are labelled, and a page's Interview Questions section is shown
+    with it.
+
+    Drift looks at the last 3,000 commits, and passes over a name that the code still uses outside tests.
+    Timelines, changelogs, ticked tasks, superseded or dated pages, and what opens with a date tell what
+    was, and are left alone.
     """
     if unbound and check_urls:
         raise KbError("unbound pages have no site to check. Give either --unbound or --check-urls")
@@ -79,6 +87,9 @@ def usage_command(
     """Show which pages are read, and which searches find nothing.
 
     It reads a log of lookups that never leaves this machine.
+
+    The log keeps the newest 1 to 2 MiB, and does not change ranking. Where agents keep opening another
+    page than the first hit, kb proposes a lookup for the tuning set.
     """
     if words and not accept and FLAGGED_ID.fits(call, words):
         raise KbError(f"nothing was done. Did you mean: kb usage --accept {shlex.join(words)}")

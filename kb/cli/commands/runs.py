@@ -37,6 +37,13 @@ def run_command(call: Call, playbook: str, words: Words, **options: Any) -> int:
 
     A run gets at most five pages or captures, and five of the first 50 contradictions. A finished page comes
     up again once it has new commits or a new `updated`.
+
+    run.command = ["my-agent", "{prompt}"] names another agent, which gets the prompt on stdin if {prompt}
+    is absent. Of the limits, a run takes only routes, and a scheduled run takes none. Its agent cannot
+    start another run, change a set-up, sync notes or read a folder that is no registered wiki.
+
+    kb refuses to run what it cannot limit: OpenCode before version 1 or after 2, and Gemini CLI under a
+    system policy. What Codex's sandbox refuses is only a failed command, which kb does not report.
     """
     for number in (signal.SIGTERM, signal.SIGHUP):  # as Ctrl-C does, so that the agent is stopped too
         signal.signal(number, signal.default_int_handler)

@@ -52,6 +52,9 @@ def watch_command(call: Call, detach: bool, ends: bool, idle: str | None) -> Non
     """Stay running, to keep the index current and make lookups faster.
 
     Never required: if it stops, lookups do their own work. Runs until interrupted.
+
+    It answers searches, get, context, list and hints, through a socket that only you can open. On macOS
+    it keeps the index current, but every lookup still checks the files. It exits when kb is upgraded.
     """
     wiki, seconds = call.open(), math.inf if idle is None else duration_seconds(idle)
     from kb.cli.detach import detach_watcher, stop_watcher

@@ -47,7 +47,8 @@ _TARGETS: dict[str, tuple[str, list[click.Parameter]]] = {
         ],
     ),
     "completion": (
-        "Complete commands and page names in your shell.",
+        "Complete commands and page names in your shell.\n\n"
+        "bash needs version 4.4, and on macOS a ~/.bash_profile that loads ~/.bashrc.",
         [click.Argument(["shell"], required=False, type=click.Choice(["bash", "zsh", "fish"]))],
     ),
     "symlink": (

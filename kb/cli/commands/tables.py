@@ -36,6 +36,9 @@ def add_command(call: Call, words: Words, pairs: Words, new: bool, force: bool) 
 
     LOG is a file's name, without its suffix. With --set id=ID, the record takes the place of the earlier
     one with that id.
+
+    A new CSV row has only the header's columns, in the log's format, and =1+1 is stored as '=1+1. An add
+    that would change how earlier rows read is refused.
     """
     if any("=" in word for word in words):
         raise KbError("nothing was added. Put --set before each field: kb record add LOG --set KEY=VALUE")
