@@ -9,7 +9,9 @@ from kb.base.places import IN_A_RUN
 from kb.errors import Refused
 
 NOTES_ONLY = "notes"
-UNCOMMITTED = "KB_RUN_UNCOMMITTED"  # names a file
+RUN_FOLDER = "KB_RUN_FOLDER"
+# Lists of files in it. A sandbox keeps .git read-only, so the run has to commit for its agent.
+WRITTEN, UNCOMMITTED = "written", "uncommitted"
 
 
 def check_may_edit() -> None:
@@ -22,14 +24,13 @@ def check_not_in_a_run(task: str) -> None:
         raise Refused("run", f"the agent of a `kb run` may not {task}. Leave that to the user")
 
 
-def leave_commit_to_run(files: Iterable[str]) -> None:
-    """A sandbox keeps .git read-only, since a hook there would escape it."""
-    if listing := os.environ.get(UNCOMMITTED):
+def tell_run(listing: str, files: Iterable[str]) -> None:
+    if folder := os.environ.get(RUN_FOLDER):
         with suppress(OSError):
-            append_line(listing, b"".join(os.fsencode(file) + b"\0" for file in files))
+            append_line(f"{folder}/{listing}", b"".join(os.fsencode(file) + b"\0" for file in files))
 
 
-def left_to_commit(listing: str) -> list[str]:
+def told_files(folder: str, listing: str) -> list[str]:
     with suppress(OSError):
-        return list(filter(None, os.fsdecode(read_whole(listing)).split("\0")))
+        return list(filter(None, os.fsdecode(read_whole(f"{folder}/{listing}")).split("\0")))
     return []

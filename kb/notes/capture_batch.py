@@ -25,7 +25,7 @@ from kb.write.transaction import Writer
 
 MAX_BATCH_BYTES = 256 * MIB  # a change is held in memory
 MAX_BATCH_CAPTURES = 10_000  # git's time grows with the square of the paths in a commit
-_ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".7z", ".rar")
+_ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".7z", ".rar")
 
 
 class CapturedBatch(Record):
@@ -115,14 +115,14 @@ class _Batch:
                 if export_folders(archive.paths):
                     self._add_export(Export(file, archive.paths, archive.read), file, file)
                     return
-                is_opaque = any(is_day(path) or path.lower().endswith(_ARCHIVES) for path in archive.paths)
+                is_opaque |= any(map(is_day, archive.paths))  # Office files are zips too
         data = read_source(file, may_be_pipe=False)
         # A browser holds a download's place with an empty file.
         if not data or data in self.materials or self._shelf.has(data):
             return
         if is_opaque or holds_messages(file, data):
             what = "is an archive that kb cannot check" if is_opaque else "is only a part of a Slack export"
-            raise KbError(f"{file} {what}, and may hold private messages. To keep it anyway, add it by name")
+            raise KbError(f"{file} {what}, and may hold private text. To keep it anyway, add it by name")
         material = Material(data, os.path.basename(file), self._origin_of(file), file)
         check_material(material, file, self._force)
         self._accept([material])
@@ -167,7 +167,8 @@ class _Batch:
         exposed = {} if self._publish else Exposure(trial).copies()
         refused = {trial.config.file(path) for path in exposed}
         self.problems += [
-            f"kb would {finding}, so that stayed out. Keep captures out of git, or add --publish"
+            f"kb would {finding}, so that stayed out. "
+            "Put the captures' folder in .gitignore, or use `kb raw add --publish`"
             for finding in exposed.values()
         ]
         for material, file in zip(materials, files, strict=True):

@@ -17,6 +17,7 @@ from kb.base.credentials import check_no_credential
 from kb.base.encoding import decode, detect_encoding, well_formed
 from kb.base.files import read_start, read_whole
 from kb.base.names import is_skipped_folder
+from kb.base.phrases import counted
 from kb.base.places import SETTINGS_FILE, absolute
 from kb.errors import FailsAs, KbError, NoAnswer
 from kb.index.reader import Reader
@@ -25,7 +26,7 @@ from kb.notes.zips import paths_in_zip
 from kb.results import Record
 from kb.search.owners import TEXT_READ, likely_owners
 from kb.search.view import View
-from kb.write.commit import Commit
+from kb.write.commit import Commit, uncommitted_files
 from kb.write.page_file import real_file
 from kb.write.staging import Staging
 from kb.write.steps import MAX_FILE_BYTES
@@ -198,6 +199,14 @@ def list_captures(view: View, reader: Reader, *, archived: bool) -> Captures:
         except (OSError, KbError):
             found.problems.append(f"{capture.file} cannot be read. Add it again, or run `kb raw done`")
     return found
+
+
+def check_committed(config: Config) -> None:
+    """Nothing commits them later, since they may have been kept out of git on purpose."""
+    if left := uncommitted_files(config, [_sidecar_of(key) for key, _ in _sidecars(config, [])]):
+        raise KbError(
+            f"git lacks {counted(len(left), 'capture')}. Commit {config.file(RAW_FOLDER)}, or ignore it"
+        )
 
 
 def archive_captures(writer: Writer, names: Collection[str]) -> Captures:

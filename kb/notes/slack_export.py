@@ -50,7 +50,7 @@ def holds_messages(path: str, data: bytes) -> bool:
 def export_folders(paths: Collection[str]) -> set[str]:
     """Those among these files' folders that are the top of an export, or of a workspace in one."""
     with_days = {dirname(dirname(path)) for path in paths if is_day(path)}
-    with_lists = {dirname(path) for path in paths if basename(path) in _LISTS}
+    with_lists = {dirname(path) for path in paths if basename(path) in (_PUBLIC, "dms.json")}
     return (with_lists & with_days) | {dirname(path) for path in paths if basename(path) in _ONLY_SLACKS}
 
 
@@ -67,7 +67,9 @@ class Export:
                     self._names |= {person["id"]: person_name(person) for person in people}
         self.conversations = self._conversations()
         # A private channel's name stays out of the public ones that mention it.
-        self._names |= {each.id: each.title[1:] for each in self.conversations if not each.is_private}
+        self._names |= {
+            each.id: "private" if each.is_private else each.title[1:] for each in self.conversations
+        }
 
     def new_days(
         self, conversation: Conversation, known: Mapping[str, float], problems: list[str]

@@ -116,10 +116,19 @@ def _texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, list):
         for each in value:
             yield from _texts_in(each)
+    elif isinstance(value, dict) and value.get("type") == "rich_text_section":
+        yield "".join(map(_as_markup, value["elements"]))
     elif isinstance(value, dict) and isinstance(value.get("text"), str):
         yield value["text"]
     elif isinstance(value, dict) and value.get("type") != "actions":
         yield from _texts_in(list(value.values()))
+
+
+def _as_markup(element: Fields) -> str:
+    for key, mark in (("url", ""), ("user_id", "@"), ("channel_id", "#")):
+        if key in element:
+            return f"<{mark}{element[key]}|{element.get('text', '')}>"
+    return str(element.get("text", ""))
 
 
 def _quoted(text: str) -> str:
@@ -135,7 +144,9 @@ def _plain(text: str, names: Mapping[str, str]) -> str:
             return label or "@" + target[1:].removeprefix("subteam^")
         if ":" not in target:
             return match[0]
-        return f"[{label}]({target})" if label and not target.endswith(label) else target
+        if not label or label in (target, target.partition(":")[2].removeprefix("//")):
+            return label or target  # as it was typed, or a password before an @ would pass for an address
+        return f"[{label}]({target})"
 
     text = _MARKUP.sub(spelled, unix_text(text))
     text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")  # Slack escapes no others

@@ -20,6 +20,7 @@ from kb.base.scratch import sweep_scratch_folders
 from kb.errors import FailsAs, KbError
 from kb.notes.branch import RemoteUnreachable
 from kb.notes.capture_batch import CapturedBatch, add_batch
+from kb.notes.captures import check_committed
 from kb.notes.exchange import Exchange
 from kb.notes.following import pin_notes
 from kb.notes.inbox import adopt_earlier_notes
@@ -86,6 +87,9 @@ def run_intake(view: View) -> Intake:
             for source in _own_sources(config, result):
                 with step():
                     _capture(writer, source, result)
+        if result.sources:
+            with step():
+                check_committed(config)
         with step():
             result.index = view.cache.update(thorough=True)[1]
         with step():
@@ -140,10 +144,8 @@ def _own_sources(config: Config, result: Intake) -> Iterator[dict[str, Any]]:
 def _capture(writer: Writer, source: dict[str, Any], result: Intake) -> None:
     result.sources.append(batch := add_batch(writer, source["path"], private=source["private"]))
     result.warnings += capped(batch.problems, _PROBLEMS_SHOWN)
-    if batch.commit.state == "refused":
-        result.failures.append(
-            f"captures of {batch.source} are saved but not committed: {batch.commit.reason}"
-        )
+    if batch.commit.reason:
+        result.failures.append(f"git refused the captures of {batch.source}: {batch.commit.reason}")
     if os.path.isdir(batch.source) and not os.listdir(batch.source):  # as a drive's mount point is without it
         result.warnings.append(f"the source {batch.source} is empty. If it should not be, mount or sync it")
 

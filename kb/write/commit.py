@@ -9,7 +9,7 @@ from typing import Literal
 from kb.base.config import Config
 from kb.base.encoding import decode
 from kb.base.git import GitResult, run_git
-from kb.base.in_a_run import leave_commit_to_run
+from kb.base.in_a_run import UNCOMMITTED, WRITTEN, tell_run
 from kb.base.places import checkout_of
 from kb.errors import Refused
 from kb.pages.history import TRAILER, wiki_repo
@@ -79,12 +79,13 @@ def commit_files(config: Config, files: Collection[str], message: str) -> Commit
     """
     if not files:
         return Commit(state="unchanged")
+    tell_run(WRITTEN, map(config.file, files))
     try:
         if top := wiki_repo(config):
             names = {os.path.relpath(os.path.realpath(config.file(file)), top) for file in files}
             return _commit(top, sorted(names), message)
     except Refused as refusal:
-        leave_commit_to_run(map(config.file, files))
+        tell_run(UNCOMMITTED, map(config.file, files))
         return Commit(state="refused", reason=str(refusal))
     return Commit(state="no-git")
 

@@ -10,7 +10,7 @@ import pytest
 from kb import Wiki
 from kb.base.data_folder import runs_file
 
-from support import KB, git, kb, kb_json, until, write_files
+from support import KB, git, kb, kb_json, stale_page, until, write_files
 
 
 def offered(playbook, **options):
@@ -41,15 +41,41 @@ def test_a_page_is_used_up_only_by_work_on_it_or_a_reason(root, agent, script, l
     [
         "kb note atlas Green --source 'ID, line 2'",
         "kb note atlas Green --source input/ID-call.txt",
-        "kb page append atlas --text 'Green (source: call.txt).'",
+        "kb page append atlas --text 'Green (source: ID).'",
+        "kb note atlas Green --source call.txt",
         "kb raw done ID",
-        "echo NO CHANGE ID: small talk",
+        "echo NO CHANGE ID - small talk",
     ],
 )
 def test_a_capture_is_used_up_by_what_cites_it(root, agent, script):
     used, other = (Wiki().capture(name.encode(), name=name) for name in ("call.txt", "all.txt"))
     agent(script.replace("ID", used.id), "edits = true")
     assert Wiki().run("ingest").failure is None and offered("ingest") == [other.id]
+
+
+def test_a_name_that_may_mean_another_capture_uses_none_up(root, agent):
+    Wiki().append("atlas", "Blue (source: call.txt).")
+    for name, text in (("call.txt", b"One."), ("notes.txt", b"Two."), ("notes.txt", b"Three.")):
+        Wiki().capture(text, name=name)
+    agent("kb page append atlas --text Green.; kb note atlas Red --source notes.txt", "edits = true")
+    assert "no work on its input" in Wiki().run("ingest").failure and len(offered("ingest")) == 3
+
+
+def test_anothers_edit_is_no_work(root, agent):
+    Wiki().capture(b"A call.")
+    agent("echo Credit balance too low; sleep 0.2", "edits = true")
+    run = Wiki().run("ingest", report=lambda _: Wiki().append("atlas", "Mine."))
+    assert run.changed == ["atlas.md"] and run.failure and offered("ingest")
+
+
+@pytest.mark.parametrize(("options", "left"), [("", ["Pair"]), ("--replaces '30 days'", [])])
+def test_a_pair_on_a_stale_page_needs_a_note_of_its_own(root, agent, options, left):
+    said = "The nightly backup is kept for {} days."
+    write_files(
+        root, {"atlas.md": stale_page("atlas") + "\n" + said.format(30), "sea/boat.md": said.format(90)}
+    )
+    agent(f"kb note atlas '60 days' {options}")
+    assert Wiki().run("fact-check").failure is None and offered("fact-check") == left
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,7 @@ RICH = {"type": "rich_text", "elements": [{"type": "text", "text": "Same"}]}
     ("fields", "shown"),
     [
         ({"text": "a &lt;b&gt; &amp;lt; &lt;@U2&gt;"}, " a <b> &lt; <@U2>"),
-        ({"text": "<@U2> <@U9|cy> <#C1> <#C9|old> <#G1>"}, " @bo @cy #ops #old #G1"),
+        ({"text": "<@U2> <@U9|cy> <#C1> <#C9|old> <#G1>"}, " @bo @cy #ops #old #private"),
         ({"text": "<!here> <!subteam^S1|@sre> <!date^1^{date}|1 May>"}, " @here @sre 1 May"),
         (
             {"text": "<https://a.example/?x&amp;y|Docs> <mailto:a@b.example>"},
@@ -213,7 +213,7 @@ def test_a_part_of_an_export_or_one_packed_twice_is_not_kept_as_a_file(root, tmp
     part = {"D1/2026-03-02.json": WHOLE["D1/2026-03-02.json"]}
     files = {"part.zip": zipped(part), "twice.zip": zipped({"export.zip": zipped(WHOLE)}), **as_files(part)}
     batch = Wiki().capture_all(write_files(tmp_path / "drop", files))
-    assert batch.captures == [] and ["private messages" in each for each in batch.problems] == [True] * 3
+    assert batch.captures == [] and ["private text" in each for each in batch.problems] == [True] * 3
     with pytest.raises(Refused, match="private messages"):
         Wiki().capture(zipped(WHOLE))
 
@@ -274,3 +274,19 @@ def test_a_bad_archive_is_refused_whole(root, tmp_path, monkeypatch, extra, limi
     (tmp_path / "export.zip").write_bytes(zipped(PUBLIC | extra))
     assert cause in kb("raw", "add", tmp_path / "export.zip", code=2).stderr
     assert not (root / ".raw").exists()
+
+
+def test_markup_hides_no_password_and_names_no_private_channel(add):
+    address = "Xk29fjq0Zp7aZZ@db.internal.org"
+    elements = [
+        {"type": "text", "text": "Ask "},
+        {"type": "user", "user_id": "U2"},
+        {"type": "text", "text": " at "},
+        {"type": "link", "url": "https://example.org/desk"},
+    ]
+    blocks = [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": elements}]}]
+    rows = [said(0, f"postgres://app:<mailto:{address}|{address}>/app"), said(1, "See <#G1|board>")]
+    [text] = texts(
+        add(WHOLE | {"ops/2026-03-02.json": [*rows, said(2, "", blocks=blocks)], "ops/2026-03-03.json": []})
+    )
+    assert "Xk29" not in text and "See #private" in text and "Ask @bo at https://example.org/desk" in text

@@ -1,6 +1,8 @@
 """`kb raw add DIR`, and the sources that the intake captures."""
 
+import gzip
 import os
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -160,3 +162,27 @@ def test_a_slip_in_a_source_is_an_error(home, table):
     write_files(home, {".config/kb/config.toml": f"[[intake.sources]]\n{table}\n"})
     with pytest.raises(KbError, match=r"config\.toml: .*intake\.sources"):
         Wiki("work")
+
+
+def test_the_intake_fails_until_refused_captures_are_committed(root, drop, home):
+    name_sources(home, (drop, root))
+    git(root, "checkout", "-q", "--detach")
+    assert "HEAD is detached" in kb("intake", code=2).stderr
+    git(root, "switch", "-q", "-")
+    assert "git lacks 1 capture" in kb("intake", code=2).stderr
+    commit_all(root)
+    assert Wiki().intake().failures == []
+
+
+def test_no_archive_carries_a_key_past_the_check(root, drop):
+    write_files(drop, {"key.txt.gz": gzip.compress(made_up_key().encode())})
+    for name in ("keys.zip", "plan.docx"):
+        with zipfile.ZipFile(drop / name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("a.xml", made_up_key() if name == "keys.zip" else "A plan.")
+    batch = Wiki().capture_all(drop)
+    assert names(batch) == ["call.txt", "plan.docx"] and len(batch.problems) == 2
+
+
+def test_files_named_like_slacks_are_no_export(root, drop):
+    write_files(drop, {"groups.json": '[{"name": "admins"}]', "metrics/2026-01-01.json": "[1]"})
+    assert names(Wiki().capture_all(drop)) == ["2026-01-01.json", "call.txt", "groups.json"]

@@ -26,8 +26,9 @@ class Piece:
     key: str
     label: str  # what the agent calls it
     text: str
-    paths: tuple[str, ...] = ()  # a note or edit on one of these pages is work on it
-    names: tuple[str, ...] = ()  # so is one that cites it by one of these
+    paths: tuple[str, ...] = ()  # its pages
+    quotes: tuple[str, ...] = ()  # a pair's
+    name: str | None = None  # a capture's
     file: str | None = None  # to be copied into the agent's folder, the only one that some may read
     repos: tuple[str, ...] = ()
 
@@ -39,7 +40,7 @@ def waiting_captures(view: View, reader: Reader) -> list[Piece]:
         text = f"Capture {each.id}, from {each.origin}. Likely owners: {', '.join(each.owners) or 'none'}."
         with suppress(KbError):  # its symlink or sidecar leads out of the wiki, which `kb raw list` reports
             real_file(reader.config, each.file)
-            pieces.append(Piece(each.id, each.id, text, names=(each.id, each.name), file=each.file))
+            pieces.append(Piece(each.id, each.id, text, name=each.name, file=each.file))
     return pieces
 
 
@@ -64,7 +65,8 @@ def _contradictions(view: View, reader: Reader) -> list[Piece]:
         key = digest("\n".join(sorted(f"{side.path} {side.text}" for side in pair.sides)))
         quotes = (f"{side.path}:{side.line}: {to_json(side.text)}" for side in pair.sides)
         text = f"Pair {key[:8]}, with another {pair.differs}: {' against '.join(quotes)}"
-        pieces.append(Piece(key, key[:8], text, tuple(side.path for side in pair.sides)))
+        paths, said = tuple(side.path for side in pair.sides), tuple(side.text for side in pair.sides)
+        pieces.append(Piece(key, key[:8], text, paths, said))
     return pieces
 
 

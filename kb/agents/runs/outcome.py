@@ -15,7 +15,7 @@ from kb.agents.transcript import Transcript
 from kb.base.config import Config
 from kb.base.encoding import decode
 from kb.base.files import read_whole
-from kb.base.in_a_run import NOTES_ONLY, UNCOMMITTED, left_to_commit
+from kb.base.in_a_run import NOTES_ONLY, RUN_FOLDER, UNCOMMITTED, WRITTEN, told_files
 from kb.base.places import IN_A_RUN, is_under
 from kb.base.scratch import scratch_folder
 from kb.errors import KbError
@@ -63,12 +63,12 @@ def carry_out(
     stamps, transcript = Scan(config).stamps, Transcript(report, start.reader)
     with scratch_folder("run") as folder:
         folder = os.path.realpath(folder)
-        variables[UNCOMMITTED] = f"{folder}/uncommitted"
+        variables[RUN_FOLDER] = folder
         fill_folder(folder, pieces, start.files, variables)
         variables |= {"PATH": f"{folder}/bin:{os.environ.get('PATH', os.defpath)}", "PWD": folder}
         exit_code = run_agent(start, prompt, folder, os.environ | variables, seconds, transcript.hear)
         transcript.end_message()
-        left = left_to_commit(variables[UNCOMMITTED]) if edits else []
+        left, written = (told_files(folder, each) if edits else [] for each in (UNCOMMITTED, WRITTEN))
         has_called = os.path.exists(f"{folder}/{CALLED}")
     changed = sorted({path for path, _ in stamps.items() ^ Scan(config).stamps.items()})
     commits, refusal = _commits(config, name, left)
@@ -76,7 +76,9 @@ def carry_out(
     notes = [
         note for note in list_inbox(reader, None, True).notes if name == note.author or folder == note.cwd
     ]
-    used = worked_on(pieces, notes, {path: _text(config, path) for path in changed if edits})
+    own = set(map(os.path.realpath, written))
+    edited = {path: _text(config, path) for path in changed if os.path.realpath(config.file(path)) in own}
+    used = worked_on(pieces, notes, edited)
     waiting = {piece.key for piece in waiting_captures(view, reader)} if any(p.file for p in pieces) else ()
     archived = [piece for piece in pieces if edits and piece.file and piece.key not in waiting]
     used = [p for p in pieces if p in used + archived or says_why_not(p.label, transcript.said)]

@@ -136,7 +136,8 @@ def _failure(run: Run, outcome: Outcome, time: str, is_for_its_input: bool) -> s
     if outcome.refusal:
         causes.append(f"its edits are saved but not committed: {outcome.refusal}")
     if not causes and not (outcome.used if is_for_its_input else outcome.has_worked):
-        causes.append("the agent showed no work on its task, and gave no reason")
+        what = "on its input" if is_for_its_input else "at all"
+        causes.append(f"the agent showed no work {what}, and gave no NO CHANGE line")
     return "; ".join(causes) or None
 
 
