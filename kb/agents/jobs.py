@@ -53,8 +53,7 @@ class Runner:
             raise KbError(
                 f"`{program}` is not on PATH, so a scheduled run could not start it. Install it first"
             )
-        found = filter(None, (shutil.which(name, path=search) for name in (program, "node")))
-        folders += [os.path.dirname(os.path.abspath(file)) for file in found]
+        folders += _folders_of((program, "node"), search)
         own = {name: os.environ[name] for name in variables if os.environ.get(name)}
         environment = own | self.environment | {"PATH": ":".join(dict.fromkeys(folders))}
         return replace(self, environment=_printable(environment))
@@ -84,12 +83,17 @@ def _folder_variables() -> dict[str, str]:
 
 
 def _environment() -> dict[str, str]:
-    found = [os.path.dirname(os.path.abspath(file)) for file in map(shutil.which, _PROGRAMS) if file]
     return {
         "HOME": require_printable(os.path.expanduser("~")),
-        "PATH": require_printable(":".join(dict.fromkeys([*found, *_USUAL_FOLDERS]))),
+        "PATH": require_printable(":".join(dict.fromkeys([*_folders_of(_PROGRAMS), *_USUAL_FOLDERS]))),
         **_folder_variables(),
     }
+
+
+def _folders_of(programs: tuple[str, ...], search: str | None = None) -> list[str]:
+    """Of those that are found there, or on PATH."""
+    files = filter(None, (shutil.which(name, path=search) for name in programs))
+    return [os.path.dirname(os.path.abspath(file)) for file in files]
 
 
 def _printable(variables: dict[str, str]) -> dict[str, str]:

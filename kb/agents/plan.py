@@ -79,9 +79,10 @@ class Plan:
         def work() -> None:
             done = run_program(command)
             for _ in range(tries - 1):
-                if done.returncode:
-                    time.sleep(1)
-                    done = run_program(command)
+                if not done.returncode:
+                    break
+                time.sleep(1)
+                done = run_program(command)
             if done.returncode and not may_fail:
                 raise KbError(f"{failure(done)}. Correct that, then run the same command again")
             if done.returncode and self.remove:

@@ -10,9 +10,8 @@ from kb.base.places import data_home, setup_file
 from kb.errors import FailsAs, KbError
 
 RECEIPT_VERSION = 2
-EDITION = (
-    1  # raise it when set-up writes something new, so that doctor knows an earlier one from a broken one
-)
+# Raise it when set-up writes something new, so that doctor knows an earlier one from a broken one.
+EDITION = 1
 Receipt = dict[str, Any]
 # One wiki in one place, which is an agent's folder or a target's name. It has its `target`, the `runner`
 # that it was given, and for an agent `mcp`, `limits`, `skills`, and what was `added` to each of its lists.

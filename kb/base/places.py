@@ -43,16 +43,18 @@ def as_stored(path: str) -> str:
     may_differ = os.path.lexists(os.path.join(folder, name.swapcase()))
     if not name or (path.isascii() and not may_differ):
         return path
+    folder = as_stored(folder)
     try:
-        names = os.listdir(folder := as_stored(folder))
+        names = os.listdir(folder) if may_differ or not name.isascii() else [name]
     except OSError:
-        names = []
+        names = [name]
+    if name in names:
+        return os.path.join(folder, name)
     spelled = _composed(name)
-    same = [each for each in names if _composed(each) == spelled]
-    alike = same or [
-        each for each in names if may_differ and _composed(each).casefold() == spelled.casefold()
-    ]
-    return os.path.join(folder, alike[0] if name not in names and len(alike) == 1 else name)
+    alike = [each for each in names if _composed(each) == spelled]
+    if may_differ and not alike:
+        alike = [each for each in names if _composed(each).casefold() == spelled.casefold()]
+    return os.path.join(folder, alike[0] if len(alike) == 1 else name)
 
 
 def _composed(name: str) -> str:

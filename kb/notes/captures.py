@@ -191,7 +191,7 @@ def show_captures(view: View, archived: bool) -> Captures:
 
 def list_captures(view: View, reader: Reader, *, archived: bool) -> Captures:
     """Oldest first."""
-    found = _all_captures(reader.config)
+    found = all_captures(reader.config)
     found.captures = [capture for capture in found.captures if archived or capture.state != "archived"]
     for capture in [capture for capture in found.captures if capture.state != "archived"][:WITH_OWNERS]:
         try:
@@ -217,7 +217,7 @@ def archive_captures(writer: Writer, names: Collection[str]) -> Captures:
 
 
 def _stage_archiving(staging: Staging, names: Collection[str]) -> list[Capture]:
-    config, known = staging.config, _all_captures(staging.config).captures
+    config, known = staging.config, all_captures(staging.config).captures
     chosen = list({capture.id: capture for capture in (_named(known, name) for name in names)}.values())
     for capture in chosen:
         if capture.state != "archived":
@@ -274,7 +274,7 @@ def _sidecars(config: Config, problems: list[str]) -> Iterator[tuple[str, dict[s
             problems.append(str(error))
 
 
-def _all_captures(config: Config) -> Captures:
+def all_captures(config: Config) -> Captures:
     found = Captures(captures=[], problems=[])
     found.captures = [_capture(config, key, fields) for key, fields in _sidecars(config, found.problems)]
     known = {capture.file for capture in found.captures}

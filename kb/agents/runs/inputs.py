@@ -33,7 +33,7 @@ class Piece:
     repos: tuple[str, ...] = ()
 
 
-def waiting_captures(view: View, reader: Reader) -> list[Piece]:
+def _captures(view: View, reader: Reader) -> list[Piece]:
     view.need_no_limits("list captures")
     pieces = []
     for each in list_captures(view, reader, archived=False).captures:
@@ -72,6 +72,6 @@ def _contradictions(view: View, reader: Reader) -> list[Piece]:
 
 # A run gets a few pieces of each kind, so that many of one cannot keep the other waiting.
 INPUTS: dict[str, list[Callable[[View, Reader], list[Piece]]]] = {
-    "ingest": [waiting_captures],
+    "ingest": [_captures],
     "fact-check": [_stale_pages, _contradictions],
 }

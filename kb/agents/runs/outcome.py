@@ -9,7 +9,7 @@ from kb.agents.headless import Start
 from kb.agents.jobs import this_runner
 from kb.agents.runs.agent import run_agent
 from kb.agents.runs.brief import CALLED, fill_folder
-from kb.agents.runs.inputs import Piece, waiting_captures
+from kb.agents.runs.inputs import Piece
 from kb.agents.runs.work import WHOLE_TASK, says_why_not, worked_on
 from kb.agents.transcript import Transcript
 from kb.base.config import Config
@@ -19,6 +19,7 @@ from kb.base.in_a_run import NOTES_ONLY, RUN_FOLDER, UNCOMMITTED, WRITTEN, told_
 from kb.base.places import IN_A_RUN, is_under
 from kb.base.scratch import scratch_folder
 from kb.errors import KbError
+from kb.notes.captures import all_captures
 from kb.notes.inbox import list_inbox
 from kb.pages.history import MAX_CHANGES, Change, read_history
 from kb.pages.scan import Scan
@@ -78,12 +79,17 @@ def carry_out(
     ]
     own = set(map(os.path.realpath, written))
     edited = {path: _text(config, path) for path in changed if os.path.realpath(config.file(path)) in own}
-    used = worked_on(pieces, notes, edited)
-    waiting = {piece.key for piece in waiting_captures(view, reader)} if any(p.file for p in pieces) else ()
-    archived = [piece for piece in pieces if edits and piece.file and piece.key not in waiting]
-    used = [p for p in pieces if p in used + archived or says_why_not(p.label, transcript.said)]
+    done = worked_on(pieces, notes, edited) + (_archived(config, pieces) if edits else [])
+    used = [piece for piece in pieces if piece in done or says_why_not(piece.label, transcript.said)]
     has_worked = bool(has_called or used or notes or commits or says_why_not(WHOLE_TASK, transcript.said))
     return Outcome(exit_code, transcript, notes, commits, refusal, changed, used, has_worked)
+
+
+def _archived(config: Config, pieces: list[Piece]) -> list[Piece]:
+    if not (captures := [piece for piece in pieces if piece.file]):
+        return []
+    waiting = {each.id for each in all_captures(config).captures if each.state != "archived"}
+    return [piece for piece in captures if piece.key not in waiting]
 
 
 def _text(config: Config, path: str) -> str:
