@@ -23,6 +23,8 @@ QUESTIONS = {
     "answers-tuning-2": ("example", "garden", "hugo"),
     "answers-heldout": ("example", "garden", "hugo"),
     "blind-tuning": ("hugo", "runbooks"),
+    "blind-tuning-2": ("hugo", "runbooks"),
+    "others-tuning": ("forge", "garden", "govuk", "handbook", "uv"),
     "blind-heldout": ("hugo", "runbooks"),
     "repos-tuning": ("click", "sqlite-utils"),
     "repos-heldout": ("click", "sqlite-utils"),
@@ -38,7 +40,7 @@ def sources(name: str, options: argparse.Namespace) -> list[tuple[Path, Path]]:
         return [(EVALS.parent, EVALS / EXAMPLE[name])]
     if name in QUESTIONS:
         own = {"example": EVALS.parent, "agentwiki": options.agentwiki or options.corpora / "agentwiki"}
-        stem = name.replace("repos", "blind")
+        stem = name.replace("repos", "blind").replace("others", "blind")
         return [(own.get(c, options.corpora / c), EVALS / f"{c}-{stem}.json") for c in QUESTIONS[name]]
     if name == "cranfield":
         return [(options.corpora / name, options.cranfield)]

@@ -5,6 +5,7 @@ from kb.results import Page
 
 Outline = list[tuple[int, str, int]]  # each heading's level, text and line
 PAST_ANY_LINE = 2**31
+_TEMPLATE_TAGS = "{{}}", "<%%>"  # as in `# {{ page.title }}`
 
 
 def section_lines(outline: Outline, start: int) -> range:
@@ -17,7 +18,10 @@ def section_lines(outline: Outline, start: int) -> range:
 def open_headings(page: Page, line: int) -> Outline:
     """Those that a line stands under, the outermost first. An H1 that only gives the title is none."""
     found: Outline = []
-    has_title = any(entry[:2] == (1, page.title) for entry in page.outline[:1])
+    has_title = any(
+        level == 1 and (text == page.title or text[:2] + text[-2:] in _TEMPLATE_TAGS)
+        for level, text, _ in page.outline[:1]
+    )
     for entry in page.outline[has_title:]:
         if entry[2] > line:
             break

@@ -104,6 +104,8 @@ def passage_lines(passages: Sequence[Passage], path: str, colour: bool = False) 
         elif day != before and day not in f"{label} {path}":
             label += f" ({day})"
         label += f", bears on L{passage.bears_on}" if passage.bears_on else ""
+        if passage.gap_from:
+            lines.append(style(f"-- L{passage.gap_from}-{passage.line - 1} not shown", DIM, colour))
         lines += [style(label, DIM, colour), *passage_body(passage, path, colour)]
         headings, before = passage.headings, day
     return lines

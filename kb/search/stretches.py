@@ -49,7 +49,7 @@ class Stretches:
         self,
         candidate: Candidate,
         remarks_of: RemarksOf,
-        made: dict[tuple[range, int], Passage] | None = None,
+        made: dict[tuple[range, int, int | None], Passage] | None = None,
     ) -> None:
         self._remarks_of, self._remarks = remarks_of, remarks_of(candidate)
         self._made = {} if made is None else made  # shared with those that come of it, for speed
@@ -73,8 +73,27 @@ class Stretches:
         """The best first, then the others in the page's order."""
         if self._clip:
             return [self._clipped(self._clip)]
-        runs = sorted(self._runs(), key=lambda run: self._best not in run)
-        return list(map(self._passage, runs))
+        found: list[Passage] = []
+        before = None
+        for run in self._runs():
+            passage = self._passage(run, self._gap(before, run) if before else None)
+            found.insert(0 if self._best in run else len(found), passage)
+            before = None if passage.more else run
+        return found
+
+    def _gap(self, before: range, run: range) -> int | None:
+        """A reader would take what is shown for the whole. Fields and links' definitions stand apart anyway."""
+        stored = self._candidate.passages
+        if any(stored.is_aside(stored.passage_of(n)) for n in (before[-1], run.start)):
+            return None
+        is_left_out = any(map(self._is_text, range(before.stop, run.start)))
+        return stored.lines[before.stop] if is_left_out else None
+
+    def _is_text(self, piece: int) -> bool:
+        """A heading is not: it is printed as the label of its text."""
+        stored = self._candidate.passages
+        number = stored.passage_of(piece)
+        return piece in range(*stored.runs[number]) and not stored.is_aside(number)
 
     def _runs(self) -> list[range]:
         stored, pieces, waiting = self._candidate.passages, set(self.taken), list(self.taken)
@@ -100,23 +119,23 @@ class Stretches:
         is_alike = stored.days[one] == stored.days[other] and stored.headings[one] == stored.headings[other]
         return is_alike and stored.is_aside(one) == stored.is_aside(other)
 
-    def _passage(self, run: range) -> Passage:
+    def _passage(self, run: range, gap: int | None) -> Passage:
         stored, end = self._candidate.passages, run.stop  # of what belongs with it and is not shown
         while run[-1] in self.taken and end not in self.taken:
             if not (end in stored.bound or end in range(*stored.runs[stored.passage_of(end - 1)])):
                 break
             end += 1
-        if (run, end) not in self._made:
+        if (run, end, gap) not in self._made:
             text, rest = "".join(stored.texts[run.start : run.stop]).rstrip(), range(run.stop, end)
-            passage = self._made[run, end] = self._at(run.start, stored.lines[run.start], text)
-            # A step's heading alone is no rest: it is printed as the label of its text.
-            if any(n in range(*stored.runs[stored.passage_of(n)]) for n in rest):
+            passage = self._made[run, end, gap] = self._at(run.start, stored.lines[run.start], text)
+            if any(map(self._is_text, rest)):
                 passage.more = self._command_for(rest)
             passage.embeds, notes = _embeds(self._candidate, passage, self._remarks_of)
             passage.notes = [*passage.notes, *notes]
             overtaken = [piece for piece, entry in self._remarks.later.items() if entry in run]
             passage.bears_on = stored.lines[overtaken[0]] if overtaken else None
-        return self._made[run, end]
+            passage.gap_from = None if overtaken else gap
+        return self._made[run, end, gap]
 
     def _clipped(self, text: str) -> Passage:
         stored, pieces = self._candidate.passages, sorted(self.taken)

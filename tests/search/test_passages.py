@@ -106,6 +106,23 @@ def test_undated_is_said_only_where_a_label_above_would_seem_to_hold(make_wiki, 
     assert "came" in shown and "clams" in shown and shown.count("(undated)") == labels
 
 
+@pytest.mark.parametrize("is_left_out", [True, False])
+def test_text_that_is_left_out_between_two_passages_is_marked(make_wiki, is_left_out):
+    between = f"## Wait\n\n{'Drink tea. ' * 200}\n\n" * 3 if is_left_out else "## Last\n\n#"
+    text = f"## Drain\n\nDrain the [walrus][].\n\n{between}## Fill\n\nFill the walrus.\n\n{OTHER}[walrus]: /w"
+    shown = printed(make_wiki, text, "drain and fill the walrus")
+    assert "Drain the" in shown and "Fill the" in shown and "[walrus]: /w" in shown and "tea" not in shown
+    assert re.findall(r"-- (\S+) not shown\n-- (\S+)", shown) == ([("L39-52", "L53")] if is_left_out else [])
+
+
+@pytest.mark.parametrize(
+    ("h1", "trail"), [("{{ page.title }}", []), ("<%= page.title %>", []), ("Do not use", ["Do not use"])]
+)
+def test_a_heading_that_a_template_fills_with_the_title_is_no_label(make_wiki, h1, trail):
+    wiki = Wiki(make_wiki({"ops.md": f"---\ntitle: Ops\n---\n# {h1}\n\n## Food\n\nThe walrus eats clams."}))
+    assert wiki.search("clams").hits[0].passage.headings == [*trail, "Food"]
+
+
 def test_a_long_step_that_is_left_out_is_pointed_to(make_wiki):
     said = ["Rotate the walrus key.", "Tell the team."]
     steps = (f"## {n}) Next\n\n{each} {'Wait for green. ' * 150}\n\n" for n, each in enumerate(said, 1))
