@@ -20,6 +20,7 @@ _TICK_SECONDS = 0.2
 _CHECK_SECONDS = 1.0
 _CLIENT_SECONDS = 0.1  # a silent client must not hold up the others
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a lookup makes thousands
+_ANSWERS_BETWEEN_RELEASES = 20
 _MOST_REQUEST_BYTES = 1_000_000
 
 
@@ -56,7 +57,7 @@ class Server:
         self._file = os.path.join(wiki.config.cache_dir, SOCKET_FILE)
         self._surroundings = surroundings()
         self._listener: socket.socket | None = None
-        self._inode = 0
+        self._inode = self._answered = 0
         self._loaded: dict[str, int] = {}
         self._is_ready = self._is_outdated = self._has_warned = False
         self._last_lookup = self._next_check = time.monotonic()
@@ -140,11 +141,20 @@ class Server:
         with suppress(Exception, _LongWork):  # the client then meets the fault itself, and reports it
             arguments, *about_caller = marshal.loads(request)
             if is_served(arguments):
-                client = _Client(*about_caller)
-                client.wiki = self._wiki
-                code = main(arguments, client)
-                if client.wiki.config.root == self._config.root:
-                    self._wiki = client.wiki
-                if code != KbError.exit_code:  # the fault may be this process's alone, such as its PATH
-                    connection.settimeout(10 * _CLIENT_SECONDS)
-                    connection.sendall(marshal.dumps((client.output, code)))
+                self._run(arguments, _Client(*about_caller), connection)
+
+    def _run(self, arguments: list[str], client: _Client, connection: socket.socket) -> None:
+        client.wiki = self._wiki
+        try:
+            code = main(arguments, client)
+            if code != KbError.exit_code:  # the fault may be this process's alone, such as its PATH
+                connection.settimeout(10 * _CLIENT_SECONDS)
+                connection.sendall(marshal.dumps((client.output, code)))
+            connection.shutdown(socket.SHUT_WR)  # so that it does not wait while an old index is closed
+            if client.wiki.config.root == self._config.root:
+                self._wiki = client.wiki
+                self._answered += 1
+                if self._answered % _ANSWERS_BETWEEN_RELEASES == 0:
+                    self._wiki._view.cache.release_if_large()
+        finally:
+            client.wiki = None  # it refers back to the client, and the cycle would keep its index mapped

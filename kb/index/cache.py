@@ -9,7 +9,7 @@ from kb.index.watch_proof import watched_fingerprint
 from kb.pages.scan import Scan, fingerprint
 from kb.results import IndexReport
 
-_PAGES_TO_SHARE = 4000
+_LARGE = 4000  # documents
 
 
 class IndexCache:
@@ -37,7 +37,7 @@ class IndexCache:
     def _walk(self, folder: str) -> tuple[int, dict[str, int] | None]:
         state = IndexCache.may_fork and load_state(folder, self.config)
         IndexCache.may_fork = False  # an open index has threads
-        if state and state.pages >= _PAGES_TO_SHARE and not self.config.is_checkout:
+        if state and state.pages >= _LARGE and not self.config.is_checkout:
             from kb.pages.shared_scan import scan_in_parts
 
             if walk := scan_in_parts(self.config, state.fingerprint):
@@ -58,6 +58,11 @@ class IndexCache:
     def reuse(self, other: "IndexCache") -> None:
         """Its open index serves here too, for as long as that is current."""
         self._reader = other._reader and other._reader.for_config(self.config)
+
+    def release_if_large(self) -> None:
+        """What lookups read of the mapped index stays resident until it is closed."""
+        if self._reader and self._reader.state.pages + self._reader.state.records >= _LARGE:
+            self._reader = None
 
     def update(
         self,

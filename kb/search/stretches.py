@@ -82,7 +82,7 @@ class Stretches:
         return found
 
     def _gap(self, before: range, run: range) -> int | None:
-        """A reader would take what is shown for the whole. Fields and links' definitions stand apart anyway."""
+        """A reader would take what is shown for the whole. Fields and definitions stand apart anyway."""
         stored = self._candidate.passages
         if any(stored.is_aside(stored.passage_of(n)) for n in (before[-1], run.start)):
             return None

@@ -4,12 +4,14 @@ import json
 import marshal
 import os
 import pty
+import re
 import shutil
 import signal
 import socket
 import stat
 import subprocess
 import sys
+from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -128,6 +130,29 @@ def test_it_answers_for_the_default_wiki_and_sees_writes_and_notes(served, monke
     kb("note", "new", "The puffin has left.")
     found = json.loads(until(lambda: served_answer("--json", "puffin")))
     assert found["hits"][0]["path"] == "new.md" and len(found["notes"]) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_it_keeps_no_earlier_index_open(served):
+    root, watcher = served
+    for number in range(7):
+        write_files(root, {"wiki/new.md": f"A puffin{number}."})
+        assert "new.md" in until(lambda: served_answer("puffin"))
+    stores = Counter(re.findall(r"\S+\.store", Path(f"/proc/{watcher.pid}/maps").read_text()))
+    assert 0 < max(stores.values()) <= 5  # one for each of its three threads, and those being replaced
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_it_lets_go_of_a_large_index_now_and_then(make_wiki):
+    make_wiki(PAGES)
+    script = "import kb.index.cache; kb.index.cache._LARGE = 0; kb.cli.server._ANSWERS_BETWEEN_RELEASES = 2"
+    with watching(f"{QUICK_CHECKS}; {script}") as watcher:
+
+        def mapped():
+            return Path(f"/proc/{watcher.pid}/maps").read_text().count(".store")
+
+        most = until(lambda: served_answer("tusks") and mapped() == 3 and 3)
+        assert until(lambda: "Tusks" in (served_answer("tusks") or "") and mapped() < most)
 
 
 def test_one_callers_limits_do_not_bind_or_free_the_next(served):

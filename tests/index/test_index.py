@@ -154,7 +154,7 @@ def test_a_walk_shared_between_processes_sees_every_change(make_wiki, tmp_path):
     root = make_wiki({f"f{n % 3}/p{n}.md": "Walrus." for n in range(30)} | {"meta/wiki-redirects.json": "{}"})
     script = (
         "import kb.cli, kb.index.cache as cache, kb.pages.shared_scan as shared; "
-        "cache._PAGES_TO_SHARE = 0; shared.usable_cores = lambda: 3; {}; kb.cli.run()"
+        "cache._LARGE = 0; shared.usable_cores = lambda: 3; {}; kb.cli.run()"
     )
 
     def found(also="cache.Scan = None"):
