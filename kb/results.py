@@ -233,7 +233,7 @@ class Passage(Record):
     headings: list[str]  # all that it stands under, the outermost first
     date: str | None  # of its lines or heading, else of the page's name or front matter
     more: str | None = None  # the command that prints the rest, where the budget cut it short
-    gap_from: int | None = None  # the line from which text is left out, between the passage before and this
+    left_out: list[int] | None = None  # the first and last line of text after it that is not shown
     clipped: bool = False  # cut within a block, at a `…`, since not even one block fitted
     embeds: Sequence[Embed] = ()
     notes: Sequence[Note] = ()  # the pending ones on these lines

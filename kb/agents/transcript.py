@@ -24,7 +24,7 @@ class Transcript:
             return self.say(line)
         try:
             self._reader(orjson.loads(line), self)
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except (ValueError, KeyError, TypeError, AttributeError, StopIteration):
             self.say(line)
         return None
 

@@ -31,6 +31,13 @@ def open_headings(page: Page, line: int) -> Outline:
     return found
 
 
+def own_section_end(page: Page, line: int) -> int:
+    """The line after the section that a line is in, with its subsections. A page's opening has none."""
+    for _, _, start in open_headings(page, line)[-1:]:
+        return section_lines(page.outline, start).stop
+    return next((start for _, _, start in page.outline if start > line), PAST_ANY_LINE)
+
+
 def timelines(outline: Outline) -> list[range]:
     return [section_lines(outline, line) for _, text, line in outline if is_timeline(text)]
 

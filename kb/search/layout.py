@@ -50,7 +50,7 @@ def no_answer(searched: Sequence[str]) -> str:
 def hit_text(
     result: SearchResult, number: int, hit: Hit, passages: list[Passage], colour: bool = False
 ) -> str:
-    """A hit with no passage is only a name, and the heading to open."""
+    """A hit with no passage is only a name."""
     is_mixed = len(result.searched) > 1
     place = marked(hit.path, is_mixed) if hit.in_repo else _in_wiki(result, hit.path, hit.wiki)
     outdated = "outdated" if hit.outdated else ""
@@ -92,7 +92,7 @@ def passage_lines(passages: Sequence[Passage], path: str, colour: bool = False) 
     lines, before = [], "undated"
     headings: list[str] = []
     for passage in in_reading_order(passages):
-        label = f"-- L{passage.line}" + (f"-{passage.end_line}" if passage.end_line > passage.line else "")
+        label = f"-- {_lines_label(passage.line, passage.end_line)}"
         if passage.headings and passage.headings != headings:
             shared = sum(
                 [headings[: n + 1] == passage.headings[: n + 1] for n in range(len(passage.headings) - 1)]
@@ -104,11 +104,15 @@ def passage_lines(passages: Sequence[Passage], path: str, colour: bool = False) 
         elif day != before and day not in f"{label} {path}":
             label += f" ({day})"
         label += f", bears on L{passage.bears_on}" if passage.bears_on else ""
-        if passage.gap_from:
-            lines.append(style(f"-- L{passage.gap_from}-{passage.line - 1} not shown", DIM, colour))
         lines += [style(label, DIM, colour), *passage_body(passage, path, colour)]
+        if passage.left_out:
+            lines.append(style(f"-- {_lines_label(*passage.left_out)} not shown", DIM, colour))
         headings, before = passage.headings, day
     return lines
+
+
+def _lines_label(first: int, last: int) -> str:
+    return f"L{first}-{last}" if last > first else f"L{first}"
 
 
 def in_reading_order(passages: Sequence[Passage]) -> list[Passage]:

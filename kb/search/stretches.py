@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from kb.base.phrases import shell_word, size_of
 from kb.index.schema import day_text
-from kb.light_typing import Callable, Mapping, Sequence, TypeAlias
-from kb.pages.outline import open_headings
+from kb.light_typing import Callable, Iterator, Mapping, Sequence, TypeAlias
+from kb.pages.outline import open_headings, own_section_end
 from kb.results import Embed, Note, Passage, Record, StalePage, marked
 from kb.search.retrieve import Candidate
 
@@ -73,21 +73,26 @@ class Stretches:
         """The best first, then the others in the page's order."""
         if self._clip:
             return [self._clipped(self._clip)]
-        found: list[Passage] = []
-        before = None
-        for run in self._runs():
-            passage = self._passage(run, self._gap(before, run) if before else None)
-            found.insert(0 if self._best in run else len(found), passage)
-            before = None if passage.more else run
-        return found
+        runs = self._runs()
+        found = [self._passage(run, gap) for run, gap in zip(runs, self._gaps(runs), strict=True)]
+        best = next((n for n, run in enumerate(runs) if self._best in run), 0)
+        return [*found[best : best + 1], *found[:best], *found[best + 1 :]]
 
-    def _gap(self, before: range, run: range) -> int | None:
-        """A reader would take what is shown for the whole. Fields and definitions stand apart anyway."""
-        stored = self._candidate.passages
-        if any(stored.is_aside(stored.passage_of(n)) for n in (before[-1], run.start)):
-            return None
-        is_left_out = any(map(self._is_text, range(before.stop, run.start)))
-        return stored.lines[before.stop] if is_left_out else None
+    def _gaps(self, runs: list[range]) -> Iterator[int | None]:
+        """For each, the last piece of text that is left out after it, which a reader would not suspect.
+
+        That goes up to the next run and, after the last one with text, to the end of its section.
+        """
+        lines, entries = self._candidate.passages.lines, self._remarks.later.values()  # those come first
+        texts = [n for n, run in enumerate(runs) if self._is_text(run[-1]) and run[-1] not in entries]
+        for number, run in enumerate(runs):
+            stop = runs[number + 1].start if runs[number + 1 :] else len(lines)
+            if not (texts and texts[0] <= number <= texts[-1]):
+                stop = run.stop
+            elif number == texts[-1]:
+                end = own_section_end(self._candidate.page, lines[run[-1]])
+                stop = next((n for n in range(run.stop, stop) if lines[n] >= end), stop)
+            yield next(filter(self._is_text, reversed(range(run.stop, stop))), None)
 
     def _is_text(self, piece: int) -> bool:
         """A heading is not: it is printed as the label of its text."""
@@ -130,11 +135,12 @@ class Stretches:
             passage = self._made[run, end, gap] = self._at(run.start, stored.lines[run.start], text)
             if any(map(self._is_text, rest)):
                 passage.more = self._command_for(rest)
+            elif gap:
+                passage.left_out = [stored.lines[run.stop], self._last_line(gap)]
             passage.embeds, notes = _embeds(self._candidate, passage, self._remarks_of)
             passage.notes = [*passage.notes, *notes]
             overtaken = [piece for piece, entry in self._remarks.later.items() if entry in run]
             passage.bears_on = stored.lines[overtaken[0]] if overtaken else None
-            passage.gap_from = None if overtaken else gap
         return self._made[run, end, gap]
 
     def _clipped(self, text: str) -> Passage:
@@ -162,16 +168,16 @@ class Stretches:
             clipped=is_clipped,
         )
 
+    def _last_line(self, piece: int) -> int:
+        stored = self._candidate.passages
+        return stored.lines[piece] + stored.texts[piece].rstrip().count("\n")
+
     def _command_for(self, pieces: range) -> str:
         from kb.base.wiki_names import command_for
 
         page, reader = self._candidate.page, self._candidate.source.reader
-        stored = self._candidate.passages
-        line, last = (
-            stored.lines[pieces[0]],
-            stored.lines[pieces[-1]] + stored.texts[pieces[-1]].rstrip().count("\n"),
-        )
-        lines = min(last - line + 1, _MOST_LINES)
+        line = self._candidate.passages.lines[pieces[0]]
+        lines = min(self._last_line(pieces[-1]) - line + 1, _MOST_LINES)
         config = reader.config
         command = "kb" if config.is_checkout else command_for(config.root, config.cwd)
         name = shell_word(marked(page.path, config.is_checkout))

@@ -11,6 +11,7 @@ from kb import KbError, Wiki
 from kb.agents import headless
 from kb.agents.harnesses import AGENTS
 from kb.agents.playbooks import bundled_playbooks
+from kb.agents.transcript import Transcript, read_cursor
 from kb.setup import init_wiki
 
 from support import kb, write_files
@@ -64,6 +65,12 @@ def fake(tmp_path, monkeypatch):
 
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:/usr/bin:/bin")
     return install
+
+
+def test_an_event_of_no_known_shape_is_taken_as_words():
+    line = json.dumps({"type": "tool_call", "subtype": "completed", "tool_call": {}})
+    (transcript := Transcript(read_cursor, lambda _: None)).hear(line)
+    assert list(transcript.said) == [line]
 
 
 @pytest.mark.parametrize("name", AGENTS)

@@ -112,7 +112,27 @@ def test_text_that_is_left_out_between_two_passages_is_marked(make_wiki, is_left
     text = f"## Drain\n\nDrain the [walrus][].\n\n{between}## Fill\n\nFill the walrus.\n\n{OTHER}[walrus]: /w"
     shown = printed(make_wiki, text, "drain and fill the walrus")
     assert "Drain the" in shown and "Fill the" in shown and "[walrus]: /w" in shown and "tea" not in shown
-    assert re.findall(r"-- (\S+) not shown\n-- (\S+)", shown) == ([("L39-52", "L53")] if is_left_out else [])
+    assert re.findall(r"-- (\S+) not shown\n-- (\S+)", shown) == ([("L39-49", "L53")] if is_left_out else [])
+
+
+TEA = f"{'Drink tea. ' * 150}\n\n" * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "marked"),
+    [
+        (f"## Drain\n\nDrain the walrus.\n\n### Then\n\n{TEA}## Other\n\n{TEA}", ["L39-45"]),
+        (f"## Drain\n\nDrain the walrus.\n\n## Other\n\n{TEA}", []),
+        (
+            f"## A\n\nDrain the [walrus].\n\n[walrus]: /w\n\n## B\n\n{TEA}## C\n\nDrain the walrus.",
+            ["L41-47"],
+        ),
+    ],
+    ids=["the section goes on", "it ends", "after a definition"],
+)
+def test_what_is_shown_does_not_pass_for_a_whole_section(make_wiki, text, marked):
+    shown = printed(make_wiki, text, "drain the walrus", budget=300)
+    assert re.findall(r"-- (\S+) not shown", shown) == marked and "tea" not in shown
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_a_record_is_found_with_its_line_and_date(root):
         "heading": None,
         "headings": [],
         "more": None,
-        "gap_from": None,
+        "left_out": None,
         "clipped": False,
         "embeds": [],
         "notes": [],
