@@ -69,7 +69,7 @@ def fake(tmp_path, monkeypatch):
 
 def test_an_event_of_no_known_shape_is_taken_as_words():
     line = json.dumps({"type": "tool_call", "subtype": "completed", "tool_call": {}})
-    (transcript := Transcript(read_cursor, lambda _: None)).hear(line)
+    (transcript := Transcript(lambda _: None, read_cursor)).hear(line)
     assert list(transcript.said) == [line]
 
 
