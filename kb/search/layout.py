@@ -105,8 +105,6 @@ def passage_lines(passages: Sequence[Passage], path: str, colour: bool = False) 
             label += f" ({day})"
         label += f", bears on L{passage.bears_on}" if passage.bears_on else ""
         lines += [style(label, DIM, colour), *passage_body(passage, path, colour)]
-        if passage.left_out:
-            lines.append(style(f"-- {_lines_label(*passage.left_out)} not shown", DIM, colour))
         headings, before = passage.headings, day
     return lines
 
@@ -169,6 +167,8 @@ def passage_body(passage: Passage, path: str, colour: bool = False) -> list[str]
         lines += [style(label, DIM, colour), safe(embed.text)]
     if passage.more:
         lines.append(style(f"-- It goes on: {passage.more}", DIM, colour))
+    if passage.left_out:
+        lines.append(style(f"-- {_lines_label(*passage.left_out)} not shown", DIM, colour))
     return lines
 
 
