@@ -61,7 +61,7 @@ class IndexCache:
 
     def release_if_large(self) -> None:
         """What lookups read of the mapped index stays resident until it is closed."""
-        if self._reader and self._reader.state.pages + self._reader.state.records >= _LARGE:
+        if self._reader and self._reader.state.documents >= _LARGE:
             self._reader = None
 
     def update(

@@ -122,7 +122,7 @@ class Reader:
         state, found = self.state, guarded(self._searcher.doc_freq, field, token)
         if found and (self._visible or (state.replaced and found < _EXACT_COUNT_BELOW)):
             found = self.count(Query.term_query(self._schema, field, token, "basic"))
-        if found and state.size < state.pages + state.records:
+        if found and state.size < state.documents:
             pages = self.without_records().count(Query.term_query(self._schema, field, token, "basic"))
             found = pages - (pages - found) * (state.size - state.pages) // state.records  # rounded up
         return min(found, state.size)

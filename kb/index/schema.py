@@ -100,6 +100,9 @@ class PagePassages(Record):
     def is_aside(self, passage: int) -> bool:
         return self.kinds[passage] == ASIDE
 
+    def last_line(self, piece: int) -> int:
+        return self.lines[piece] + self.texts[piece].rstrip().count("\n")
+
     def sections(self) -> list[int]:
         """For each passage, the first of those under its heading."""
         firsts, headings = [0] * len(self.runs), self.headings

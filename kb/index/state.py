@@ -37,6 +37,10 @@ class State(Record):
     unmerged: int = 0  # commits that did not wait for their merges
 
     @property
+    def documents(self) -> int:
+        return self.pages + self.records
+
+    @property
     def size(self) -> int:
         """In pages, against which a word's rarity is judged. Many records weigh as much as a few."""
         return self.pages + min(self.records, max(self.pages, _RECORDS_WEIGHED))

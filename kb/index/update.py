@@ -81,7 +81,7 @@ class Update:
         if (thorough or not sealed) and find_damage(index_dir):
             return None
         share = _REPLACED_SHARE_THOROUGH if thorough else _REPLACED_SHARE
-        tolerated = max(20.0, (state.pages + state.records) * share)
+        tolerated = max(20.0, state.documents * share)
         retried = [(path, stamps[path]) for path in state.readable_again(self.config) if path in stamps]
         if (
             sealed
@@ -141,7 +141,7 @@ class Update:
     ) -> State:
         stamps = dict(stamps)
         logs = list(filter(is_log, stamps)) if self.config.settings["records"] else []
-        is_long_merge = bool(state.seal) and state.pages + state.records > _MERGED_QUICKLY
+        is_long_merge = bool(state.seal) and state.documents > _MERGED_QUICKLY
         merges = not is_long_merge or self._is_thorough or state.unmerged >= _MOST_UNMERGED
         read = guarded(write.apply_changes, self.config, index, jobs, gone, logs, self.progress, merges)
         for path, stamp in read.items():

@@ -33,9 +33,10 @@ class Remarks(Record):
         codes = candidate.source.reader.tokenizer.codes
         if not (self.notes and (opening := codes(" ".join(candidate.page.summary.split()[:3])))):
             return []
-        for line, text in zip(candidate.passages.lines, candidate.passages.texts, strict=True):
+        stored = candidate.passages
+        for piece, text in enumerate(stored.texts):
             if opening in codes(text) and not text.startswith(("#", "title")):
-                return self.notes_on(line, line + text.rstrip().count("\n"))
+                return self.notes_on(stored.lines[piece], stored.last_line(piece))
         return []
 
 
@@ -74,9 +75,10 @@ class Stretches:
         if self._clip:
             return [self._clipped(self._clip)]
         runs = self._runs()
-        found = [self._passage(run, gap) for run, gap in zip(runs, self._gaps(runs), strict=True)]
-        best = next((n for n, run in enumerate(runs) if self._best in run), 0)
-        return [*found[best : best + 1], *found[:best], *found[best + 1 :]]
+        with_gaps = sorted(
+            zip(runs, self._gaps(runs), strict=True), key=lambda each: self._best not in each[0]
+        )
+        return [self._passage(run, gap) for run, gap in with_gaps]
 
     def _gaps(self, runs: list[range]) -> Iterator[int | None]:
         """For each, the last piece of text that is left out after it, which a reader would not suspect.
@@ -136,7 +138,7 @@ class Stretches:
             if any(map(self._is_text, rest)):
                 passage.more = self._command_for(rest)
             elif gap:
-                passage.left_out = [stored.lines[run.stop], self._last_line(gap)]
+                passage.left_out = [stored.lines[run.stop], stored.last_line(gap)]
             passage.embeds, notes = _embeds(self._candidate, passage, self._remarks_of)
             passage.notes = [*passage.notes, *notes]
             overtaken = [piece for piece, entry in self._remarks.later.items() if entry in run]
@@ -168,16 +170,13 @@ class Stretches:
             clipped=is_clipped,
         )
 
-    def _last_line(self, piece: int) -> int:
-        stored = self._candidate.passages
-        return stored.lines[piece] + stored.texts[piece].rstrip().count("\n")
-
     def _command_for(self, pieces: range) -> str:
         from kb.base.wiki_names import command_for
 
         page, reader = self._candidate.page, self._candidate.source.reader
-        line = self._candidate.passages.lines[pieces[0]]
-        lines = min(self._last_line(pieces[-1]) - line + 1, _MOST_LINES)
+        stored = self._candidate.passages
+        line = stored.lines[pieces[0]]
+        lines = min(stored.last_line(pieces[-1]) - line + 1, _MOST_LINES)
         config = reader.config
         command = "kb" if config.is_checkout else command_for(config.root, config.cwd)
         name = shell_word(marked(page.path, config.is_checkout))

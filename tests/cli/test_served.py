@@ -151,8 +151,8 @@ def test_it_lets_go_of_a_large_index_now_and_then(make_wiki):
         def mapped():
             return Path(f"/proc/{watcher.pid}/maps").read_text().count(".store")
 
-        most = until(lambda: served_answer("tusks") and mapped() == 3 and 3)
-        assert until(lambda: "Tusks" in (served_answer("tusks") or "") and mapped() < most)
+        assert until(lambda: served_answer("tusks") and mapped() == 3)  # by each of its threads
+        assert until(lambda: "Tusks" in (served_answer("tusks") or "") and mapped() < 3)
 
 
 def test_one_callers_limits_do_not_bind_or_free_the_next(served):

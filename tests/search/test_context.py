@@ -33,9 +33,8 @@ def test_never_over_budget_never_repeated_and_true_to_the_files():
         assert len(seen) == len(set(seen))
         printed = re.split(r"(?m)^== (?=\S+:\d+-\d+ \()", context.text)[1:]
         for piece, text in zip(context.loaded, printed, strict=True):
-            header, *shown = re.split(r"\n-- (?:It goes on|embedded|L\S+ not shown)", text.rstrip("\n"))[
-                0
-            ].split("\n")
+            before_marks = re.split(r"\n-- (?:It goes on|embedded|L\S+ not shown)", text.rstrip("\n"))[0]
+            header, *shown = before_marks.split("\n")
             lines = Path(wiki.config.file(piece.path)).read_text(encoding="utf-8").split("\n")
             for own, line in zip(lines[piece.lines[0] - 1 : piece.lines[1]], shown, strict=True):
                 assert line == own or (", clipped" in header and "…" in line and line.strip("…") in own)

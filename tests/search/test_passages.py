@@ -133,10 +133,8 @@ TEA = f"{'Drink tea. ' * 150}\n\n" * 3
 def test_what_is_shown_does_not_pass_for_a_whole_section(make_wiki, text, marked):
     shown = printed(make_wiki, text, "drain the walrus", budget=300)
     assert re.findall(r"-- (\S+) not shown", shown) == marked and "tea" not in shown
-    loaded = (
-        Wiki().context("drain the walrus", budget=300).text.partition("Drain the")[2]
-    )  # after the opening
-    assert re.findall(r"-- (\S+) not shown", loaded) == marked
+    past_opening = Wiki().context("drain the walrus", budget=300).text.partition("Drain the")[2]
+    assert re.findall(r"-- (\S+) not shown", past_opening) == marked
 
 
 @pytest.mark.parametrize(
